@@ -1,0 +1,60 @@
+import type { Grant } from './lease.ts';
+
+/** What a seat's holder shows to prove that the latest lease is its own. */
+export interface SeatClaim extends Grant {
+  readonly generation: number;
+}
+
+export interface BindingFacts {
+  /** Whether the asking device is bound. */
+  readonly bound: boolean;
+  readonly full: boolean;
+  /** Whether the device of the latest lease is still bound. */
+  readonly previousBound: boolean;
+  readonly leastRecentlyUsed: string | null;
+}
+
+/** `until` is the deadline on offer: now plus the TTL, cut at the authorization's own end. */
+export type SeatEvent =
+  | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Grant)
+  | ({ type: 'seat.heartbeat'; until: number } & SeatClaim)
+  | ({ type: 'seat.watch' } & SeatClaim)
+  | ({ type: 'seat.release' } & SeatClaim)
+  | { type: 'seat.transfer'; target: string; bound: boolean }
+  /** With a `device`, only that device's lease is revoked. */
+  | { type: 'seat.revoke'; device?: string };
+
+export interface KeyTerm {
+  readonly ttlMs: number | null;
+  /** The space's limit on the whole life of a lease, or null where leases do not expire. */
+  readonly maxTtlMs: number | null;
+}
+
+export type KeyEvent =
+  | ({ type: 'key.acquire'; jobUnfinished: boolean } & Grant & KeyTerm)
+  | ({ type: 'key.renew'; holder: string; now: number } & KeyTerm)
+  | { type: 'key.checkIn'; holder: string; now: number }
+  | { type: 'key.release'; holder: string; now: number }
+  | { type: 'key.forceRelease'; expectedRun: string | null; jobUnfinished: boolean; now: number };
+
+/** Time and everything that lies outside the row arrive as facts on the event. */
+export type LeaseEvent = SeatEvent | KeyEvent | { type: 'fence'; generation: number; now: number };
+
+export type Acceptance = 'granted' | 'renewed' | 'released' | 'transfer_pending' | 'revoked' | 'seen' | 'unchanged';
+
+export type SeatRefusal =
+  | 'lease_stale'
+  | 'lease_revoked'
+  | 'lease_expired'
+  | 'lease_conflict'
+  | 'transfer_target_mismatch'
+  | 'binding_limit_reached';
+
+export type KeyRefusal =
+  'held' | 'not_held' | 'not_holder' | 'holder_changed' | 'job_unfinished' | 'ttl_too_long' | 'no_expiry';
+
+export type RefusalOf<Event extends LeaseEvent> = Event extends SeatEvent
+  ? SeatRefusal
+  : Event extends KeyEvent
+    ? KeyRefusal
+    : 'fenced';

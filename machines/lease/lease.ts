@@ -1,0 +1,66 @@
+export const LEASE_STATES = ['idle', 'leased', 'transferPending', 'revoked'] as const;
+export type LeaseState = (typeof LEASE_STATES)[number];
+
+/** One lease row: a licence seat or a reservation key, with its latest grant. Times are epoch milliseconds. */
+export interface Lease {
+  /** An authorization's id, or a reservation key. Only the latter holds a `/`. */
+  readonly key: string;
+  readonly state: LeaseState;
+  /** The fencing token. It never falls. */
+  readonly generation: number;
+  readonly leaseId: string | null;
+  /** A seat's instance (as a hash), or a key's lineage. */
+  readonly holder: string | null;
+  /** Where the grant came from: a seat's device (as a hash), or the run that took a key. */
+  readonly origin: string | null;
+  readonly grantedAt: number | null;
+  /** When the holder was last heard from. */
+  readonly seenAt: number | null;
+  /** Null means no deadline, and never "expired". */
+  readonly expiresAt: number | null;
+  /** These three are independent: a release keeps the other two, and only a new grant clears them. */
+  readonly released: boolean;
+  readonly revoked: boolean;
+  readonly transferTarget: string | null;
+}
+
+export interface Grant {
+  readonly leaseId: string;
+  readonly holder: string;
+  readonly origin: string;
+  readonly now: number;
+}
+
+export function isPastDeadline(lease: Lease, now: number): boolean {
+  return lease.expiresAt !== null && now >= lease.expiresAt;
+}
+
+/** While its window is open a holder may trust its permit, so nobody else is granted one. */
+export function isWindowOpen(lease: Lease, now: number): boolean {
+  return !lease.released && !isPastDeadline(lease, now);
+}
+
+export function granted(lease: Lease, { leaseId, holder, origin, now }: Grant, expiresAt: number | null): Lease {
+  return {
+    ...lease,
+    generation: lease.generation + 1,
+    leaseId,
+    holder,
+    origin,
+    grantedAt: now,
+    seenAt: now,
+    expiresAt,
+    released: false,
+    revoked: false,
+    transferTarget: null,
+  };
+}
+
+/** The holder trusts the deadline that it has, so a renewal never moves it back. */
+export function renewed(lease: Lease, now: number, until: number): Lease {
+  return { ...lease, seenAt: now, expiresAt: Math.max(lease.expiresAt ?? until, until) };
+}
+
+export function released(lease: Lease, now: number): Lease {
+  return lease.released ? lease : { ...lease, released: true, expiresAt: Math.min(lease.expiresAt ?? now, now) };
+}

@@ -1,0 +1,90 @@
+/** A licence seat: one instance on one device holds it, always with a deadline. */
+import type { SeatClaim } from './events.ts';
+import { type Grant, granted, isPastDeadline, isWindowOpen, type Lease, released, renewed } from './lease.ts';
+import { accept, type EventOf, type Rule, refuse, when } from './rule.ts';
+
+type Acquire = EventOf<'seat.acquire'>;
+type Claimed = EventOf<'seat.heartbeat' | 'seat.watch' | 'seat.release'>;
+
+const isSameInstance = (lease: Lease, { holder, origin }: Grant): boolean =>
+  lease.holder === holder && lease.origin === origin;
+const isRetry = (lease: Lease, event: Acquire): boolean => !lease.released && isSameInstance(lease, event);
+const isStranger = (lease: Lease, claim: SeatClaim): boolean =>
+  !isSameInstance(lease, claim) || lease.leaseId !== claim.leaseId || lease.generation !== claim.generation;
+const isTarget = (lease: Lease, { origin }: Acquire): boolean => lease.transferTarget === origin;
+
+function displacedBinding(lease: Lease, event: Acquire): string | null {
+  const { bound, full, previousBound, leastRecentlyUsed } = event.bindings;
+  if (bound || !isTarget(lease, event)) return null;
+  if (previousBound) return lease.origin;
+  return full ? leastRecentlyUsed : null;
+}
+
+export const acquire: Rule<Acquire>[] = [
+  when((_, { tombstoned }) => tombstoned, refuse('lease_stale')),
+  when((lease, event) => lease.transferTarget !== null && !isTarget(lease, event), refuse('transfer_target_mismatch')),
+  when((lease, { now }) => isWindowOpen(lease, now), refuse('lease_conflict')),
+  when(
+    (lease, event) => !event.bindings.bound && event.bindings.full && !isTarget(lease, event),
+    refuse('binding_limit_reached'),
+  ),
+  accept('granted', {
+    lease: (lease, event) => granted(lease, event, event.until),
+    displaced: displacedBinding,
+    enter: 'leased',
+  }),
+];
+
+/** A retried acquire learns what became of its lease, and never extends it. */
+export const retryWhileLeased: Rule<Acquire>[] = [
+  when((lease, event) => isRetry(lease, event) && isPastDeadline(lease, event.now), refuse('lease_expired')),
+  when(isRetry, accept('unchanged')),
+];
+export const retryOnceStopped: Rule<Acquire>[] = [when(isRetry, refuse('lease_revoked'))];
+
+const refuseUnlessCurrent = <Event extends Claimed>(): Rule<Event>[] => [
+  when(isStranger, refuse('lease_stale')),
+  when((lease, { now }) => isPastDeadline(lease, now), refuse('lease_expired')),
+];
+
+export const heartbeat: Rule<EventOf<'seat.heartbeat'>>[] = [
+  ...refuseUnlessCurrent<EventOf<'seat.heartbeat'>>(),
+  accept('renewed', { lease: (lease, { now, until }) => renewed(lease, now, until) }),
+];
+
+export const watch: Rule<EventOf<'seat.watch'>>[] = [
+  ...refuseUnlessCurrent<EventOf<'seat.watch'>>(),
+  accept('unchanged'),
+];
+
+/** Outside `leased` nothing is renewed. */
+export const refuseRenewal = <Event extends Claimed>(): Rule<Event>[] => [
+  when((lease, claim) => lease.released || isStranger(lease, claim), refuse('lease_stale')),
+  refuse('lease_revoked'),
+];
+
+export const release = (enter?: 'idle'): Rule<EventOf<'seat.release'>>[] => [
+  when(isStranger, refuse('lease_stale')),
+  accept('released', { lease: (lease, { now }) => released(lease, now), enter }),
+];
+
+/** A retried transfer finds its target already seated, and must not unseat it. */
+export const transferAlreadyDone: Rule<EventOf<'seat.transfer'>>[] = [
+  when((lease, { target, bound }) => bound && lease.origin === target, accept('unchanged')),
+];
+
+// The old holder may be offline and still trusts its deadline, so a transfer and a revocation leave that alone.
+export const transfer: Rule<EventOf<'seat.transfer'>>[] = [
+  accept('transfer_pending', {
+    lease: (lease, { target }) => ({ ...lease, transferTarget: target }),
+    enter: 'transferPending',
+  }),
+];
+
+export const revoke = (enter?: 'revoked'): Rule<EventOf<'seat.revoke'>>[] => [
+  when(
+    (lease, { device }) => lease.origin === null || (device !== undefined && device !== lease.origin),
+    accept('unchanged'),
+  ),
+  accept('revoked', { lease: (lease) => ({ ...lease, revoked: true }), enter }),
+];
