@@ -1,0 +1,168 @@
+/**
+ * The private PostgreSQL cluster: the machine's own binaries, fsync on, and no way in but a Unix socket in a directory
+ * that only its owner can enter. It is started again if it dies, and a server left behind by a killed Leasehold is
+ * replaced.
+ */
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { dataPaths } from '../../data-directory.ts';
+import { type Binaries, newestPostgres, postgresFor } from './binaries.ts';
+import { claimDirectory, isListening } from './claim.ts';
+import { PrivateDirectory } from './directory.ts';
+
+const SOCKET = '.s.PGSQL.5432';
+/** How long the processes of an earlier server may take to go. */
+const START_ATTEMPTS_MS = 20_000;
+
+export interface Cluster {
+  readonly url: string;
+  stop(): Promise<void>;
+}
+
+function socketUrl(directory: PrivateDirectory): string {
+  return `postgresql://leasehold@${encodeURIComponent(directory.path)}:5432/postgres`;
+}
+
+const isAlive = (child: ChildProcess): boolean => child.exitCode === null && child.signalCode === null;
+
+function launch(directory: PrivateDirectory, program: string, args: string[], logPath: string): ChildProcess {
+  const log = openSync(logPath, 'a', 0o600);
+  const child = directory.spawn(program, ['-D', directory.childPath, ...args], log);
+  closeSync(log);
+  return child;
+}
+
+function failure(what: string, logPath: string): Error {
+  const lastLines = readFileSync(logPath, 'utf8').trimEnd().split('\n').slice(-5).join('\n');
+  return new Error(`${what}. The end of ${logPath}:\n${lastLines}`);
+}
+
+/** The cluster is made under another name, so that a crash never leaves half of one. */
+async function create(path: string, logPath: string, durable: boolean): Promise<void> {
+  const { directory: binaries } = newestPostgres();
+  const draftPath = mkdtempSync(`${path}-new-`);
+  const draft = new PrivateDirectory(draftPath);
+  const args = ['--username=leasehold', '--auth=trust', '--encoding=UTF8', '--locale=C', '--data-checksums'];
+  const [exitCode] = await once(
+    launch(draft, join(binaries, 'initdb'), durable ? args : [...args, '--no-sync'], logPath),
+    'exit',
+  );
+  draft.close();
+  if (exitCode !== 0) {
+    rmSync(draftPath, { recursive: true });
+    throw failure('The private PostgreSQL cluster could not be made', logPath);
+  }
+  renameSync(draftPath, path);
+}
+
+/** The first line of `postmaster.pid` is the server's process id, and the eighth its status. */
+async function readPidFile(directory: PrivateDirectory): Promise<{ pid: number; ready: boolean }> {
+  const lines = (await readFile(join(directory.path, 'postmaster.pid'), 'utf8').catch(() => '')).split('\n');
+  return { pid: Number(lines[0]), ready: lines[7]?.trim() === 'ready' };
+}
+
+async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
+  // The id in the file is trusted only while the socket answers: after a reboot it may be any process's.
+  const { pid: orphan } = await readPidFile(directory);
+  if (orphan > 0 && (await isListening(join(directory.path, SOCKET)))) process.kill(orphan, 'SIGINT');
+
+  const args = Object.entries({
+    listen_addresses: '',
+    port: 5432,
+    unix_socket_directories: `"${directory.childPath}"`,
+    unix_socket_permissions: '0700',
+    fsync: 'on',
+    // The details of an error quote the row, which may hold an activation code.
+    log_error_verbosity: 'terse',
+    log_checkpoints: 'off',
+  }).map(([name, value]) => `--${name}=${value}`);
+
+  for (const giveUpAt = performance.now() + START_ATTEMPTS_MS; performance.now() < giveUpAt; await sleep(200)) {
+    const server = launch(directory, join(binaries.directory, 'postgres'), args, logPath);
+    await once(server, 'spawn');
+    for (; isAlive(server); await sleep(10)) {
+      const { pid, ready } = await readPidFile(directory);
+      if (ready && pid === server.pid) return server;
+    }
+  }
+  throw failure('The private PostgreSQL cluster did not start', logPath);
+}
+
+export interface ClusterOptions {
+  /** Told when the server dies, and when an attempt to start it again fails. */
+  readonly onTrouble?: (error: unknown) => void;
+  /** False spares the first sync to disk, for a cluster that need not outlive a power cut. Commits still sync. */
+  readonly durable?: boolean;
+}
+
+export async function startCluster(dataDir: string, options: ClusterOptions = {}): Promise<Cluster> {
+  const { onTrouble = (): void => {}, durable = true } = options;
+  const path = dataPaths(dataDir).cluster;
+  const logPath = `${path}.log`;
+  const giveUpClaim = await claimDirectory(dataDir);
+  try {
+    if (!existsSync(path)) await create(path, logPath, durable);
+    const binaries = postgresFor(path, Number(readFileSync(join(path, 'PG_VERSION'), 'utf8')));
+    const directory = new PrivateDirectory(path);
+    let server = await startServer(directory, binaries, logPath);
+    let stopping = false;
+    // SIGINT is PostgreSQL's fast, clean shutdown.
+    const shutDown = (): boolean => server.kill('SIGINT');
+    process.once('exit', shutDown);
+
+    const supervised = (async (): Promise<void> => {
+      for (;;) {
+        if (isAlive(server)) await once(server, 'exit');
+        if (stopping) return;
+        onTrouble(new Error('The private PostgreSQL cluster stopped, and is being started again'));
+        await startServer(directory, binaries, logPath).then((restarted) => (server = restarted), onTrouble);
+        if (stopping) shutDown();
+      }
+    })();
+
+    return {
+      url: socketUrl(directory),
+      async stop() {
+        stopping = true;
+        process.off('exit', shutDown);
+        shutDown();
+        await supervised;
+        directory.close();
+        await giveUpClaim();
+      },
+    };
+  } catch (error) {
+    await giveUpClaim();
+    throw error;
+  }
+}
+
+/** A cluster in a temporary directory, which is removed when it stops. */
+export async function startScratchCluster(): Promise<Cluster> {
+  const dataDir = mkdtempSync(join(tmpdir(), 'leasehold-'));
+  const remove = (): void => rmSync(dataDir, { recursive: true, force: true });
+  try {
+    const { url, stop } = await startCluster(dataDir, { durable: false });
+    return { url, stop: () => stop().then(remove) };
+  } catch (error) {
+    remove();
+    throw error;
+  }
+}
+
+/** Joins the cluster that a running `serve` keeps in this data directory, or else starts it. */
+export async function reachCluster(dataDir: string): Promise<Cluster> {
+  const path = dataPaths(dataDir).cluster;
+  if (!existsSync(path)) return startCluster(dataDir);
+  const directory = new PrivateDirectory(path);
+  if (await isListening(join(directory.path, SOCKET))) {
+    return { url: socketUrl(directory), stop: async () => directory.close() };
+  }
+  directory.close();
+  return startCluster(dataDir);
+}

@@ -1,0 +1,129 @@
+/**
+ * Connections and transactions.
+ *
+ * The promise: when `transaction` returns a value, its writes are durable. When it throws, they may or may not be.
+ */
+import pg from 'pg';
+import type { Logger } from 'pino';
+import { isRefusal, Overloaded } from '../refusals.ts';
+import { LOCK_CLASS } from './locks.ts';
+import { prepared, type Sql, type Statement } from './sql.ts';
+import { Transaction } from './transaction.ts';
+
+/** How long a frozen process can keep its locks. */
+const IDLE_IN_TRANSACTION_MS = 4000;
+/** Longer than the above, so that a waiter outlasts a frozen holder. */
+export const LOCK_WAIT_MS = 6000;
+/** A connection that stays silent for this long is taken to be dead. */
+const QUERY_MS = 15_000;
+const CONNECT_MS = 5000;
+const MAX_WAITING_FOR_CONNECTION = 1000;
+
+/** `remote_apply` is the one level that is stricter than `on`. */
+export const SESSION_SETUP = `
+  select set_config('synchronous_commit',
+    case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end, false);
+  set default_transaction_isolation = 'read committed';
+  set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS};
+  set lock_timeout = ${LOCK_WAIT_MS};
+  set jit = off;
+  set timezone = 'UTC';
+  set datestyle = 'ISO';
+  select pg_advisory_lock_shared(${LOCK_CLASS.schema}, 0);`;
+
+/** A plan that is made once, perhaps while a table is still tiny, has to stay right when it holds millions of rows. */
+const INDEX_PLANS_ONLY = `
+  set plan_cache_mode = force_generic_plan;
+  set enable_seqscan = off;
+  set enable_bitmapscan = off;
+  set enable_hashjoin = off;
+  set enable_mergejoin = off;
+  set enable_material = off;
+  set enable_memoize = off;`;
+
+// Each transaction locks a key that no other wants. So waiting for those in flight holds up none that starts later.
+const MARK_IN_FLIGHT = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.inFlight}, (random() * 2147483647)::int)`);
+const OUTWAIT_IN_FLIGHT = `
+  select count(pg_advisory_xact_lock_shared(${LOCK_CLASS.inFlight}, objid::int)) from pg_locks
+  where locktype = 'advisory' and classid = ${LOCK_CLASS.inFlight} and mode = 'ExclusiveLock'
+    and database = (select oid from pg_database where datname = current_database())`;
+
+const types = new pg.TypeOverrides();
+const parseDate = pg.types.getTypeParser(pg.types.builtins.TIMESTAMPTZ);
+types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, (text) => parseDate(text).toISOString());
+types.setTypeParser(pg.types.builtins.INT8, Number);
+
+export interface DatabaseOptions {
+  readonly url: string;
+  readonly connections: number;
+  readonly log: Logger;
+  /** For a pool whose every statement is a prepared look-up by key. */
+  readonly indexPlansOnly?: boolean;
+}
+
+export class Database implements Sql {
+  readonly url: string;
+  readonly #pool: pg.Pool;
+
+  constructor({ url, connections, log, indexPlansOnly }: DatabaseOptions) {
+    this.url = url;
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      application_name: 'leasehold',
+      pipeline: true,
+      keepAlive: true,
+      types,
+      max: connections,
+      // One connection stays open, by which a migration sees that this process is running.
+      min: 1,
+      connectionTimeoutMillis: CONNECT_MS,
+      query_timeout: QUERY_MS,
+      onConnect: async (client) => {
+        // The statements in flight report a lost connection. Without a listener it would also end the process.
+        client.on('error', () => {});
+        await client.query(SESSION_SETUP + (indexPlansOnly ? INDEX_PLANS_ONLY : ''));
+      },
+    });
+    this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
+  }
+
+  /** One statement outside any transaction. */
+  async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
+    this.#refuseWhenCrowded();
+    const config = typeof statement === 'string' ? { text: statement, values } : { ...statement, values };
+    return (await this.#pool.query(config)).rows;
+  }
+
+  /** Commits what `work` wrote, unless it throws or returns a refusal. */
+  async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    this.#refuseWhenCrowded();
+    const client = await this.#pool.connect();
+    const tx = new Transaction(client);
+    let result: Result;
+    let effects: (() => unknown)[] = [];
+    try {
+      tx.send('begin');
+      tx.send(MARK_IN_FLIGHT);
+      result = await work(tx);
+      if (isRefusal(result) && !tx.commitsOnRefusal) await tx.rollback();
+      else effects = await tx.commit();
+    } catch (error) {
+      const cause = (await tx.firstFailure()) ?? error;
+      // A connection that cannot even roll back is dropped.
+      await tx.rollback().then(() => client.release(), client.release);
+      throw cause;
+    }
+    client.release();
+    for (const effect of effects) effect();
+    if (tx.revokesAccess) await this.query(OUTWAIT_IN_FLIGHT);
+    return result;
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+
+  #refuseWhenCrowded(): void {
+    if (this.#pool.waitingCount >= MAX_WAITING_FOR_CONNECTION) throw new Overloaded('Too many wait for a connection');
+  }
+}

@@ -1,0 +1,30 @@
+import type pg from 'pg';
+
+/** Tables whose rows no migration may lose. A table joins by having a trigger that refuses deletion. */
+const PERMANENT_TABLES = `
+  select distinct tgrelid::regclass::text as name from pg_trigger where tgfoid = to_regproc('refuse_change')`;
+
+export type Census = Map<string, number>;
+
+export async function takeCensus(client: pg.ClientBase): Promise<Census> {
+  const census: Census = new Map();
+  for (const { name } of (await client.query<{ name: string }>(PERMANENT_TABLES)).rows) {
+    const measure = name === 'leases' ? 'count(*) + coalesce(sum(generation), 0)' : 'count(*)';
+    census.set(name, Number((await client.query(`select ${measure} as size from ${name}`)).rows[0].size));
+  }
+  return census;
+}
+
+/** Throws unless every permanent row and generation survived, and every constraint and index is in force. */
+export async function checkIntegrity(client: pg.ClientBase, before: Census): Promise<void> {
+  const after = await takeCensus(client);
+  const problems = [...before]
+    .filter(([name, size]) => (after.get(name) ?? -1) < size)
+    .map(([name]) => `${name} lost data`);
+  const { rows } = await client.query<{ problem: string }>(`
+    select format('the constraint %s is not validated', conname) as problem from pg_constraint where not convalidated
+    union all
+    select format('the index %s is invalid', indexrelid::regclass) from pg_index where not indisvalid`);
+  problems.push(...rows.map(({ problem }) => problem));
+  if (problems.length > 0) throw new Error(`integrity: failed (${problems.join('; ')}). Nothing was changed.`);
+}

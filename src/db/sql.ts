@@ -1,0 +1,32 @@
+import { hash } from 'node:crypto';
+
+/** Plain text is planned afresh for its values. A prepared statement is planned once for each connection. */
+export type Statement = string | { readonly name: string; readonly text: string };
+
+/** In a row, a `timestamptz` is an RFC 3339 string and a `bigint` is a number. */
+export interface Sql {
+  query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]>;
+}
+
+export function prepared(text: string): Statement {
+  return { name: hash('sha256', text, 'base64url').slice(0, 12), text };
+}
+
+/** For a statement that always gives a row, such as an insert. */
+export async function queryOne<Row>(sql: Sql, statement: Statement, values?: unknown[]): Promise<Row> {
+  const [row] = await sql.query<Row>(statement, values);
+  if (row === undefined) throw new Error('A statement that must give a row gave none');
+  return row;
+}
+
+/** Turns rows into the one array for each column that `unnest` takes. */
+export function columns<Row>(rows: readonly Row[], names: readonly (keyof Row)[]): unknown[][] {
+  return names.map((name) => rows.map((row) => row[name]));
+}
+
+const READ_CLOCK = prepared('select epoch_ms(leasehold_now()) as now');
+
+/** The database's time, in epoch milliseconds. Read it after taking the locks, or it is as old as the wait. */
+export async function readClock(sql: Sql): Promise<number> {
+  return (await queryOne<{ now: number }>(sql, READ_CLOCK)).now;
+}

@@ -1,0 +1,75 @@
+import type pg from 'pg';
+import type { Sql, Statement } from './sql.ts';
+
+/**
+ * One open transaction. Its statements run in the order in which they are issued, and those issued together travel
+ * together, so `Promise.all` over several queries costs one round trip. Never call the network while one is open.
+ */
+export class Transaction implements Sql {
+  readonly #client: pg.PoolClient;
+  readonly #unawaited: Promise<unknown>[] = [];
+  readonly #afterCommit: (() => unknown)[] = [];
+  #ended = false;
+
+  /** Set where a refusal must not roll back what was written, as with the count of wrong guesses. */
+  commitsOnRefusal = false;
+
+  /**
+   * Set by whatever revokes access. The caller is then answered only when every transaction that may have read the old
+   * rights has ended, so that nothing forbidden commits after the answer.
+   */
+  revokesAccess = false;
+
+  constructor(client: pg.PoolClient) {
+    this.#client = client;
+  }
+
+  async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
+    return (await this.#issue(statement, values)).rows;
+  }
+
+  /** Issues a statement whose rows nobody needs. If it fails, so does the commit. */
+  send(statement: Statement, values?: unknown[]): void {
+    const result = this.#issue(statement, values);
+    result.catch(() => {});
+    this.#unawaited.push(result);
+  }
+
+  afterCommit(effect: () => unknown): void {
+    this.#afterCommit.push(effect);
+  }
+
+  /** Returns the effects that are now due. */
+  async commit(): Promise<(() => unknown)[]> {
+    const [{ command }] = await Promise.all([this.#end('commit'), ...this.#unawaited]);
+    // After a failed statement PostgreSQL answers COMMIT by rolling back, and reports no error.
+    if (command !== 'COMMIT') throw new Error('The transaction was rolled back');
+    return this.#afterCommit;
+  }
+
+  async rollback(): Promise<void> {
+    await this.#end('rollback');
+  }
+
+  /** The first failure among the statements that were sent, which is the cause of any later one. */
+  async firstFailure(): Promise<unknown> {
+    return (await Promise.allSettled(this.#unawaited)).find((result) => result.status === 'rejected')?.reason;
+  }
+
+  #end(command: 'commit' | 'rollback'): Promise<pg.QueryResult> {
+    const result = this.#ended ? this.#client.query(command) : this.#issue(command);
+    this.#ended = true;
+    return result;
+  }
+
+  #issue(statement: Statement, values?: unknown[]): Promise<pg.QueryResult> {
+    // A straggler would run outside this transaction, or inside the next one on the same connection.
+    if (this.#ended) return Promise.reject(new Error('The transaction has ended'));
+    const socket = this.#client.connection.stream;
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return this.#client.query(typeof statement === 'string' ? { text: statement, values } : { ...statement, values });
+  }
+}
