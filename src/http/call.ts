@@ -1,0 +1,90 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Database } from '../db/database.ts';
+import type { Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { isRefusal, type Outcome } from '../refusals.ts';
+import { hashSecret } from '../secrets.ts';
+import type { Access, Caller } from './caller.ts';
+import { answerOnce } from './idempotency.ts';
+import type { Call, Operation } from './operation.ts';
+
+export interface Gate {
+  readonly db: Database;
+  readonly stopping: AbortSignal;
+  authenticate(sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>>;
+}
+
+export function bearerToken(request: FastifyRequest): string | undefined {
+  return /^bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+}
+
+export class HttpCall implements Call {
+  readonly tokenHash: string;
+  readonly access: Operation;
+  readonly #token: string;
+  readonly #gate: Gate;
+  readonly #request: FastifyRequest;
+  readonly #reply: FastifyReply;
+  #ended: AbortController | undefined;
+
+  constructor(gate: Gate, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
+    this.#gate = gate;
+    this.#request = request;
+    this.#reply = reply;
+    this.#token = bearerToken(request) ?? '';
+    this.tokenHash = hashSecret(this.#token);
+    this.access = operation;
+  }
+
+  get params(): Record<string, string> {
+    return this.#request.params as Record<string, string>;
+  }
+
+  get body(): unknown {
+    return this.#request.body;
+  }
+
+  get query(): unknown {
+    return this.#request.query;
+  }
+
+  get address(): string {
+    return this.#request.ip;
+  }
+
+  get idempotencyKey(): string | undefined {
+    return this.#request.headers['idempotency-key']?.toString() || undefined;
+  }
+
+  authenticate(sql: Sql = this.#gate.db): Promise<Outcome<Caller>> {
+    return this.#gate.authenticate(sql, this.tokenHash, this.access);
+  }
+
+  transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
+    return this.#gate.db.transaction(async (tx) => {
+      const caller = await this.authenticate(tx);
+      if (isRefusal(caller)) return caller;
+      const { method, url, body } = this.#request;
+      const key = this.idempotencyKey;
+      if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
+      const attempt = { userId: caller.userId, key, token: this.#token, request: JSON.stringify([method, url, body]) };
+      return answerOnce(tx, attempt, () => work(tx, caller));
+    });
+  }
+
+  signal(): AbortSignal {
+    if (!this.#ended) {
+      const ended = new AbortController();
+      const { stopping } = this.#gate;
+      const end = (): void => {
+        stopping.removeEventListener('abort', end);
+        ended.abort();
+      };
+      stopping.addEventListener('abort', end);
+      this.#reply.raw.once('close', end);
+      if (stopping.aborted || this.#request.raw.socket.destroyed) end();
+      this.#ended = ended;
+    }
+    return this.#ended.signal;
+  }
+}

@@ -1,0 +1,22 @@
+export const SCOPES = ['license:read', 'license:activate', 'reservations', 'fence:check', 'orders', 'admin'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+/** Who is calling, as the database had it when the call was decided. */
+export interface Caller {
+  readonly userId: string;
+  /** Null for `LEASEHOLD_ADMIN_TOKEN`, which has no row. */
+  readonly tokenId: string | null;
+  readonly applicationId: string | null;
+  /** The token's scopes, less any that its user's role does not allow now. */
+  readonly scopes: readonly Scope[];
+}
+
+/** A token needs all of `scopes`, or else `orScope`. */
+export interface Access {
+  readonly scopes: readonly Scope[];
+  readonly orScope?: Scope;
+}
+
+export function isAdmin(caller: Caller): boolean {
+  return caller.scopes.includes('admin');
+}

@@ -1,0 +1,32 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { isLockTimeout } from '../db/faults.ts';
+import { isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../refusals.ts';
+
+export function refusalBody({ error, fields }: Refusal): object {
+  return { code: REFUSALS[error][0] * 100, message: error, error, ...fields };
+}
+
+export function sendOutcome(reply: FastifyReply, outcome: Outcome<unknown>): FastifyReply {
+  if (!isRefusal(outcome)) return reply.send({ code: 0, message: 'success', data: outcome });
+  const [status] = REFUSALS[outcome.error];
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (outcome.retryAfterSeconds !== undefined) reply.header('retry-after', outcome.retryAfterSeconds);
+  return reply.code(status).type('application/json; charset=utf-8').send(refusalBody(outcome));
+}
+
+export function overloaded(): Refusal {
+  return refuse('overloaded', {}, 1);
+}
+
+/** What a caller is told about something thrown. Our own faults are logged, and never described. */
+export function refusalForFault(error: FastifyError, request: FastifyRequest): Refusal {
+  if (error instanceof Overloaded || isLockTimeout(error)) return overloaded();
+  const { statusCode = 500 } = error;
+  if (statusCode === 413) {
+    return refuse('payload_too_large', { detail: `The limit is ${request.routeOptions.bodyLimit} bytes.` });
+  }
+  if (statusCode === 415) return refuse('invalid_request', { detail: 'The Content-Type must be application/json.' });
+  if (statusCode < 500) return refuse('invalid_request', { detail: error.message });
+  request.log.error({ err: error, req: request }, 'A request failed');
+  return refuse('server_error');
+}

@@ -1,0 +1,88 @@
+/** An operation is defined once. Its route, its validation, its types and its documentation all come from that. */
+import type { FastifyPluginAsync } from 'fastify';
+import type { Static, TSchema } from 'typebox';
+import type { Transaction } from '../db/transaction.ts';
+import type { Outcome, RefusalCode } from '../refusals.ts';
+import type { Access, Caller } from './caller.ts';
+
+type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
+  ? Name | ParamNames<Rest>
+  : Path extends `${string}:${infer Name}`
+    ? Name
+    : never;
+
+export interface Input<Path = string, Body = unknown, Query = unknown> {
+  readonly params: Readonly<Record<ParamNames<Path>, string>>;
+  readonly body: Body;
+  readonly query: Query;
+  /** The source address, after trusted proxies. */
+  readonly address: string;
+  readonly idempotencyKey: string | undefined;
+}
+
+/** A validated request whose token has not been checked yet. */
+export interface Call<Path = string, Body = unknown, Query = unknown> extends Input<Path, Body, Query> {
+  readonly tokenHash: string;
+  readonly access: Access;
+  /** Opens a transaction, checks the token and its scopes in it, and does the work. A refusal rolls it back. */
+  transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>>;
+  /** Checks the token alone, before slow work that needs no transaction. */
+  authenticate(): Promise<Outcome<Caller>>;
+  /** Aborted when the caller hangs up or the server begins to stop. */
+  signal(): AbortSignal;
+}
+
+export interface Description extends Access {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Below `/api/v1`. */
+  readonly path: string;
+  readonly summary: string;
+  readonly body?: TSchema;
+  readonly query?: TSchema;
+  readonly answer: TSchema;
+  /** Those particular to this operation. */
+  readonly refusals?: readonly RefusalCode[];
+  readonly bodyLimitBytes?: number;
+  /** The operation makes its own repeats safe, so an `Idempotency-Key` does not replay its first answer. */
+  readonly handlesRepeats?: boolean;
+}
+
+export interface Operation extends Description {
+  serve(call: Call): Promise<Outcome<unknown>>;
+}
+
+type Handler<Path, Body, Query, Answer> =
+  | {
+      /** The usual case: one transaction, in which the caller has been checked. */
+      run(tx: Transaction, caller: Caller, input: Input<Path, Body, Query>): Promise<Outcome<Answer>>;
+    }
+  | {
+      /** For group commit and long polls, which choose their own transactions and must check the token in each. */
+      serve(call: Call<Path, Body, Query>): Promise<Outcome<Answer>>;
+    };
+
+export function operation<
+  const Path extends string,
+  Body extends TSchema,
+  Query extends TSchema,
+  Answer extends TSchema,
+>(
+  definition: Description & { path: Path; body?: Body; query?: Query; answer: Answer } & NoInfer<
+      Handler<Path, Static<Body>, Static<Query>, Static<Answer>>
+    >,
+): Operation {
+  // The route validates each request against these very schemas before it is served.
+  const handler = definition as Handler<string, unknown, unknown, unknown>;
+  return {
+    ...definition,
+    serve: 'serve' in handler ? handler.serve : (call) => call.transact((tx, caller) => handler.run(tx, caller, call)),
+  };
+}
+
+export interface Feature {
+  readonly operations?: readonly Operation[];
+  /** Routes outside `/api/v1`, such as pages. */
+  readonly routes?: FastifyPluginAsync;
+  /** Called once the last request has been answered, while the database is still open. */
+  close?(): Promise<void>;
+}

@@ -1,0 +1,28 @@
+/** The parts from which operations build their schemas. */
+import Type, { type TProperties, type TSchema } from 'typebox';
+import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
+
+export const Id = Type.String({ minLength: 1, maxLength: 255 });
+export const Time = Type.String({ format: 'date-time' });
+export const Nothing = Type.Object({});
+
+export const NAME_PATTERN = '^(?!\\s)\\P{Cc}+(?<!\\s)$';
+export const Name = Type.String({ minLength: 1, maxLength: 255, pattern: NAME_PATTERN });
+
+/** An object that refuses unknown fields, so that a misspelt one is not silently ignored. */
+export function Strict<Properties extends TProperties>(properties: Properties): Type.TObject<Properties> {
+  return Type.Object(properties, { additionalProperties: false });
+}
+
+export function Nullable<Schema extends TSchema>(schema: Schema): Type.TUnion<[Schema, Type.TNull]> {
+  return Type.Union([schema, Type.Null()]);
+}
+
+/** The query fields of every list. */
+export const PAGING = {
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, default: DEFAULT_PAGE_SIZE })),
+  cursor: Type.Optional(Type.String({ maxLength: 1024, description: 'The `next_cursor` of the page before' })),
+};
+
+/** The answer field of every list: null on the last page. */
+export const next_cursor = Nullable(Type.String());

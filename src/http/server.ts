@@ -1,0 +1,67 @@
+/** A Fastify instance with Leasehold's conventions, and no routes. */
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
+import { refuse } from '../refusals.ts';
+import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
+import { validatorCompiler } from './validation.ts';
+
+export const BODY_LIMIT_BYTES: number = 64 * 1024;
+const RECEIVE_REQUEST_MS = 30_000;
+/** How long requests in flight get to finish once the server is stopping. */
+const DRAIN_MS = 20_000;
+
+function refuseMalformedHttp(error: Error & { code: string }, socket: Socket): void {
+  const body = JSON.stringify(refusalBody(refuse('invalid_request', { detail: `Bad HTTP (${error.code}).` })));
+  const head = `HTTP/1.1 400 ${STATUS_CODES[400]}\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
+  if (socket.writable) socket.write(`${head}\r\nConnection: close\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+/** Node closes only the connections that are idle at the moment of closing. This closes each as it becomes so. */
+function drainOnClose(app: FastifyInstance): void {
+  const sockets = new Set<Socket>();
+  app.server.on('connection', (socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
+  });
+  app.addHook('preClose', async () => {
+    const giveUpAt = performance.now() + DRAIN_MS;
+    const timer = setInterval(() => {
+      app.server.closeIdleConnections();
+      for (const socket of sockets) if (socket.bytesRead === 0 || performance.now() > giveUpAt) socket.destroy();
+      if (sockets.size === 0) clearInterval(timer);
+    }, 20);
+  });
+}
+
+export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): FastifyInstance {
+  const app = Fastify({
+    loggerInstance: log,
+    // A log line, or even a child logger, for each heartbeat would cost more than serving it.
+    logController: new LogController({ disableRequestLogging: true }),
+    childLoggerFactory: (parent) => parent,
+    trustProxy: trustedProxies.length > 0 && trustedProxies,
+    bodyLimit: BODY_LIMIT_BYTES,
+    requestTimeout: RECEIVE_REQUEST_MS,
+    return503OnClosing: false,
+    routerOptions: { maxParamLength: 4096 },
+    clientErrorHandler: refuseMalformedHttp,
+    frameworkErrors: (_error, _request, reply) => {
+      sendOutcome(reply, refuse('invalid_request', { detail: 'The URL is malformed.' }));
+    },
+  });
+
+  // Many HTTP clients name JSON as the type of a request that has no body.
+  const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, text, done) =>
+    text === '' ? done(null, undefined) : parseJson(request, text, done),
+  );
+
+  app.setValidatorCompiler(validatorCompiler());
+  app.setSerializerCompiler(() => JSON.stringify);
+  app.setErrorHandler<FastifyError>((error, request, reply) => sendOutcome(reply, refusalForFault(error, request)));
+  app.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
+  drainOnClose(app);
+  return app;
+}

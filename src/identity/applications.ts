@@ -1,0 +1,97 @@
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { Id, Name, Strict, Time } from '../http/schemas.ts';
+import { type Outcome, type Refusal, refuse } from '../refusals.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { accessRevoked } from './revocation.ts';
+
+const RedirectUris = Type.Array(Type.String({ maxLength: 2048 }), { maxItems: 20 });
+
+export const NewApplication = Strict({
+  name: Name,
+  redirect_uris: RedirectUris,
+  allow_signup: Type.Optional(Type.Boolean()),
+});
+
+export const ApplicationChanges = Strict({
+  ...Type.Partial(NewApplication).properties,
+  disabled: Type.Optional(Type.Boolean()),
+});
+
+export const Application = Type.Object({
+  application_id: Id,
+  client_id: Id,
+  name: Name,
+  redirect_uris: RedirectUris,
+  allow_signup: Type.Boolean(),
+  disabled: Type.Boolean(),
+  created_at: Time,
+});
+export type Application = Static<typeof Application>;
+
+const FIELDS = 'id as application_id, client_id, name, redirect_uris, allow_signup, disabled, created_at';
+const LOOPBACK_HOSTS = ['127.0.0.1', '[::1]', 'localhost'];
+
+/** RFC 8252, section 7: a native program is reached by HTTPS, on loopback, or by a scheme named after its domain. */
+function isSafeRedirect(uri: string): boolean {
+  if (!URL.canParse(uri) || uri.includes('#')) return false;
+  const { protocol, hostname } = new URL(uri);
+  if (protocol === 'http:') return LOOPBACK_HOSTS.includes(hostname);
+  return protocol === 'https:' ? !LOOPBACK_HOSTS.includes(hostname) : protocol.includes('.');
+}
+
+function refuseUnsafeRedirect(uris: string[] = []): Refusal | undefined {
+  const index = uris.findIndex((uri) => !isSafeRedirect(uri));
+  if (index < 0) return undefined;
+  return refuse('invalid_request', {
+    detail: `redirect_uris.${index} must be https, http on loopback or a scheme such as com.example.app, with no fragment`,
+  });
+}
+
+export async function createApplication(
+  sql: Sql,
+  fields: Static<typeof NewApplication>,
+): Promise<Outcome<Application>> {
+  return (
+    refuseUnsafeRedirect(fields.redirect_uris) ??
+    queryOne<Application>(
+      sql,
+      `insert into applications (name, redirect_uris, allow_signup) values ($1, $2, $3) returning ${FIELDS}`,
+      [fields.name, fields.redirect_uris, fields.allow_signup ?? false],
+    )
+  );
+}
+
+export async function findApplication(sql: Sql, id: string): Promise<Outcome<Application>> {
+  const [application] = await sql.query<Application>(`select ${FIELDS} from applications where id = $1`, [id]);
+  return application ?? refuse('application_not_found');
+}
+
+export function listApplications(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<Application>> {
+  const select = `select ${FIELDS} from applications`;
+  return readPage<Application>(
+    sql,
+    { select, where: { 'name = ?': filter.name }, orderBy: 'id', cursorField: 'application_id' },
+    filter,
+  );
+}
+
+export async function updateApplication(
+  tx: Transaction,
+  wakeups: Wakeups,
+  id: string,
+  changes: Static<typeof ApplicationChanges>,
+): Promise<Outcome<Application>> {
+  const unsafe = refuseUnsafeRedirect(changes.redirect_uris);
+  if (unsafe) return unsafe;
+  const [application] = await tx.query<Application>(
+    `update applications set name = coalesce($2, name), redirect_uris = coalesce($3, redirect_uris),
+       allow_signup = coalesce($4, allow_signup), disabled = coalesce($5, disabled)
+     where id = $1 returning ${FIELDS}`,
+    [id, changes.name, changes.redirect_uris, changes.allow_signup, changes.disabled],
+  );
+  if (changes.disabled) accessRevoked(tx, wakeups, id);
+  return application ?? refuse('application_not_found');
+}

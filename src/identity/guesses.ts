@@ -1,0 +1,52 @@
+/** Counts wrong passwords and wrong activation codes for each source. The count is in PostgreSQL, so all servers share it. */
+import ipaddr from 'ipaddr.js';
+import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { type Refusal, refuse } from '../refusals.ts';
+
+export const MAX_WRONG_GUESSES = 20;
+export const GUESS_WINDOW_SECONDS: number = 15 * 60;
+
+interface Tally {
+  readonly failures: number;
+  readonly seconds: number;
+}
+
+const TALLY = 'failures, ceil(extract(epoch from resets_at - leasehold_now()))::int as seconds';
+
+/** One subscriber gets a whole IPv6 /64, so that is one source. */
+function sourceOf(address: string): string {
+  if (!ipaddr.isValid(address)) return 'unknown';
+  const parsed = ipaddr.process(address);
+  return parsed instanceof ipaddr.IPv6 ? parsed.parts.slice(0, 4).join(':') : parsed.toString();
+}
+
+function tooMany({ seconds }: Tally): Refusal {
+  return refuse('rate_limited', { detail: 'Too many wrong guesses came from this address.' }, Math.max(seconds, 1));
+}
+
+/** Refuses every guess from a source that has used up its limit. Ask it last, just before honouring a right guess. */
+export async function refuseIfLimited(sql: Sql, address: string): Promise<Refusal | undefined> {
+  const [tally] = await sql.query<Tally>(
+    `select ${TALLY} from failed_guesses where source = $1 and resets_at > leasehold_now()`,
+    [sourceOf(address)],
+  );
+  return tally && tally.failures >= MAX_WRONG_GUESSES ? tooMany(tally) : undefined;
+}
+
+/** Counts a wrong guess. Past the limit it returns the refusal that hides whether the guess was wrong. */
+export async function countWrongGuess(tx: Transaction, address: string): Promise<Refusal | undefined> {
+  tx.commitsOnRefusal = true;
+  const source = sourceOf(address);
+  tx.send('delete from failed_guesses where source = $1 and resets_at <= leasehold_now()', [source]);
+  const tally = await queryOne<Tally>(
+    tx,
+    `insert into failed_guesses values ($1, 1, leasehold_now() + make_interval(secs => $2))
+     on conflict (source) do update set failures = failed_guesses.failures + 1
+     returning ${TALLY}`,
+    [source, GUESS_WINDOW_SECONDS],
+  );
+  tx.send(`delete from failed_guesses where source in (
+    select source from failed_guesses where resets_at <= (select leasehold_now()) limit 2 for update skip locked)`);
+  return tally.failures > MAX_WRONG_GUESSES ? tooMany(tally) : undefined;
+}

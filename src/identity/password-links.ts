@@ -1,0 +1,25 @@
+import { queryOne, type Sql } from '../db/sql.ts';
+import { isRefusal, type Outcome } from '../refusals.ts';
+import { hashSecret, newSecret } from '../secrets.ts';
+import { findUser } from './users.ts';
+
+export const PASSWORD_LINK_DAYS = 3;
+
+/** A user has one link at a time, so a new one ends the last. */
+export async function createPasswordLink(
+  sql: Sql,
+  publicUrl: string,
+  userId: string,
+): Promise<Outcome<{ url: string; expires_at: string }>> {
+  const user = await findUser(sql, userId, { hold: true });
+  if (isRefusal(user)) return user;
+  const secret = newSecret('lhp');
+  const { expires_at } = await queryOne<{ expires_at: string }>(
+    sql,
+    `insert into password_links values ($1, $2, leasehold_now() + make_interval(days => $3))
+     on conflict (user_id) do update set hash = excluded.hash, expires_at = excluded.expires_at
+     returning expires_at`,
+    [userId, hashSecret(secret), PASSWORD_LINK_DAYS],
+  );
+  return { url: `${publicUrl}/password?link=${secret}`, expires_at };
+}

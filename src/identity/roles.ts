@@ -1,0 +1,18 @@
+import { SCOPES, type Scope } from '../http/caller.ts';
+
+export const ROLES = ['customer', 'member', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const LICENSE_SCOPES: readonly Scope[] = ['license:read', 'license:activate'];
+
+/** A role caps the scopes of its user's tokens, on every request. */
+export const ROLE_SCOPES: Readonly<Record<Role, readonly Scope[]>> = {
+  customer: LICENSE_SCOPES,
+  member: [...LICENSE_SCOPES, 'reservations'],
+  admin: SCOPES,
+};
+
+export const ADMIN_ID = 'usr_admin';
+
+/** What the admin token from the settings, and the one in the data directory, may do. */
+export const ADMIN_TOKEN_SCOPES: readonly Scope[] = ['admin', 'orders', 'reservations', 'fence:check'];

@@ -1,0 +1,85 @@
+/** Tokens that an admin issues. */
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { SCOPES } from '../http/caller.ts';
+import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { hashSecret, newSecret } from '../secrets.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { findApplication } from './applications.ts';
+import { accessRevoked } from './revocation.ts';
+import { LICENSE_SCOPES, ROLE_SCOPES } from './roles.ts';
+import { findUser } from './users.ts';
+
+const Scopes = Type.Array(Type.Enum(SCOPES), { minItems: 1, maxItems: SCOPES.length });
+const TEN_YEARS_IN_SECONDS = 3650 * 86_400;
+
+export const NewToken = Strict({
+  user_id: Id,
+  scopes: Scopes,
+  application_id: Type.Optional(Id),
+  name: Type.Optional(Name),
+  ttl_seconds: Type.Optional(Type.Integer({ minimum: 1, maximum: TEN_YEARS_IN_SECONDS })),
+});
+
+export const Token = Type.Object({
+  token_id: Id,
+  name: Name,
+  user_id: Id,
+  application_id: Nullable(Id),
+  scopes: Scopes,
+  expires_at: Nullable(Time),
+  created_at: Time,
+});
+export type Token = Static<typeof Token>;
+
+const FIELDS = `id as token_id, name, user_id, application_id, string_to_array(scope, ' ') as scopes, expires_at, created_at`;
+/** A sign-in's short-lived tokens have no name, and are managed through that sign-in. */
+const SELECT_NAMED = `select ${FIELDS} from (select * from tokens where name is not null) named`;
+
+export async function issueToken(
+  sql: Sql,
+  { user_id, scopes, application_id, name = 'unnamed', ttl_seconds }: Static<typeof NewToken>,
+): Promise<Outcome<Token & { access_token: string }>> {
+  const user = await findUser(sql, user_id, { hold: true });
+  if (isRefusal(user)) return user;
+  const beyondRole = scopes.find((scope) => !ROLE_SCOPES[user.role].includes(scope));
+  if (beyondRole)
+    return refuse('invalid_request', { detail: `scopes has ${beyondRole}, which a ${user.role} may not hold` });
+  if (application_id !== undefined) {
+    const application = await findApplication(sql, application_id);
+    if (isRefusal(application)) return application;
+  } else if (scopes.some((scope) => LICENSE_SCOPES.includes(scope))) {
+    return refuse('invalid_request', { detail: 'application_id is required for license: scopes' });
+  }
+
+  const access_token = newSecret('lh');
+  const token = await queryOne<Token>(
+    sql,
+    `insert into tokens (hash, user_id, application_id, scope, name, expires_at)
+     values ($1, $2, $3, $4, $5, leasehold_now() + make_interval(secs => $6)) returning ${FIELDS}`,
+    [hashSecret(access_token), user_id, application_id, [...new Set(scopes)].join(' '), name, ttl_seconds],
+  );
+  return { ...token, access_token };
+}
+
+export async function findToken(sql: Sql, id: string): Promise<Outcome<Token>> {
+  const [token] = await sql.query<Token>(`${SELECT_NAMED} where id = $1`, [id]);
+  return token ?? refuse('token_not_found');
+}
+
+export function listTokens(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<Token>> {
+  const where = { 'user_id = ?': filter.user_id };
+  return readPage<Token>(sql, { select: SELECT_NAMED, where, orderBy: 'id', cursorField: 'token_id' }, filter);
+}
+
+export async function revokeToken(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
+  // Even "not found" waits: a retry gets that answer when the first attempt was cut off.
+  tx.revokesAccess = true;
+  const [token] = await tx.query<{ user_id: string }>('delete from tokens where id = $1 returning user_id', [id]);
+  if (!token) return refuse('token_not_found');
+  accessRevoked(tx, wakeups, token.user_id);
+  return {};
+}

@@ -1,0 +1,87 @@
+import Type from 'typebox';
+import { named } from '../db/pages.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { type Call, type Operation, operation } from '../http/operation.ts';
+import { Name, Nothing, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
+import { isRefusal, type Outcome } from '../refusals.ts';
+import type { Services } from '../services.ts';
+import { createPasswordLink } from './password-links.ts';
+import { hashPassword, Password } from './passwords.ts';
+import { createUser, deleteUser, findUser, listUsers, User, updateUser } from './users.ts';
+
+const NewUser = Strict({ name: Name, role: User.properties.role, password: Type.Optional(Password) });
+const UserChanges = Strict({ ...Type.Partial(NewUser).properties, disabled: Type.Optional(Type.Boolean()) });
+
+/** Hashing is slow, so it happens before the transaction, and only for a caller who has been checked. */
+async function withPasswordHash<Result>(
+  call: Call<string, { password?: string }>,
+  work: (tx: Transaction, passwordHash?: string) => Promise<Outcome<Result>>,
+): Promise<Outcome<Result>> {
+  if (call.body.password === undefined) return call.transact((tx) => work(tx));
+  const caller = await call.authenticate();
+  if (isRefusal(caller)) return caller;
+  const passwordHash = await hashPassword(call.body.password);
+  return call.transact((tx) => work(tx, passwordHash));
+}
+
+export const userOperations = ({ wakeups, publicUrl }: Services): Operation[] => [
+  operation({
+    method: 'POST',
+    path: '/admin/users',
+    summary: 'Make a user',
+    scopes: ['admin'],
+    body: NewUser,
+    answer: User,
+    refusals: ['name_taken'],
+    serve: (call) => withPasswordHash(call, (tx, passwordHash) => createUser(tx, { ...call.body, passwordHash })),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/users',
+    summary: 'List users, or find one by name',
+    scopes: ['admin'],
+    query: Strict({ name: Type.Optional(Name), ...PAGING }),
+    answer: Type.Object({ users: Type.Array(User), next_cursor }),
+    run: async (tx, _, { query }) => named('users', await listUsers(tx, query)),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/users/:id',
+    summary: 'Show a user',
+    scopes: ['admin'],
+    answer: User,
+    refusals: ['user_not_found'],
+    run: (tx, _, { params }) => findUser(tx, params.id),
+  }),
+  operation({
+    method: 'PATCH',
+    path: '/admin/users/:id',
+    summary: 'Rename, disable or restore a user, or change their role or password',
+    scopes: ['admin'],
+    body: UserChanges,
+    answer: User,
+    refusals: ['user_not_found', 'name_taken', 'admin_protected'],
+    serve: (call) =>
+      withPasswordHash(call, (tx, passwordHash) =>
+        updateUser(tx, wakeups, call.params.id, { ...call.body, passwordHash }),
+      ),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/admin/users/:id',
+    summary: 'Delete a user and their tokens',
+    scopes: ['admin'],
+    answer: Nothing,
+    refusals: ['user_not_found', 'admin_protected'],
+    run: (tx, _, { params }) => deleteUser(tx, wakeups, params.id),
+  }),
+  operation({
+    method: 'POST',
+    path: '/admin/users/:id/password-link',
+    summary: 'Make a one-time link with which a user sets their password',
+    scopes: ['admin'],
+    answer: Type.Object({ url: Type.String(), expires_at: Time }),
+    refusals: ['user_not_found'],
+    run: (tx, _, { params }) => createPasswordLink(tx, publicUrl(), params.id),
+  }),
+];

@@ -1,0 +1,107 @@
+import Type, { type Static } from 'typebox';
+import { isUniqueViolation } from '../db/faults.ts';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import type { Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { Id, Name, Time } from '../http/schemas.ts';
+import { type Outcome, type Refusal, refuse } from '../refusals.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { accessRevoked } from './revocation.ts';
+import { ADMIN_ID, ROLES, type Role } from './roles.ts';
+
+export const User = Type.Object({
+  user_id: Id,
+  name: Name,
+  role: Type.Enum(ROLES),
+  disabled: Type.Boolean(),
+  created_at: Time,
+});
+export type User = Static<typeof User>;
+
+const FIELDS = 'id as user_id, name, role, disabled, created_at';
+
+/** Names that differ only in letter case or Unicode form are one name. */
+export function foldName(name: string): string {
+  return name.normalize('NFKC').toLowerCase().toUpperCase().toLowerCase();
+}
+
+const nameTaken = (name: string | undefined): Refusal =>
+  refuse('name_taken', { detail: `A user is already named ${name}.` });
+
+export async function createUser(
+  sql: Sql,
+  { name, role, passwordHash }: { name: string; role: Role; passwordHash?: string },
+): Promise<Outcome<User>> {
+  const [user] = await sql.query<User>(
+    `insert into users (name, folded_name, role, password_hash) values ($1, $2, $3, $4)
+     on conflict (folded_name) do nothing returning ${FIELDS}`,
+    [name, foldName(name), role, passwordHash],
+  );
+  return user ?? nameTaken(name);
+}
+
+/** With `hold`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
+export async function findUser(sql: Sql, id: string, { hold = false } = {}): Promise<Outcome<User>> {
+  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${hold ? 'for key share' : ''}`, [
+    id,
+  ]);
+  return user ?? refuse('user_not_found');
+}
+
+export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
+  const where = { 'folded_name = ?': filter.name && foldName(filter.name) };
+  return readPage<User>(
+    sql,
+    { select: `select ${FIELDS} from users`, where, orderBy: 'id', cursorField: 'user_id' },
+    filter,
+  );
+}
+
+export interface UserChanges {
+  readonly name?: string;
+  readonly role?: Role;
+  readonly disabled?: boolean;
+  readonly passwordHash?: string;
+}
+
+export async function updateUser(
+  tx: Transaction,
+  wakeups: Wakeups,
+  id: string,
+  { name, role, disabled, passwordHash }: UserChanges,
+): Promise<Outcome<User>> {
+  if (id === ADMIN_ID && (disabled || (role ?? 'admin') !== 'admin')) return refuse('admin_protected');
+  try {
+    const [user] = await tx.query<User>(
+      `update users set name = coalesce($2, name), folded_name = coalesce($3, folded_name), role = coalesce($4, role),
+         disabled = coalesce($5, disabled), password_hash = coalesce($6, password_hash)
+       where id = $1 returning ${FIELDS}`,
+      [id, name, name && foldName(name), role, disabled, passwordHash],
+    );
+    if (!user) return refuse('user_not_found');
+    if (passwordHash) tx.send('delete from password_links where user_id = $1', [id]);
+    accessRevoked(tx, wakeups, id);
+    return user;
+  } catch (error) {
+    if (isUniqueViolation(error)) return nameTaken(name);
+    throw error;
+  }
+}
+
+/** The user's tokens go too. Leases, tombstones and authorizations stay, with no user. */
+export async function deleteUser(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
+  if (id === ADMIN_ID) return refuse('admin_protected');
+  accessRevoked(tx, wakeups, id);
+  const deleted = await tx.query('delete from users where id = $1 returning id', [id]);
+  return deleted.length > 0 ? {} : refuse('user_not_found');
+}
+
+/** Makes the built-in admin, and says whether this call was the one that did. */
+export async function createAdmin(sql: Sql): Promise<boolean> {
+  const made = await sql.query(
+    `insert into users (id, name, folded_name, role) values ($1, 'admin', 'admin', 'admin')
+     on conflict do nothing returning id`,
+    [ADMIN_ID],
+  );
+  return made.length > 0;
+}

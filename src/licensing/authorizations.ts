@@ -1,0 +1,67 @@
+/** Authorizations as an admin sees and changes them. */
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import type { Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { Id, Name, Nullable, Time } from '../http/schemas.ts';
+import { lockLeases } from '../leases/rows.ts';
+import { type Outcome, refuse } from '../refusals.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { foldCode, TypedCode } from './code-format.ts';
+import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
+import { revokeSeats } from './seats/revoke.ts';
+
+export const Authorization = Type.Object({
+  ...Entitlement.properties,
+  product_id: Id,
+  max_devices: Type.Integer(),
+  user_id: Nullable(Id),
+  user_name: Nullable(Name),
+  order_id: Nullable(Name),
+  generation: Nullable(Type.Integer({ description: "The seat's latest fencing token" })),
+  held_until: Nullable(Time),
+});
+export type Authorization = Static<typeof Authorization>;
+
+export const AuthorizationFilter = Type.Partial(
+  Type.Object({ user_id: Id, product_id: Id, order_id: Name, code: TypedCode, status: Entitlement.properties.status }),
+);
+
+const SELECT = `
+  select ${ENTITLEMENT_FIELDS}, a.product_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,
+    case when not l.released and l.expires_at > (select leasehold_now()) then l.expires_at end as held_until
+  from authorizations a
+    left join users u on u.id = a.user_id
+    left join codes c on c.authorization_id = a.id
+    left join leases l on l.key = a.id`;
+
+export async function findAuthorization(sql: Sql, id: string): Promise<Outcome<Authorization>> {
+  const [authorization] = await sql.query<Authorization>(`${SELECT} where a.id = $1`, [id]);
+  return authorization ?? refuse('authorization_not_found');
+}
+
+export function listAuthorizations(
+  sql: Sql,
+  filter: PageRequest & Static<typeof AuthorizationFilter>,
+): Promise<Page<Authorization>> {
+  const where = {
+    'a.user_id = ?': filter.user_id,
+    'a.product_id = ?': filter.product_id,
+    'c.order_id = ?': filter.order_id,
+    'c.folded_code = ?': filter.code && foldCode(filter.code),
+    'a.status = ?': filter.status === 'expired' ? 'active' : filter.status,
+    [`${PRESENT_STATUS} = ?`]: filter.status,
+  };
+  return readPage<Authorization>(
+    sql,
+    { select: SELECT, where, orderBy: 'a.id', cursorField: 'authorization_id' },
+    filter,
+  );
+}
+
+/** The seats' locks put the change in line with their heartbeats. Restoring a status brings no revoked lease back. */
+export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
+  const leases = await lockLeases(tx, ids);
+  tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
+  if (status !== 'active') revokeSeats(tx, wakeups, [...leases.values()]);
+}

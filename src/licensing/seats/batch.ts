@@ -1,0 +1,114 @@
+/**
+ * One transaction for any number of seat requests: load, decide, write.
+ *
+ * Each request is decided as if it were alone, in arrival order, and sees what those before it did.
+ */
+import { randomUUID } from 'node:crypto';
+import type { SeatEvent } from '../../../machines/lease/events.ts';
+import type { Lease } from '../../../machines/lease/lease.ts';
+import { decide } from '../../../machines/lease/machine.ts';
+import { LOCKED } from '../../db/batcher.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { admit, type Callers } from '../../identity/callers.ts';
+import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
+import { isRefusal, type Outcome } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { type SeatAnswer, seatAnswer } from './answers.ts';
+import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants } from './grants.ts';
+import type { SeatRequest } from './requests.ts';
+import { checkUsableSeat, type Right, readRights } from './rights.ts';
+
+/**
+ * A grant leaves the window open for the rest of its batch, because nobody knows its `lease_id` yet and time stands
+ * still. So a batch makes at most one grant on a seat, and these two facts are all that a later request can miss.
+ */
+function afterGrant(
+  facts: GrantFacts,
+  { deviceHash, instanceHash }: SeatRequest,
+  grant: SeatGrant | undefined,
+): GrantFacts {
+  if (!grant) return facts;
+  return {
+    ...facts,
+    bound: facts.bound || grant.deviceHash === deviceHash,
+    tombstoned: facts.tombstoned || grant.instanceHash === instanceHash,
+  };
+}
+
+function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFacts: () => GrantFacts): SeatEvent {
+  const { now } = right;
+  const { deviceHash: origin, instanceHash: holder } = request;
+  const until = Math.min(now + ttlSeconds * 1000, right.endsAt ?? Number.POSITIVE_INFINITY);
+  if (request.kind === 'transfer') return { type: 'seat.transfer', target: origin, bound: readFacts().bound };
+  if (request.kind === 'acquire') {
+    const facts = readFacts();
+    const bindings = { ...facts, full: facts.boundDevices >= right.maxDevices };
+    return {
+      type: 'seat.acquire',
+      leaseId: randomUUID(),
+      holder,
+      origin,
+      now,
+      until,
+      tombstoned: facts.tombstoned,
+      bindings,
+    };
+  }
+  const { lease_id: leaseId, generation } = request.body;
+  return { type: `seat.${request.kind}`, leaseId, generation, holder, origin, now, until };
+}
+
+export async function serveSeatBatch(
+  tx: Transaction,
+  { settings, wakeups }: Services,
+  identity: Callers,
+  requests: SeatRequest[],
+): Promise<(Outcome<SeatAnswer> | typeof LOCKED)[]> {
+  const keys = requests.map(({ body }) => body.authorization_id);
+  const [leases, callers, rights, facts] = await Promise.all([
+    lockFreeLeases(tx, keys),
+    identity.read(
+      tx,
+      requests.map(({ tokenHash }) => tokenHash),
+    ),
+    readRights(tx, keys),
+    readGrantFacts(tx, requests),
+  ]);
+  const changed = new Map<string, Lease>();
+  const grants = new Map<string, SeatGrant>();
+
+  const results = requests.map((request) => {
+    const key = request.body.authorization_id;
+    const caller = admit(callers.get(request.tokenHash), request.access);
+    if (isRefusal(caller)) return caller;
+    const right = checkUsableSeat(caller, rights.get(key));
+    if (isRefusal(right)) return right;
+    const lease = changed.get(key) ?? leases.get(key);
+    if (!lease) return LOCKED;
+
+    const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
+    const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, readFacts));
+    if (decision.lease !== lease) changed.set(key, decision.lease);
+    if (decision.accepted === 'granted' && request.kind === 'acquire') {
+      grants.set(key, {
+        authorizationId: key,
+        instanceHash: request.instanceHash,
+        deviceHash: request.deviceHash,
+        deviceId: request.body.device_id,
+        deviceName: request.body.device_name,
+        now: right.now,
+        displaced: decision.displaced,
+        previousDevice: lease.origin,
+        previousSeenAt: lease.seenAt,
+      });
+    }
+    if (decision.accepted === 'released' || decision.accepted === 'transfer_pending') {
+      tx.afterCommit(() => wakeups.publish(key));
+    }
+    return seatAnswer(request.kind, decision, right.now, settings.lease);
+  });
+
+  saveLeases(tx, [...changed.values()]);
+  saveGrants(tx, [...grants.values()]);
+  return results;
+}

@@ -1,0 +1,77 @@
+/** What a grant reads and writes besides its lease row: bindings and tombstones. A heartbeat needs none of it. */
+import type { BindingFacts } from '../../../machines/lease/events.ts';
+import { columns, prepared, type Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { SeatRequest } from './requests.ts';
+
+export interface GrantFacts extends Omit<BindingFacts, 'full'> {
+  readonly tombstoned: boolean;
+  readonly boundDevices: number;
+}
+
+export interface SeatGrant {
+  readonly authorizationId: string;
+  readonly instanceHash: string;
+  readonly deviceHash: string;
+  readonly deviceId: string;
+  readonly deviceName: string | undefined;
+  readonly now: number;
+  readonly displaced: string | null | undefined;
+  readonly previousDevice: string | null;
+  readonly previousSeenAt: number | null;
+}
+
+// One small row for each request, however many devices are bound.
+const READ_FACTS = prepared(`
+  select bound.*,
+    (select true from tombstones t where t.authorization_id = asked.key and t.instance_hash = asked.instance)
+      is not null as tombstoned
+  from unnest($1::id[], $2::id[], $3::id[]) with ordinality asked (key, device, instance, position)
+    left join leases l on l.key = asked.key,
+    lateral (
+      select count(*) as "boundDevices", bool_or(device_hash = asked.device) is true as bound,
+        bool_or(device_hash = l.origin) is true as "previousBound",
+        (array_agg(device_hash::text order by last_used_at, id))[1] as "leastRecentlyUsed"
+      from bindings where authorization_id = asked.key
+    ) bound
+  order by asked.position`);
+
+const WRITE_TOMBSTONES = prepared('insert into tombstones select * from unnest($1::text[], $2::text[])');
+
+const BIND = prepared(`
+  insert into bindings (authorization_id, device_hash, device_id, device_name, last_used_at)
+  select key, device, device_id, name, from_epoch_ms(now)
+  from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::float8[]) new (key, device, device_id, name, now)
+  on conflict (authorization_id, device_hash) do update
+    set last_used_at = excluded.last_used_at, device_name = coalesce(excluded.device_name, bindings.device_name)`);
+
+const UNBIND = prepared(`
+  delete from bindings using unnest($1::text[], $2::text[]) old (key, device)
+  where authorization_id = old.key and device_hash = old.device`);
+
+const RECORD_LAST_USE = prepared(`
+  update bindings set last_used_at = greatest(last_used_at, from_epoch_ms(old.seen_at))
+  from unnest($1::text[], $2::text[], $3::float8[]) old (key, device, seen_at)
+  where authorization_id = old.key and device_hash = old.device`);
+
+export async function readGrantFacts(
+  sql: Sql,
+  requests: SeatRequest[],
+): Promise<Map<SeatRequest, GrantFacts | undefined>> {
+  const asking = requests.filter(({ kind }) => kind === 'acquire' || kind === 'transfer');
+  if (asking.length === 0) return new Map();
+  const keys = asking.map(({ body }) => body.authorization_id);
+  const rows = await sql.query<GrantFacts>(READ_FACTS, [keys, ...columns(asking, ['deviceHash', 'instanceHash'])]);
+  return new Map(asking.map((request, index) => [request, rows[index]]));
+}
+
+export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
+  if (grants.length === 0) return;
+  tx.send(WRITE_TOMBSTONES, columns(grants, ['authorizationId', 'instanceHash']));
+  tx.send(BIND, columns(grants, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));
+  const displacing = grants.filter(({ displaced }) => displaced);
+  if (displacing.length > 0) tx.send(UNBIND, columns(displacing, ['authorizationId', 'displaced']));
+  const moved = grants.filter(({ previousDevice, deviceHash }) => previousDevice && previousDevice !== deviceHash);
+  if (moved.length > 0)
+    tx.send(RECORD_LAST_USE, columns(moved, ['authorizationId', 'previousDevice', 'previousSeenAt']));
+}

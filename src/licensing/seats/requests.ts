@@ -1,0 +1,46 @@
+/** What a program sends about its seat. Unknown fields are ignored, so that it can send back the lease that it was given. */
+import Type, { type Static } from 'typebox';
+import type { Access } from '../../http/caller.ts';
+import { Id } from '../../http/schemas.ts';
+import { hashSecret } from '../../secrets.ts';
+
+const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation' });
+const instance_id = Type.String({ minLength: 32, maxLength: 255, description: 'Random, and new for each attempt' });
+export const Generation = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
+
+export const Target = Type.Object({ authorization_id: Id, device_id });
+export const Device = Type.Object({
+  ...Target.properties,
+  device_name: Type.Optional(Type.String({ maxLength: 255 })),
+});
+export const Attempt = Type.Object({ ...Device.properties, instance_id });
+export const Claim = Type.Object({ ...Target.properties, instance_id, lease_id: Id, generation: Generation });
+
+export type Device = Static<typeof Device>;
+export type Claim = Static<typeof Claim>;
+
+export type SeatAction =
+  | { readonly kind: 'acquire'; readonly body: Static<typeof Attempt> }
+  | { readonly kind: 'transfer'; readonly body: Static<typeof Target> }
+  | { readonly kind: 'heartbeat' | 'watch' | 'release'; readonly body: Claim };
+
+export type SeatRequest = SeatAction & {
+  readonly tokenHash: string;
+  readonly access: Access;
+  readonly deviceHash: string;
+  /** Empty for a transfer. */
+  readonly instanceHash: string;
+};
+
+/** 132 bits of SHA-256: short, since a tombstone keeps one for good. */
+export function hashId(id: string): string {
+  return hashSecret(id).slice(0, 22);
+}
+
+export function seatRequest(
+  { tokenHash, access }: Pick<SeatRequest, 'tokenHash' | 'access'>,
+  action: SeatAction,
+): SeatRequest {
+  const instanceHash = action.kind === 'transfer' ? '' : hashId(action.body.instance_id);
+  return { tokenHash, access, deviceHash: hashId(action.body.device_id), instanceHash, ...action };
+}

@@ -1,0 +1,17 @@
+import type { Lease } from '../../../machines/lease/lease.ts';
+import { decide } from '../../../machines/lease/machine.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { saveLeases } from '../../leases/rows.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+
+/** Stops the renewal of locked seats, or of one device's lease on them. Their windows stay open. */
+export function revokeSeats(tx: Transaction, wakeups: Wakeups, leases: Lease[], device?: string): void {
+  const decisions = leases.map((lease) => decide(lease, { type: 'seat.revoke', device }));
+  saveLeases(
+    tx,
+    decisions.filter(({ accepted }) => accepted === 'revoked').map(({ lease }) => lease),
+  );
+  tx.afterCommit(() => {
+    for (const { key } of leases) wakeups.publish(key);
+  });
+}

@@ -1,0 +1,46 @@
+/** What an authorization allows, and the checks that come before any look at its lease. */
+import { prepared, type Sql } from '../../db/sql.ts';
+import type { Caller } from '../../http/caller.ts';
+import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
+
+export interface Right {
+  readonly id: string;
+  readonly userId: string | null;
+  readonly applicationId: string;
+  readonly hasSeat: boolean;
+  readonly active: boolean;
+  readonly maxDevices: number;
+  readonly endsAt: number | null;
+  /** The database's time when this was read. */
+  readonly now: number;
+}
+
+const READ_RIGHTS = prepared(`
+  with clock as materialized (select leasehold_now() as now)
+  select id, user_id as "userId", application_id as "applicationId", auth_type = 'device' as "hasSeat",
+    status = 'active' and starts_at <= now and (expires_at is null or expires_at > now) as active,
+    max_devices as "maxDevices", epoch_ms(expires_at) as "endsAt", epoch_ms(now) as now
+  from clock, authorizations where id = any($1)`);
+
+/** Issue it after the statement that locks the seats, so that its time is from after the wait. */
+export async function readRights(sql: Sql, ids: string[]): Promise<Map<string, Right>> {
+  const rights = new Map<string, Right>();
+  for (const right of await sql.query<Right>(READ_RIGHTS, [ids])) rights.set(right.id, right);
+  return rights;
+}
+
+export async function readRight(sql: Sql, id: string): Promise<Right | undefined> {
+  return (await readRights(sql, [id])).get(id);
+}
+
+export function checkOwnSeat(caller: Caller, right: Right | undefined): Outcome<Right> {
+  if (right?.userId !== caller.userId || right.applicationId !== caller.applicationId) {
+    return refuse('authorization_not_found');
+  }
+  return right.hasSeat ? right : refuse('unsupported_authorization_type');
+}
+
+export function checkUsableSeat(caller: Caller, found: Right | undefined): Outcome<Right> {
+  const right = checkOwnSeat(caller, found);
+  return isRefusal(right) || right.active ? right : refuse('authorization_inactive');
+}

@@ -1,0 +1,6 @@
+import type { Feature } from '../http/operation.ts';
+import type { Services } from '../services.ts';
+
+export async function reservations(_services: Services): Promise<Feature> {
+  return {};
+}

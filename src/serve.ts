@@ -1,0 +1,94 @@
+/** Starts a whole server: its database if that is private, the schema check, the first admin, and the listener. */
+import { existsSync } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
+import type { AddressInfo } from 'node:net';
+import type { Logger } from 'pino';
+import { type App, buildApp } from './app.ts';
+import { dataPaths } from './data-directory.ts';
+import { type Cluster, startCluster } from './db/cluster/cluster.ts';
+import { migrate, requireCurrentSchema } from './db/migrations/migrate.ts';
+import { createPasswordLink } from './identity/password-links.ts';
+import { ADMIN_ID, ADMIN_TOKEN_SCOPES } from './identity/roles.ts';
+import { issueToken } from './identity/tokens.ts';
+import { createAdmin } from './identity/users.ts';
+import { isRefusal } from './refusals.ts';
+import type { Services } from './services.ts';
+import { httpUrl, type Settings } from './settings.ts';
+
+export interface RunningServer {
+  readonly app: App;
+  /** Where it listens, which behind a proxy is not its public URL. */
+  readonly url: string;
+  /** On the first start alone: the one-time link that sets the admin's password. */
+  readonly passwordLink: string | undefined;
+  stop(): Promise<void>;
+}
+
+async function openDatabase({ databaseUrl, dataDir }: Settings, log: Logger): Promise<Cluster> {
+  if (databaseUrl) {
+    await requireCurrentSchema(databaseUrl);
+    return { url: databaseUrl, stop: async () => {} };
+  }
+  const cluster = await startCluster(dataDir, { onTrouble: (err) => log.error({ err }, 'The database is down') });
+  try {
+    // The cluster has no other writer, so nobody needs to be asked.
+    const report = await migrate(cluster.url, {
+      serviceStopped: true,
+      backup: { directory: dataPaths(dataDir).backups },
+    });
+    if (report.backup) log.info({ ...report, integrity: 'ok' }, 'The database was migrated');
+    return cluster;
+  } catch (error) {
+    await cluster.stop();
+    throw error;
+  }
+}
+
+async function listen({ http }: App, { host, port }: Settings): Promise<string> {
+  await http.ready();
+  await http.listen({ host, port }).catch((error) => {
+    throw new Error(
+      `Cannot listen on ${host}:${port} (${error.code}). Set HOST to an address of this machine, and PORT to a free port from 1 to 65535.`,
+    );
+  });
+  // A server that listens on every address is reached on loopback.
+  return httpUrl({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, (http.server.address() as AddressInfo).port);
+}
+
+function welcomeAdmin({ db, publicUrl }: Services): Promise<string | undefined> {
+  return db.transaction(async (tx) => {
+    if (!(await createAdmin(tx))) return undefined;
+    const link = await createPasswordLink(tx, publicUrl(), ADMIN_ID);
+    return isRefusal(link) ? undefined : link.url;
+  });
+}
+
+/** Leaves what the CLI needs in the data directory. Deleting the token's file gets a new one at the next start. */
+async function saveForCli({ db, settings }: Services, url: string, firstStart: boolean): Promise<void> {
+  const { adminToken, serverUrl } = dataPaths(settings.dataDir);
+  await writeFile(serverUrl, `${url}\n`);
+  if (existsSync(adminToken) && !firstStart) return;
+  const token = await issueToken(db, { user_id: ADMIN_ID, scopes: [...ADMIN_TOKEN_SCOPES], name: 'data directory' });
+  if (isRefusal(token)) throw new Error(`The admin token could not be made (${token.error}).`);
+  await writeFile(`${adminToken}.new`, `${token.access_token}\n`, { mode: 0o600, flush: true });
+  await rename(`${adminToken}.new`, adminToken);
+}
+
+export async function serve(settings: Settings, log: Logger): Promise<RunningServer> {
+  const database = await openDatabase(settings, log);
+  let app: App | undefined;
+  const stop = async (): Promise<void> => {
+    await app?.close();
+    await database.stop();
+  };
+  try {
+    app = await buildApp(settings, database.url, log);
+    const url = await listen(app, settings);
+    const passwordLink = await welcomeAdmin(app.services);
+    if (!settings.databaseUrl) await saveForCli(app.services, url, passwordLink !== undefined);
+    return { app, url, passwordLink, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
