@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+/** Every command imports what is heavy only when it runs, which keeps `--help` and the API commands quick to start. */
+import { Command } from 'commander';
+import { LeaseholdError } from '../client/errors.ts';
+import { VERSION } from '../package.ts';
+import { addAccountCommands } from './commands/accounts.ts';
+import { addBedCommands } from './commands/beds.ts';
+import { addDatabaseCommands } from './commands/database.ts';
+import { addDemoCommands } from './commands/demo.ts';
+import { addJobCommands } from './commands/jobs.ts';
+import { addLicensingCommands } from './commands/licensing.ts';
+import { addLoginCommands } from './commands/login.ts';
+import { addReservationCommands } from './commands/reservations.ts';
+import { addServeCommands } from './commands/serve.ts';
+import { addSubscriptionCommands } from './commands/subscriptions.ts';
+import { printable } from './output.ts';
+
+const GROUPS: Record<string, ((program: Command) => void)[]> = {
+  'Running:': [addServeCommands, addDemoCommands, addDatabaseCommands],
+  'Accounts:': [addLoginCommands, addAccountCommands],
+  'Licences:': [addLicensingCommands],
+  'Labs:': [addBedCommands, addReservationCommands, addJobCommands],
+  'Subscriptions:': [addSubscriptionCommands],
+};
+
+function describe(error: unknown): string[] {
+  if (!(error instanceof LeaseholdError)) return (error instanceof Error ? error.message : String(error)).split('\n');
+  const { reason, detail, fix } = error.body;
+  return [
+    `${error.code}${reason ? ` (${reason})` : ''}${detail ? `: ${detail}` : ''}`,
+    ...(fix ? [`fix: ${fix}`] : []),
+  ];
+}
+
+const program = new Command('leasehold')
+  .description('Who may use this now? One holder at a time, with a fencing token.')
+  .version(VERSION)
+  .enablePositionalOptions()
+  .showHelpAfterError('Add --help for usage.');
+for (const [heading, adders] of Object.entries(GROUPS)) {
+  program.commandsGroup(heading);
+  for (const add of adders) add(program);
+}
+
+await program.parseAsync().catch((error) => {
+  console.error(`error: ${describe(error).map(printable).join('\n')}`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LeaseholdError, networkError } from './errors.ts';
+
+export interface ApiOptions {
+  /** The server's address, such as `https://licences.example.com`. */
+  readonly url: string;
+  /** A Bearer token, or a function that is asked for one before each request. */
+  readonly token: string | (() => Promise<string>);
+  readonly fetch?: typeof fetch;
+}
+
+export interface CallOptions {
+  readonly body?: object;
+  /** Values that are undefined are left out. */
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly signal?: AbortSignal;
+  /** How often to try while the failure is transient. The default is 3. */
+  readonly attempts?: number;
+  /** For each attempt. The default is 35 s, which outlasts a long poll. */
+  readonly timeoutMs?: number;
+  /** The default is a new one, which every attempt of this call shares. */
+  readonly idempotencyKey?: string;
+}
+
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+/** Builds a path in which each value stays one segment. */
+export function path(parts: TemplateStringsArray, ...values: string[]): string {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/** Doubles from 200 ms to 5 s, with jitter so that clients do not return all at once. */
+export function retryDelayMs(failures: number): number {
+  return Math.min(100 * 2 ** failures, 5000) * (0.5 + Math.random() / 2);
+}
+
+/** Calls `/api/v1`. A call returns the answer's `data`, or throws a `LeaseholdError`. */
+export class Api {
+  readonly #options: ApiOptions;
+
+  constructor(options: ApiOptions) {
+    this.#options = options;
+  }
+
+  async call<Data = object>(method: Method, route: string, options: CallOptions = {}): Promise<Data> {
+    const { attempts = 3, idempotencyKey = randomUUID(), signal } = options;
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.#send<Data>(method, route, options, idempotencyKey);
+      } catch (error) {
+        if (!(error instanceof LeaseholdError && error.transient) || failures >= attempts) throw error;
+        await sleep(retryDelayMs(failures), undefined, { signal });
+      }
+    }
+  }
+
+  /** Every row of a paged list. `field` is the name under which the answer holds them. */
+  async *list<Row>(route: string, field: string, query: CallOptions['query'] = {}): AsyncGenerator<Row> {
+    let cursor: string | undefined;
+    do {
+      const page = await this.call<Record<string, Row[]> & { next_cursor: string | null }>('GET', route, {
+        query: { limit: 1000, ...query, cursor },
+      });
+      yield* page[field] ?? [];
+      cursor = page.next_cursor ?? undefined;
+    } while (cursor);
+  }
+
+  async #send<Data>(method: Method, route: string, options: CallOptions, idempotencyKey: string): Promise<Data> {
+    const { url, token, fetch: send = fetch } = this.#options;
+    const { body, query = {}, signal, timeoutMs = 35_000 } = options;
+    const target = new URL(`${url.replace(/\/+$/, '')}/api/v1${route}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) target.searchParams.set(name, `${value}`);
+    const headers = {
+      authorization: `Bearer ${typeof token === 'string' ? token : await token()}`,
+      'idempotency-key': idempotencyKey,
+      ...(body && { 'content-type': 'application/json' }),
+    };
+
+    const attempt = new AbortController();
+    const abort = (): void => attempt.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    signal?.addEventListener('abort', abort);
+    try {
+      signal?.throwIfAborted();
+      const response = await send(target.href, {
+        method,
+        headers,
+        body: body && JSON.stringify(body),
+        signal: attempt.signal,
+      });
+      const answer = (await response.json().catch(() => null)) as { code?: unknown; data: Data; error: string } | null;
+      // Anything without the envelope came from something in between, such as a proxy, and is no verdict.
+      if (response.ok && answer?.code === 0) return answer.data;
+      if (answer?.code === response.status * 100) throw new LeaseholdError(answer, response.status);
+      throw networkError(`${target.origin} answered ${response.status}, but not as Leasehold does.`);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error instanceof LeaseholdError ? error : networkError(`${target.origin} could not be reached.`, error);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+/** The fields of a refusal, as the server sends them. */
+export interface RefusalBody {
+  readonly error: string;
+  readonly detail?: string;
+  readonly fix?: string;
+  readonly reason?: string;
+  readonly server_time?: string;
+  readonly retry_after?: string;
+}
+
+/** A refusal by the server, or `network_error` when no answer of the server's arrived. Branch on `code`. */
+export class LeaseholdError extends Error {
+  override readonly name = 'LeaseholdError';
+  readonly code: string;
+  readonly body: RefusalBody;
+  /** The HTTP status of a refusal. */
+  readonly status: number | undefined;
+
+  constructor(body: RefusalBody, status?: number, options?: ErrorOptions) {
+    super(body.detail ? `${body.error}: ${body.detail}` : body.error, options);
+    this.code = body.error;
+    this.body = body;
+    this.status = status;
+  }
+
+  /** It says nothing about the request or the licence, and a retry may succeed. */
+  get transient(): boolean {
+    return this.code === 'network_error' || this.status === 429 || (this.status ?? 0) >= 500;
+  }
+}
+
+export function networkError(detail: string, cause?: unknown): LeaseholdError {
+  return new LeaseholdError({ error: 'network_error', detail }, undefined, { cause });
+}

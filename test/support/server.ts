@@ -1,0 +1,44 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { subscribe } from 'node:diagnostics_channel';
+import { Ajv } from 'ajv';
+import { createLog } from '../../src/log.ts';
+import { serve } from '../../src/serve.ts';
+import { readSettings } from '../../src/settings.ts';
+import { apiAs } from './api.ts';
+import { migratedDatabase } from './database.ts';
+
+export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
+
+const ajv = new Ajv({ strict: false, validateFormats: false });
+
+/** Fails the test for an answer that the OpenAPI file does not describe, so every test also checks the docs. */
+function checkAnswers(t, app) {
+  const validators = new Map();
+  app.addHook('preSerialization', async (request, reply, payload) => {
+    const { schema, url } = request.routeOptions;
+    if (!url?.startsWith('/api/v1/') || !schema?.response) return payload;
+    const key = `${request.method} ${url} ${reply.statusCode}`;
+    if (!validators.has(key)) validators.set(key, ajv.compile(schema.response[reply.statusCode] ?? false));
+    const validate = validators.get(key);
+    if (!validate(payload)) t.fail(`${key} is not as documented`, { payload, errors: validate.errors });
+    return payload;
+  });
+}
+
+const startingFor = new AsyncLocalStorage();
+subscribe('fastify.initialization', ({ fastify }) => {
+  if (startingFor.getStore()) checkAnswers(startingFor.getStore(), fastify);
+});
+
+/** The real server, in this process. Pass another server's `database` to have two on one database. */
+export async function startServer(t, { database = undefined, env = {} } = {}) {
+  database ??= await migratedDatabase(t);
+  const logLines = [];
+  const settings = readSettings({ PORT: '0', DATABASE_URL: database.url, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env });
+  const log = createLog({ write: (line) => logLines.push(line) });
+  const running = await startingFor.run(t, () => serve(settings, log));
+  let stopped;
+  const stop = () => (stopped ??= running.stop());
+  t.teardown(stop);
+  return { ...running, stop, database, logLines, admin: apiAs(running.url, ADMIN_TOKEN) };
+}
