@@ -9,6 +9,7 @@ import type { Lease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
 import { LOCKED } from '../../db/batcher.ts';
 import type { Transaction } from '../../db/transaction.ts';
+import { overloaded } from '../../http/envelope.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import { isRefusal, type Outcome } from '../../refusals.ts';
@@ -78,6 +79,7 @@ export async function serveSeatBatch(
   const grants = new Map<string, SeatGrant>();
 
   const results = requests.map((request) => {
+    if (request.kind === 'acquire' && request.signal?.aborted) return overloaded();
     const key = request.body.authorization_id;
     const caller = admit(callers.get(request.tokenHash), request.access);
     if (isRefusal(caller)) return caller;

@@ -20,7 +20,8 @@ export type Device = Static<typeof Device>;
 export type Claim = Static<typeof Claim>;
 
 export type SeatAction =
-  | { readonly kind: 'acquire'; readonly body: Static<typeof Attempt> }
+  /** A waiting acquire has a `signal`, which is aborted once its caller has gone or the server stops. */
+  | { readonly kind: 'acquire'; readonly body: Static<typeof Attempt>; readonly signal?: AbortSignal }
   | { readonly kind: 'transfer'; readonly body: Static<typeof Target> }
   | { readonly kind: 'heartbeat' | 'watch' | 'release'; readonly body: Claim };
 
