@@ -1,0 +1,121 @@
+/** Seats in use, each with its own user, token and device, and the work that their programs do. */
+import { randomUUID } from 'node:crypto';
+import { type Bench, check } from './bench.ts';
+import { type Workload, walker } from './load.ts';
+import type { Leasehold } from './servers.ts';
+import { openHttp } from './wire.ts';
+
+/** What the program on a seeded seat knows. The SQL below derives the same values. */
+export function seat(index: number): {
+  token: string;
+  authorization_id: string;
+  device_id: string;
+  instance_id: string;
+  lease_id: string;
+} {
+  const digits = `${index}`.padStart(12, '0');
+  return {
+    token: `lh_0000000000000000000000000000000${digits}`,
+    authorization_id: `auth_000000000000${digits}`,
+    device_id: `device00-0000-4000-8000-${digits}`,
+    instance_id: `instance-0000-4000-8000-${digits}`,
+    lease_id: `00000000-0000-4000-8000-${digits}`,
+  };
+}
+
+/** Writes `held` seats with an open lease and, after them, `free` seats with none, as activation and acquire would. */
+export async function seedSeats(
+  bench: Bench,
+  { admin, sql }: Leasehold,
+  { held, free = 0, ttlSeconds = 120 }: { held: number; free?: number; ttlSeconds?: number },
+): Promise<{ application_id: string; product_id: string }> {
+  bench.progress(`seeding ${held + free} seats`);
+  const { application_id } = await admin.call<{ application_id: string }>('POST', '/admin/applications', {
+    body: { name: 'Bench', redirect_uris: [] },
+  });
+  const { product_id } = await admin.call<{ product_id: string }>('POST', '/admin/products', {
+    body: { application_id, name: 'Bench', auth_type: 'device', duration_days: 0 },
+  });
+  const seats = (from: number, to: number): string =>
+    `generate_series(${from}, ${to - 1}) n, lpad(n::text, 12, '0') digits`;
+  const [all, running] = [seats(0, held + free), seats(0, held)];
+  const derived = (field: keyof ReturnType<typeof seat>): string => `'${seat(0)[field].slice(0, -12)}' || digits`;
+  const hashed = (text: string): string =>
+    `translate(encode(sha256(convert_to(${text}, 'UTF8')), 'base64'), '+/=', '-_')`;
+  const [key, user] = [derived('authorization_id'), `'usr_000000000000' || digits`];
+  const [device, instance] = [derived('device_id'), derived('instance_id')].map((id) => `left(${hashed(id)}, 22)`);
+
+  // The rows are consistent as they are made, so the foreign keys need no checking.
+  const insert = (text: string): Promise<unknown> =>
+    sql(`set local session_replication_role = replica; insert into ${text}`);
+  await Promise.all(
+    [
+      `users (id, name, folded_name, role) select ${user}, digits, digits, 'customer' from ${all}`,
+      `tokens (id, hash, user_id, application_id, scope, name) select 'tok_000000000000' || digits,
+         ${hashed(derived('token'))}, ${user}, '${application_id}', 'license:read license:activate', 'bench' from ${all}`,
+      `authorizations (id, user_id, application_id, product_id, auth_type, max_devices, starts_at)
+         select ${key}, ${user}, '${application_id}', '${product_id}', 'device', 1, now() from ${all}`,
+      `bindings (id, authorization_id, device_hash, device_id, last_used_at)
+         select 'bind_000000000000' || digits, ${key}, ${device}, ${derived('device_id')}, now() from ${running}`,
+      `tombstones (authorization_id, instance_hash) select ${key}, ${instance} from ${running}`,
+    ].map(insert),
+  );
+  await insert(`leases (key, state, generation, lease_id, holder, origin, granted_at, seen_at, expires_at, released)
+    select ${key}, 'leased', 1, (${derived('lease_id')})::uuid, ${instance}, ${device}, at, at,
+      at + interval '${ttlSeconds} s', false from leasehold_now() at, ${running}`);
+  await insert(`leases (key) select ${key} from ${seats(held, held + free)}`);
+  await sql('vacuum analyze');
+  await sql('checkpoint');
+  return { application_id, product_id };
+}
+
+interface LeaseEnvelope {
+  readonly data?: { lease_id: string; generation: number; status?: string };
+}
+
+async function openSeatCalls(
+  port: number,
+): Promise<{ call(action: string, token: string, body: object): Promise<LeaseEnvelope>; close(): void }> {
+  const { post, close } = await openHttp(port);
+  return {
+    call: (action, token, body) =>
+      post(`/api/v1/auth/leases/${action}`, JSON.stringify(body), `authorization: Bearer ${token}\r\n`),
+    close,
+  };
+}
+
+export function heartbeats({ port }: Leasehold, held: number): Workload {
+  const walk = walker(held);
+  return async (connection, connections) => {
+    const [{ call, close }, next] = [await openSeatCalls(port), walk(connection, connections)];
+    const step = async (): Promise<void> => {
+      const { token, authorization_id, device_id, instance_id, lease_id } = seat(next());
+      const answer = await call('heartbeat', token, {
+        authorization_id,
+        device_id,
+        instance_id,
+        lease_id,
+        generation: 1,
+      });
+      check(answer.data?.lease_id === lease_id, answer);
+    };
+    return { step, close };
+  };
+}
+
+export function acquireAndRelease({ port }: Leasehold, { held, free }: { held: number; free: number }): Workload {
+  const walk = walker(free);
+  return async (connection, connections) => {
+    const [{ call, close }, next] = [await openSeatCalls(port), walk(connection, connections)];
+    const step = async (): Promise<void> => {
+      const { token, authorization_id, device_id } = seat(held + next());
+      const instance_id = randomUUID();
+      const granted = await call('acquire', token, { authorization_id, device_id, instance_id });
+      check(granted.data, granted);
+      const { lease_id, generation } = granted.data;
+      const released = await call('release', token, { authorization_id, device_id, instance_id, lease_id, generation });
+      check(released.data?.status === 'released', released);
+    };
+    return { step, close };
+  };
+}

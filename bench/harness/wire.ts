@@ -1,0 +1,134 @@
+/**
+ * The load generator's two connections, HTTP/1.1 and gRPC. The generator shares its cores with the servers, so both
+ * are bare sockets that write a request in one piece and parse no more than it takes to find the answer.
+ */
+import { once } from 'node:events';
+import { connect } from 'node:net';
+
+interface Wire<Answer> {
+  exchange(request: string | Buffer): Promise<Answer>;
+  write(bytes: Buffer): void;
+  close(): void;
+}
+
+/** `parse` is given the bytes that have arrived, and returns how many it used and the answer if that is whole. */
+async function openWire<Answer>(
+  port: number,
+  parse: (bytes: Buffer) => [used: number, answer?: Answer],
+): Promise<Wire<Answer>> {
+  const socket = connect({ port, host: '127.0.0.1', noDelay: true });
+  await once(socket, 'connect');
+  let waiting: { resolve(answer: Answer): void; reject(error: Error): void } | undefined;
+  let unread: Buffer = Buffer.alloc(0);
+  socket.on('error', (error) => waiting?.reject(error));
+  socket.on('close', () => waiting?.reject(new Error('The server closed the connection')));
+  socket.on('data', (chunk) => {
+    unread = unread.length > 0 ? Buffer.concat([unread, chunk]) : chunk;
+    while (unread.length > 0) {
+      const [used, answer] = parse(unread);
+      if (used === 0) return;
+      unread = unread.subarray(used);
+      if (answer !== undefined) waiting?.resolve(answer);
+    }
+  });
+  return {
+    exchange: (request) =>
+      new Promise((resolve, reject) => {
+        waiting = { resolve, reject };
+        socket.write(request);
+      }),
+    write: (bytes) => socket.write(bytes),
+    close: () => socket.destroy(),
+  };
+}
+
+export interface HttpConnection {
+  /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
+  post<Answer>(path: string, json: string, headers?: string): Promise<Answer>;
+  close(): void;
+}
+
+export async function openHttp(port: number): Promise<HttpConnection> {
+  const wire = await openWire<string>(port, (bytes) => {
+    const bodyStart = bytes.indexOf('\r\n\r\n') + 4;
+    if (bodyStart < 4) return [0];
+    const length = /content-length: (\d+)/i.exec(bytes.toString('latin1', 0, bodyStart))?.[1];
+    if (length === undefined) throw new Error(`An answer with no length: ${bytes}`);
+    const end = bodyStart + Number(length);
+    return bytes.length < end ? [0] : [end, bytes.toString('utf8', bodyStart, end)];
+  });
+  return {
+    post: async (path, json, headers = '') =>
+      JSON.parse(
+        await wire.exchange(
+          `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n${headers}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`,
+        ),
+      ),
+    close: wire.close,
+  };
+}
+
+// RFC 9113, sections 4.1 and 6.
+const [DATA, HEADERS, SETTINGS, PING, WINDOW_UPDATE] = [0, 1, 4, 6, 8];
+const [END_STREAM, ACK, END_HEADERS] = [1, 1, 4];
+const FRAME_HEAD_BYTES = 9;
+const MESSAGE_HEAD_BYTES = 5;
+
+function frame(type: number, flags: number, stream: number, payload: Buffer): Buffer {
+  const bytes = Buffer.allocUnsafe(FRAME_HEAD_BYTES + payload.length);
+  bytes.writeUInt32BE(payload.length * 256 + type);
+  bytes.writeUInt8(flags, 4);
+  bytes.writeUInt32BE(stream, 5);
+  payload.copy(bytes, FRAME_HEAD_BYTES);
+  return bytes;
+}
+
+/** RFC 7541: `:method POST` and `:scheme http` by index, then literals under the indexed names. */
+function headerBlock(method: string): Buffer {
+  const literal = (name: number[], value: string): number[] => [...name, value.length, ...Buffer.from(value)];
+  return Buffer.from([
+    0x83,
+    0x86,
+    ...literal([4], method),
+    ...literal([1], 'etcd'),
+    ...literal([15, 16], 'application/grpc'),
+  ]);
+}
+
+export interface GrpcConnection {
+  /** Resolves to the answer's message, which is empty after an error. One request at a time. */
+  call(method: string, message: Buffer): Promise<Buffer>;
+  close(): void;
+}
+
+export async function openGrpc(port: number): Promise<GrpcConnection> {
+  const headerBlocks = new Map<string, Buffer>();
+  let stream = -1;
+  let answer: Buffer;
+  const wire = await openWire<Buffer>(port, (bytes) => {
+    const end = bytes.length < FRAME_HEAD_BYTES ? Number.POSITIVE_INFINITY : FRAME_HEAD_BYTES + bytes.readUIntBE(0, 3);
+    if (bytes.length < end) return [0];
+    const [type, flags] = [bytes.readUInt8(3), bytes.readUInt8(4)];
+    if (type === DATA) answer = bytes.subarray(FRAME_HEAD_BYTES + MESSAGE_HEAD_BYTES, end);
+    if (type === PING && !(flags & ACK)) wire.write(frame(PING, ACK, 0, bytes.subarray(FRAME_HEAD_BYTES, end)));
+    if (type === SETTINGS && !(flags & ACK)) wire.write(frame(SETTINGS, ACK, 0, Buffer.alloc(0)));
+    return type === HEADERS && flags & END_STREAM ? [end, answer] : [end];
+  });
+  const preface = Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n');
+  const oneGibibyte = Buffer.from([0x40, 0, 0, 0]);
+  wire.write(Buffer.concat([preface, frame(SETTINGS, 0, 0, Buffer.alloc(0)), frame(WINDOW_UPDATE, 0, 0, oneGibibyte)]));
+
+  return {
+    call(method, message) {
+      const block = headerBlocks.get(method) ?? headerBlock(method);
+      headerBlocks.set(method, block);
+      stream += 2;
+      answer = Buffer.alloc(0);
+      const data = Buffer.concat([Buffer.from([0, 0, 0, message.length >> 8, message.length & 255]), message]);
+      return wire.exchange(
+        Buffer.concat([frame(HEADERS, END_HEADERS, stream, block), frame(DATA, END_STREAM, stream, data)]),
+      );
+    },
+    close: wire.close,
+  };
+}
