@@ -7,16 +7,18 @@ import { ADMIN_ID, ADMIN_TOKEN_SCOPES, ROLE_SCOPES, type Role } from './roles.ts
 
 interface TokenRow extends Omit<Caller, 'scopes'> {
   readonly hash: string;
-  readonly role: Role;
+  /** Null when the user is disabled. */
+  readonly role: Role | null;
   readonly scope: string;
 }
 
+// Subqueries, not joins, which leaves the planner no way in but the token's hash.
 const READ_LIVE_TOKENS = prepared(`
-  select t.hash, t.id as "tokenId", t.user_id as "userId", t.application_id as "applicationId", t.scope, u.role
-  from tokens t join users u on u.id = t.user_id
-  where t.hash = any($1) and not u.disabled
-    and (t.expires_at is null or t.expires_at > (select leasehold_now()))
-    and (t.application_id is null or t.application_id in (select id from applications where not disabled))`);
+  select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", scope,
+    (select role from users where id = t.user_id and not disabled) as role
+  from tokens t
+  where hash = any($1) and (expires_at is null or expires_at > (select leasehold_now()))
+    and (application_id is null or (select not disabled from applications where id = t.application_id))`);
 
 const SETTINGS_ADMIN: Caller = { userId: ADMIN_ID, tokenId: null, applicationId: null, scopes: ADMIN_TOKEN_SCOPES };
 
@@ -42,6 +44,7 @@ export class Callers {
     for (const { hash, tokenId, userId, applicationId, role, scope } of await sql.query<TokenRow>(READ_LIVE_TOKENS, [
       tokenHashes,
     ])) {
+      if (role === null) continue;
       const granted = scope.split(' ');
       const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));
       callers.set(hash, { userId, tokenId, applicationId, scopes });
