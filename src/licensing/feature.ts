@@ -6,13 +6,14 @@ import { productOperations } from './product-routes.ts';
 import { salesOperations } from './sales-routes.ts';
 import { openSeatDesk } from './seats/desk.ts';
 import { seatOperations } from './seats/routes.ts';
+import { WaitingRoom } from './seats/waiting.ts';
 
 export function licensing(services: Services, callers: Callers): Feature {
   const desk = openSeatDesk(services, callers);
   return {
     operations: [
       ...customerOperations(services),
-      ...seatOperations(desk),
+      ...seatOperations(desk, new WaitingRoom(services, desk)),
       ...productOperations,
       ...salesOperations(services),
     ],

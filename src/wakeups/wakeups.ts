@@ -1,14 +1,44 @@
+/** The topic that stands for all of them, for when it is not known which ones changed. */
+export const EVERY_TOPIC = '*';
+
+/** Carries topics to the other processes. */
+export interface Relay {
+  send(topic: string): void;
+  close(): Promise<void>;
+}
+
+/** What a relay calls with each topic that another process sent. */
+export type Deliver = (topic: string) => void;
+
+export interface Subscription {
+  /** Ends at the first wake-up since the last call, at the timeout, or when the signal is aborted. */
+  next(timeoutMs: number, signal: AbortSignal): Promise<void>;
+  close(): void;
+}
+
 /**
- * Tells waiters that something they care about may have changed.
+ * Tells waiters, in any process, that something they care about may have changed.
  *
  * A wake-up is a hint and carries no state: it may be late, repeated or lost, and the waiter looks at the database.
  */
 export class Wakeups {
   readonly #listeners = new Map<string, Set<() => void>>();
+  readonly #relays: Relay[] = [];
 
-  /** Call it after the commit. */
+  /** Call it after the commit. It does no I/O of its own and never fails. */
   publish(topic: string): void {
-    for (const listener of this.#listeners.get(topic) ?? []) listener();
+    this.deliver(topic);
+    for (const relay of this.#relays) relay.send(topic);
+  }
+
+  /** Wakes this process's waiters alone. */
+  readonly deliver: Deliver = (topic) => {
+    const groups = topic === EVERY_TOPIC ? this.#listeners.values() : [this.#listeners.get(topic) ?? []];
+    for (const group of groups) for (const listener of group) listener();
+  };
+
+  relayThrough(relay: Relay): void {
+    this.#relays.push(relay);
   }
 
   /** Subscribe before looking, so that no change falls between the look and the wait. */
@@ -45,11 +75,6 @@ export class Wakeups {
 
   async close(): Promise<void> {
     this.#listeners.clear();
+    await Promise.all(this.#relays.splice(0).map((relay) => relay.close()));
   }
-}
-
-export interface Subscription {
-  /** Ends at the first wake-up since the last call, at the timeout, or when the signal is aborted. */
-  next(timeoutMs: number, signal: AbortSignal): Promise<void>;
-  close(): void;
 }

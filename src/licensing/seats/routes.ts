@@ -6,6 +6,7 @@ import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SeatDesk } from './desk.ts';
 import { checkFence } from './fence.ts';
 import { Attempt, Claim, Generation, Target } from './requests.ts';
+import { MAX_WAIT_SECONDS, type WaitingRoom } from './waiting.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
   'authorization_not_found',
@@ -14,16 +15,27 @@ export const SEAT_REFUSALS: RefusalCode[] = [
 ];
 const RENEWAL_REFUSALS: RefusalCode[] = [...SEAT_REFUSALS, 'lease_stale', 'lease_revoked', 'lease_expired'];
 
-export const seatOperations = (desk: SeatDesk): Operation[] => [
+const waitSeconds = (description: string): Type.TOptional<Type.TNumber> =>
+  Type.Optional(Type.Number({ minimum: 0, maximum: MAX_WAIT_SECONDS, description }));
+
+export const seatOperations = (desk: SeatDesk, waitingRoom: WaitingRoom): Operation[] => [
   operation({
     method: 'POST',
     path: '/auth/leases/acquire',
     summary: 'Take the seat for one running instance',
     scopes: ['license:read', 'license:activate'],
-    body: Attempt,
+    body: Type.Object({
+      ...Attempt.properties,
+      wait_seconds: waitSeconds('How long to wait for an open window to close. By default, not at all'),
+    }),
     answer: LeaseAnswer,
     refusals: [...RENEWAL_REFUSALS, 'transfer_target_mismatch', 'lease_conflict', 'binding_limit_reached'],
-    serve: (call) => desk(call, { kind: 'acquire', body: call.body }),
+    serve(call) {
+      const { body } = call;
+      return body.wait_seconds
+        ? waitingRoom.acquire(call, body, body.wait_seconds)
+        : desk(call, { kind: 'acquire', body });
+    },
   }),
   operation({
     method: 'POST',
@@ -34,6 +46,19 @@ export const seatOperations = (desk: SeatDesk): Operation[] => [
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
     serve: (call) => desk(call, { kind: 'heartbeat', body: call.body }),
+  }),
+  operation({
+    method: 'POST',
+    path: '/auth/leases/watch',
+    summary: 'Wait until a heartbeat would be refused, without extending the lease',
+    scopes: ['license:read'],
+    body: Type.Object({
+      ...Claim.properties,
+      wait_seconds: waitSeconds('When to answer with the lease if nothing happens. By default, the longest'),
+    }),
+    answer: LeaseAnswer,
+    refusals: RENEWAL_REFUSALS,
+    serve: (call) => waitingRoom.watch(call, call.body, call.body.wait_seconds ?? MAX_WAIT_SECONDS),
   }),
   operation({
     method: 'POST',
