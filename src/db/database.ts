@@ -6,8 +6,9 @@
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../refusals.ts';
+import { outwaitTransactionsInFlight } from './in-flight.ts';
 import { LOCK_CLASS } from './locks.ts';
-import { prepared, type Sql, type Statement } from './sql.ts';
+import type { Sql, Statement } from './sql.ts';
 import { Transaction } from './transaction.ts';
 
 /** How long a frozen process can keep its locks. */
@@ -40,13 +41,6 @@ const INDEX_PLANS_ONLY = `
   set enable_mergejoin = off;
   set enable_material = off;
   set enable_memoize = off;`;
-
-// Each transaction locks a key that no other wants. So waiting for those in flight holds up none that starts later.
-const MARK_IN_FLIGHT = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.inFlight}, (random() * 2147483647)::int)`);
-const OUTWAIT_IN_FLIGHT = `
-  select count(pg_advisory_xact_lock_shared(${LOCK_CLASS.inFlight}, objid::int)) from pg_locks
-  where locktype = 'advisory' and classid = ${LOCK_CLASS.inFlight} and mode = 'ExclusiveLock'
-    and database = (select oid from pg_database where datname = current_database())`;
 
 const types = new pg.TypeOverrides();
 const parseDate = pg.types.getTypeParser(pg.types.builtins.TIMESTAMPTZ);
@@ -103,7 +97,6 @@ export class Database implements Sql {
     let effects: (() => unknown)[] = [];
     try {
       tx.send('begin');
-      tx.send(MARK_IN_FLIGHT);
       result = await work(tx);
       if (isRefusal(result) && !tx.commitsOnRefusal) await tx.rollback();
       else effects = await tx.commit();
@@ -115,7 +108,7 @@ export class Database implements Sql {
     }
     client.release();
     for (const effect of effects) effect();
-    if (tx.revokesAccess) await this.query(OUTWAIT_IN_FLIGHT);
+    if (tx.revokesAccess) await outwaitTransactionsInFlight(this);
     return result;
   }
 

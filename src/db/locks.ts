@@ -4,9 +4,7 @@ import { prepared, type Sql } from './sql.ts';
 export const LOCK_CLASS = {
   /** Shared by each connection of a running process, and taken alone by a migration. */
   schema: 0x4c480001,
-  /** Marks a transaction as in flight. */
-  inFlight: 0x4c480002,
-  named: 0x4c480003,
+  named: 0x4c480002,
 } as const;
 
 const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);

@@ -26,6 +26,11 @@ const SAVE = prepared(`
       transfer_target)
   where leases.key = new.key`);
 
+const SAVE_TIMES = prepared(`
+  update leases set seen_at = from_epoch_ms(new.seen_at), expires_at = from_epoch_ms(new.expires_at)
+  from unnest($1::text[], $2::float8[], $3::float8[]) new (key, seen_at, expires_at)
+  where leases.key = new.key`);
+
 async function byKey(sql: Sql, statement: Statement, keys: readonly string[]): Promise<Map<string, Lease>> {
   const leases = new Map<string, Lease>();
   for (const lease of await sql.query<Lease>(statement, [keys])) leases.set(lease.key, lease);
@@ -75,4 +80,9 @@ export function saveLeases(tx: Transaction, leases: readonly Lease[]): void {
       'transferTarget',
     ]),
   );
+}
+
+/** As `saveLeases`, for rows that were only renewed. It sends a quarter as much. */
+export function saveRenewals(tx: Transaction, leases: readonly Lease[]): void {
+  if (leases.length > 0) tx.send(SAVE_TIMES, columns(leases, ['key', 'seenAt', 'expiresAt']));
 }

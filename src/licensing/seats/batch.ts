@@ -11,7 +11,7 @@ import { LOCKED } from '../../db/batcher.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
-import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
+import { lockFreeLeases, saveLeases, saveRenewals } from '../../leases/rows.ts';
 import { isRefusal, type Outcome } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
@@ -76,6 +76,7 @@ export async function serveSeatBatch(
     readGrantFacts(tx, requests),
   ]);
   const changed = new Map<string, Lease>();
+  const renewed = new Map<string, Lease>();
   const grants = new Map<string, SeatGrant>();
 
   const results = requests.map((request) => {
@@ -85,12 +86,15 @@ export async function serveSeatBatch(
     if (isRefusal(caller)) return caller;
     const right = checkUsableSeat(caller, rights.get(key));
     if (isRefusal(right)) return right;
-    const lease = changed.get(key) ?? leases.get(key);
+    const lease = leases.get(key);
     if (!lease) return LOCKED;
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
     const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, readFacts));
-    if (decision.lease !== lease) changed.set(key, decision.lease);
+    if (decision.lease !== lease) {
+      leases.set(key, decision.lease);
+      (decision.accepted === 'renewed' ? renewed : changed).set(key, decision.lease);
+    }
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       grants.set(key, {
         authorizationId: key,
@@ -110,7 +114,14 @@ export async function serveSeatBatch(
     return seatAnswer(request.kind, decision, right.now, settings.lease);
   });
 
-  saveLeases(tx, [...changed.values()]);
+  saveLeases(
+    tx,
+    [...changed.keys()].map((key) => leases.get(key) as Lease),
+  );
+  saveRenewals(
+    tx,
+    [...renewed.values()].filter(({ key }) => !changed.has(key)),
+  );
   saveGrants(tx, [...grants.values()]);
   return results;
 }
