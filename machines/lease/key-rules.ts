@@ -23,8 +23,8 @@ export const acquire: Rule<EventOf<'key.acquire'>>[] = [
 ];
 
 export const renew: Rule<EventOf<'key.renew'>>[] = [
-  when(isNotHolder, refuse('not_holder')),
   when((_, { maxTtlMs }) => maxTtlMs === null, refuse('no_expiry')),
+  when(isNotHolder, refuse('not_holder')),
   when(
     (lease, event) => (deadline(event) ?? 0) - (lease.grantedAt ?? 0) > (event.maxTtlMs ?? 0),
     refuse('ttl_too_long'),
@@ -44,8 +44,8 @@ export const release: Rule<EventOf<'key.release'>>[] = [
 
 export const forceRelease: Rule<EventOf<'key.forceRelease'>>[] = [
   when((lease, { now }) => !isWindowOpen(lease, now), refuse('not_held')),
-  when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
   when((lease, { expectedRun }) => expectedRun !== null && expectedRun !== lease.origin, refuse('holder_changed')),
+  when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
   accept('revoked', {
     lease: (lease, { now }) => ({ ...released(lease, now), generation: lease.generation + 1, revoked: true }),
     enter: 'revoked',

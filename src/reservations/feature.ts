@@ -1,6 +1,16 @@
 import type { Feature } from '../http/operation.ts';
 import type { Services } from '../services.ts';
+import { adminOperations } from './admin-routes.ts';
+import type { RunInterpreter } from './answer.ts';
+import { leaseOperations } from './lease-routes.ts';
+import { runOperations } from './run-routes.ts';
+import { startUpkeep } from './upkeep.ts';
 
-export async function reservations(_services: Services): Promise<Feature> {
-  return {};
+/** `interpreters` are those of the modules that run actions of their own. */
+export async function reservations(services: Services, interpreters: readonly RunInterpreter[] = []): Promise<Feature> {
+  const desk = { wakeups: services.wakeups, interpreters };
+  return {
+    operations: [...runOperations(desk), ...leaseOperations, ...adminOperations(desk)],
+    close: await startUpkeep(services),
+  };
 }

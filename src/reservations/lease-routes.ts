@@ -1,0 +1,30 @@
+import Type from 'typebox';
+import { named } from '../db/pages.ts';
+import { type Operation, operation } from '../http/operation.ts';
+import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { listLeases } from './listing.ts';
+import { Prefix } from './requests.ts';
+import { Sight, viewerOf } from './sight.ts';
+import { listSpaces, Space } from './spaces.ts';
+
+const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as const;
+const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
+
+export const leaseOperations: Operation[] = [
+  operation({
+    ...READ,
+    path: '/spaces',
+    summary: 'List the spaces in which keys may lie',
+    query: Strict(PAGING),
+    answer: Type.Object({ spaces: Type.Array(Space), next_cursor }),
+    run: async (tx, _, { query }) => named('spaces', await listSpaces(tx, query)),
+  }),
+  operation({
+    ...READ,
+    path: '/leases',
+    summary: 'List held keys, registered prefixes and draining keys, as the caller may see them',
+    query: Strict(UNDER_PREFIX),
+    answer: Type.Object({ ...Sight.properties, next_cursor }),
+    run: (tx, caller, { query }) => listLeases(tx, viewerOf(caller), query),
+  }),
+];

@@ -1,0 +1,127 @@
+/** The durable queue. A waiter that is past `lapses_at` no longer counts, whether or not its row has gone yet. */
+import { prepared, queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { under } from './names.ts';
+import type { Actor } from './planner/draft.ts';
+
+const LAPSE_WITHOUT_POLL_MS = 30_000;
+
+const JOIN = prepared(`
+  insert into waiters (run_id, lineage_id, user_id, admin, gives_up_at, lapses_at)
+  select $1, $2, $3, $4, now + $5, now + least($5, ${LAPSE_WITHOUT_POLL_MS}) from served_ms() now returning ticket`);
+
+const STAY = prepared(`
+  update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
+  where run_id = $1 and lapses_at > now returning ticket, gives_up_at - now as "remainingMs"`);
+
+/** For the waiter `w`: one more than the earlier waiters that want any of its keys. */
+export const POSITION = `(
+  select 1 + count(*) from waiters earlier
+  where earlier.ticket < w.ticket and earlier.lapses_at > (select served_ms()) and exists (
+    select from wants mine join wants theirs using (key) where mine.ticket = w.ticket and theirs.ticket = earlier.ticket))`;
+
+// Under a prefix that is kept for its owner, the first in line may be someone whose wait does not count.
+const FIRST_IN_LINE = prepared(`
+  select distinct run_id from unnest($1::id[]) freed (key), lateral (
+    select run_id from wants join waiters using (ticket)
+    where wants.key = freed.key and lapses_at > (select served_ms()) order by ticket
+    limit case when exists (select from closures where admits = 'owner' and starts_with(freed.key, prefix))
+      then null else 1 end) first`);
+
+function wake(tx: Transaction, wakeups: Wakeups, waiters: readonly { run_id: string }[]): void {
+  tx.afterCommit(() => {
+    for (const { run_id } of waiters) wakeups.publish(run_id);
+  });
+}
+
+/** Only the first waiter for each key is woken. It wakes the next when it leaves, so a long queue does not stampede. */
+export async function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonly string[]): Promise<void> {
+  if (keys.length > 0) wake(tx, wakeups, await tx.query(FIRST_IN_LINE, [keys]));
+}
+
+export async function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): Promise<void> {
+  const { from, to } = under(prefix);
+  const select = 'select run_id from waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
+  wake(tx, wakeups, await tx.query(select, [from, to]));
+}
+
+function addWants(tx: Transaction, ticket: number, keys: readonly string[]): void {
+  tx.send('insert into wants select unnest($1::id[]), $2 on conflict do nothing', [keys, ticket]);
+}
+
+export async function joinQueue(
+  tx: Transaction,
+  { runId, lineageId, userId, admin }: Actor,
+  keys: readonly string[],
+  waitSeconds: number,
+): Promise<void> {
+  const { ticket } = await queryOne<{ ticket: number }>(tx, JOIN, [
+    runId,
+    lineageId,
+    userId,
+    admin,
+    waitSeconds * 1000,
+  ]);
+  addWants(tx, ticket, keys);
+}
+
+async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly number[]): Promise<void> {
+  const dropped = await tx.query<{ key: string }>('delete from wants where ticket = any($1) returning key', [tickets]);
+  await wakeFirstInLine(tx, wakeups, [...new Set(dropped.map(({ key }) => key))]);
+}
+
+export async function replaceWants(
+  tx: Transaction,
+  wakeups: Wakeups,
+  ticket: number,
+  keys: readonly string[],
+): Promise<void> {
+  await dropWants(tx, wakeups, [ticket]);
+  addWants(tx, ticket, keys);
+}
+
+export interface Place {
+  readonly ticket: number;
+  readonly remainingMs: number;
+}
+
+/** Counts as a poll, and locks the waiter. There is no place for a run that has lapsed or left. */
+export async function stayInQueue(sql: Sql, runId: string, admin: boolean): Promise<Place | undefined> {
+  return (await sql.query<Place>(STAY, [runId, admin]))[0];
+}
+
+type Leaver = { ticket: number; run_id: string };
+
+async function remove(tx: Transaction, wakeups: Wakeups, leavers: readonly Leaver[]): Promise<void> {
+  if (leavers.length === 0) return;
+  const tickets = leavers.map(({ ticket }) => ticket);
+  await dropWants(tx, wakeups, tickets);
+  tx.send('delete from waiters where ticket = any($1)', [tickets]);
+  wake(tx, wakeups, leavers);
+}
+
+export async function leaveQueue(tx: Transaction, wakeups: Wakeups, runId: string): Promise<void> {
+  await remove(tx, wakeups, await tx.query('select ticket, run_id from waiters where run_id = $1 for update', [runId]));
+}
+
+/** Records the lapse of one run if it is due, or else of a batch of those that are. */
+export async function lapseWaiters(tx: Transaction, wakeups: Wakeups, runId?: string): Promise<void> {
+  const lapsed = await tx.query<Leaver>(
+    `with due as (
+       select ticket, run_id, lapses_at >= gives_up_at as timed_out from waiters
+       where ($1::id is null or run_id = $1) and lapses_at <= (select served_ms())
+       limit 100 for update ${runId ? '' : 'skip locked'})
+     update runs set status = 'lapsed', detail = case when timed_out then 'Its wait_seconds ran out.'
+       else 'It was not polled for ${LAPSE_WITHOUT_POLL_MS / 1000} s.' end
+     from due where id = run_id returning ticket, run_id`,
+    [runId],
+  );
+  await remove(tx, wakeups, lapsed);
+}
+
+const READ_POSITION = prepared(`select ${POSITION} as position from waiters w where run_id = $1`);
+
+export async function readPosition(sql: Sql, runId: string): Promise<number | undefined> {
+  return (await sql.query<{ position: number }>(READ_POSITION, [runId]))[0]?.position;
+}
