@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { LeaseholdError, networkError } from './errors.ts';
+import { type Clock, sleep, systemClock } from './clock.ts';
+import { hasCode, isTransient, LeaseholdError, networkError } from './errors.ts';
 
 export interface ApiOptions {
   /** The server's address, such as `https://licences.example.com`. */
   readonly url: string;
   /** A Bearer token, or a function that is asked for one before each request. */
   readonly token: string | (() => Promise<string>);
+  /** Told of a token that the server refused. Once it resolves, `token` is asked again and the request is repeated. */
+  readonly renewToken?: (refused: string) => Promise<void>;
   readonly fetch?: typeof fetch;
+  readonly clock?: Clock;
 }
 
 export interface CallOptions {
@@ -25,6 +28,9 @@ export interface CallOptions {
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
+// The first renewal may only pick up another process's token, which can have expired too.
+const MAX_RENEWALS = 2;
+
 /** Builds a path in which each value stays one segment. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
@@ -38,19 +44,21 @@ export function retryDelayMs(failures: number): number {
 /** Calls `/api/v1`. A call returns the answer's `data`, or throws a `LeaseholdError`. */
 export class Api {
   readonly #options: ApiOptions;
+  readonly #clock: Clock;
 
   constructor(options: ApiOptions) {
     this.#options = options;
+    this.#clock = options.clock ?? systemClock;
   }
 
   async call<Data = object>(method: Method, route: string, options: CallOptions = {}): Promise<Data> {
     const { attempts = 3, idempotencyKey = randomUUID(), signal } = options;
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#send<Data>(method, route, options, idempotencyKey);
+        return await this.#withToken((token) => this.#send<Data>(method, route, { ...options, idempotencyKey }, token));
       } catch (error) {
-        if (!(error instanceof LeaseholdError && error.transient) || failures >= attempts) throw error;
-        await sleep(retryDelayMs(failures), undefined, { signal });
+        if (!isTransient(error) || failures >= attempts) throw error;
+        await sleep(this.#clock, retryDelayMs(failures), signal);
       }
     }
   }
@@ -67,21 +75,39 @@ export class Api {
     } while (cursor);
   }
 
-  async #send<Data>(method: Method, route: string, options: CallOptions, idempotencyKey: string): Promise<Data> {
-    const { url, token, fetch: send = fetch } = this.#options;
-    const { body, query = {}, signal, timeoutMs = 35_000 } = options;
+  async #withToken<Data>(send: (token: string) => Promise<Data>): Promise<Data> {
+    const { token, renewToken } = this.#options;
+    for (let renewals = 0; ; renewals++) {
+      const bearer = typeof token === 'string' ? token : await token();
+      try {
+        return await send(bearer);
+      } catch (error) {
+        if (!renewToken || !hasCode(error, 'invalid_token') || renewals === MAX_RENEWALS) throw error;
+        await renewToken(bearer);
+      }
+    }
+  }
+
+  async #send<Data>(
+    method: Method,
+    route: string,
+    options: CallOptions & { idempotencyKey: string },
+    token: string,
+  ): Promise<Data> {
+    const { url, fetch: send = fetch } = this.#options;
+    const { body, query = {}, signal, timeoutMs = 35_000, idempotencyKey } = options;
     const target = new URL(`${url.replace(/\/+$/, '')}/api/v1${route}`);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) target.searchParams.set(name, `${value}`);
     const headers = {
-      authorization: `Bearer ${typeof token === 'string' ? token : await token()}`,
+      authorization: `Bearer ${token}`,
       'idempotency-key': idempotencyKey,
       ...(body && { 'content-type': 'application/json' }),
     };
 
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
-    const timer = setTimeout(abort, timeoutMs);
+    const cancelTimeout = this.#clock.after(timeoutMs, abort);
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
@@ -100,7 +126,7 @@ export class Api {
       signal?.throwIfAborted();
       throw error instanceof LeaseholdError ? error : networkError(`${target.origin} could not be reached.`, error);
     } finally {
-      clearTimeout(timer);
+      cancelTimeout();
       signal?.removeEventListener('abort', abort);
     }
   }

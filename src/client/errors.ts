@@ -32,3 +32,11 @@ export class LeaseholdError extends Error {
 export function networkError(detail: string, cause?: unknown): LeaseholdError {
   return new LeaseholdError({ error: 'network_error', detail }, undefined, { cause });
 }
+
+export function isTransient(error: unknown): error is LeaseholdError {
+  return error instanceof LeaseholdError && error.transient;
+}
+
+export function hasCode(error: unknown, code: string): error is LeaseholdError {
+  return error instanceof LeaseholdError && error.code === code;
+}

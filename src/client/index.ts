@@ -1,5 +1,11 @@
 export { Api, type ApiOptions, type CallOptions } from './api.ts';
 export * from './beds.ts';
+export type { Clock } from './clock.ts';
 export { LeaseholdError } from './errors.ts';
 export * from './jobs.ts';
+export type { SeatName } from './lease-calls.ts';
+export { type Binding, type Entitlement, LicenseClient, type LicenseClientOptions } from './license-client.ts';
 export * from './reservations.ts';
+export type { Seat, SeatOptions, SeatStatus } from './seat.ts';
+export type { SignInOptions } from './sign-in.ts';
+export { FileStore, type Store, type Tokens } from './store.ts';

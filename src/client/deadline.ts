@@ -1,0 +1,104 @@
+/**
+ * How long a lease may be trusted. Pure: time is an argument.
+ *
+ * The server's times are only ever subtracted from each other, and so are the device's, so neither clock need be right.
+ * A lease's life is counted from before the server can have granted it, by whichever clock has counted more.
+ * The promise ends where a sleep is hidden by setting the wall clock back before anything has read it.
+ */
+
+/** The client stops this long before the server would give the seat to another. */
+export const MARGIN_MS = 2000;
+/** Clocks that disagree by less are drifting, not jumping. It could hide as much sleep, so the margin covers it. */
+export const DRIFT_MS = 1000;
+
+export interface Instant {
+  readonly monotonicMs: number;
+  readonly wallMs: number;
+}
+
+export interface LeaseTerms {
+  readonly server_time: string;
+  readonly expires_at: string;
+  readonly heartbeat_after_seconds: number;
+}
+
+interface Stopwatch {
+  readonly request: number;
+  readonly began: Instant;
+  /** The furthest that the wall clock has been seen ahead of the monotonic one since then. */
+  readonly sleptMs: number;
+}
+
+export interface Deadline {
+  /** The number of the latest request. */
+  readonly latest: number;
+  /** The requests whose answers would still count. */
+  readonly awaited: readonly Stopwatch[];
+  readonly proof?: { readonly stopwatch: Stopwatch; readonly lifeMs: number; readonly renewAfterMs: number };
+}
+
+export const UNPROVEN: Deadline = { latest: 0, awaited: [] };
+
+function wallLeadMs(from: Instant, to: Instant): number {
+  return to.wallMs - from.wallMs - (to.monotonicMs - from.monotonicMs);
+}
+
+/** The computer slept, or its clock was set. */
+export function jumped(from: Instant, to: Instant): boolean {
+  return Math.abs(wallLeadMs(from, to)) > DRIFT_MS;
+}
+
+/** A wall clock that went back may hide any amount of sleep, so the stopwatch is then worthless. */
+function advance(stopwatch: Stopwatch, now: Instant): Stopwatch | undefined {
+  const leadMs = wallLeadMs(stopwatch.began, now);
+  if (leadMs < stopwatch.sleptMs - DRIFT_MS) return undefined;
+  return { ...stopwatch, sleptMs: Math.max(stopwatch.sleptMs, leadMs) };
+}
+
+export function observed({ latest, awaited, proof }: Deadline, now: Instant): Deadline {
+  const stopwatch = proof && advance(proof.stopwatch, now);
+  return {
+    latest,
+    awaited: awaited.flatMap((each) => advance(each, now) ?? []),
+    proof: stopwatch && { ...proof, stopwatch },
+  };
+}
+
+/** A request is about to be sent. Its number is the result's `latest`. */
+export function asked(deadline: Deadline, now: Instant): Deadline {
+  const request = deadline.latest + 1;
+  return { ...deadline, latest: request, awaited: [...deadline.awaited, { request, began: now, sleptMs: 0 }] };
+}
+
+export function abandoned(deadline: Deadline, request: number): Deadline {
+  return { ...deadline, awaited: deadline.awaited.filter((each) => each.request !== request) };
+}
+
+/** An answer overtakes those of all earlier requests. */
+export function answered(deadline: Deadline, request: number, terms: LeaseTerms): Deadline {
+  const stopwatch = deadline.awaited.find((each) => each.request === request);
+  if (!stopwatch) return deadline;
+  const lifeMs = Date.parse(terms.expires_at) - Date.parse(terms.server_time) - MARGIN_MS;
+  // A repeated acquire is not extended, so it may have less left than one interval.
+  const renewAfterMs = Math.min(terms.heartbeat_after_seconds * 1000, lifeMs / 2);
+  return {
+    latest: deadline.latest,
+    awaited: deadline.awaited.filter((each) => each.request > request),
+    proof: { stopwatch, lifeMs, renewAfterMs },
+  };
+}
+
+/** A refusal overtakes every answer that is still on its way. */
+export function withdrawn({ latest }: Deadline): Deadline {
+  return { latest, awaited: [] };
+}
+
+function leftOf(span: 'lifeMs' | 'renewAfterMs', deadline: Deadline, now: Instant): number {
+  const { proof } = observed(deadline, now);
+  if (!proof) return 0;
+  const { began, sleptMs } = proof.stopwatch;
+  return Math.max(proof[span] - (now.monotonicMs - began.monotonicMs) - sleptMs, 0);
+}
+
+export const remainingMs = (deadline: Deadline, now: Instant): number => leftOf('lifeMs', deadline, now);
+export const renewInMs = (deadline: Deadline, now: Instant): number => leftOf('renewAfterMs', deadline, now);

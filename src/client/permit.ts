@@ -1,0 +1,92 @@
+import type { Clock } from './clock.ts';
+import {
+  abandoned,
+  answered,
+  asked,
+  type Instant,
+  jumped,
+  type LeaseTerms,
+  observed,
+  remainingMs,
+  renewInMs,
+  UNPROVEN,
+  withdrawn,
+} from './deadline.ts';
+
+/** No event tells of waking from sleep, so the clocks are read this often. */
+const TICK_MS = 500;
+
+export interface PermitListener {
+  /** Whether the permit is valid may have changed. */
+  onTick(): void;
+  /** The computer slept, or its clock was set. */
+  onJump(): void;
+}
+
+/** A deadline, joined to a clock. It ticks, and so keeps the process alive, until it is closed. */
+export class Permit {
+  readonly #clock: Clock;
+  readonly #listener: PermitListener;
+  #deadline = UNPROVEN;
+  #lastRead: Instant | undefined;
+  #cancelTick: (() => void) | undefined;
+  #closed = false;
+
+  constructor(clock: Clock, listener: PermitListener) {
+    this.#clock = clock;
+    this.#listener = listener;
+  }
+
+  remainingMs(): number {
+    const now = this.#read();
+    return remainingMs(this.#deadline, now);
+  }
+
+  renewInMs(): number {
+    const now = this.#read();
+    return renewInMs(this.#deadline, now);
+  }
+
+  /** Makes one request, and counts the lease in its answer from now. */
+  async prove<Lease extends LeaseTerms>(send: () => Promise<Lease>): Promise<Lease> {
+    const now = this.#read();
+    this.#deadline = asked(this.#deadline, now);
+    const request = this.#deadline.latest;
+    try {
+      const lease = await send();
+      this.#deadline = answered(this.#deadline, request, lease);
+      return lease;
+    } finally {
+      this.#deadline = abandoned(this.#deadline, request);
+      this.#scheduleTick();
+    }
+  }
+
+  withdraw(): void {
+    this.#deadline = withdrawn(this.#deadline);
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#cancelTick?.();
+    this.withdraw();
+  }
+
+  #read(): Instant {
+    const now = { monotonicMs: this.#clock.monotonicMs(), wallMs: this.#clock.wallMs() };
+    const before = this.#lastRead ?? now;
+    this.#lastRead = now;
+    this.#deadline = observed(this.#deadline, now);
+    if (jumped(before, now)) this.#listener.onJump();
+    return now;
+  }
+
+  #scheduleTick(): void {
+    this.#cancelTick?.();
+    if (this.#closed) return;
+    this.#cancelTick = this.#clock.after(Math.min(this.remainingMs() || TICK_MS, TICK_MS), () => {
+      this.#scheduleTick();
+      this.#listener.onTick();
+    });
+  }
+}

@@ -1,0 +1,147 @@
+/** Runs the host's work while, and only while, a lease can be proved. The lease is released after the work has stopped. */
+import type { Clock } from './clock.ts';
+import { LeaseholdError } from './errors.ts';
+import { Keeper } from './keeper.ts';
+import type { LeaseCalls } from './lease-calls.ts';
+
+export type SeatStatus =
+  | { readonly state: 'connecting'; readonly problem?: LeaseholdError }
+  /** `until` is by this computer's clock. It moves on for as long as the holder renews. */
+  | { readonly state: 'waiting'; readonly until: Date }
+  | { readonly state: 'held'; readonly generation: number }
+  | { readonly state: 'paused'; readonly problem?: LeaseholdError }
+  | { readonly state: 'ended'; readonly reason: LeaseholdError | undefined };
+
+export interface SeatOptions {
+  /**
+   * The licensed work. It must stop when `signal` aborts, and its promise settles once it has. After a pause it is
+   * called again, never twice at once. If it returns unasked, the seat is released.
+   */
+  readonly work: (signal: AbortSignal, lease: { readonly generation: number }) => Promise<unknown>;
+  /** Moves the seat here from another device. Set it only when the customer has asked for that. */
+  readonly takeOver?: boolean;
+  readonly onStatus?: (status: SeatStatus) => void;
+}
+
+const CLOSED = new LeaseholdError({ error: 'closed', detail: 'The program gave the seat up.' });
+const PAUSED = new LeaseholdError({ error: 'paused', detail: 'The lease cannot be proved until the server answers.' });
+
+export class Seat {
+  /**
+   * Settles after the work has stopped and the lease is released. It resolves to the refusal that ended the seat, or to
+   * undefined if the program did. It rejects only with what the work or the store threw.
+   */
+  readonly ended: Promise<LeaseholdError | undefined>;
+  readonly #options: SeatOptions;
+  readonly #calls: LeaseCalls;
+  readonly #keeper: Keeper;
+  readonly #ending = new AbortController();
+  #status: SeatStatus = { state: 'connecting' };
+  #shift = new AbortController();
+  #working: Promise<void> | undefined;
+  #fault: { readonly error: unknown } | undefined;
+
+  constructor(calls: LeaseCalls, clock: Clock, options: SeatOptions) {
+    this.#options = options;
+    this.#calls = calls;
+    this.#shift.abort(PAUSED);
+    this.#keeper = new Keeper(calls, clock, {
+      onChange: () => this.#review(),
+      onWaiting: (until) => this.#report({ state: 'waiting', until }),
+      onProblem: (problem) => this.#reportProblem(problem),
+    });
+    this.ended = this.#run();
+  }
+
+  get status(): SeatStatus {
+    return this.#status;
+  }
+
+  /** The signal that the work was last given. It is aborted whenever the seat is not held. */
+  get signal(): AbortSignal {
+    return this.#shift.signal;
+  }
+
+  /** Whether licensed work may be done now. It reads the clocks, so it is right even before any timer has fired. */
+  check(): boolean {
+    this.#review();
+    return !this.signal.aborted;
+  }
+
+  /** Asks the device that this seat is waiting for to hand over. */
+  async takeOver(): Promise<void> {
+    await this.#calls.transfer({ attempts: 3, signal: this.#ending.signal });
+  }
+
+  /** Stops the work and releases the seat. The work itself must return instead of awaiting this. */
+  close(reason: LeaseholdError = CLOSED): Promise<LeaseholdError | undefined> {
+    this.#end(reason);
+    return this.ended;
+  }
+
+  async #run(): Promise<LeaseholdError | undefined> {
+    await this.#keeper.run(this.#options.takeOver ?? false, this.#ending.signal).catch((error: unknown) => {
+      if (error instanceof LeaseholdError) this.#end(error);
+      else this.#fail(error);
+    });
+    await this.#working;
+    await this.#keeper.release().catch((error: unknown) => this.#fail(error));
+    const cause: LeaseholdError = this.#ending.signal.reason;
+    const reason = cause === CLOSED ? undefined : cause;
+    this.#report({ state: 'ended', reason });
+    if (this.#fault) throw this.#fault.error;
+    return reason;
+  }
+
+  #review(): void {
+    if (this.#ending.signal.aborted) return;
+    const generation = this.#keeper.generation();
+    if (generation === undefined && !this.signal.aborted) {
+      this.#report({ state: 'paused' });
+      this.#shift.abort(PAUSED);
+    } else if (generation !== undefined && !this.#working) {
+      this.#shift = new AbortController();
+      this.#report({ state: 'held', generation });
+      this.#working = this.#work(this.signal, generation);
+    }
+  }
+
+  async #work(signal: AbortSignal, generation: number): Promise<void> {
+    try {
+      // The work may call back into the seat, which must by then know that it is running.
+      await Promise.resolve();
+      signal.throwIfAborted();
+      await this.#options.work(signal, { generation });
+      if (!signal.aborted) this.#end(CLOSED);
+    } catch (error) {
+      const obeyed =
+        signal.aborted && (error === signal.reason || (error instanceof Error && error.name === 'AbortError'));
+      if (!obeyed) this.#fail(error);
+    }
+    this.#working = undefined;
+    this.#review();
+  }
+
+  #end(reason: LeaseholdError): void {
+    this.#ending.abort(reason);
+    this.#shift.abort(reason);
+  }
+
+  #fail(error: unknown): void {
+    this.#fault ??= { error };
+    this.#end(CLOSED);
+  }
+
+  /** While the seat is held, trouble with the network is nothing that the customer need hear of. */
+  #reportProblem(problem: LeaseholdError): void {
+    const status = this.#status;
+    if (status.state === 'held' || ('problem' in status && status.problem?.message === problem.message)) return;
+    this.#report({ state: status.state === 'paused' ? 'paused' : 'connecting', problem });
+  }
+
+  #report(status: SeatStatus): void {
+    this.#status = status;
+    // Apart from the seat's own steps, so that a listener can neither interrupt nor break them.
+    queueMicrotask(() => this.#options.onStatus?.(status));
+  }
+}

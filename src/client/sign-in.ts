@@ -1,0 +1,50 @@
+import { type Clock, sleep } from './clock.ts';
+import { LeaseholdError } from './errors.ts';
+import { openLoopback } from './loopback.ts';
+import { newChecks, type OAuth } from './oauth.ts';
+import type { Store } from './store.ts';
+
+export interface SignInOptions {
+  /** Shows the address in the system browser. In Electron, pass `shell.openExternal`. */
+  readonly openBrowser?: (url: string) => unknown;
+  /** A loopback redirect of the application. The default is `http://127.0.0.1/callback`. */
+  readonly redirectUri?: string;
+  /** `login` asks for the password even if the browser remembers someone, so that the account can be changed. */
+  readonly prompt?: 'login';
+  readonly signal?: AbortSignal;
+}
+
+/** A closed tab sends no word. */
+const PATIENCE_MS = 15 * 60_000;
+
+async function openSystemBrowser(url: string): Promise<unknown> {
+  const { default: open } = await import('open');
+  return open(url);
+}
+
+export async function signIn(oauth: OAuth, store: Store, clock: Clock, options: SignInOptions): Promise<void> {
+  const { openBrowser = openSystemBrowser, redirectUri = 'http://127.0.0.1/callback', prompt, signal } = options;
+  const checks = newChecks();
+  const loopback = await openLoopback(redirectUri, checks.expectedState);
+  const waiting = new AbortController();
+  const cancel = (): void => waiting.abort(signal?.reason);
+  signal?.addEventListener('abort', cancel);
+  let message = 'Sign-in did not succeed. Return to the program to try again.';
+  try {
+    const url = await oauth.authorizationUrl(loopback.redirectUri, checks, prompt);
+    signal?.throwIfAborted();
+    const returnedTo = await Promise.race([
+      loopback.returned,
+      // Only its failure counts: an opener may not resolve until the browser is closed.
+      Promise.resolve(openBrowser(url.href)).then(() => loopback.returned),
+      sleep(clock, PATIENCE_MS, waiting.signal),
+    ]);
+    if (!returnedTo) throw new LeaseholdError({ error: 'sign_in_timeout', detail: 'The browser did not come back.' });
+    await store.writeTokens(await oauth.redeem(returnedTo, checks));
+    message = 'You are signed in. Close this tab and return to the program.';
+  } finally {
+    signal?.removeEventListener('abort', cancel);
+    waiting.abort();
+    loopback.close(message);
+  }
+}
