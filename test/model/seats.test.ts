@@ -1,0 +1,60 @@
+/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import t from 'tap';
+import { startServer } from '../support/server.ts';
+import { explain, promiseChecker } from './seats-checker.ts';
+import { sellSeat } from './seats-driver.ts';
+import { newSeat } from './seats-model.ts';
+import { scenario, Traffic } from './seats-traffic.ts';
+
+const { MODEL_SEED = 1, MODEL_RUNS = 50, MODEL_SHRINK } = process.env;
+
+const WORTH_REACHING = [
+  ...['ok', 'lease_stale', 'lease_revoked', 'lease_expired', 'lease_conflict'].map((end) => `acquire ${end}`),
+  ...['transfer_target_mismatch', 'binding_limit_reached'].map((end) => `acquire ${end}`),
+  ...['ok', 'lease_stale', 'lease_revoked', 'lease_expired'].map((end) => `heartbeat ${end}`),
+  ...['invalid_token', 'authorization_inactive'].map((end) => `heartbeat ${end}`),
+  ...['release released', 'release lease_stale', 'transfer transfer_ready', 'transfer transfer_pending'],
+  ...['bind ok', 'bind binding_limit_reached', 'unbind ok', 'unbind binding_not_found', 'fence true', 'fence false'],
+];
+
+t.test('two servers on one database answer as the model does, in some serial order', async (t) => {
+  const first = await startServer(t);
+  const servers = [first, await startServer(t, { database: first.database })];
+  const clock = await first.database.stopClock();
+  const reached = new Set();
+
+  async function play({ rounds, ...policy }) {
+    const { start, send } = await sellSeat(servers, clock, policy);
+    const traffic = new Traffic();
+    const checkPromises = promiseChecker();
+    let seats = [newSeat(start)];
+    for (const [index, plan] of rounds.entries()) {
+      const round = await Promise.all(
+        traffic.nextRound(plan, seats[0]).map(async ({ request, server, jitterMs }) => {
+          if (jitterMs > 0) await sleep(jitterMs);
+          return send(server, request);
+        }),
+      );
+      checkPromises(round);
+      seats = explain(explain(seats, round), [await send(index % 2, { kind: 'list' })]);
+      traffic.learn(round);
+      for (const { request, answer } of round) {
+        reached.add(`${request.kind} ${answer.error ?? answer.data?.status ?? answer.data?.valid ?? 'ok'}`);
+      }
+    }
+  }
+
+  await fc.assert(fc.asyncProperty(scenario, play), {
+    seed: Number(MODEL_SEED),
+    numRuns: Number(MODEL_RUNS),
+    endOnFailure: MODEL_SHRINK === '0',
+    includeErrorInReport: true,
+  });
+  t.same(
+    WORTH_REACHING.filter((answer) => !reached.has(answer)),
+    [],
+    'the traffic reached every kind of answer',
+  );
+});
