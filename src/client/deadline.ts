@@ -3,7 +3,7 @@
  *
  * The server's times are only ever subtracted from each other, and so are the device's, so neither clock need be right.
  * A lease's life is counted from before the server can have granted it, by whichever clock has counted more.
- * The promise ends where a sleep is hidden by setting the wall clock back before anything has read it.
+ * The promise ends where a sleep is hidden by setting the wall clock back unseen: during it, or in steps like drift.
  */
 
 /** The client stops this long before the server would give the seat to another. */

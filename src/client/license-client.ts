@@ -4,6 +4,7 @@ import envPaths from 'env-paths';
 import { Api, path } from './api.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { Credentials, signedOut } from './credentials.ts';
+import { hasCode } from './errors.ts';
 import { type Device, LeaseCalls, type SeatName } from './lease-calls.ts';
 import { OAuth } from './oauth.ts';
 import { Seat, type SeatOptions } from './seat.ts';
@@ -90,6 +91,16 @@ export class LicenseClient {
 
   signIn(options: SignInOptions = {}): Promise<void> {
     return signIn(this.#oauth, this.#store, this.#clock, options);
+  }
+
+  /** Opens the browser only if there is no sign-in that the server still accepts. */
+  async ensureSignedIn(options: SignInOptions = {}): Promise<void> {
+    try {
+      await this.#api.call('GET', '/auth/entitlements', { query: { limit: 1 }, signal: options.signal });
+    } catch (error) {
+      if (!hasCode(error, 'signed_out')) throw error;
+      await this.signIn(options);
+    }
   }
 
   /** Stops the work, releases the seats and forgets the tokens. `revoked` is false if the server could not be told. */
