@@ -103,6 +103,7 @@ export async function serveSeatBatch(
         deviceId: request.body.device_id,
         deviceName: request.body.device_name,
         now: right.now,
+        bindingUpToDate: readFacts().upToDate,
         displaced: decision.displaced,
         previousDevice: lease.origin,
         previousSeenAt: lease.seenAt,

@@ -7,6 +7,8 @@ import type { SeatRequest } from './requests.ts';
 export interface GrantFacts extends Omit<BindingFacts, 'full'> {
   readonly tombstoned: boolean;
   readonly boundDevices: number;
+  /** The device is bound under the name that it gave, so its binding needs no write. */
+  readonly upToDate: boolean;
 }
 
 export interface SeatGrant {
@@ -16,6 +18,7 @@ export interface SeatGrant {
   readonly deviceId: string;
   readonly deviceName: string | undefined;
   readonly now: number;
+  readonly bindingUpToDate: boolean;
   readonly displaced: string | null | undefined;
   readonly previousDevice: string | null;
   readonly previousSeenAt: number | null;
@@ -24,14 +27,16 @@ export interface SeatGrant {
 // One small row for each request, however many devices are bound.
 const READ_FACTS = prepared(`
   select bound.*,
-    (select true from tombstones t where t.authorization_id = asked.key and t.instance_hash = asked.instance)
-      is not null as tombstoned
-  from unnest($1::id[], $2::id[], $3::id[]) with ordinality asked (key, device, instance, position)
-    left join leases l on l.key = asked.key,
+    (select true from tombstones where authorization_id = asked.key and instance_hash = asked.instance)
+      is not null as tombstoned,
+    case when not bound.bound then (
+      select device_hash from bindings where authorization_id = asked.key order by last_used_at, id limit 1
+    ) end as "leastRecentlyUsed"
+  from unnest($1::text[], $2::text[], $3::text[], $4::text[]) with ordinality asked (key, device, instance, name, position),
     lateral (
       select count(*) as "boundDevices", bool_or(device_hash = asked.device) is true as bound,
-        bool_or(device_hash = l.origin) is true as "previousBound",
-        (array_agg(device_hash::text order by last_used_at, id))[1] as "leastRecentlyUsed"
+        bool_or(device_hash = asked.device and (asked.name is null or device_name = asked.name)) is true as "upToDate",
+        bool_or(device_hash = (select origin from leases where key = asked.key)) is true as "previousBound"
       from bindings where authorization_id = asked.key
     ) bound
   order by asked.position`);
@@ -49,6 +54,7 @@ const UNBIND = prepared(`
   delete from bindings using unnest($1::text[], $2::text[]) old (key, device)
   where authorization_id = old.key and device_hash = old.device`);
 
+// The latest holder's last use is on the lease row, and moves to its binding when another device takes over.
 const RECORD_LAST_USE = prepared(`
   update bindings set last_used_at = greatest(last_used_at, from_epoch_ms(old.seen_at))
   from unnest($1::text[], $2::text[], $3::float8[]) old (key, device, seen_at)
@@ -61,14 +67,21 @@ export async function readGrantFacts(
   const asking = requests.filter(({ kind }) => kind === 'acquire' || kind === 'transfer');
   if (asking.length === 0) return new Map();
   const keys = asking.map(({ body }) => body.authorization_id);
-  const rows = await sql.query<GrantFacts>(READ_FACTS, [keys, ...columns(asking, ['deviceHash', 'instanceHash'])]);
+  const names = asking.map((request) => (request.kind === 'acquire' ? request.body.device_name : null));
+  const rows = await sql.query<GrantFacts>(READ_FACTS, [
+    keys,
+    ...columns(asking, ['deviceHash', 'instanceHash']),
+    names,
+  ]);
   return new Map(asking.map((request, index) => [request, rows[index]]));
 }
 
 export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
   if (grants.length === 0) return;
   tx.send(WRITE_TOMBSTONES, columns(grants, ['authorizationId', 'instanceHash']));
-  tx.send(BIND, columns(grants, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));
+  const binding = grants.filter(({ bindingUpToDate }) => !bindingUpToDate);
+  if (binding.length > 0)
+    tx.send(BIND, columns(binding, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));
   const displacing = grants.filter(({ displaced }) => displaced);
   if (displacing.length > 0) tx.send(UNBIND, columns(displacing, ['authorizationId', 'displaced']));
   const moved = grants.filter(({ previousDevice, deviceHash }) => previousDevice && previousDevice !== deviceHash);
