@@ -1,0 +1,21 @@
+/** Rewrites the generated parts of docs/. The operations are those of a real server, on a scratch cluster. */
+import { writeFileSync } from 'node:fs';
+import { pino } from 'pino';
+import { startScratchCluster } from '../src/db/cluster/cluster.ts';
+import { migrate } from '../src/db/migrations/migrate.ts';
+import { serve } from '../src/serve.ts';
+import { readSettings } from '../src/settings.ts';
+import { stalePages } from './generated-docs.ts';
+
+const cluster = await startScratchCluster();
+try {
+  await migrate(cluster.url, { serviceStopped: false, backup: { directory: '' } });
+  const server = await serve(readSettings({ PORT: '0', DATABASE_URL: cluster.url }), pino({ level: 'error' }));
+  await server.stop();
+  for (const [path, text] of stalePages(server.app.operations)) {
+    writeFileSync(path, text);
+    console.log(`Rewrote ${path}`);
+  }
+} finally {
+  await cluster.stop();
+}
