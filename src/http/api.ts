@@ -1,4 +1,5 @@
-import type { FastifyInstance } from 'fastify';
+import { isUtf8 } from 'node:buffer';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { refuse } from '../refusals.ts';
 import { bearerToken, type Gate, HttpCall } from './call.ts';
 import { overloaded, sendOutcome } from './envelope.ts';
@@ -7,7 +8,34 @@ import type { Operation } from './operation.ts';
 
 export const API_PREFIX = '/api/v1';
 
+async function readTextFile(_request: FastifyRequest, bytes: Buffer): Promise<string> {
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+  throw Object.assign(new Error('The file is not UTF-8 text. Save it as UTF-8.'), { statusCode: 400 });
+}
+
 export async function mountApi(app: FastifyInstance, gate: Gate, operations: readonly Operation[]): Promise<void> {
+  // An AbortSignal walks all its listeners to add or remove one, so thousands of long polls share a single listener.
+  const waiting = new Set<AbortController>();
+  gate.stopping.addEventListener('abort', () => {
+    for (const call of waiting) call.abort();
+  });
+  const callGate = { ...gate, waiting };
+
+  const mount = (scope: FastifyInstance, operation: Operation): void => {
+    scope.route({
+      method: operation.method,
+      url: operation.path,
+      bodyLimit: operation.bodyLimitBytes,
+      schema: routeSchema(operation),
+      handler: (request, reply) => {
+        operation.serve(new HttpCall(callGate, operation, request, reply)).then(
+          (outcome) => void sendOutcome(reply, outcome),
+          (error) => void reply.send(error),
+        );
+      },
+    });
+  };
+
   const routes = async (api: FastifyInstance): Promise<void> => {
     api.addHook('onRequest', (request, reply, next) => {
       if (bearerToken(request) === undefined) {
@@ -20,20 +48,12 @@ export async function mountApi(app: FastifyInstance, gate: Gate, operations: rea
     });
     api.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
 
-    for (const operation of operations) {
-      api.route({
-        method: operation.method,
-        url: operation.path,
-        bodyLimit: operation.bodyLimitBytes,
-        schema: routeSchema(operation),
-        handler: (request, reply) => {
-          operation.serve(new HttpCall(gate, operation, request, reply)).then(
-            (outcome) => void sendOutcome(reply, outcome),
-            (error) => void reply.send(error),
-          );
-        },
-      });
-    }
+    for (const operation of operations) if (!operation.takesFile) mount(api, operation);
+    await api.register(async (files) => {
+      files.removeAllContentTypeParsers();
+      files.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, readTextFile);
+      for (const operation of operations) if (operation.takesFile) mount(files, operation);
+    });
   };
   await app.register(routes, { prefix: API_PREFIX });
 }

@@ -14,6 +14,11 @@ export interface Gate {
   authenticate(sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>>;
 }
 
+interface CallGate extends Gate {
+  /** The calls that asked for a signal and are not over. They are aborted when the server begins to stop. */
+  readonly waiting: Set<AbortController>;
+}
+
 export function bearerToken(request: FastifyRequest): string | undefined {
   return /^bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
@@ -22,12 +27,12 @@ export class HttpCall implements Call {
   readonly tokenHash: string;
   readonly access: Operation;
   readonly #token: string;
-  readonly #gate: Gate;
+  readonly #gate: CallGate;
   readonly #request: FastifyRequest;
   readonly #reply: FastifyReply;
   #ended: AbortController | undefined;
 
-  constructor(gate: Gate, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
+  constructor(gate: CallGate, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
     this.#gate = gate;
     this.#request = request;
     this.#reply = reply;
@@ -64,10 +69,12 @@ export class HttpCall implements Call {
     return this.#gate.db.transaction(async (tx) => {
       const caller = await this.authenticate(tx);
       if (isRefusal(caller)) return caller;
-      const { method, url, body } = this.#request;
+      const { method } = this.access;
       const key = this.idempotencyKey;
       if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
-      const attempt = { userId: caller.userId, key, token: this.#token, request: JSON.stringify([method, url, body]) };
+      // A body that the operation does not take has not been validated, and is no part of the request.
+      const request = JSON.stringify([method, this.#request.url, this.access.body && this.body]);
+      const attempt = { userId: caller.userId, key, token: this.#token, request };
       return answerOnce(tx, attempt, () => work(tx, caller));
     });
   }
@@ -75,12 +82,12 @@ export class HttpCall implements Call {
   signal(): AbortSignal {
     if (!this.#ended) {
       const ended = new AbortController();
-      const { stopping } = this.#gate;
+      const { stopping, waiting } = this.#gate;
       const end = (): void => {
-        stopping.removeEventListener('abort', end);
+        waiting.delete(ended);
         ended.abort();
       };
-      stopping.addEventListener('abort', end);
+      waiting.add(ended);
       this.#reply.raw.once('close', end);
       if (stopping.aborted || this.#request.raw.socket.destroyed) end();
       this.#ended = ended;

@@ -48,6 +48,7 @@ export function routeSchema(operation: Description): FastifySchema {
     tags: [path.split('/')[1] ?? ''],
     security: [{ bearer: [] }],
     ...(body && { body }),
+    ...(operation.takesFile && { consumes: ['application/yaml', 'application/json'] }),
     ...(query && { querystring: query }),
     ...(params.length > 0 && { params: Type.Object(Object.fromEntries(params)) }),
     response: {
