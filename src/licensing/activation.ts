@@ -38,6 +38,16 @@ async function restore(tx: Transaction, caller: Caller, authorizationId: string)
   return own.length > 0 ? readEntitlement(tx, authorizationId) : refuse('code_already_used');
 }
 
+async function redeem(tx: Transaction, caller: Caller, code: LockedCode | undefined): Promise<Outcome<Entitlement>> {
+  if (!code) return refuse('code_not_found');
+  if (code.voided) return refuse('code_not_found', { reason: 'voided', detail: 'The order was refunded.' });
+  if (code.authorization_id) return restore(tx, caller, code.authorization_id);
+
+  const authorizationId = await createAuthorization(tx, caller.userId, code.product_id);
+  tx.send('update codes set authorization_id = $2 where id = $1', [code.id, authorizationId]);
+  return readEntitlement(tx, authorizationId);
+}
+
 export async function activate(
   tx: Transaction,
   caller: Caller,
@@ -55,11 +65,6 @@ export async function activate(
   ]);
   if (isRefusal(user)) return refuse('invalid_token');
   if (limited) return limited;
-  if (!code) return (await countWrongGuess(tx, address)) ?? refuse('code_not_found');
-  if (code.voided) return refuse('code_not_found', { reason: 'voided', detail: 'The order was refunded.' });
-  if (code.authorization_id) return restore(tx, caller, code.authorization_id);
-
-  const authorizationId = await createAuthorization(tx, caller.userId, code.product_id);
-  tx.send('update codes set authorization_id = $2 where id = $1', [code.id, authorizationId]);
-  return readEntitlement(tx, authorizationId);
+  const outcome = await redeem(tx, caller, code);
+  return (isRefusal(outcome) && (await countWrongGuess(tx, address))) || outcome;
 }
