@@ -21,15 +21,25 @@ export async function isListening(socketPath: string): Promise<boolean> {
 export async function claimDirectory(path: string): Promise<() => Promise<void>> {
   const directory = new PrivateDirectory(path);
   const socketPath = join(directory.path, 'serve.sock');
-  if (await isListening(socketPath)) {
-    directory.close();
-    throw new Error(
-      `Leasehold is already running on ${path}. Stop it, or set LEASEHOLD_DATA_DIR to another directory.`,
+  const server = createServer((socket) => socket.destroy());
+  const bind = (): Promise<boolean> =>
+    once(server.listen(socketPath), 'listening').then(
+      () => true,
+      (error) => {
+        if (error.code === 'EADDRINUSE') return false;
+        throw new Error(`${path} cannot be used (${error.code}). Set LEASEHOLD_DATA_DIR to a directory of your own.`);
+      },
     );
+  // Binding is atomic, so it comes first. A socket that nobody answers was left by a process that was killed.
+  while (!(await bind())) {
+    if (await isListening(socketPath)) {
+      directory.close();
+      throw new Error(
+        `Leasehold is already running on ${path}. Stop it, or set LEASEHOLD_DATA_DIR to another directory.`,
+      );
+    }
+    rmSync(socketPath, { force: true });
   }
-  rmSync(socketPath, { force: true });
-  const server = createServer((socket) => socket.destroy()).listen(socketPath);
-  await once(server, 'listening');
   return async () => {
     await once(server.close(), 'close');
     directory.close();

@@ -66,11 +66,18 @@ async function readPidFile(directory: PrivateDirectory): Promise<{ pid: number; 
   return { pid: Number(lines[0]), ready: lines[7]?.trim() === 'ready' };
 }
 
-async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
-  // The id in the file is trusted only while the socket answers: after a reboot it may be any process's.
-  const { pid: orphan } = await readPidFile(directory);
-  if (orphan > 0 && (await isListening(join(directory.path, SOCKET)))) process.kill(orphan, 'SIGINT');
+/** The id in the file is trusted only while the socket answers: after a reboot it may be any process's. */
+async function stopOrphan(directory: PrivateDirectory): Promise<void> {
+  const { pid } = await readPidFile(directory);
+  if (!(pid > 0 && (await isListening(join(directory.path, SOCKET))))) return;
+  try {
+    process.kill(pid, 'SIGINT');
+  } catch {
+    // It has ended by itself.
+  }
+}
 
+async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
   const args = Object.entries({
     listen_addresses: '',
     port: 5432,
@@ -83,6 +90,8 @@ async function startServer(directory: PrivateDirectory, binaries: Binaries, logP
   }).map(([name, value]) => `--${name}=${value}`);
 
   for (const giveUpAt = performance.now() + START_ATTEMPTS_MS; performance.now() < giveUpAt; await sleep(200)) {
+    // Before each attempt, because an orphan that is still starting does not answer yet.
+    await stopOrphan(directory);
     const server = launch(directory, join(binaries.directory, 'postgres'), args, logPath);
     await once(server, 'spawn');
     for (; isAlive(server); await sleep(10)) {
