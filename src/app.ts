@@ -1,11 +1,9 @@
 /** Assembly: the one place that knows every feature. It does not listen. */
-import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import type { Logger } from 'pino';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { collectDefaultMetrics } from 'prom-client';
+import { startWorkers } from '../workers/workers.ts';
 import { beds } from './beds/feature.ts';
-import { Database } from './db/database.ts';
 import { mountApi } from './http/api.ts';
 import { serveHealth } from './http/health.ts';
 import { serveApiDocs } from './http/openapi.ts';
@@ -13,38 +11,29 @@ import type { Feature, Operation } from './http/operation.ts';
 import { createServer } from './http/server.ts';
 import { Callers } from './identity/callers.ts';
 import { identity } from './identity/feature.ts';
+import { jobs } from './jobs/feature.ts';
 import { licensing } from './licensing/feature.ts';
 import { reservations } from './reservations/feature.ts';
-import type { Services } from './services.ts';
-import { httpUrl, type Settings } from './settings.ts';
+import { openServices, type Services, type Setup } from './services.ts';
+import { httpUrl } from './settings.ts';
 import { subscriptions } from './subscriptions/feature.ts';
-import { openWakeups } from './wakeups/open.ts';
 
 export interface App {
   readonly http: FastifyInstance;
   readonly services: Services;
   readonly operations: readonly Operation[];
+  /** Call it once the server listens, since workers hand out its URL. */
+  startWorkers(): Promise<void>;
   /** Ends long polls, finishes the requests in flight and closes every connection. */
   close(): Promise<void>;
 }
 
-export async function buildApp(settings: Settings, databaseUrl: string, log: Logger): Promise<App> {
+export async function buildApp(setup: Omit<Setup, 'publicUrl'>): Promise<App> {
+  const { settings, log } = setup;
   const http = createServer(log, settings.trustedProxies);
-  const stopping = new AbortController();
-  setMaxListeners(0, stopping.signal);
-  const db = new Database({ url: databaseUrl, log, connections: 10 });
-  const services: Services = {
-    settings,
-    log,
-    db,
-    batchDb: new Database({ url: databaseUrl, log, connections: 2, indexPlansOnly: true }),
-    wakeups: await openWakeups(settings, db, log),
-    metrics: new Registry(),
-    stopping: stopping.signal,
-    publicUrl: () =>
-      settings.publicUrl ??
-      httpUrl(settings.host, (http.server.address() as AddressInfo | null)?.port ?? settings.port),
-  };
+  const publicUrl = (): string =>
+    settings.publicUrl ?? httpUrl(settings.host, (http.server.address() as AddressInfo | null)?.port ?? settings.port);
+  const { services, beginToStop, close } = await openServices({ ...setup, publicUrl });
   collectDefaultMetrics({ register: services.metrics });
 
   const callers = new Callers(settings.adminToken);
@@ -53,26 +42,30 @@ export async function buildApp(settings: Settings, databaseUrl: string, log: Log
     licensing(services, callers),
     await reservations(services),
     await beds(services),
+    jobs(services, callers),
     await subscriptions(services),
   ];
   const operations = features.flatMap((feature) => feature.operations ?? []);
-  const gate = { db: services.db, stopping: stopping.signal, authenticate: callers.authenticate };
+  const gate = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 
   await serveApiDocs(http);
   serveHealth(http, gate, services.metrics);
   await mountApi(http, gate, operations);
   for (const { routes } of features) if (routes) await http.register(routes);
 
+  let drainWorkers: (() => Promise<unknown>) | undefined;
   return {
     http,
     services,
     operations,
+    async startWorkers() {
+      drainWorkers = await startWorkers(services);
+    },
     async close() {
-      stopping.abort();
-      await http.close();
+      beginToStop();
+      await Promise.all([http.close(), drainWorkers?.()]);
       await Promise.all(features.map((feature) => feature.close?.()));
-      await services.wakeups.close();
-      await Promise.all([services.db.close(), services.batchDb.close()]);
+      await close();
     },
   };
 }

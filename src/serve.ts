@@ -1,4 +1,4 @@
-/** Starts a whole server: its database if that is private, the schema check, the first admin, and the listener. */
+/** Starts a whole server: its database if that is private, the schema check, the listener, the workers and the first admin. */
 import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
@@ -74,7 +74,7 @@ async function saveForCli({ db, settings }: Services, url: string, firstStart: b
   await rename(`${adminToken}.new`, adminToken);
 }
 
-export async function serve(settings: Settings, log: Logger): Promise<RunningServer> {
+export async function serve(settings: Settings, log: Logger, { workers = true } = {}): Promise<RunningServer> {
   const database = await openDatabase(settings, log);
   let app: App | undefined;
   const stop = async (): Promise<void> => {
@@ -82,8 +82,9 @@ export async function serve(settings: Settings, log: Logger): Promise<RunningSer
     await database.stop();
   };
   try {
-    app = await buildApp(settings, database.url, log);
+    app = await buildApp({ settings, log, databaseUrl: database.url, workers });
     const url = await listen(app, settings);
+    if (workers) await app.startWorkers();
     const passwordLink = await welcomeAdmin(app.services);
     if (!settings.databaseUrl) await saveForCli(app.services, url, passwordLink !== undefined);
     return { app, url, passwordLink, stop };

@@ -1,7 +1,11 @@
+import { setMaxListeners } from 'node:events';
+import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
-import type { Registry } from 'prom-client';
-import type { Database } from './db/database.ts';
+import { Registry } from 'prom-client';
+import { Database } from './db/database.ts';
+import { openQueue } from './queue.ts';
 import type { Settings } from './settings.ts';
+import { openWakeups } from './wakeups/open.ts';
 import type { Wakeups } from './wakeups/wakeups.ts';
 
 /** What one process shares between its features. */
@@ -10,6 +14,10 @@ export interface Services {
   readonly db: Database;
   /** Connections that only group commit uses, so that no other work can keep a heartbeat waiting for one. */
   readonly batchDb: Database;
+  /** The same for the batches that submit and dispatch jobs. */
+  readonly jobDb: Database;
+  /** To enqueue in a transaction, pass `within(tx)`. */
+  readonly queue: PgBoss;
   readonly wakeups: Wakeups;
   readonly log: Logger;
   readonly metrics: Registry;
@@ -17,4 +25,51 @@ export interface Services {
   readonly stopping: AbortSignal;
   /** The base of links, with no slash at its end. With `PORT=0` it is known only once the server listens. */
   publicUrl(): string;
+}
+
+export interface Setup extends Pick<Services, 'settings' | 'log' | 'publicUrl'> {
+  readonly databaseUrl: string;
+  /** Whether this process runs workers, and so supervises the queue. */
+  readonly workers: boolean;
+}
+
+export interface OpenServices {
+  readonly services: Services;
+  beginToStop(): void;
+  close(): Promise<void>;
+}
+
+export async function openServices({
+  settings,
+  log,
+  publicUrl,
+  databaseUrl: url,
+  workers,
+}: Setup): Promise<OpenServices> {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const db = new Database({ url, log, connections: 10 });
+  const batchDb = new Database({ url, log, connections: 2, indexPlansOnly: true });
+  const jobDb = new Database({ url, log, connections: 5, indexPlansOnly: true });
+  const queue = await openQueue(url, log, workers);
+  const wakeups = await openWakeups(settings, db, log);
+  return {
+    services: {
+      settings,
+      log,
+      publicUrl,
+      db,
+      batchDb,
+      jobDb,
+      queue,
+      wakeups,
+      metrics: new Registry(),
+      stopping: stopping.signal,
+    },
+    beginToStop: () => stopping.abort(),
+    async close() {
+      await Promise.all([queue.stop(), wakeups.close()]);
+      await Promise.all([db.close(), batchDb.close(), jobDb.close()]);
+    },
+  };
 }

@@ -1,5 +1,11 @@
-/** Which unfinished jobs pin which keys. Jobs write pins and reservations read them, each with the keys' rows locked. */
-import type { Sql } from '../db/sql.ts';
+/**
+ * Which unfinished jobs pin which keys. Jobs write pins and reservations read them.
+ *
+ * A pin is added, marked as sent and read only with its key's row locked. Loosening one needs no lock, since a reader
+ * that misses the change errs on the safe side.
+ */
+import { columns, prepared, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 
 export interface Pin {
   readonly key: string;
@@ -22,4 +28,26 @@ export async function readPins(sql: Sql, keys: readonly string[]): Promise<Map<s
   const pins = new Map<string, Pin[]>();
   for (const pin of rows) pins.set(pin.key, [...(pins.get(pin.key) ?? []), pin]);
   return pins;
+}
+
+const ADD = prepared(`
+  insert into job_pins (key, job_id, holder, generation)
+  select * from unnest($1::text[], $2::text[], $3::text[], $4::bigint[])`);
+const MARK = prepared(`
+  with marked as (update job_pins set sent = $2 where job_id = any($1) returning key) select distinct key from marked`);
+const REMOVE = prepared(`
+  with removed as (delete from job_pins where job_id = any($1) returning key) select distinct key from removed`);
+
+export function addPins(tx: Transaction, pins: readonly Omit<Pin, 'sent'>[]): void {
+  if (pins.length > 0) tx.send(ADD, columns(pins, ['key', 'jobId', 'holder', 'generation']));
+}
+
+/** Returns the keys that the jobs pin. */
+export async function markPins(tx: Transaction, jobIds: readonly string[], sent: boolean): Promise<string[]> {
+  return jobIds.length === 0 ? [] : (await tx.query<Pick<Pin, 'key'>>(MARK, [jobIds, sent])).map(({ key }) => key);
+}
+
+/** Returns the keys that the jobs pinned. */
+export async function removePins(tx: Transaction, jobIds: readonly string[]): Promise<string[]> {
+  return jobIds.length === 0 ? [] : (await tx.query<Pick<Pin, 'key'>>(REMOVE, [jobIds])).map(({ key }) => key);
 }

@@ -6,11 +6,12 @@ export function addServeCommands(program: Command): void {
   program
     .command('serve')
     .description('run the server, on a private PostgreSQL cluster unless DATABASE_URL is set')
-    .action(async () => {
+    .option('--no-workers', 'leave the sending of jobs to `leasehold work`')
+    .action(async ({ workers }: { workers: boolean }) => {
       const settings = readSettings(process.env);
       const stopped = stopRequested();
       const [{ serve }, { createLog }] = await Promise.all([import('../../serve.ts'), import('../../log.ts')]);
-      const server = await serve(settings, createLog());
+      const server = await serve(settings, createLog(), { workers });
       const publicUrl = server.app.services.publicUrl();
       const lines = [
         `Leasehold is serving on ${server.url}`,
@@ -22,5 +23,18 @@ export function addServeCommands(program: Command): void {
       console.log(lines.join('\n'));
       await stopped;
       await server.stop();
+    });
+
+  program
+    .command('work')
+    .description('run the workers alone, beside a `serve --no-workers`')
+    .action(async () => {
+      const settings = readSettings(process.env);
+      const stopped = stopRequested();
+      const [{ work }, { createLog }] = await Promise.all([import('../../work.ts'), import('../../log.ts')]);
+      const running = await work(settings, createLog());
+      console.log(`Leasehold is working for ${running.publicUrl}`);
+      await stopped;
+      await running.stop();
     });
 }

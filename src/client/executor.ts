@@ -1,0 +1,89 @@
+/**
+ * The executor's half of fencing.
+ *
+ * Leasehold checks a job's tokens just before it sends, but a worker can freeze between the two. So an executor refuses
+ * a request that is old, and a token below the highest that it has seen for that key.
+ */
+import { Webhook } from 'standardwebhooks';
+import { Api, path } from './api.ts';
+
+export interface DeliveredJob {
+  /** The same on every attempt. Answer a repeat as the first, without doing the work again. */
+  readonly job_id: string;
+  readonly payload: unknown;
+  readonly fences: readonly { readonly key: string; readonly token: number }[];
+  readonly report_url: string;
+  readonly report_token: string;
+}
+
+export interface JobVerdict {
+  readonly status: 'succeeded' | 'failed';
+  readonly result?: unknown;
+}
+
+const REFUSAL_STATUS = { bad_signature: 401, stale_timestamp: 429, stale_token: 409 } as const;
+
+/** Answer with `status`. For a stale timestamp that is 429, so that the job is checked afresh and sent again. */
+export class JobRefused extends Error {
+  override readonly name = 'JobRefused';
+  readonly code: keyof typeof REFUSAL_STATUS;
+  readonly status: number;
+
+  constructor(code: JobRefused['code'], message: string) {
+    super(message);
+    this.code = code;
+    this.status = REFUSAL_STATUS[code];
+  }
+}
+
+export interface VerifierOptions {
+  /** From the executor's declaration. */
+  readonly secret: string;
+  /** How far a request's time may be from this machine's. The default is 60, and the signature check allows no more than 300. */
+  readonly toleranceSeconds?: number;
+  /** The highest token seen for each key. The default is a `Map`, which a restart empties. */
+  readonly highestTokens?: { get(key: string): number | undefined; set(key: string, token: number): unknown };
+}
+
+export type RequestHeaders = Headers | Readonly<Record<string, string | string[] | undefined>>;
+
+/** Takes a request's body, exactly as it arrived, and its headers. Returns the job, or throws `JobRefused`. */
+export type JobVerifier = (body: string | Buffer, headers: RequestHeaders) => DeliveredJob;
+
+export function jobVerifier({
+  secret,
+  toleranceSeconds = 60,
+  highestTokens = new Map(),
+}: VerifierOptions): JobVerifier {
+  const webhook = new Webhook(secret);
+
+  return (body, headers) => {
+    const entries = headers instanceof Headers ? [...headers] : Object.entries(headers);
+    const fields = Object.fromEntries(entries.map(([name, value]) => [name.toLowerCase(), String(value)]));
+    const ageSeconds = Math.round(Date.now() / 1000 - Number(fields['webhook-timestamp']));
+    if (Math.abs(ageSeconds) > toleranceSeconds) {
+      throw new JobRefused('stale_timestamp', `The request's time is ${Math.abs(ageSeconds)} s from this machine's.`);
+    }
+    let job: DeliveredJob;
+    try {
+      // Whatever bears the signature was written by Leasehold.
+      job = webhook.verify(body, fields) as DeliveredJob;
+    } catch (error) {
+      throw new JobRefused('bad_signature', `The request is not signed with this executor's secret (${error}).`);
+    }
+    const stale = job.fences.find(({ key, token }) => token < (highestTokens.get(key) ?? token));
+    if (stale) throw new JobRefused('stale_token', `A later holder of ${stale.key} has been here.`);
+    for (const { key, token } of job.fences) if (token !== highestTokens.get(key)) highestTokens.set(key, token);
+    return job;
+  };
+}
+
+/** Ends a job that was answered with 202. It keeps trying through an outage, unless `signal` is aborted. */
+export async function reportJob(
+  { job_id, report_url, report_token }: Pick<DeliveredJob, 'job_id' | 'report_url' | 'report_token'>,
+  verdict: JobVerdict,
+  { signal }: { signal?: AbortSignal } = {},
+): Promise<void> {
+  const api = new Api({ url: new URL(report_url).origin, token: report_token });
+  await api.call('POST', path`/jobs/${job_id}/report`, { body: verdict, signal, attempts: Number.POSITIVE_INFINITY });
+}

@@ -1,0 +1,141 @@
+/** What a job is submitted under: keys that a run's lineage holds, or a licence seat. */
+import Type, { type Static } from 'typebox';
+import { prepared, type Sql } from '../db/sql.ts';
+import type { Caller } from '../http/caller.ts';
+import { Id, Strict } from '../http/schemas.ts';
+import { hashId, Claim as SeatClaim } from '../licensing/seats/requests.ts';
+import { checkOwnSeat, type Right, readRights } from '../licensing/seats/rights.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
+import { findJobStop } from '../reservations/closures.ts';
+import { viewerOf } from '../reservations/sight.ts';
+import { unavailable } from '../reservations/unavailable.ts';
+import type { Executor } from './executors.ts';
+import type { Fence, LeaseRows } from './fences.ts';
+
+const MAX_KEYS = 100;
+
+export const NewJob = Strict({
+  executor: Type.String({ ...Id, description: 'Its name or its id' }),
+  payload: Type.Optional(Type.Unknown({ description: 'Any JSON' })),
+  run_id: Type.Optional(Id),
+  keys: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: MAX_KEYS })),
+  seat: Type.Optional(SeatClaim),
+});
+
+interface KeysClaim {
+  readonly runId: string;
+  readonly keys: readonly string[];
+}
+export type Claim = KeysClaim | { readonly seat: SeatClaim };
+
+export interface Proof {
+  readonly runId: string | null;
+  readonly lineageId: string | null;
+  readonly fences: Fence[];
+}
+
+export function claimOf({ run_id, keys, seat }: Static<typeof NewJob>): Outcome<Claim> {
+  if (seat && !run_id && !keys) return { seat };
+  if (!seat && run_id && keys) return { runId: run_id, keys: [...new Set(keys)] };
+  return refuse('invalid_request', { detail: 'Give either run_id and keys, or seat' });
+}
+
+export function keysOf(claim: Claim): readonly string[] {
+  return 'seat' in claim ? [claim.seat.authorization_id] : claim.keys;
+}
+
+interface RunRow {
+  readonly id: string;
+  readonly userId: string;
+  readonly lineageId: string;
+}
+
+const READ_RUNS = prepared('select id, user_id as "userId", lineage_id as "lineageId" from runs where id = any($1)');
+const STRANGER = { userId: '', admin: false };
+
+export interface ClaimFacts {
+  readonly rights: Map<string, Right>;
+  readonly runs: Map<string, RunRow>;
+  /** New jobs are stopped on some key of these claims, at least for some users. */
+  readonly anyStop: boolean;
+}
+
+export async function readClaimFacts(sql: Sql, claims: readonly Claim[]): Promise<ClaimFacts> {
+  const seats = claims.flatMap((claim) => ('seat' in claim ? keysOf(claim) : []));
+  const onKeys = claims.filter((claim) => 'runId' in claim);
+  const [rights, runs, stop] = await Promise.all([
+    seats.length > 0 ? readRights(sql, seats) : new Map<string, Right>(),
+    onKeys.length > 0 ? sql.query<RunRow>(READ_RUNS, [[...new Set(onKeys.map(({ runId }) => runId))]]) : [],
+    onKeys.length > 0 ? findJobStop(sql, [...new Set(onKeys.flatMap(keysOf))], STRANGER) : undefined,
+  ]);
+  return { rights, runs: new Map(runs.map((run) => [run.id, run])), anyStop: stop !== undefined };
+}
+
+function proveSeat(
+  caller: Caller,
+  seat: SeatClaim,
+  executor: Executor,
+  rows: LeaseRows,
+  facts: ClaimFacts,
+): Outcome<Proof> {
+  const right = checkOwnSeat(caller, facts.rights.get(seat.authorization_id));
+  if (isRefusal(right)) return right;
+  if (executor.application_id !== right.applicationId) {
+    return refuse('invalid_request', { detail: "executor does not serve this application's seats" });
+  }
+  const fence = { key: right.id, token: seat.generation };
+  const lease = rows.get(right.id);
+  const isHolder =
+    lease?.leaseId === seat.lease_id &&
+    lease.holder === hashId(seat.instance_id) &&
+    lease.origin === hashId(seat.device_id);
+  if (isHolder && rows.holds(fence)) return { runId: null, lineageId: null, fences: [fence] };
+  return refuse('fenced', { detail: 'This lease does not hold the seat now.', fix: 'Acquire the seat again.' });
+}
+
+function proveKeys(
+  caller: Caller,
+  claim: KeysClaim,
+  { prefix }: Executor,
+  rows: LeaseRows,
+  facts: ClaimFacts,
+): Outcome<Proof> {
+  const run = facts.runs.get(claim.runId);
+  if (run?.userId !== caller.userId) return refuse('run_not_found');
+  const fences: Fence[] = [];
+  for (const key of claim.keys) {
+    if (prefix === null || !key.startsWith(prefix)) {
+      return refuse('invalid_request', {
+        detail: `executor serves ${prefix ?? 'licence seats'} alone, and not ${key}`,
+      });
+    }
+    const lease = rows.get(key);
+    const fence = { key, token: lease?.generation ?? 0 };
+    if (lease?.holder !== run.lineageId || !rows.holds(fence)) {
+      return refuse('fenced', {
+        detail: `This run's lineage does not hold ${key} now.`,
+        fix: 'Acquire the key again.',
+      });
+    }
+    fences.push(fence);
+  }
+  return { runId: claim.runId, lineageId: run.lineageId, fences };
+}
+
+export function prove(
+  caller: Caller,
+  claim: Claim,
+  executor: Executor,
+  rows: LeaseRows,
+  facts: ClaimFacts,
+): Outcome<Proof> {
+  return 'seat' in claim
+    ? proveSeat(caller, claim.seat, executor, rows, facts)
+    : proveKeys(caller, claim, executor, rows, facts);
+}
+
+/** Asked claim by claim only when the batch has met a stop at all, since owners and admins are exempt. */
+export async function checkStop(sql: Sql, caller: Caller, claim: Claim): Promise<Refusal | undefined> {
+  const stop = 'keys' in claim ? await findJobStop(sql, claim.keys, viewerOf(caller)) : undefined;
+  return stop && unavailable('closed', stop.prefix, stop.reason);
+}

@@ -1,0 +1,10 @@
+import type { Feature } from '../http/operation.ts';
+import type { Callers } from '../identity/callers.ts';
+import type { Services } from '../services.ts';
+import { executorOperations } from './executor-routes.ts';
+import { jobOperations } from './job-routes.ts';
+import { openJobDesk } from './submit.ts';
+
+export function jobs(services: Services, callers: Callers): Feature {
+  return { operations: [...jobOperations(services, openJobDesk(services, callers)), ...executorOperations] };
+}

@@ -1,0 +1,83 @@
+/** The fence check that submission and every attempt share, and the batches in which both run. */
+import type { Lease } from '../../machines/lease/lease.ts';
+import { decide } from '../../machines/lease/machine.ts';
+import { Batcher, type LOCKED } from '../db/batcher.ts';
+import { type Database, LOCK_WAIT_MS } from '../db/database.ts';
+import { isLockTimeout } from '../db/faults.ts';
+import { readClock } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { lockFreeLeases, lockLeases, readLeases } from '../leases/rows.ts';
+import { readSeatFence } from '../licensing/seats/fence.ts';
+
+export const MAX_BATCH = 128;
+/** Long enough to queue behind another batch, and short enough that a row which stays locked holds up little. */
+const PATIENCE_MS = 20;
+
+/** A reservation key, or a seat's authorization id, with its fencing token. */
+export interface Fence {
+  readonly key: string;
+  readonly token: number;
+}
+
+export interface LeaseRows {
+  /** The database's time once the rows were locked. */
+  readonly now: number;
+  get(key: string): Lease | undefined;
+  /** Another transaction has this row, so nothing can be decided on it yet. */
+  isBusy(key: string): boolean;
+  holds(fence: Fence): boolean;
+}
+
+const isSeat = (key: string): boolean => !key.includes('/');
+
+async function lockRows(tx: Transaction, keys: readonly string[], patient: boolean): Promise<LeaseRows> {
+  const seats = keys.filter(isSeat);
+  if (patient) tx.send(`set local lock_timeout = ${PATIENCE_MS}`);
+  const locking = patient ? lockLeases(tx, keys) : lockFreeLeases(tx, keys);
+  if (patient) tx.send(`set local lock_timeout = ${LOCK_WAIT_MS}`);
+  const [leases, existing, seatHolds, now] = await Promise.all([
+    locking,
+    patient ? undefined : readLeases(tx, keys),
+    seats.length > 0 ? readSeatFence(tx, seats) : undefined,
+    readClock(tx),
+  ]);
+  return {
+    now,
+    get: (key) => leases.get(key),
+    isBusy: (key) => existing?.has(key) === true && !leases.has(key),
+    holds({ key, token }) {
+      const lease = leases.get(key);
+      if (!lease) return false;
+      if (isSeat(key)) return seatHolds?.(lease, token) === true;
+      return !decide(lease, { type: 'fence', generation: token, now }).refusal;
+    },
+  };
+}
+
+export interface FencedWork<Request, Result> {
+  readonly maxPending: number;
+  keysOf(request: Request): readonly string[];
+  /** The rows' locks are already asked for, so whatever this issues is read after them, and in the same round trip. */
+  serve(tx: Transaction, rows: Promise<LeaseRows>, requests: Request[]): Promise<(Result | typeof LOCKED)[]>;
+}
+
+/**
+ * Group commit under the lease rows' locks. A batch waits its turn briefly, because skipping locked rows at once would
+ * let a stream of submissions on one key starve the attempts on it. After that it goes ahead without them.
+ */
+export function fencedBatcher<Request, Result>(
+  db: Database,
+  { maxPending, keysOf, serve }: FencedWork<Request, Result>,
+): Batcher<Request, Result> {
+  return new Batcher({
+    maxBatch: MAX_BATCH,
+    maxPending,
+    maxLockWaitMs: LOCK_WAIT_MS,
+    run(requests) {
+      const keys = [...new Set(requests.flatMap(keysOf))];
+      const run = (patient: boolean): Promise<(Result | typeof LOCKED)[]> =>
+        db.transaction((tx) => serve(tx, lockRows(tx, keys, patient), requests));
+      return run(true).catch((error) => (isLockTimeout(error) ? run(false) : Promise.reject(error)));
+    },
+  });
+}

@@ -1,0 +1,124 @@
+import Type from 'typebox';
+import type { JobStatus } from '../../machines/job/job.ts';
+import { named } from '../db/pages.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { type Access, type Caller, isAdmin } from '../http/caller.ts';
+import { type Operation, operation } from '../http/operation.ts';
+import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { findOwnRun } from '../reservations/runs.ts';
+import type { Services } from '../services.ts';
+import { changeJob } from './changes.ts';
+import { NewJob } from './claims.ts';
+import type { News } from './ledger.ts';
+import { reportJob, Verdict } from './reports.ts';
+import type { JobDesk } from './submit.ts';
+import { findJob, Job, JobSummary, listJobs, Receipt, Status } from './views.ts';
+import { awaitJob, MAX_WAIT_SECONDS } from './waiting.ts';
+
+/** Jobs on keys need the first scope, and jobs on a seat the second. */
+const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
+
+export function jobOperations(services: Services, desk: JobDesk): Operation[] {
+  async function end(
+    tx: Transaction,
+    caller: Caller,
+    jobId: string,
+    news: News,
+    wanted: JobStatus,
+  ): Promise<Outcome<Job>> {
+    const job = await findJob(tx, caller, jobId);
+    if (isRefusal(job)) return job;
+    return (await changeJob(tx, services, jobId, news, wanted)) ?? findJob(tx, caller, jobId);
+  }
+
+  return [
+    operation({
+      method: 'POST',
+      path: '/jobs',
+      summary: 'Submit a job under keys that a run holds, or under a licence seat',
+      ...SUBMITTERS,
+      body: NewJob,
+      answer: Receipt,
+      refusals: [
+        'fenced',
+        'executor_not_found',
+        'run_not_found',
+        'lease_unavailable',
+        'authorization_not_found',
+        'unsupported_authorization_type',
+        'idempotency_conflict',
+      ],
+      handlesRepeats: true,
+      serve: desk,
+    }),
+    operation({
+      method: 'GET',
+      path: '/jobs',
+      summary: "List the caller's jobs, or everyone's for an admin, the newest first",
+      ...SUBMITTERS,
+      query: Strict({
+        run_id: Type.Optional(Type.String({ ...Id, description: "The jobs of every run of this run's lineage" })),
+        unfinished: Type.Optional(Type.Boolean({ description: 'Queued, running or unknown' })),
+        status: Type.Optional(Status),
+        executor: Type.Optional(Id),
+        ...PAGING,
+      }),
+      answer: Type.Object({ jobs: Type.Array(JobSummary), next_cursor }),
+      refusals: ['run_not_found'],
+      async run(tx, caller, { query }) {
+        const { run_id } = query;
+        const run =
+          run_id === undefined ? undefined : await findOwnRun(tx, caller, run_id, { anyUser: isAdmin(caller) });
+        if (isRefusal(run)) return run;
+        return named('jobs', await listJobs(tx, caller, { ...query, lineageId: run?.lineageId }));
+      },
+    }),
+    operation({
+      method: 'GET',
+      path: '/jobs/:id',
+      summary: 'Show a job, or wait for it to end',
+      ...SUBMITTERS,
+      query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_SECONDS })) }),
+      answer: Job,
+      refusals: ['job_not_found'],
+      serve: (call) => awaitJob(services, call, call.params.id, call.query.wait_seconds ?? 0),
+    }),
+    operation({
+      method: 'POST',
+      path: '/jobs/:id/cancel',
+      summary: 'Cancel a job that is still queued',
+      ...SUBMITTERS,
+      answer: Job,
+      refusals: ['job_not_found', 'job_conflict'],
+      handlesRepeats: true,
+      run: (tx, caller, { params }) => end(tx, caller, params.id, { event: { type: 'cancel' } }, 'cancelled'),
+    }),
+    operation({
+      method: 'POST',
+      path: '/jobs/:id/report',
+      summary: "Say how a job ended, with the job's `report_token` as the Bearer token",
+      scopes: [],
+      body: Verdict,
+      answer: Receipt,
+      refusals: ['job_conflict'],
+      handlesRepeats: true,
+      serve: ({ params, tokenHash, body }) =>
+        services.db.transaction((tx) => reportJob(tx, services, params.id, tokenHash, body)),
+    }),
+    operation({
+      method: 'POST',
+      path: '/admin/jobs/:id/dispose',
+      summary: 'End an unfinished job on record, which does not stop it on its executor',
+      scopes: ['admin'],
+      body: Strict({ reason: Type.String({ maxLength: 1000 }) }),
+      answer: Job,
+      refusals: ['job_not_found', 'job_conflict'],
+      async run(tx, caller, { params, body: { reason } }) {
+        if (reason.trim() === '') return refuse('invalid_request', { detail: 'reason must not be blank' });
+        const note = `Disposed of by ${caller.userId}: ${reason}`;
+        return end(tx, caller, params.id, { event: { type: 'dispose' }, note }, 'disposed');
+      },
+    }),
+  ];
+}

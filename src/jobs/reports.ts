@@ -1,0 +1,48 @@
+/** How an executor says, after its answer, how a job ended. */
+import { createHmac } from 'node:crypto';
+import Type, { type Static } from 'typebox';
+import type { JobStatus } from '../../machines/job/job.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { API_PREFIX } from '../http/api.ts';
+import { type Outcome, refuse } from '../refusals.ts';
+import { hashSecret } from '../secrets.ts';
+import type { Services } from '../services.ts';
+import { changeJob } from './changes.ts';
+import type { News } from './ledger.ts';
+
+export const Verdict = Type.Object({
+  status: Type.Enum(['succeeded', 'failed']),
+  result: Type.Optional(Type.Unknown({ description: 'Any JSON' })),
+});
+export type Verdict = Static<typeof Verdict>;
+
+export function reportUrl(publicUrl: string, jobId: string): string {
+  return `${publicUrl}${API_PREFIX}/jobs/${jobId}/report`;
+}
+
+/** The same for every attempt, so an executor that drops a repeat can still report on the first. */
+export function reportToken(reportKey: string, jobId: string): string {
+  return `lhr_${createHmac('sha256', reportKey).update(jobId).digest('base64url')}`;
+}
+
+export function finished({ status, result }: Verdict): News {
+  return { event: { type: 'finished', status }, result: JSON.stringify(result) };
+}
+
+export async function reportJob(
+  tx: Transaction,
+  services: Services,
+  jobId: string,
+  tokenHash: string,
+  verdict: Verdict,
+): Promise<Outcome<{ job_id: string; status: JobStatus }>> {
+  const [executor] = await tx.query<{ report_key: string }>(
+    'select report_key from jobs j join executors e on e.id = j.executor_id where j.id = $1',
+    [jobId],
+  );
+  if (!executor || hashSecret(reportToken(executor.report_key, jobId)) !== tokenHash) {
+    return refuse('invalid_token', { detail: "The Bearer token must be this job's report_token." });
+  }
+  const conflict = await changeJob(tx, services, jobId, finished(verdict), verdict.status);
+  return conflict ?? { job_id: jobId, status: verdict.status };
+}

@@ -1,0 +1,94 @@
+/** Jobs as their submitters and admins see them: never with a fencing token. */
+import Type, { type Static } from 'typebox';
+import { isFinal, JOB_STATUSES } from '../../machines/job/job.ts';
+import { type Listing, type Page, type PageRequest, readPage } from '../db/pages.ts';
+import type { Sql } from '../db/sql.ts';
+import { type Caller, isAdmin } from '../http/caller.ts';
+import { Id, Nullable, Time } from '../http/schemas.ts';
+import { type Outcome, refuse } from '../refusals.ts';
+
+export const Status = Type.Enum(JOB_STATUSES);
+export const Receipt = Type.Object({ job_id: Id, status: Status });
+export type Receipt = Static<typeof Receipt>;
+
+export const JobSummary = Type.Object({
+  ...Receipt.properties,
+  executor: Type.String(),
+  user_id: Id,
+  run_id: Nullable(Id),
+  keys: Type.Array(Type.String(), { description: 'Empty for a job on a licence seat' }),
+  authorization_id: Nullable(Id),
+  attempts: Type.Integer(),
+  detail: Nullable(Type.String({ description: 'What happened last and, while `unknown`, the fact that is missing' })),
+  fix: Nullable(Type.String({ description: 'While `unknown`: the next step' })),
+  created_at: Time,
+  ended_at: Nullable(Time),
+});
+export type JobSummary = Static<typeof JobSummary>;
+export const Job = Type.Object({ ...JobSummary.properties, result: Type.Unknown() });
+export type Job = Static<typeof Job>;
+
+type Row = Omit<JobSummary, 'fix'> & { result?: string | null; awaited: boolean; ticketed: boolean };
+
+const select = (more = ''): string => `
+  select j.id as job_id, j.status, e.name as executor, j.user_id, j.run_id,
+    case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
+    case when j.run_id is null then j.fences -> 0 ->> 'key' end as authorization_id,
+    j.attempts, j.note as detail, j.created_at, j.ended_at, j.awaited, j.ticket is not null as ticketed ${more}
+  from jobs j join executors e on e.id = j.executor_id`;
+
+/** An application's token reaches only the jobs on that application's seats. */
+function visibleTo(caller: Caller): Listing<Row>['where'] {
+  if (isAdmin(caller)) return {};
+  return {
+    'j.user_id = ?': caller.userId,
+    'e.application_id = ?': caller.applicationId ?? undefined,
+    '(j.run_id is null) = ?': caller.scopes.includes('reservations') ? undefined : true,
+  };
+}
+
+function nextStep({ job_id, awaited, ticketed }: Row): string {
+  const dispose = `look on the executor, then have an admin run: leasehold job dispose ${job_id} --reason TEXT`;
+  if (!ticketed) return `It will not be sent again. Wait for the executor's report, or ${dispose}`;
+  const wait = awaited ? 'Wait for the answer to the attempt under way' : 'Wait for the next attempt';
+  return `${wait}: it is sent again while its lease holds. Or ${dispose}`;
+}
+
+function summarise(row: Row): JobSummary {
+  const { awaited: _awaited, ticketed: _ticketed, result: _result, ...job } = row;
+  if (job.status !== 'unknown') return { ...job, fix: null };
+  const missing = `It is not known whether ${job.executor} received this job or ran it.`;
+  return { ...job, detail: job.detail ? `${missing} ${job.detail}` : missing, fix: nextStep(row) };
+}
+
+export async function findJob(sql: Sql, caller: Caller, jobId: string): Promise<Outcome<Job>> {
+  const where = { 'j.id = ?': jobId, ...visibleTo(caller) };
+  const page = await readPage<Row>(
+    sql,
+    { select: select(', j.result'), where, orderBy: 'j.id', cursorField: 'job_id' },
+    {},
+  );
+  const [row] = page.rows;
+  return row ? { ...summarise(row), result: JSON.parse(row.result ?? 'null') } : refuse('job_not_found');
+}
+
+export interface JobFilter extends PageRequest {
+  readonly lineageId?: string;
+  readonly executor?: string;
+  readonly status?: JobSummary['status'];
+  readonly unfinished?: boolean;
+}
+
+export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Promise<Page<JobSummary>> {
+  const { lineageId, executor, status } = filter;
+  const where = {
+    ...visibleTo(caller),
+    'j.lineage_id = ?': lineageId,
+    '? in (e.name, e.id)': executor,
+    'j.status = ?': status,
+    // Naming this as well lets a search by status use the small index of unfinished jobs.
+    '(j.ended_at is null) = ?': filter.unfinished ?? (status && !isFinal(status)),
+  };
+  const page = await readPage<Row>(sql, { select: select(), where, orderBy: 'j.id', cursorField: 'job_id' }, filter);
+  return { ...page, rows: page.rows.map(summarise) };
+}

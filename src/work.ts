@@ -1,0 +1,62 @@
+/** Starts the workers with no listener, on the database of a server that runs elsewhere. */
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { startWorkers } from '../workers/workers.ts';
+import { dataPaths } from './data-directory.ts';
+import { type Cluster, reachCluster } from './db/cluster/cluster.ts';
+import { requireCurrentSchema } from './db/migrations/migrate.ts';
+import { openServices } from './services.ts';
+import { httpUrl, type Settings } from './settings.ts';
+
+export interface RunningWorkers {
+  /** Where executors are told to report. */
+  readonly publicUrl: string;
+  stop(): Promise<void>;
+}
+
+/** Starting the private cluster here would lock `serve` out of its own data directory. */
+async function joinDatabase({ databaseUrl, dataDir }: Settings): Promise<Cluster> {
+  if (databaseUrl) return { url: databaseUrl, stop: async () => {} };
+  if (existsSync(join(dataPaths(dataDir).cluster, 'postmaster.pid'))) return reachCluster(dataDir);
+  throw new Error(
+    `No server is running on ${dataDir}. Start "leasehold serve --no-workers" first, or set DATABASE_URL.`,
+  );
+}
+
+async function findPublicUrl({ publicUrl, databaseUrl, dataDir, host, port }: Settings): Promise<string> {
+  if (publicUrl) return publicUrl;
+  if (!databaseUrl) return (await readFile(dataPaths(dataDir).serverUrl, 'utf8')).trim();
+  if (port === 0)
+    throw new Error('With PORT=0, set LEASEHOLD_PUBLIC_URL to the address at which executors reach the server.');
+  return httpUrl(host, port);
+}
+
+export async function work(settings: Settings, log: Logger): Promise<RunningWorkers> {
+  const database = await joinDatabase(settings);
+  let close = async (): Promise<void> => {};
+  let drain: (() => Promise<unknown>) | undefined;
+  const stop = (): Promise<void> => close().finally(database.stop);
+  try {
+    const publicUrl = await findPublicUrl(settings);
+    await requireCurrentSchema(database.url);
+    const open = await openServices({
+      settings,
+      log,
+      databaseUrl: database.url,
+      workers: true,
+      publicUrl: () => publicUrl,
+    });
+    close = async () => {
+      open.beginToStop();
+      await drain?.();
+      await open.close();
+    };
+    drain = await startWorkers(open.services);
+    return { publicUrl, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
