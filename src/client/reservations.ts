@@ -1,1 +1,165 @@
-export {};
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Api, type CallOptions, path, retryDelayMs } from './api.ts';
+import { LeaseholdError } from './errors.ts';
+import type { LeaseListing, LeaseRequest, NewRun, Run, Verification } from './reservations-types.ts';
+
+export type * from './reservations-types.ts';
+
+/** A run, or its id. */
+export type RunRef = string | { readonly run_id: string };
+type Retrying = Pick<CallOptions, 'signal' | 'attempts' | 'idempotencyKey'>;
+
+export interface WaitOptions<Waiting = Run> {
+  /** Aborting it cancels the run, which leaves no waiter and no lease. */
+  readonly signal?: AbortSignal;
+  /** Called when the wait begins and whenever its position changes. */
+  readonly onWaiting?: (run: Waiting) => void;
+}
+
+export interface AcquireOptions extends WaitOptions {
+  readonly ttlSeconds?: number;
+  /** How long to queue for keys that are taken. The default is not to. */
+  readonly waitSeconds?: number;
+  readonly label?: string;
+  readonly predecessor?: RunRef;
+  readonly idempotencyKey?: string;
+}
+
+/** A waiter outlasts a restart of the server, but not an outage of this length. */
+const OUTAGE_MS = 15 * 60_000;
+
+const idOf = (run: RunRef): string => (typeof run === 'string' ? run : run.run_id);
+
+/** Reserves keys. A refusal is a `LeaseholdError`, whose `body.reason` names the rule. */
+export class Reservations {
+  readonly #api: Api;
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** Starts any run. One that answers `waiting` needs `waitFor`. */
+  start(body: NewRun, options?: Retrying): Promise<Run> {
+    return this.#api.call('POST', '/runs', { ...options, body });
+  }
+
+  /** Resolves only once all the keys are held. A wait that ends otherwise throws `wait_lapsed` or `wait_cancelled`. */
+  async acquire(keys: readonly string[], options: AcquireOptions = {}): Promise<Run> {
+    const { ttlSeconds, waitSeconds, label, predecessor, idempotencyKey, signal } = options;
+    signal?.throwIfAborted();
+    // The signal is kept from this call: without its answer there would be no run to cancel.
+    const started = await this.start(
+      {
+        requests: [{ op: 'acquire', keys, ttl_seconds: ttlSeconds }],
+        predecessor: predecessor && idOf(predecessor),
+        wait_seconds: waitSeconds,
+        label,
+      },
+      { idempotencyKey },
+    );
+    const run = await this.waitFor(started, options);
+    if (run.status === 'done') return run;
+    throw new LeaseholdError({ error: `wait_${run.status}`, detail: run.detail ?? undefined });
+  }
+
+  /** Polls, through restarts of the server, until the run is `done`, `lapsed` or `cancelled`. */
+  async waitFor<Waiting extends Run>(run: Waiting, { signal, onWaiting }: WaitOptions<Waiting> = {}): Promise<Waiting> {
+    let latest = run;
+    try {
+      for (let position: number | undefined; latest.status === 'waiting'; ) {
+        if (latest.position !== position) onWaiting?.(latest);
+        position = latest.position;
+        latest = await this.#poll<Waiting>(run.run_id, signal);
+      }
+      signal?.throwIfAborted();
+      return latest;
+    } catch (error) {
+      // The grant may have been made all the same. If the cancel fails too, the first error says more.
+      await this.cancel(run).catch(() => {});
+      throw signal?.aborted ? signal.reason : error;
+    }
+  }
+
+  renew(run: RunRef, keys: readonly string[], ttlSeconds: number, options?: Retrying): Promise<Run> {
+    return this.#follow(run, { op: 'renew', keys, ttl_seconds: ttlSeconds }, options);
+  }
+
+  release(run: RunRef, keys: readonly string[], options?: Retrying): Promise<Run> {
+    return this.#follow(run, { op: 'release', keys }, options);
+  }
+
+  /** With `expectedRun`, it is refused if the keys have changed hands since you looked. */
+  forceRelease(keys: readonly string[], reason: string, expectedRun?: RunRef): Promise<Run> {
+    const expected_run = expectedRun && idOf(expectedRun);
+    return this.start({ requests: [{ op: 'force_release', keys, reason, expected_run }] });
+  }
+
+  register(prefix: string): Promise<Run> {
+    return this.start({ requests: [{ op: 'register', prefix }] });
+  }
+
+  unregister(prefix: string, reason?: string): Promise<Run> {
+    return this.start({ requests: [{ op: 'unregister', prefix, reason }] });
+  }
+
+  show(run: RunRef): Promise<Run> {
+    return this.#api.call('GET', path`/runs/${idOf(run)}`);
+  }
+
+  /** Leaves the queue, and releases whatever this run was granted. */
+  cancel(run: RunRef, options?: Retrying): Promise<Run> {
+    return this.#api.call('POST', path`/runs/${idOf(run)}/cancel`, options);
+  }
+
+  /** Shows that the run's lineage is alive, and answers the keys that it still holds. */
+  checkIn(run: RunRef, options?: CallOptions): Promise<{ keys: string[] }> {
+    return this.#api.call('POST', path`/runs/${idOf(run)}/check-in`, options);
+  }
+
+  /** What is held, registered and draining under a prefix. Each page has the registrations that contain its keys. */
+  leases(prefix = '', pageSize = 1000): AsyncGenerator<LeaseListing & { next_cursor: string | null }> {
+    return this.#pages('/leases', { prefix, limit: pageSize });
+  }
+
+  /** For admins: replays the action log, derives each recorded action again, and compares. */
+  async verify(): Promise<Verification> {
+    const total: Verification = { subjects: 0, entries: 0, actions: 0, mismatches: [] };
+    for await (const page of this.#pages<Verification>('/admin/verification')) {
+      total.subjects += page.subjects;
+      total.entries += page.entries;
+      total.actions += page.actions;
+      total.mismatches.push(...page.mismatches);
+    }
+    return total;
+  }
+
+  #follow(run: RunRef, request: LeaseRequest, options?: Retrying): Promise<Run> {
+    return this.start({ requests: [request], predecessor: idOf(run) }, options);
+  }
+
+  async #poll<Waiting>(runId: string, signal: AbortSignal | undefined): Promise<Waiting> {
+    const giveUpAt = performance.now() + OUTAGE_MS;
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.#api.call('POST', path`/runs/${runId}/wait`, { signal, attempts: 1 });
+      } catch (error) {
+        if (!(error instanceof LeaseholdError && error.transient) || performance.now() > giveUpAt) throw error;
+        await sleep(retryDelayMs(failures), undefined, { signal });
+      }
+    }
+  }
+
+  async *#pages<Page>(
+    route: string,
+    query?: CallOptions['query'],
+  ): AsyncGenerator<Page & { next_cursor: string | null }> {
+    let cursor: string | undefined;
+    do {
+      const page: Page & { next_cursor: string | null } = await this.#api.call('GET', route, {
+        query: { ...query, cursor },
+      });
+      yield page;
+      cursor = page.next_cursor ?? undefined;
+    } while (cursor);
+  }
+}

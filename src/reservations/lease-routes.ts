@@ -2,6 +2,7 @@ import Type from 'typebox';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { HistoryEntry, listHistory, listQueue, QueueEntry } from './history.ts';
 import { listLeases } from './listing.ts';
 import { Prefix } from './requests.ts';
 import { Sight, viewerOf } from './sight.ts';
@@ -9,6 +10,7 @@ import { listSpaces, Space } from './spaces.ts';
 
 const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as const;
 const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
+const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
 
 export const leaseOperations: Operation[] = [
   operation({
@@ -26,5 +28,21 @@ export const leaseOperations: Operation[] = [
     query: Strict(UNDER_PREFIX),
     answer: Type.Object({ ...Sight.properties, next_cursor }),
     run: (tx, caller, { query }) => listLeases(tx, viewerOf(caller), query),
+  }),
+  operation({
+    ...READ,
+    path: '/leases/history',
+    summary: 'List the action log, the newest first, as the caller may see it',
+    query: Strict({ ...NUMBERED, key: Type.Optional(Prefix) }),
+    answer: Type.Object({ entries: Type.Array(HistoryEntry), next_cursor }),
+    run: async (tx, caller, { query }) => named('entries', await listHistory(tx, viewerOf(caller), query)),
+  }),
+  operation({
+    ...READ,
+    path: '/leases/queue',
+    summary: 'List waiting runs, the earliest first, as the caller may see them',
+    query: Strict(NUMBERED),
+    answer: Type.Object({ waiters: Type.Array(QueueEntry), next_cursor }),
+    run: async (tx, caller, { query }) => named('waiters', await listQueue(tx, viewerOf(caller), query)),
   }),
 ];

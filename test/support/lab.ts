@@ -60,6 +60,17 @@ export async function stoppedLab(t, options = {}) {
   return { ...lab, clock: await lab.database.stopClock() };
 }
 
+/** Every mismatch that the server finds between its log and its live state. */
+export async function mismatches(admin) {
+  const found = [];
+  for (let cursor = 'log:'; cursor; ) {
+    const page = await admin.get(`/admin/verification?${new URLSearchParams({ cursor })}`);
+    found.push(...page.mismatches);
+    cursor = page.next_cursor;
+  }
+  return found;
+}
+
 /** Matches the envelope of a refusal by a reservation rule. */
 export function unavailable(reason) {
   return { status: 409, error: 'lease_unavailable', reason, detail: String, fix: String };

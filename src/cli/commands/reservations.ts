@@ -1,3 +1,166 @@
 import type { Command } from 'commander';
+import { Reservations, type Run, type Verification } from '../../client/reservations.ts';
+import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
+import { idOf } from '../names.ts';
+import { record, table } from '../output.ts';
+import { stopRequested } from '../signals.ts';
+import { formatLeases, gatherLeases } from './reservations-list.ts';
 
-export function addReservationCommands(_program: Command): void {}
+function formatRun({ run_id, status, position, detail, label, leases }: Run): string {
+  const head = record({
+    run_id,
+    status,
+    ...(position && { position }),
+    ...(label && { label }),
+    ...(detail && { detail }),
+  });
+  const effects = leases.map((effect) => ({ ...effect, key: effect.key ?? effect.prefix }));
+  return effects.length > 0 ? `${head}\n\n${table(effects, ['op', 'key', 'until', 'previous_run'])}` : head;
+}
+
+function printsRun(command: Command, call: (reservations: Reservations, invocation: Invocation) => Promise<Run>): void {
+  callsApi(command, (invocation) => call(new Reservations(invocation.api), invocation), formatRun);
+}
+
+function addSpaceCommands(space: Command): void {
+  callsApi(
+    space
+      .command('create <prefix>')
+      .description('declare a space, such as lab/')
+      .option('--max-ttl <seconds>', 'the longest life of a lease; without it, leases do not expire', wholeNumber),
+    ({ api, subject, options }) =>
+      api.call('POST', '/admin/spaces', { body: { prefix: subject, max_ttl_seconds: options.maxTtl } }),
+  );
+  listsApi(space.command('list').description('list spaces'), {
+    route: '/spaces',
+    field: 'spaces',
+    columns: ['prefix', 'max_ttl_seconds'],
+  });
+}
+
+function addViewCommands(lease: Command): void {
+  callsApi(
+    lease
+      .command('list [prefix]')
+      .description('show what is held and registered')
+      .option('--limit <count>', 'show at most this many leases', wholeNumber, 100)
+      .option('--all', 'show every one'),
+    ({ api, subject, options }) =>
+      gatherLeases(new Reservations(api), subject, options.all ? Number.POSITIVE_INFINITY : options.limit),
+    formatLeases,
+  );
+  const filter = async ({ subject }: Invocation): Promise<{ prefix: string }> => ({ prefix: subject });
+  listsApi(lease.command('history [prefix]').description('show the action log, the newest first'), {
+    route: '/leases/history',
+    field: 'entries',
+    columns: ['at', 'op', 'subject', 'user_name', 'mine', 'run', 'previous_run', 'reason'],
+    filter,
+  });
+  listsApi(lease.command('queue [prefix]').description('show who is waiting, the earliest first'), {
+    route: '/leases/queue',
+    field: 'waiters',
+    columns: ['position', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
+    filter,
+  });
+  printsRun(lease.command('show <run>').description("show a run's record"), (reservations, { subject }) =>
+    reservations.show(subject),
+  );
+}
+
+function addHolderCommands(lease: Command): void {
+  printsRun(
+    lease
+      .command('acquire <keys...>')
+      .description('take keys, all or none')
+      .option('--ttl <seconds>', "where leases expire; the default is the space's limit", wholeNumber)
+      .option('--wait <seconds>', 'queue for this long if they are taken', wholeNumber)
+      .option('--label <text>', 'what the keys are for')
+      .option('--run <run>', 'join the lineage of this run'),
+    (reservations, { args, options }) => {
+      const interrupt = new AbortController();
+      stopRequested().then(() => interrupt.abort(new Error('Interrupted.')));
+      return reservations.acquire(args, {
+        ttlSeconds: options.ttl,
+        waitSeconds: options.wait,
+        label: options.label,
+        predecessor: options.run,
+        signal: interrupt.signal,
+        onWaiting: ({ run_id, position }) => console.error(`${run_id} is waiting, at position ${position}.`),
+      });
+    },
+  );
+  printsRun(
+    lease
+      .command('renew <keys...>')
+      .description('move the deadline of your keys')
+      .requiredOption('--run <run>', 'a run of the lineage that holds them')
+      .requiredOption('--ttl <seconds>', 'counted from now', wholeNumber),
+    (reservations, { args, options }) => reservations.renew(options.run, args, options.ttl),
+  );
+  printsRun(
+    lease
+      .command('release <keys...>')
+      .description('give keys back (--run), or take them from their holder as an owner or admin (--reason)')
+      .option('--run <run>', 'a run of your lineage that holds them')
+      .option('--reason <text>', 'why they are taken away, for the action log')
+      .option('--expected-run <run>', 'with --reason: refuse unless this run still holds them'),
+    async (reservations, { args, options: { run, reason, expectedRun } }) => {
+      if ((run === undefined) === (reason === undefined)) {
+        throw new Error('Give --run to release your own keys, or --reason to take them from their holder.');
+      }
+      return run === undefined ? reservations.forceRelease(args, reason, expectedRun) : reservations.release(run, args);
+    },
+  );
+  printsRun(
+    lease.command('cancel <run>').description('end a wait, and release whatever the run was granted'),
+    (reservations, { subject }) => reservations.cancel(subject),
+  );
+}
+
+function addOwnerCommands(lease: Command): void {
+  callsApi<Run | { owner_id: string }>(
+    lease
+      .command('register <prefix>')
+      .description('become the owner of a prefix, or as an admin give it to someone')
+      .option('--owner <user>', 'for admins: who is to own it, whoever does now')
+      .option('--reason <text>', 'with --owner: why, for the action log'),
+    async ({ api, subject: prefix, options: { owner, reason } }) => {
+      if ((owner === undefined) !== (reason === undefined)) throw new Error('--owner and --reason go together.');
+      if (owner === undefined) return new Reservations(api).register(prefix);
+      const body = { prefix, owner_id: await idOf(api, 'user', owner), reason };
+      return api.call('POST', '/admin/registrations', { body });
+    },
+    (answer) => ('owner_id' in answer ? record(answer) : formatRun(answer)),
+  );
+  printsRun(
+    lease
+      .command('unregister <prefix>')
+      .description('leave a prefix with no owner')
+      .option('--reason <text>', 'why, for the action log'),
+    (reservations, { subject, options }) => reservations.unregister(subject, options.reason),
+  );
+}
+
+function formatVerification({ subjects, entries, actions, mismatches }: Verification): string {
+  const counts = record({ 'log entries': entries, 'keys and prefixes': subjects, 'recorded actions': actions });
+  const found =
+    mismatches.length > 0 ? `\n${table(mismatches, ['subject', 'problem'])}\n\nverify: failed` : 'verify: ok';
+  return `${counts}\n${found}`;
+}
+
+export function addReservationCommands(program: Command): void {
+  const lease = program.command('lease').description('reserve keys, and see or end the leases on them');
+  addViewCommands(lease);
+  addHolderCommands(lease);
+  addOwnerCommands(lease);
+  addSpaceCommands(program.command('space').description('declare the prefixes under which keys may lie'));
+  callsApi(
+    program.command('verify').description('replay the action log and compare it with the live reservations'),
+    async ({ api }) => {
+      const verification = await new Reservations(api).verify();
+      if (verification.mismatches.length > 0) process.exitCode = 1;
+      return verification;
+    },
+    formatVerification,
+  );
+}

@@ -1,0 +1,39 @@
+import Type from 'typebox';
+import type { Sql } from '../../db/sql.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { next_cursor, Strict } from '../../http/schemas.ts';
+import { isRefusal } from '../../refusals.ts';
+import type { Desk } from '../answer.ts';
+import { verifyActions } from './actions.ts';
+import { verifyLog } from './log.ts';
+
+const LOG = 'log:';
+const RUNS = 'runs:';
+
+export function verifyOperation(db: Sql, desk: Desk): Operation {
+  return operation({
+    method: 'GET',
+    path: '/admin/verification',
+    summary: 'Replay one page of the action log, or of recorded actions, and compare it with the live state',
+    scopes: ['admin'],
+    query: Strict({ cursor: Type.Optional(Type.String({ pattern: `^(${LOG}|${RUNS})`, maxLength: 1024 })) }),
+    answer: Type.Object({
+      subjects: Type.Integer({ description: 'How many keys and prefixes were compared' }),
+      entries: Type.Integer(),
+      actions: Type.Integer(),
+      mismatches: Type.Array(Type.Object({ subject: Type.String(), problem: Type.String() })),
+      next_cursor,
+    }),
+    async serve(call) {
+      const caller = await call.authenticate();
+      if (isRefusal(caller)) return caller;
+      const { cursor = LOG } = call.query;
+      if (cursor.startsWith(LOG)) {
+        const { last, ...found } = await verifyLog(db, cursor.slice(LOG.length));
+        return { ...found, actions: 0, next_cursor: last === undefined ? RUNS : LOG + last };
+      }
+      const { last, ...found } = await verifyActions(db, desk, cursor.slice(RUNS.length));
+      return { ...found, subjects: 0, entries: 0, next_cursor: last === undefined ? null : RUNS + last };
+    },
+  });
+}
