@@ -69,6 +69,16 @@ export async function findApplication(sql: Sql, id: string): Promise<Outcome<App
   return application ?? refuse('application_not_found');
 }
 
+export async function findEnabledClient(sql: Sql, clientId: string): Promise<Application | undefined> {
+  // PostgreSQL takes no NUL, and an OAuth request reaches this unchecked.
+  if (clientId.includes('\0')) return undefined;
+  const [application] = await sql.query<Application>(
+    `select ${FIELDS} from applications where client_id = $1 and not disabled`,
+    [clientId],
+  );
+  return application;
+}
+
 export function listApplications(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<Application>> {
   const select = `select ${FIELDS} from applications`;
   return readPage<Application>(

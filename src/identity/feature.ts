@@ -1,11 +1,38 @@
 import type { Feature } from '../http/operation.ts';
+import { serveAssets } from '../http/pages/assets.ts';
+import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../services.ts';
+import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
+import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
+import { accountPages } from './pages/account.ts';
+import { consentPage } from './pages/consent.ts';
+import { devicePage } from './pages/device.ts';
+import { passwordPage } from './pages/password.ts';
+import { signInPages } from './pages/sign-in.ts';
 import { tokenOperations } from './token-routes.ts';
 import { userOperations } from './user-routes.ts';
 
 export async function identity(services: Services): Promise<Feature> {
+  const provider = lazyProvider(services);
+  const pages = [
+    ...signInPages(services),
+    ...accountPages(services),
+    passwordPage(services),
+    consentPage(services, provider),
+    devicePage(services),
+  ];
   return {
-    operations: [...userOperations(services), ...tokenOperations(services), ...applicationOperations(services)],
+    operations: [
+      ...accountOperations(services),
+      ...userOperations(services),
+      ...tokenOperations(services),
+      ...applicationOperations(services),
+    ],
+    routes: async (app) => {
+      serveAssets(app);
+      await app.register(oauthRoutes(provider));
+      await app.register(pageRoutes(services.publicUrl, pages));
+    },
   };
 }

@@ -3,7 +3,9 @@ import pLimit from 'p-limit';
 import Type from 'typebox';
 import { Overloaded } from '../refusals.ts';
 
-export const Password = Type.String({ minLength: 8, maxLength: 1024 });
+export const MIN_PASSWORD_LENGTH = 8;
+export const MAX_PASSWORD_LENGTH = 1024;
+export const Password = Type.String({ minLength: MIN_PASSWORD_LENGTH, maxLength: MAX_PASSWORD_LENGTH });
 
 /** One of the equivalent settings in OWASP's Password Storage Cheat Sheet. It needs 16 MiB. */
 const COST = { N: 2 ** 14, r: 8, p: 5 };

@@ -9,3 +9,21 @@ export function accessRevoked(tx: Transaction, wakeups: Wakeups, userOrApplicati
   tx.revokesAccess = true;
   tx.afterCommit(() => wakeups.publish(userOrApplicationId));
 }
+
+/** Deletes a row that gives a user access, if it is `ownerId`'s or no owner is named. Says whether there was one. */
+export async function revokeRow(
+  tx: Transaction,
+  wakeups: Wakeups,
+  table: 'tokens' | 'sign_ins' | 'consents',
+  id: string,
+  ownerId?: string,
+): Promise<boolean> {
+  // Even "not found" waits: a retry gets that answer when the first attempt was cut off.
+  tx.revokesAccess = true;
+  const [row] = await tx.query<{ user_id: string }>(
+    `delete from ${table} where id = $1 and user_id = coalesce($2, user_id) returning user_id`,
+    [id, ownerId],
+  );
+  if (row) accessRevoked(tx, wakeups, row.user_id);
+  return row !== undefined;
+}

@@ -9,7 +9,7 @@ import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { hashSecret, newSecret } from '../secrets.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { findApplication } from './applications.ts';
-import { accessRevoked } from './revocation.ts';
+import { revokeRow } from './revocation.ts';
 import { LICENSE_SCOPES, ROLE_SCOPES } from './roles.ts';
 import { findUser } from './users.ts';
 
@@ -76,10 +76,5 @@ export function listTokens(sql: Sql, filter: PageRequest & { user_id?: string })
 }
 
 export async function revokeToken(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
-  // Even "not found" waits: a retry gets that answer when the first attempt was cut off.
-  tx.revokesAccess = true;
-  const [token] = await tx.query<{ user_id: string }>('delete from tokens where id = $1 returning user_id', [id]);
-  if (!token) return refuse('token_not_found');
-  accessRevoked(tx, wakeups, token.user_id);
-  return {};
+  return (await revokeRow(tx, wakeups, 'tokens', id)) ? {} : refuse('token_not_found');
 }

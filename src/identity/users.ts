@@ -8,6 +8,7 @@ import { type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { accessRevoked } from './revocation.ts';
 import { ADMIN_ID, ROLES, type Role } from './roles.ts';
+import { revokeSignInsAndConsents } from './sign-ins.ts';
 
 export const User = Type.Object({
   user_id: Id,
@@ -79,7 +80,10 @@ export async function updateUser(
       [id, name, name && foldName(name), role, disabled, passwordHash],
     );
     if (!user) return refuse('user_not_found');
-    if (passwordHash) tx.send('delete from password_links where user_id = $1', [id]);
+    if (passwordHash) {
+      tx.send('delete from password_links where user_id = $1', [id]);
+      revokeSignInsAndConsents(tx, wakeups, id);
+    }
     accessRevoked(tx, wakeups, id);
     return user;
   } catch (error) {

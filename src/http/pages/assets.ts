@@ -1,0 +1,28 @@
+/** The stylesheet and the icon. Each address holds a hash of the content, so a browser may keep it for good. */
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { FastifyInstance } from 'fastify';
+import { PACKAGE_ROOT } from '../../package.ts';
+
+interface Asset {
+  readonly path: string;
+  readonly type: string;
+  readonly content: Buffer;
+}
+
+function readAsset(name: string, type: string): Asset {
+  const content = readFileSync(join(PACKAGE_ROOT, 'src/http/pages/assets', name));
+  return { path: `/assets/${hash('sha256', content).slice(0, 12)}/${name}`, type, content };
+}
+
+export const STYLESHEET: Asset = readAsset('style.css', 'text/css; charset=utf-8');
+export const ICON: Asset = readAsset('icon.svg', 'image/svg+xml');
+
+export function serveAssets(app: FastifyInstance): void {
+  for (const { path, type, content } of [STYLESHEET, ICON]) {
+    app.get(path, { schema: { hide: true } }, (_request, reply) =>
+      reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
+    );
+  }
+}

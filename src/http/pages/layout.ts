@@ -1,0 +1,56 @@
+import { ICON, STYLESHEET } from './assets.ts';
+import { type Content, type Html, html } from './html.ts';
+
+export interface View {
+  /** The heading, and the name of the tab. */
+  readonly title: string;
+  /** A sentence below the heading. */
+  readonly lead?: Content;
+  readonly body?: Content;
+  /** With this, the page is wide and has a bar at its top. Without, it is one small card. */
+  readonly bar?: Content;
+  /** Below the card or the content. */
+  readonly footer?: Content;
+  /** Browsers apply `form-action` to redirects too, so a form that ends at another site has to say so. */
+  readonly formsLeaveSite?: boolean;
+}
+
+export function layout({ title, lead, body, bar, footer }: View): Html {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+  <meta charset="utf-8">
+  <meta name="viewport" content="width=device-width, initial-scale=1">
+  <meta name="color-scheme" content="light dark">
+  <title>${title} · Leasehold</title>
+  <link rel="icon" href="${ICON.path}">
+  <link rel="stylesheet" href="${STYLESHEET.path}">
+</head>
+<body class="${bar ? 'wide' : 'narrow'}">
+  <header><span class="brand"><img src="${ICON.path}" alt="" width="28" height="28">Leasehold</span>${bar}</header>
+  <main>
+    <hgroup><h1>${title}</h1>${lead && html`<p>${lead}</p>`}</hgroup>
+    ${body}
+  </main>
+  ${footer && html`<footer>${footer}</footer>`}
+</body>
+</html>`;
+}
+
+/** No script runs, nothing loads from elsewhere, no other site frames a page, and no cache keeps one. */
+export function pageHeaders({ formsLeaveSite }: Pick<View, 'formsLeaveSite'>): Record<string, string> {
+  return {
+    'content-security-policy': [
+      "default-src 'none'",
+      "script-src 'none'",
+      "style-src 'self'",
+      "img-src 'self'",
+      "base-uri 'none'",
+      "frame-ancestors 'none'",
+      ...(formsLeaveSite ? [] : ["form-action 'self'"]),
+    ].join('; '),
+    'x-content-type-options': 'nosniff',
+    'referrer-policy': 'no-referrer',
+    'cache-control': 'no-store',
+  };
+}

@@ -1,0 +1,97 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { REFUSALS, type Refusal } from '../../refusals.ts';
+import { hashSecret, newSecret } from '../../secrets.ts';
+import { type Content, type Html, html } from './html.ts';
+import { layout, pageHeaders, type View } from './layout.ts';
+import { hidden } from './parts.ts';
+
+type CookieName = 'sign_in' | 'form';
+
+/** The longest that browsers allow. The server decides when a sign-in ends. */
+const COOKIE_SECONDS = 400 * 86_400;
+const FORM_TOKEN = 'form_token';
+
+class MalformedField extends Error {
+  readonly statusCode = 400;
+}
+
+function textOf(fields: unknown, name: string): string {
+  const value: unknown = Reflect.get(Object(fields), name) ?? '';
+  if (typeof value === 'string' && !value.includes('\0')) return value;
+  throw new MalformedField(`${name} must be given once, and hold no NUL.`);
+}
+
+/** One request for a page, and its answer. A field that is missing reads as empty. */
+export class Visit {
+  readonly request: FastifyRequest;
+  readonly reply: FastifyReply;
+  readonly #secure: boolean;
+
+  constructor(request: FastifyRequest, reply: FastifyReply, publicUrl: string) {
+    this.request = request;
+    this.reply = reply;
+    this.#secure = publicUrl.startsWith('https:');
+  }
+
+  param(name: string): string {
+    return textOf(this.request.params, name);
+  }
+
+  query(name: string): string {
+    return textOf(this.request.query, name);
+  }
+
+  field(name: string): string {
+    return textOf(this.request.body, name);
+  }
+
+  cookie(name: CookieName): string | undefined {
+    return this.request.cookies[this.#cookieName(name)] || undefined;
+  }
+
+  /** With no value, it removes the cookie. */
+  setCookie(name: CookieName, value: string | undefined): void {
+    this.request.cookies[this.#cookieName(name)] = value;
+    this.reply.setCookie(this.#cookieName(name), value ?? '', {
+      path: '/',
+      httpOnly: true,
+      sameSite: 'lax',
+      secure: this.#secure,
+      maxAge: value ? COOKIE_SECONDS : 0,
+    });
+  }
+
+  /** Every post must come from a form that was made here. By default it posts to the page's own address. */
+  form(content: Content, action: string = this.request.url): Html {
+    if (!this.cookie('form')) this.setCookie('form', newSecret('lhf'));
+    return html`<form method="post" action="${action}">${hidden(FORM_TOKEN, this.#formToken())}${content}</form>`;
+  }
+
+  isFromOwnForm(): boolean {
+    const site = this.request.headers['sec-fetch-site'] ?? 'same-origin';
+    if (site === 'cross-site' || site === 'same-site' || !this.cookie('form')) return false;
+    // Comparing hashes tells nothing of the token by how long it takes.
+    return hashSecret(this.field(FORM_TOKEN)) === hashSecret(this.#formToken());
+  }
+
+  /** A refusal gives the page its status. */
+  show(view: View, refusal?: Refusal): void {
+    if (refusal) this.reply.code(REFUSALS[refusal.error][0]);
+    if (refusal?.retryAfterSeconds) this.reply.header('retry-after', refusal.retryAfterSeconds);
+    this.reply.headers(pageHeaders(view)).type('text/html; charset=utf-8').send(layout(view).toString());
+  }
+
+  redirect(location: string): void {
+    this.reply.headers(pageHeaders({})).redirect(location, 303);
+  }
+
+  /** It covers the sign-in, so a form that was shown to one user never acts as another. */
+  #formToken(): string {
+    return hashSecret(`${this.cookie('form')} ${this.cookie('sign_in')}`);
+  }
+
+  /** The prefix keeps a neighbouring host from setting the cookie. Browsers take it over HTTPS alone. */
+  #cookieName(name: CookieName): string {
+    return `${this.#secure ? '__Host-' : ''}leasehold_${name}`;
+  }
+}

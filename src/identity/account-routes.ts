@@ -1,0 +1,115 @@
+/** A user's own sign-ins and consents, and the same for admins over every user. */
+import Type from 'typebox';
+import { named } from '../db/pages.ts';
+import { type Caller, SCOPES } from '../http/caller.ts';
+import { type Operation, operation } from '../http/operation.ts';
+import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { isRefusal, type Refusal, refuse } from '../refusals.ts';
+import type { Services } from '../services.ts';
+import { Consent, listConsents, revokeConsent } from './consents.ts';
+import { listSignIns, revokeSignIn, SignIn } from './sign-ins.ts';
+import { findUser, User } from './users.ts';
+
+const SignIns = Type.Object({ sign_ins: Type.Array(SignIn), next_cursor });
+const Consents = Type.Object({ consents: Type.Array(Consent), next_cursor });
+const ByUser = Strict({ user_id: Type.Optional(Id), ...PAGING });
+
+/** One vendor's program must not learn of another's, nor sign its user out of it. */
+function refuseApplication({ applicationId }: Caller): Refusal | undefined {
+  if (applicationId === null) return undefined;
+  return refuse('insufficient_scope', { detail: "An application's token cannot manage the account." });
+}
+
+export const accountOperations = ({ wakeups }: Services): Operation[] => [
+  operation({
+    method: 'GET',
+    path: '/account',
+    summary: "Show the token's user and scopes",
+    scopes: [],
+    answer: Type.Object({ ...User.properties, application_id: Nullable(Id), scopes: Type.Array(Type.Enum(SCOPES)) }),
+    run: async (tx, { userId, applicationId, scopes }) => {
+      const user = await findUser(tx, userId);
+      return isRefusal(user)
+        ? refuse('invalid_token')
+        : { ...user, application_id: applicationId, scopes: [...scopes] };
+    },
+  }),
+  operation({
+    method: 'GET',
+    path: '/account/sign-ins',
+    summary: 'List your sign-ins',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: SignIns,
+    refusals: ['insufficient_scope'],
+    run: async (tx, caller, { query }) =>
+      refuseApplication(caller) ?? named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/account/sign-ins/:id',
+    summary: 'Revoke one of your sign-ins',
+    scopes: [],
+    answer: Nothing,
+    refusals: ['insufficient_scope', 'sign_in_not_found'],
+    run: async (tx, caller, { params }) =>
+      refuseApplication(caller) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
+  }),
+  operation({
+    method: 'GET',
+    path: '/account/consents',
+    summary: 'List the applications that you have allowed',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: Consents,
+    refusals: ['insufficient_scope'],
+    run: async (tx, caller, { query }) =>
+      refuseApplication(caller) ?? named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/account/consents/:id',
+    summary: 'Revoke one of your consents, with its sign-ins',
+    scopes: [],
+    answer: Nothing,
+    refusals: ['insufficient_scope', 'consent_not_found'],
+    run: async (tx, caller, { params }) =>
+      refuseApplication(caller) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/sign-ins',
+    summary: "List anyone's sign-ins",
+    scopes: ['admin'],
+    query: ByUser,
+    answer: SignIns,
+    run: async (tx, _, { query }) => named('sign_ins', await listSignIns(tx, query)),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/admin/sign-ins/:id',
+    summary: "Revoke anyone's sign-in",
+    scopes: ['admin'],
+    answer: Nothing,
+    refusals: ['sign_in_not_found'],
+    run: (tx, _, { params }) => revokeSignIn(tx, wakeups, params.id),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/consents',
+    summary: "List anyone's consents",
+    scopes: ['admin'],
+    query: ByUser,
+    answer: Consents,
+    run: async (tx, _, { query }) => named('consents', await listConsents(tx, query)),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/admin/consents/:id',
+    summary: "Revoke anyone's consent, with its sign-ins",
+    scopes: ['admin'],
+    answer: Nothing,
+    refusals: ['consent_not_found'],
+    run: (tx, _, { params }) => revokeConsent(tx, wakeups, params.id),
+  }),
+];

@@ -1,0 +1,51 @@
+/** The sign-in of a browser, which a cookie names. */
+import type { Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { hashSecret, newSecret } from '../secrets.ts';
+import type { Role } from './roles.ts';
+import { createSignIn, type Origin, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
+
+/** Who is signed in in a browser. */
+export interface Visitor {
+  readonly signInId: string;
+  readonly userId: string;
+  readonly name: string;
+  readonly role: Role;
+  readonly authenticatedAt: string;
+}
+
+/** Returns the value for the cookie. */
+export async function createBrowserSignIn(tx: Transaction, userId: string, origin: Origin): Promise<string> {
+  const secret = newSecret('lhb');
+  const secretHash = hashSecret(secret);
+  await createSignIn(tx, { ...origin, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
+  return secret;
+}
+
+export async function findVisitor(sql: Sql, secret: string): Promise<Visitor | undefined> {
+  const [visitor] = await sql.query<Visitor>(
+    `select s.id as "signInId", u.id as "userId", u.name, u.role, s.authenticated_at as "authenticatedAt"
+     from sign_ins s join users u on u.id = s.user_id
+     where s.secret_hash = $1 and s.kind = 'browser' and s.expires_at > leasehold_now() and not u.disabled`,
+    [hashSecret(secret)],
+  );
+  return visitor;
+}
+
+/** Starts the idle time again, with at most one write a minute. */
+export async function markBrowserUsed(sql: Sql, { signInId }: Visitor): Promise<void> {
+  await sql.query(
+    `update sign_ins set last_used_at = leasehold_now(), expires_at = leasehold_now() + make_interval(secs => $2)
+     where id = $1 and last_used_at < leasehold_now() - interval '1 minute'`,
+    [signInId, SIGN_IN_IDLE_SECONDS],
+  );
+}
+
+/** Says whether the visitor is still signed in. If so, their password cannot change until the transaction ends. */
+export async function holdVisitor(tx: Transaction, { userId, signInId }: Visitor): Promise<boolean> {
+  const [users, signIns] = await Promise.all([
+    tx.query('select from users where id = $1 and not disabled for no key update', [userId]),
+    tx.query('select from sign_ins where id = $1', [signInId]),
+  ]);
+  return users.length > 0 && signIns.length > 0;
+}

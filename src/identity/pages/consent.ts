@@ -1,0 +1,85 @@
+/** Any program can claim a public client's id, so a person confirms every sign-in (RFC 8252, section 8.6). */
+import type { Interaction, InteractionResults } from 'oidc-provider';
+import type { Sql } from '../../db/sql.ts';
+import { html } from '../../http/pages/html.ts';
+import type { PageRoute } from '../../http/pages/routes.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import { refuse } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { type Application, findEnabledClient } from '../applications.ts';
+import { markBrowserUsed, type Visitor } from '../browsers.ts';
+import { purgeExpired } from '../expiry.ts';
+import { approveSignIn, grantableScopes } from '../oauth/approval.ts';
+import { CONSENT_PATH } from '../oauth/protocol.ts';
+import type { LazyProvider } from '../oauth/routes.ts';
+import { isRecentFor } from '../oauth/steps.ts';
+import { decisionForm, isAllowed } from './decision.ts';
+import { currentVisitor, originOf, sendToSignIn, switchAccount } from './visitor.ts';
+
+interface Question {
+  readonly interaction: Interaction;
+  readonly application: Application;
+  readonly visitor: Visitor;
+}
+
+/** An application may ask for a fresh password, with `prompt=login` or `max_age`. */
+async function isFreshEnough(sql: Sql, { uid, params }: Interaction, visitor: Visitor): Promise<boolean> {
+  const maxAge = String(params.prompt).split(' ').includes('login') ? 0 : params.max_age;
+  return maxAge === undefined || isRecentFor(sql, uid, visitor.authenticatedAt, Number(maxAge));
+}
+
+export function consentPage({ db }: Services, provider: LazyProvider): PageRoute {
+  async function findInteraction({ request, reply }: Visit): Promise<Interaction | undefined> {
+    return (await provider()).interactionDetails(request.raw, reply.raw).catch((error) => {
+      if (error.name === 'SessionNotFound') return undefined;
+      throw error;
+    });
+  }
+
+  const asking = (serve: (visit: Visit, question: Question) => Promise<void>) => async (visit: Visit) => {
+    const interaction = await findInteraction(visit);
+    const application = interaction && (await findEnabledClient(db, String(interaction.params.client_id)));
+    if (!interaction || !application) {
+      const lead = 'Return to the application and start again.';
+      return visit.show({ title: 'This sign-in has expired', lead }, refuse('invalid_request'));
+    }
+    const visitor = await currentVisitor(db, visit);
+    if (!visitor || !(await isFreshEnough(db, interaction, visitor))) {
+      return sendToSignIn(visit, { clientId: application.client_id });
+    }
+    await markBrowserUsed(db, visitor);
+    return serve(visit, { interaction, application, visitor });
+  };
+
+  async function approve(visit: Visit, question: Question): Promise<InteractionResults | undefined> {
+    const { interaction, application, visitor } = question;
+    const scopes = grantableScopes(visitor, interaction.params.scope);
+    await purgeExpired(db, 'sign_ins');
+    const grantId = await db.transaction((tx) =>
+      approveSignIn(tx, visitor, { applicationId: application.application_id, scopes, origin: originOf(visit) }),
+    );
+    const ts = Math.floor(Date.parse(visitor.authenticatedAt) / 1000);
+    return grantId ? { login: { accountId: visitor.userId, ts }, consent: { grantId } } : undefined;
+  }
+
+  return {
+    path: `${CONSENT_PATH}/:uid`,
+    get: asking(async (visit, { interaction, application, visitor }) =>
+      visit.show({
+        title: `Continue to ${application.name}`,
+        lead: html`<strong>${application.name}</strong> will be able to:`,
+        body: decisionForm(visit, grantableScopes(visitor, interaction.params.scope)),
+        footer: switchAccount(visit, visitor),
+        formsLeaveSite: true,
+      }),
+    ),
+    post: asking(async (visit, question) => {
+      const result = isAllowed(visit) ? await approve(visit, question) : { error: 'access_denied' };
+      if (!result) return sendToSignIn(visit, { clientId: question.application.client_id });
+      question.interaction.result = result;
+      await question.interaction.persist();
+      // The path alone, since the cookies belong to the name by which the browser reached this server.
+      visit.redirect(new URL(question.interaction.returnTo).pathname);
+    }),
+  };
+}

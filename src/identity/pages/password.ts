@@ -1,0 +1,77 @@
+/** With a one-time link, the page sets a password. Without, it changes the visitor's own. */
+import { type Html, href, html } from '../../http/pages/html.ts';
+import { field, problem } from '../../http/pages/parts.ts';
+import { explain, type PageRoute } from '../../http/pages/routes.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { changePassword, DEAD_LINK, setPasswordByLink } from '../credentials.ts';
+import { findLinkedUser } from '../password-links.ts';
+import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
+import { ACCOUNT_PATH, enter, originOf, signedIn } from './visitor.ts';
+
+const DONE = href(ACCOUNT_PATH, { done: 'password' });
+
+export function newPasswordFields({ label, autofocus }: { label: string; autofocus?: boolean }): Html {
+  const kind = { type: 'password', autocomplete: 'new-password', minLength: MIN_PASSWORD_LENGTH } as const;
+  return html`
+    ${field({ ...kind, name: 'password', label, autofocus, hint: `At least ${MIN_PASSWORD_LENGTH} characters.` })}
+    ${field({ ...kind, name: 'repeated', label: 'Type it again' })}`;
+}
+
+export function refuseMistyped(visit: Visit): Refusal | undefined {
+  if (visit.field('password') === visit.field('repeated')) return undefined;
+  return refuse('invalid_request', { detail: 'The two passwords differ.' });
+}
+
+function showForm(visit: Visit, name: string, refusal?: Refusal): void {
+  const byLink = visit.query('link') !== '';
+  const current = { type: 'password', autocomplete: 'current-password', autofocus: true } as const;
+  // A password manager files the new password under the name that it finds in the form.
+  const form = html`
+    ${problem(refusal && explain(refusal))}
+    <input hidden readonly autocomplete="username" value="${name}">
+    ${!byLink && field({ ...current, name: 'current', label: 'Current password' })}
+    ${newPasswordFields({ label: 'New password', autofocus: byLink })}
+    <button>Save password</button>`;
+  visit.show(
+    {
+      title: byLink ? 'Choose a password' : 'Change your password',
+      lead: html`for <strong>${name}</strong>. Saving it signs you out everywhere else.`,
+      body: visit.form(form),
+      footer: !byLink && html`<a href="${ACCOUNT_PATH}">Back to your account</a>`,
+    },
+    refusal,
+  );
+}
+
+export function passwordPage(services: Services): PageRoute {
+  async function showLinkForm(visit: Visit, refusal?: Refusal): Promise<void> {
+    const user = await findLinkedUser(services.db, visit.query('link'));
+    if (user) return showForm(visit, user.name, refusal);
+    const footer = html`<a href="/sign-in">Sign in</a>`;
+    visit.show({ title: 'This link no longer works', lead: explain(DEAD_LINK), footer }, DEAD_LINK);
+  }
+
+  async function setByLink(visit: Visit): Promise<void> {
+    const secret =
+      refuseMistyped(visit) ??
+      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), originOf(visit)));
+    return isRefusal(secret) ? showLinkForm(visit, secret) : enter(services, visit, secret, DONE);
+  }
+
+  const showChangeForm = signedIn(services, async (visit, { name }) => showForm(visit, name));
+
+  const change = signedIn(services, async (visit, { name }) => {
+    const current = { name, password: visit.field('current') };
+    const secret =
+      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), originOf(visit)));
+    return isRefusal(secret) ? showForm(visit, name, secret) : enter(services, visit, secret, DONE);
+  });
+
+  return {
+    path: '/password',
+    get: (visit) => (visit.query('link') ? showLinkForm(visit) : showChangeForm(visit)),
+    post: (visit) => (visit.query('link') ? setByLink(visit) : change(visit)),
+  };
+}

@@ -1,0 +1,93 @@
+import { href, html } from '../../http/pages/html.ts';
+import { field, problem } from '../../http/pages/parts.ts';
+import { explain, type PageRoute } from '../../http/pages/routes.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { type Application, findEnabledClient } from '../applications.ts';
+import { type Credentials, signInWithPassword, signUp } from '../credentials.ts';
+import { newPasswordFields, refuseMistyped } from './password.ts';
+import { enter, originOf, returnPath, signOut } from './visitor.ts';
+
+/** A phone's keyboard adds a space after a word, and no name ends in one. */
+const credentialsOf = (visit: Visit): Credentials => ({
+  name: visit.field('name').trim(),
+  password: visit.field('password'),
+});
+
+const onTheSameWay = (visit: Visit, path: string): string =>
+  href(path, { return_to: visit.query('return_to'), client_id: visit.query('client_id') });
+
+function showSignIn(visit: Visit, application: Application | undefined, refusal?: Refusal): void {
+  const { name } = credentialsOf(visit);
+  const form = html`
+    ${problem(refusal && explain(refusal))}
+    ${field({ name: 'name', label: 'Name', value: name, autocomplete: 'username', autofocus: !name })}
+    ${field({ name: 'password', label: 'Password', type: 'password', autocomplete: 'current-password', autofocus: name !== '' })}
+    <button>Sign in</button>`;
+  const signUpLink = html`<p>New here? <a href="${onTheSameWay(visit, '/sign-up')}">Create an account</a></p>`;
+  visit.show(
+    {
+      title: 'Sign in',
+      lead: application && html`to continue to <strong>${application.name}</strong>`,
+      body: [visit.form(form), html`<small>Forgot your password? Ask an administrator for a link.</small>`],
+      footer: application?.allow_signup && signUpLink,
+    },
+    refusal,
+  );
+}
+
+function showSignUp(visit: Visit, application: Application | undefined, refusal?: Refusal): void {
+  const footer = html`<p>Have an account? <a href="${onTheSameWay(visit, '/sign-in')}">Sign in</a></p>`;
+  if (!application?.allow_signup) {
+    visit.show(
+      { title: 'Sign-up is closed', lead: 'Ask an administrator for an account.', footer },
+      refuse('not_found'),
+    );
+    return;
+  }
+  const { name } = credentialsOf(visit);
+  const hint = 'What you will sign in with, such as your email address.';
+  const form = html`
+    ${problem(refusal && explain(refusal))}
+    ${field({ name: 'name', label: 'Name', value: name, hint, autocomplete: 'username', autofocus: true })}
+    ${newPasswordFields({ label: 'Password' })}
+    <button>Create account</button>`;
+  const lead = html`to continue to <strong>${application.name}</strong>`;
+  visit.show({ title: 'Create an account', lead, body: visit.form(form), footer }, refusal);
+}
+
+export function signInPages(services: Services): PageRoute[] {
+  const { db } = services;
+  const applicationOf = (visit: Visit): Promise<Application | undefined> =>
+    findEnabledClient(db, visit.query('client_id'));
+  return [
+    {
+      path: '/sign-in',
+      get: async (visit) => showSignIn(visit, await applicationOf(visit)),
+      async post(visit) {
+        const secret = await signInWithPassword(db, credentialsOf(visit), originOf(visit));
+        if (isRefusal(secret)) return showSignIn(visit, await applicationOf(visit), secret);
+        return enter(services, visit, secret, returnPath(visit));
+      },
+    },
+    {
+      path: '/sign-up',
+      get: async (visit) => showSignUp(visit, await applicationOf(visit)),
+      async post(visit) {
+        const application = await applicationOf(visit);
+        if (!application?.allow_signup) return showSignUp(visit, application);
+        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), originOf(visit)));
+        if (isRefusal(secret)) return showSignUp(visit, application, secret);
+        return enter(services, visit, secret, returnPath(visit));
+      },
+    },
+    {
+      path: '/sign-out',
+      async post(visit) {
+        await signOut(services, visit);
+        visit.redirect(returnPath(visit));
+      },
+    },
+  ];
+}

@@ -1,0 +1,77 @@
+/** Who is signed in in this browser, for any page that needs to know. */
+import type { Sql } from '../../db/sql.ts';
+import { type Html, href, html } from '../../http/pages/html.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import type { Services } from '../../services.ts';
+import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
+import { purgeExpired } from '../expiry.ts';
+import { type Origin, revokeSignIn } from '../sign-ins.ts';
+
+export const ACCOUNT_PATH = '/account';
+
+export function originOf({ request }: Visit): Origin {
+  return { address: request.ip, userAgent: request.headers['user-agent'] ?? '' };
+}
+
+/** It only reads. Ask it again inside a transaction that acts for the visitor, so that a revocation waits for that. */
+export async function currentVisitor(sql: Sql, visit: Visit): Promise<Visitor | undefined> {
+  const secret = visit.cookie('sign_in');
+  return secret ? findVisitor(sql, secret) : undefined;
+}
+
+export interface SignInRequest {
+  /** A path on this server. The default is the address that was asked for. */
+  readonly returnTo?: string;
+  /** The application that the visitor is on the way to, which may offer sign-up. */
+  readonly clientId?: string;
+}
+
+export function sendToSignIn(visit: Visit, { returnTo = visit.request.url, clientId }: SignInRequest = {}): void {
+  visit.redirect(href('/sign-in', { return_to: returnTo, client_id: clientId }));
+}
+
+/** A handler for those who are signed in. Anyone else is sent to sign in, and then comes back. */
+export function signedIn(
+  { db }: Services,
+  serve: (visit: Visit, visitor: Visitor) => Promise<void>,
+  request?: SignInRequest,
+): (visit: Visit) => Promise<void> {
+  return async (visit) => {
+    const visitor = await currentVisitor(db, visit);
+    if (!visitor) return sendToSignIn(visit, request);
+    await markBrowserUsed(db, visitor);
+    return serve(visit, visitor);
+  };
+}
+
+/** The `return_to` of the query, if it is a plain path on this server. A browser reads `//` and `/\` as another host. */
+export function returnPath(visit: Visit): string {
+  const path = visit.query('return_to');
+  return /^\/(?![/\\])[!-~]*$/.test(path) ? path : ACCOUNT_PATH;
+}
+
+export async function signOut({ db, wakeups }: Services, visit: Visit): Promise<void> {
+  const visitor = await currentVisitor(db, visit);
+  if (visitor) await db.transaction((tx) => revokeSignIn(tx, wakeups, visitor.signInId));
+  visit.setCookie('sign_in', undefined);
+}
+
+/** The last step of every way to sign in: the browser gives up any sign-in that it had, takes the new one and goes on. */
+export async function enter(services: Services, visit: Visit, secret: string, path: string): Promise<void> {
+  await signOut(services, visit);
+  await purgeExpired(services.db, 'sign_ins');
+  visit.setCookie('sign_in', secret);
+  visit.redirect(path);
+}
+
+export function signOutButton(visit: Visit): Html {
+  return visit.form(html`<button class="secondary small">Sign out</button>`, '/sign-out');
+}
+
+/** Signs out, and comes back to this page as someone else. */
+export function switchAccount(visit: Visit, { name }: Visitor): Html {
+  return visit.form(
+    html`<p>Signed in as <strong>${name}</strong>. <button class="link">Use another account</button></p>`,
+    href('/sign-out', { return_to: visit.request.url }),
+  );
+}

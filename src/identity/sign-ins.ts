@@ -1,0 +1,86 @@
+/** A sign-in is one browser, one copy of an application or one CLI. Its tokens end with it. */
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { Id, Name, Nullable, Time } from '../http/schemas.ts';
+import { type Outcome, refuse } from '../refusals.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { accessRevoked, revokeRow } from './revocation.ts';
+
+export const SIGN_IN_IDLE_SECONDS: number = 180 * 86_400;
+const MAX_USER_AGENT_LENGTH = 255;
+
+export const SignIn = Type.Object({
+  sign_in_id: Id,
+  user_id: Id,
+  kind: Type.Enum(['browser', 'application', 'cli']),
+  application_id: Nullable(Id),
+  application_name: Nullable(Name),
+  scopes: Type.Array(Type.String()),
+  address: Type.String({ description: 'Of the browser in which the user signed in' }),
+  user_agent: Type.String(),
+  created_at: Time,
+  last_used_at: Time,
+  expires_at: Time,
+});
+export type SignIn = Static<typeof SignIn>;
+
+/** Where a person is, as their browser shows it. */
+export interface Origin {
+  readonly address: string;
+  readonly userAgent: string;
+}
+
+export interface NewSignIn extends Origin {
+  readonly userId: string;
+  readonly kind: SignIn['kind'];
+  readonly seconds: number;
+  readonly secretHash?: string;
+  readonly consentId?: string;
+  readonly scopes?: readonly string[];
+  /** When the user proved who they are, if that was before now. */
+  readonly authenticatedAt?: string;
+}
+
+/** Hold the user's row first, so that a password change either sees this sign-in or comes before its checks. */
+export async function createSignIn(tx: Transaction, fields: NewSignIn): Promise<string> {
+  const { userId, kind, consentId, scopes = [], secretHash, address, authenticatedAt, seconds } = fields;
+  const userAgent = fields.userAgent.slice(0, MAX_USER_AGENT_LENGTH);
+  const { id } = await queryOne<{ id: string }>(
+    tx,
+    `insert into sign_ins (user_id, kind, consent_id, scopes, secret_hash, address, user_agent, authenticated_at, expires_at)
+     values ($1, $2, $3, $4, $5, $6, $7, coalesce($8, leasehold_now()), leasehold_now() + make_interval(secs => $9))
+     returning id`,
+    [userId, kind, consentId, scopes, secretHash, address, userAgent, authenticatedAt, seconds],
+  );
+  return id;
+}
+
+const SELECT_LIVE = `
+  select s.id as sign_in_id, s.user_id, s.kind, c.application_id, a.name as application_name, s.scopes,
+    s.address, s.user_agent, s.created_at, s.last_used_at, s.expires_at
+  from (select * from sign_ins where expires_at > (select leasehold_now())) s
+    left join consents c on c.id = s.consent_id left join applications a on a.id = c.application_id`;
+
+export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<SignIn>> {
+  const where = { 's.user_id = ?': filter.user_id };
+  return readPage<SignIn>(sql, { select: SELECT_LIVE, where, orderBy: 's.id', cursorField: 'sign_in_id' }, filter);
+}
+
+/** With `ownerId`, another user's sign-in is not found. */
+export async function revokeSignIn(
+  tx: Transaction,
+  wakeups: Wakeups,
+  id: string,
+  ownerId?: string,
+): Promise<Outcome<object>> {
+  return (await revokeRow(tx, wakeups, 'sign_ins', id, ownerId)) ? {} : refuse('sign_in_not_found');
+}
+
+/** A new password calls for this. Tokens that an admin issued belong to no sign-in, and stay. */
+export function revokeSignInsAndConsents(tx: Transaction, wakeups: Wakeups, userId: string): void {
+  tx.send('delete from consents where user_id = $1', [userId]);
+  tx.send('delete from sign_ins where user_id = $1', [userId]);
+  accessRevoked(tx, wakeups, userId);
+}
