@@ -14,12 +14,24 @@ export async function isListening(socketPath: string): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
+function unusable(path: string, { code }: NodeJS.ErrnoException): Error {
+  return new Error(`${path} cannot be used (${code}). Set LEASEHOLD_DATA_DIR to a directory of your own.`);
+}
+
+function open(path: string): PrivateDirectory {
+  try {
+    return new PrivateDirectory(path);
+  } catch (error) {
+    throw unusable(path, error as NodeJS.ErrnoException);
+  }
+}
+
 /**
  * Claims a data directory for this process, and returns the function that gives it up. The claim is a listening
  * socket, which the kernel closes however the process ends.
  */
 export async function claimDirectory(path: string): Promise<() => Promise<void>> {
-  const directory = new PrivateDirectory(path);
+  const directory = open(path);
   const socketPath = join(directory.path, 'serve.sock');
   const server = createServer((socket) => socket.destroy());
   const bind = (): Promise<boolean> =>
@@ -27,7 +39,7 @@ export async function claimDirectory(path: string): Promise<() => Promise<void>>
       () => true,
       (error) => {
         if (error.code === 'EADDRINUSE') return false;
-        throw new Error(`${path} cannot be used (${error.code}). Set LEASEHOLD_DATA_DIR to a directory of your own.`);
+        throw unusable(path, error);
       },
     );
   // Binding is atomic, so it comes first. A socket that nobody answers was left by a process that was killed.
