@@ -1,0 +1,36 @@
+import t from 'tap';
+import { Batcher, LOCKED } from '../../src/db/batcher.ts';
+import { Overloaded } from '../../src/refusals.ts';
+
+const batcherOf = (run) => new Batcher({ run, maxBatch: 3, maxPending: 10, maxLockWaitMs: 30 });
+
+t.test('the next batch is whatever arrived while the last one ran', async (t) => {
+  const batches = [];
+  let late;
+  const batcher = batcherOf(async (requests) => {
+    batches.push(requests);
+    late ??= [2, 3, 4, 5].map((n) => batcher.submit(n));
+    return requests.map((n) => n * 10);
+  });
+  t.same([await batcher.submit(1), ...(await Promise.all(late))], [10, 20, 30, 40, 50]);
+  t.same(batches, [[1], [2, 3, 4], [5]]);
+});
+
+t.test('a request whose row stays locked is given up as overloaded, and holds up no other', async (t) => {
+  const batcher = batcherOf(async (requests) => requests.map((name) => (name === 'held' ? LOCKED : name)));
+  const held = batcher.submit('held').catch((error) => error);
+  t.equal(await batcher.submit('free'), 'free');
+  t.type(await held, Overloaded);
+  t.equal(batcher.pending, 0);
+});
+
+t.test('a batch whose outcome is unknown is never run again', async (t) => {
+  let runs = 0;
+  const batcher = batcherOf(async (requests) => {
+    if (++runs === 1) throw new Error('The connection was lost');
+    return requests;
+  });
+  await Promise.all([1, 2].map((n) => t.rejects(batcher.submit(n), /lost/)));
+  t.equal(await batcher.submit(3), 3);
+  t.same([runs, batcher.pending], [2, 0]);
+});
