@@ -28,7 +28,7 @@ export const REFUSALS = {
   product_not_found: [404, 'There is no such product.'],
   order_not_found: [404, 'There is no such order.'],
   code_not_found: [404, 'This application has no such code, or the code was voided.'],
-  authorization_not_found: [404, 'This user has no such authorization for this application.'],
+  authorization_not_found: [404, 'There is no such authorization, or it belongs to another user or application.'],
   binding_not_found: [404, 'This user has no such binding for this application.'],
   code_already_used: [409, 'The code has been activated before.'],
   binding_limit_reached: [

@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { percentile } from './bench.ts';
 
@@ -80,7 +81,7 @@ export function walker(count: number): (connection: number, connections: number)
   const PRIME_STRIDE = 7919;
   const steps: number[] = [];
   return (connection, connections) => () => {
-    steps[connection] = (steps[connection] ?? 0) + 1;
+    steps[connection] = (steps[connection] ?? randomInt(count)) + 1;
     return ((steps[connection] * PRIME_STRIDE) % Math.floor(count / connections)) * connections + connection;
   };
 }

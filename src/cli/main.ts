@@ -3,6 +3,7 @@
 import { Command } from 'commander';
 import { LeaseholdError } from '../client/errors.ts';
 import { VERSION } from '../package.ts';
+import { REFUSALS } from '../refusals.ts';
 import { addAccountCommands } from './commands/accounts.ts';
 import { addBedCommands } from './commands/beds.ts';
 import { addDatabaseCommands } from './commands/database.ts';
@@ -25,7 +26,8 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
 
 function describe(error: unknown): string[] {
   if (!(error instanceof LeaseholdError)) return (error instanceof Error ? error.message : String(error)).split('\n');
-  const { reason, detail, fix } = error.body;
+  const meanings: Record<string, readonly [number, string]> = REFUSALS;
+  const { reason, detail = meanings[error.code]?.[1], fix } = error.body;
   return [
     `${error.code}${reason ? ` (${reason})` : ''}${detail ? `: ${detail}` : ''}`,
     ...(fix ? [`fix: ${fix}`] : []),
