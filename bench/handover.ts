@@ -1,6 +1,7 @@
 /** How soon a seat moves between two online devices, and what open watches cost while nothing happens. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
 import { type Bench, check, median, percentile } from './harness/bench.ts';
 import { seat, seedSeats } from './harness/seats.ts';
 import { ADMIN_TOKEN, type Leasehold, startLeasehold, startRedis } from './harness/servers.ts';
@@ -24,12 +25,18 @@ async function connect(bench: Bench, { port }: Leasehold, token: string): Promis
 }
 
 /** From sending the transfer to holding the grant. The holder learns of it through its watch, and releases. */
-async function timeHandovers(bench: Bench, index: number, from: Leasehold, to: Leasehold): Promise<number[]> {
+async function timeHandovers(
+  bench: Bench,
+  index: number,
+  from: Leasehold,
+  to: Leasehold,
+  count: number,
+): Promise<number[]> {
   const { token, ...seeded } = seat(index);
   let claim = { ...seeded, generation: 1 };
   let [holder, successor] = [await connect(bench, from, token), await connect(bench, to, token)];
   const times: number[] = [];
-  while (times.length < (bench.quick ? 5 : 100)) {
+  while (times.length < (bench.quick ? 5 : count)) {
     const held = claim;
     const yielded = holder('watch', { ...held, ...WAIT }).then((answer) => {
       check(answer.error === 'lease_revoked', answer);
@@ -120,7 +127,7 @@ async function measureWatches(bench: Bench, server: Leasehold, count: number, ap
 export default async function handover(bench: Bench): Promise<void> {
   const watchCount = bench.quick ? 200 : 10_000;
   const first = await startLeasehold(bench);
-  const { application_id } = await seedSeats(bench, first, { held: watchCount + 4 });
+  const { application_id } = await seedSeats(bench, first, { held: watchCount + 5 });
   // First, while this server's connections are the only ones.
   await measureWatches(bench, first, watchCount, application_id);
   await first.admin.call('PATCH', `/admin/applications/${application_id}`, { body: { disabled: false } });
@@ -133,16 +140,17 @@ export default async function handover(bench: Bench): Promise<void> {
     startLeasehold(bench, withRedis),
   ]);
 
-  const setups = [
-    ['One server', first, first],
-    ['Two servers with Redis', redisFirst, redisSecond],
-    ['Two servers without Redis', first, second],
-  ] as const;
   const rows: Record<string, string | number>[] = [];
-  for (const [index, [Setup, from, to]] of setups.entries()) {
+  async function measure(Setup: string, from: Leasehold, to: Leasehold, count = 100): Promise<void> {
     bench.progress(Setup);
-    const times = await timeHandovers(bench, watchCount + 1 + index, from, to);
+    const times = await timeHandovers(bench, watchCount + 1 + rows.length, from, to, count);
     rows.push({ Setup, p50: median(times), p95: percentile(times, 0.95), Slowest: Math.max(...times) });
   }
+  await measure('One server', first, first);
+  await measure('Two servers with Redis', redisFirst, redisSecond);
+  await measure('Two servers without Redis', first, second);
+  // Redis answers this by closing the connection.
+  await new Redis(withRedis.REDIS_URL, { retryStrategy: () => null }).shutdown('NOSAVE').catch(() => {});
+  await measure('Two servers whose Redis has stopped', redisFirst, redisSecond, 20);
   bench.report('From transfer to the new grant with both devices online, in milliseconds', rows);
 }

@@ -33,16 +33,17 @@ async function copyTree(tree: string): Promise<void> {
   await symlink(join(PACKAGE_ROOT, 'node_modules'), join(tree, 'node_modules'));
 }
 
-/** Only a counterexample from fast-check counts as caught: a suite that cannot even start has found nothing. */
+/** Only a counterexample from fast-check counts as caught: a suite that cannot start, or runs out of time, has found nothing. */
 async function runSuite(tree: string, suite: string): Promise<{ verdict: string; output: string }> {
   const child = spawn(process.execPath, ['--import', 'tsx', `test/model/${suite}.test.ts`], {
     cwd: tree,
-    env: { ...process.env, MODEL_SHRINK: '0' },
+    env: { ...process.env, MODEL_SHRINK: '0', TAP_TIMEOUT: '600' },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const [output, [code]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   if (code === 0) return { verdict: 'survived', output };
-  return { verdict: /Property failed after \d+ tests/.test(output) ? 'caught' : 'broken', output };
+  const found = /Property failed after \d+ tests/.test(output) && !output.includes('timeout!');
+  return { verdict: found ? 'caught' : 'broken', output };
 }
 
 async function tryMutant(tree: string, suite: string, { file, find, replace }: Mutant): Promise<string> {

@@ -1,7 +1,9 @@
 import t from 'tap';
 import { hashSecret } from '../../src/secrets.ts';
 import { apiAs } from '../support/api.ts';
+import { startServeProcess } from '../support/cli.ts';
 import { device, licensedPair } from '../support/licensing.ts';
+import { ADMIN_TOKEN } from '../support/server.ts';
 import { until } from '../support/until.ts';
 import { looks, metric, parked, watch, woken } from '../support/waiting.ts';
 
@@ -80,6 +82,26 @@ t.test('a server that stops answers its watches with the lease', async (t) => {
   const server_time = await clock.advance(5);
   await woken(server.stop());
   t.match(await answer, { data: { expires_at: lease.expires_at, server_time } });
+});
+
+t.test('SIGTERM ends a watch and a waiting acquire, and the process exits 0', async (t) => {
+  const { database, customer, authorization_id, claim } = await holding(t);
+  const env = { DATABASE_URL: database.url, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN };
+  const { url, child, exited } = await startServeProcess(t, env);
+  const api = apiAs(url, customer.token);
+  const answers = Promise.all([watch(api, claim), device(api, authorization_id).tryAcquire({ wait_seconds: 25 })]);
+  await until(async () => {
+    const metrics = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+    const text = await metrics.text();
+    return (
+      /^leasehold_seat_waits 2$/m.test(text) &&
+      /^leasehold_batch_size_sum [^01]/m.test(text) &&
+      /^leasehold_batch_pending 0$/m.test(text)
+    );
+  });
+  child.kill('SIGTERM');
+  t.match(await woken(answers), [{ status: 200 }, { error: 'lease_conflict' }]);
+  t.match(await exited, { code: 0 });
 });
 
 t.test('ten thousand watches that wake at once leave room for a heartbeat, and are all answered', async (t) => {

@@ -82,10 +82,22 @@ export const mutants = [
     replace: 'Number.POSITIVE_INFINITY',
   },
   {
-    name: 'a request does not see the one before it in its batch',
+    name: 'an acquire does not see the tombstone of a grant earlier in its batch',
     file: 'src/licensing/seats/batch.ts',
-    find: 'changed.get(key) ?? leases.get(key)',
-    replace: 'leases.get(key)',
+    find: ' || grant.instanceHash === instanceHash',
+    replace: '',
+  },
+  {
+    name: 'a renewal is not stored',
+    file: 'src/licensing/seats/batch.ts',
+    find: '!changed.has(key)',
+    replace: 'false',
+  },
+  {
+    name: 'a transfer target displaces the binding that was used last',
+    file: 'src/licensing/seats/grants.ts',
+    find: 'order by last_used_at, id',
+    replace: 'order by last_used_at desc, id',
   },
   {
     name: 'two servers decide on a seat without locking it',

@@ -24,7 +24,7 @@ const anyIntent = fc.oneof(
   intent(3, 'unbind', { device: oneOf(...DEVICES, 'holder', 'holder') }),
   intent(5, 'fence', { back }),
   intent(2, 'disable', { what: oneOf('authorization', 'authorization', 'user', 'application') }),
-  intent(4, 'tick', { ms: oneOf(1, 1000, 30_000, 60_000, 120_000, -5000) }),
+  intent(4, 'tick', { ms: oneOf(1, 1000, 30_000, 60_000, 120_000) }),
   intent(4, 'tickToDeadline', { ms: oneOf(0, 0, -1, 1) }),
   intent(5, 'repeat', { back: fc.nat(12) }),
 );
@@ -41,6 +41,7 @@ const step = fc.record({
 export const scenario = fc.noBias(
   fc.record({
     maxDevices: oneOf(1, 2, 2, 3),
+    clockStepsBack: oneOf(false, false, false, true),
     endsInSeconds: oneOf(null, null, null, 500),
     rounds: fc.array(fc.record({ steps: fc.array(step, { minLength: 1, maxLength: 4 }), restores: fc.boolean() }), {
       maxLength: 50,
@@ -56,6 +57,11 @@ export class Traffic {
   #made = [];
   #due = new Map();
   #round = 0;
+  #direction;
+
+  constructor({ clockStepsBack }) {
+    this.#direction = clockStepsBack ? -1 : 1;
+  }
 
   /** The requests to send at once, each as `{request, server, jitterMs}`. `seat` only steers them to where it matters. */
   nextRound({ steps, restores }, seat) {
@@ -103,7 +109,7 @@ export class Traffic {
       case 'disable':
         return { kind: 'flip', what: intent.what, on: false };
       case 'tick':
-        return { kind, ms: intent.ms };
+        return { kind, ms: intent.ms * this.#direction };
       case 'tickToDeadline':
         return { kind: 'tick', ms: Math.max(0, (seat.permit?.deadline ?? 0) + intent.ms - seat.now) };
       case 'repeat':

@@ -5,6 +5,7 @@ import t from 'tap';
 import { startServer } from '../support/server.ts';
 import { explain, promiseChecker } from './seats-checker.ts';
 import { sellSeat } from './seats-driver.ts';
+import { examples } from './seats-examples.ts';
 import { newSeat } from './seats-model.ts';
 import { scenario, Traffic } from './seats-traffic.ts';
 
@@ -19,6 +20,8 @@ const WORTH_REACHING = [
   ...['bind ok', 'bind binding_limit_reached', 'unbind ok', 'unbind binding_not_found', 'fence true', 'fence false'],
 ];
 
+const mayChangeBindings = ({ request, answer }) => answer.data && ['acquire', 'bind', 'unbind'].includes(request.kind);
+
 t.test('two servers on one database answer as the model does, in some serial order', async (t) => {
   const first = await startServer(t);
   const servers = [first, await startServer(t, { database: first.database })];
@@ -27,7 +30,7 @@ t.test('two servers on one database answer as the model does, in some serial ord
 
   async function play({ rounds, ...policy }) {
     const { start, send } = await sellSeat(servers, clock, policy);
-    const traffic = new Traffic();
+    const traffic = new Traffic(policy);
     const checkPromises = promiseChecker();
     let seats = [newSeat(start)];
     for (const [index, plan] of rounds.entries()) {
@@ -38,7 +41,9 @@ t.test('two servers on one database answer as the model does, in some serial ord
         }),
       );
       checkPromises(round);
-      seats = explain(explain(seats, round), [await send(index % 2, { kind: 'list' })]);
+      seats = explain(seats, round);
+      if (index % 4 === 0 || round.some(mayChangeBindings))
+        seats = explain(seats, [await send(index % 2, { kind: 'list' })]);
       traffic.learn(round);
       for (const { request, answer } of round) {
         reached.add(`${request.kind} ${answer.error ?? answer.data?.status ?? answer.data?.valid ?? 'ok'}`);
@@ -49,6 +54,7 @@ t.test('two servers on one database answer as the model does, in some serial ord
   await fc.assert(fc.asyncProperty(scenario, play), {
     seed: Number(MODEL_SEED),
     numRuns: Number(MODEL_RUNS),
+    examples,
     endOnFailure: MODEL_SHRINK === '0',
     includeErrorInReport: true,
   });

@@ -1,0 +1,43 @@
+/** Scenarios that random traffic seldom reaches. They run before it, through the same model. */
+
+/** Each item is one round: an intention, or several that reach one server together. */
+const story = (policy, ...rounds) => [
+  {
+    maxDevices: 2,
+    clockStepsBack: false,
+    endsInSeconds: null,
+    ...policy,
+    rounds: rounds.map((intents) => ({
+      steps: [intents].flat().map((intent) => ({ intent, server: 0, jitterMs: 0, late: 0, twice: false })),
+      restores: false,
+    })),
+  },
+];
+
+const by = (kind, device) => ({ kind, device });
+const second = { kind: 'tick', ms: 1000 };
+const expire = { kind: 'tickToDeadline', ms: 0 };
+const heartbeat = { kind: 'heartbeat' };
+
+export const examples = [
+  // The clock steps back between a grant and its heartbeat.
+  story({ clockStepsBack: true }, by('acquire', 'laptop'), second, heartbeat),
+  // The last holder is unbound and the bindings are full, so a target displaces the device that was idle longest.
+  story(
+    {},
+    by('acquire', 'laptop'),
+    by('unbind', 'laptop'),
+    by('bind', 'desktop'),
+    second,
+    by('bind', 'tablet'),
+    by('transfer', 'laptop'),
+    expire,
+    by('acquire', 'laptop'),
+  ),
+  // One instance asks from several devices at once, so a batch holds a grant and the requests that it makes stale.
+  story({ maxDevices: 3 }, [
+    by('acquireAsBefore', 'laptop'),
+    by('acquireAsBefore', 'desktop'),
+    by('acquireAsBefore', 'tablet'),
+  ]),
+];
