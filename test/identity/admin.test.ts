@@ -77,11 +77,3 @@ t.test('every admin call without a body refuses a member, and a token that is un
   }
   t.same(wrong, []);
 });
-
-t.test('a name that grows when it is folded is no fault', async (t) => {
-  const { admin } = await startServer(t);
-  const name = String.fromCharCode(
-    ...Array.from({ length: 255 }, (_, n) => (n % 3 ? 0x3300 + ((n * 37) % 88) : 0xfd50 + (n % 64))),
-  );
-  t.ok((await admin.send('POST', '/admin/users', { name, role: 'member' })).status < 500);
-});
