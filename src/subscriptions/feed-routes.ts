@@ -1,0 +1,51 @@
+/** The address from which a subscriber's client fetches. A document is sent only once its fetch has been recorded. */
+import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Database } from '../db/database.ts';
+import { readClock } from '../db/sql.ts';
+import { sendOutcome } from '../http/envelope.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { EVENT_HEADER, type FetchEvent, observeFetch, parseEvent } from './events.ts';
+import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from './feed.ts';
+import { findDocument } from './live-feeds.ts';
+import { receiveEvents } from './receipts.ts';
+import { isAuthentic, isFresh } from './signature.ts';
+
+/** The event that a gateway attached, if it is well signed and well formed. */
+function attachedEvent(
+  secrets: readonly string[],
+  headers: IncomingHttpHeaders,
+  nowMs: number,
+): FetchEvent | undefined {
+  const json = Buffer.from(String(headers[EVENT_HEADER] ?? ''), 'base64url');
+  if (!isAuthentic(secrets, headers, json) || !isFresh(headers, nowMs)) return undefined;
+  const event = parseEvent(json, nowMs);
+  return isRefusal(event) ? undefined : event;
+}
+
+async function fetchFeed(
+  db: Database,
+  secrets: readonly string[],
+  request: FastifyRequest<{ Params: FeedParams }>,
+): Promise<Outcome<string>> {
+  const { client, key } = request.params;
+  if (!isClientType(client)) return refuse('subscription_not_found');
+  const keyHash = hashKey(key);
+
+  return db.transaction(async (tx) => {
+    const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
+    if (document === undefined) return refuse('subscription_not_found');
+    const attached = attachedEvent(secrets, request.headers, nowMs);
+    const passedOn = attached?.keyHash === keyHash && attached.client === client;
+    if (passedOn && request.method === 'HEAD') return document;
+    const received = await receiveEvents(tx, [passedOn ? attached : observeFetch(request, client, keyHash, nowMs)]);
+    return isRefusal(received) ? received : document;
+  });
+}
+
+export function serveFeeds(app: FastifyInstance, db: Database, secrets: readonly string[]): void {
+  app.get<{ Params: FeedParams }>(FEED_ROUTE, { schema: { hide: true } }, async (request, reply) => {
+    const document = await fetchFeed(db, secrets, request);
+    return isRefusal(document) ? sendOutcome(reply, document) : reply.headers(DOCUMENT_HEADERS).send(document);
+  });
+}

@@ -1,0 +1,82 @@
+/**
+ * Takes events in.
+ *
+ * The promise: an event that is acknowledged has a permanent receipt, and only the transaction that wrote the receipt
+ * writes a record. Every batch takes its event ids in order and then its subscribers in order, so none deadlock.
+ */
+import { hash } from 'node:crypto';
+import { columns, prepared } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
+import type { FetchEvent } from './events.ts';
+import { addRecords } from './records.ts';
+
+const READ_HISTORY = prepared('select hash, subscriber_id from subscription_keys where hash = any($1::text[])');
+
+const INSERT_NEW_RECEIPTS = prepared(`
+  insert into subscription_receipts (event_id, subscriber_id, fingerprint)
+  select event_id, subscriber_id, decode(fingerprint, 'hex')
+  from unnest($1::uuid[], $2::bigint[], $3::text[]) as sent (event_id, subscriber_id, fingerprint) order by event_id
+  on conflict do nothing returning event_id`);
+
+const FIND_CONTRADICTION = prepared(`
+  select event_id from unnest($1::uuid[], $2::text[]) as sent (event_id, fingerprint)
+  join subscription_receipts r using (event_id) where r.fingerprint <> decode(sent.fingerprint, 'hex') limit 1`);
+
+interface Sent {
+  readonly event: FetchEvent;
+  readonly eventId: string;
+  readonly fingerprint: string;
+}
+
+function contradiction(eventId: string): Refusal {
+  return refuse('invalid_request', {
+    reason: 'event_conflict',
+    detail: `The event ${eventId} has been seen before with other fields.`,
+  });
+}
+
+function withoutRepeats(events: readonly FetchEvent[]): Outcome<Sent[]> {
+  const byId = new Map<string, Sent>();
+  for (const event of events) {
+    const { eventId, keyHash, client, clientIp, userAgent, occurredAt } = event;
+    const fingerprint = hash('sha256', JSON.stringify([keyHash, client, clientIp, userAgent, occurredAt]));
+    if ((byId.get(eventId)?.fingerprint ?? fingerprint) !== fingerprint) return contradiction(eventId);
+    byId.set(eventId, { event, eventId, fingerprint });
+  }
+  return [...byId.values()];
+}
+
+/** Returns the ids to acknowledge once the transaction has committed. A refusal must roll it back. */
+export async function receiveEvents(tx: Transaction, events: readonly FetchEvent[]): Promise<Outcome<string[]>> {
+  const sent = withoutRepeats(events);
+  if (isRefusal(sent)) return sent;
+
+  const history = await tx.query<{ hash: string; subscriber_id: number }>(READ_HISTORY, columns(events, ['keyHash']));
+  const subscriberIds = new Map(history.map((key) => [key.hash, key.subscriber_id]));
+  const known = sent.flatMap(({ event, eventId, fingerprint }) => {
+    const subscriberId = subscriberIds.get(event.keyHash);
+    return subscriberId === undefined ? [] : { event, eventId, fingerprint, subscriberId };
+  });
+
+  const inserted = await tx.query<{ event_id: string }>(
+    INSERT_NEW_RECEIPTS,
+    columns(known, ['eventId', 'subscriberId', 'fingerprint']),
+  );
+  const isNew = new Set(inserted.map((receipt) => receipt.event_id));
+  const others = sent.filter(({ eventId }) => !isNew.has(eventId));
+  if (others.length > 0) {
+    // A statement of its own, so that it sees the receipts for which the insert had to wait.
+    const [found] = await tx.query<{ event_id: string }>(
+      FIND_CONTRADICTION,
+      columns(others, ['eventId', 'fingerprint']),
+    );
+    if (found) return contradiction(found.event_id);
+  }
+
+  addRecords(
+    tx,
+    known.filter(({ eventId }) => isNew.has(eventId)),
+  );
+  return known.map(({ eventId }) => eventId);
+}
