@@ -1,3 +1,139 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { path } from '../../client/api.ts';
+import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
+import { callsApi, type Invocation, listsApi } from '../api-command.ts';
+import { idOf } from '../names.ts';
+import { record } from '../output.ts';
 
-export function addSubscriptionCommands(_program: Command): void {}
+/** A document is served byte for byte, so a byte-order mark stays and what is not UTF-8 is refused. */
+const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+function withSubscriber(command: Command): Command {
+  return command.option('--user <user>', "a user's name or id").option('--label <label>', 'a bare label');
+}
+
+function withDocuments(command: Command): Command {
+  for (const client of CLIENT_TYPES) {
+    command.option(`--${client} <file>`, `the document for ${client} clients, or - for standard input`);
+  }
+  return command;
+}
+
+async function subscriberOf({ api, options }: Invocation): Promise<Record<string, string | undefined>> {
+  if ((options.user === undefined) === (options.label === undefined)) throw new Error('Give either --user or --label.');
+  return { user_id: await idOf(api, 'user', options.user), label: options.label };
+}
+
+/** The subscription named by the argument, or else by `--user` or `--label`. */
+async function routeOf(call: Invocation): Promise<string> {
+  const { api, subject, options } = call;
+  const name = options.user ?? options.label;
+  if (!subject === (name === undefined)) throw new Error("Give one of a subscription's id, --user and --label.");
+  if (subject) return path`/admin/subscriptions/${subject}`;
+  for await (const found of api.list<{ subscription_id: string }>(
+    '/admin/subscriptions',
+    'subscriptions',
+    await subscriberOf(call),
+  )) {
+    return path`/admin/subscriptions/${found.subscription_id}`;
+  }
+  throw new Error(`"${name}" has no subscription. See: leasehold subscription list`);
+}
+
+async function readDocuments({ options }: Invocation): Promise<Documents> {
+  const given = CLIENT_TYPES.filter((client) => options[client] !== undefined);
+  if (given.length === 0)
+    throw new Error(`Give a document: ${CLIENT_TYPES.map((type) => `--${type} FILE`).join(', ')}`);
+  const documents: Documents = {};
+  let input: Buffer | undefined;
+  for (const client of given) {
+    const file: string = options[client];
+    if (file === '-') input ??= await buffer(process.stdin);
+    const bytes = file === '-' && input ? input : await readFile(file);
+    try {
+      documents[client] = UTF8.decode(bytes);
+    } catch {
+      throw new Error(`The document for --${client} is not UTF-8 text. Save it as UTF-8.`);
+    }
+  }
+  return documents;
+}
+
+function showKey({ subscription_id, key }: { subscription_id: string; key: string }): string {
+  const paths = CLIENT_TYPES.map((client) => [`${client} path`, feedPath(client, key)]);
+  return `${record({ subscription_id, key, ...Object.fromEntries(paths) })}\nThe key is shown only this once.`;
+}
+
+function addAdminCommands(parent: Command): void {
+  const about = (name: string, description: string): Command =>
+    withSubscriber(parent.command(name).description(description));
+
+  callsApi(
+    withDocuments(about('create', 'make a subscription for a user or a bare label')),
+    async (call) =>
+      call.api.call('POST', '/admin/subscriptions', {
+        body: { ...(await subscriberOf(call)), documents: await readDocuments(call) },
+      }),
+    showKey,
+  );
+  listsApi(parent.command('list').description('list subscriptions, the newest first'), {
+    route: '/admin/subscriptions',
+    field: 'subscriptions',
+    columns: ['subscription_id', 'name', 'user_id', 'clients', 'created_at'],
+  });
+  callsApi(
+    about('show [id]', 'show one; --json adds its documents'),
+    async (call) => call.api.call<{ documents: Documents }>('GET', await routeOf(call)),
+    ({ documents: _, ...fields }) => record(fields),
+  );
+  callsApi(withDocuments(about('set-documents [id]', 'replace every document with those given')), async (call) =>
+    call.api.call('PUT', `${await routeOf(call)}/documents`, { body: { documents: await readDocuments(call) } }),
+  );
+  callsApi(
+    about('reset [id]', 'issue a new key, and end the old one'),
+    async (call) => call.api.call('POST', `${await routeOf(call)}/reset`),
+    showKey,
+  );
+  callsApi(about('delete [id]', 'end a subscription; its label can never be used again'), async (call) =>
+    call.api.call('DELETE', await routeOf(call)),
+  );
+  listsApi(about('records', 'list the latest fetches'), {
+    route: '/admin/subscription-records',
+    field: 'records',
+    columns: ['occurred_at', 'name', 'client', 'client_ip', 'user_agent'],
+    filter: subscriberOf,
+  });
+  callsApi(about('delete-records', 'delete the listed fetches'), async (call) =>
+    call.api.call('DELETE', '/admin/subscription-records', { query: await subscriberOf(call) }),
+  );
+}
+
+const GATEWAY_HELP = `
+Settings, from the environment:
+  LEASEHOLD_GATEWAY_UPSTREAM          the main server's URL (required)
+  SUBSCRIPTION_SYNC_SECRET            the main server's secret (required)
+  HOST, PORT                          where to listen (127.0.0.1, 7071)
+  LEASEHOLD_GATEWAY_DIR               its state (gateway/ in the data directory)
+  LEASEHOLD_GATEWAY_TIMEOUT_MS        the wait for the main server (3000)
+  LEASEHOLD_GATEWAY_SNAPSHOT_SECONDS  the time between snapshots (60)
+  LEASEHOLD_TRUST_PROXY               proxies whose X-Forwarded-For counts`;
+
+function addGatewayCommands(gateway: Command): void {
+  const actions = () => import('./subscriptions-gateway.ts');
+  gateway.addHelpText('after', GATEWAY_HELP).action(async () => (await actions()).runGateway());
+  gateway
+    .command('set-aside')
+    .description('list the events that the main server did not take')
+    .action(async () => (await actions()).showSetAside());
+  gateway
+    .command('resend')
+    .description('send those events again')
+    .action(async () => (await actions()).resendSetAside());
+}
+
+export function addSubscriptionCommands(program: Command): void {
+  addAdminCommands(program.command('subscription').description('manage feeds, and see who fetched them'));
+  addGatewayCommands(program.command('gateway').description('serve the feeds while the main server is down'));
+}
