@@ -1,0 +1,85 @@
+/** Signed events through full batches, into a server with no receipts and into one with a million, in turns. */
+import { hash, randomInt, randomUUID } from 'node:crypto';
+import { MAX_BATCH_EVENTS } from '../src/subscriptions/events.ts';
+import { EVENTS_PATH } from '../src/subscriptions/feed.ts';
+import { RECORDS_KEPT } from '../src/subscriptions/records.ts';
+import { signatureHeaders } from '../src/subscriptions/signature.ts';
+import { type Bench, check, figure, median, spread } from './harness/bench.ts';
+import { flatOut, type Workload } from './harness/load.ts';
+import { type Leasehold, startLeasehold } from './harness/servers.ts';
+import { openHttp } from './harness/wire.ts';
+
+const SECRET = 'a-secret-for-the-benchmark';
+const SUBSCRIBERS = 10_000;
+const GATEWAYS = 4;
+const USER_AGENT = 'ExampleClient/2.4.1 (Linux; aarch64) feed-updater/1.0';
+const KEY_HASHES = Array.from({ length: SUBSCRIBERS }, (_, index) => hash('sha256', `key-${index + 1}`));
+
+/** Every subscriber starts with all the records that are kept, so that each event also trims one. */
+async function startSeeded(bench: Bench, receipts: number): Promise<Leasehold> {
+  bench.progress(`seeding ${SUBSCRIBERS} subscribers and ${receipts} receipts`);
+  const server = await startLeasehold(bench, { SUBSCRIPTION_SYNC_SECRET: SECRET });
+  await server.sql(`
+    insert into subscribers (label, folded_label) select n, n from generate_series(1, ${SUBSCRIBERS}) n;
+    insert into subscription_keys select encode(sha256(('key-' || id)::bytea), 'hex'), id from subscribers;
+    insert into subscription_records select id, n, gen_random_uuid(), 'v2', '192.0.2.1', '${USER_AGENT}'
+      from generate_series(1, ${RECORDS_KEPT}) n, subscribers;
+    insert into subscription_receipts select gen_random_uuid(), 1 + n % ${SUBSCRIBERS}, sha256(int4send(n))
+      from generate_series(1, ${receipts}) n`);
+  await server.sql('vacuum analyze');
+  await server.sql('checkpoint');
+  return server;
+}
+
+/** The ids are random, which is the worst case for the receipts' index, and so are the subscribers. */
+function fullBatches({ port }: Leasehold): Workload {
+  return async () => {
+    const { post, close } = await openHttp(port);
+    const step = async (): Promise<void> => {
+      const now = Date.now();
+      const events = Array.from({ length: MAX_BATCH_EVENTS }, () => ({
+        eventId: randomUUID(),
+        keyHash: KEY_HASHES[randomInt(SUBSCRIBERS)],
+        client: 'v2',
+        clientIp: '192.0.2.7',
+        userAgent: USER_AGENT,
+        occurredAt: now,
+      }));
+      const body = JSON.stringify({ events });
+      const headers = Object.entries(signatureHeaders(SECRET, body, now)).map(
+        ([name, value]) => `${name}: ${value}\r\n`,
+      );
+      const answer = await post<{ acknowledged?: string[] }>(EVENTS_PATH, body, headers.join(''));
+      check(answer.acknowledged?.length === MAX_BATCH_EVENTS, answer);
+    };
+    return { step, close };
+  };
+}
+
+export default async function signedEvents(bench: Bench): Promise<void> {
+  const [receipts, rounds, seconds] = bench.quick ? [10_000, 1, 1] : [1_000_000, 5, 1.5];
+  const [empty, full] = await Promise.all([startSeeded(bench, 0), startSeeded(bench, receipts)]);
+  const rate = async (server: Leasehold): Promise<number> =>
+    (await flatOut(fullBatches(server), GATEWAYS, seconds)).perSecond * MAX_BATCH_EVENTS;
+
+  bench.progress('warming up');
+  for (const server of [empty, full]) await rate(server);
+  const withNone: number[] = [];
+  const withMany: number[] = [];
+  for (let round = 1; round <= rounds; round++) {
+    bench.progress(`round ${round} of ${rounds}`);
+    await empty.sql('set local session_replication_role = replica; truncate subscription_receipts');
+    withNone.push(await rate(empty));
+    withMany.push(await rate(full));
+  }
+
+  const row = (stored: string, rates: number[]): Record<string, string> => ({
+    'Receipts stored': stored,
+    'Events a second': spread(rates),
+    Share: `${Math.round((100 * median(rates)) / median(withNone))}%`,
+  });
+  bench.report(
+    `Signed events: ${GATEWAYS} senders, batches of ${MAX_BATCH_EVENTS}, ${figure(SUBSCRIBERS)} subscribers`,
+    [row('None', withNone), row(`${figure(receipts)} or more`, withMany)],
+  );
+}
