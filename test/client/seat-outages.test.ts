@@ -40,7 +40,8 @@ t.test('a program that crashed is told until when its seat is held, waits, and g
   t.equal((await reaches('waiting')).until - restarted.clock.wallMs(), 100_000);
   await world.pass(99);
   t.same(log, []);
-  await world.pass(40);
+  await world.pass(1);
+  await world.askAgain(restarted);
   t.match(await reaches('held'), { generation: 2 });
 });
 

@@ -62,7 +62,8 @@ t.test('a take-over from an offline device never overlaps its work', async (t) =
   await next.reaches('waiting');
   await world.pass(119);
   t.same([old.log, next.log], [['start 1', 'stop paused'], []]);
-  await world.pass(40);
+  await world.pass(1);
+  await world.askAgain(desktop);
   await next.reaches('held');
   laptop.plugIn();
   await world.pass(6);

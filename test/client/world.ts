@@ -4,6 +4,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { LicenseClient } from '../../src/client/index.ts';
 import { openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
+import { approve, PASSWORD } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 export const DAY_MS = 86_400_000;
@@ -133,14 +134,19 @@ export async function startWorld(t, policy = {}) {
       return programs.at(-1);
     },
     /** Moves every clock on, a second at a time, and lets each request be answered. */
-    async pass(seconds, each = () => {}) {
+    async pass(seconds) {
       for (let second = 0; second < seconds; second++) {
         await settle();
         await serverClock.advance(1);
         for (const { clock, asleep } of programs) asleep ? clock.shiftWall(1000) : clock.run(1000);
-        each();
       }
       await settle();
+    },
+    /** A long poll on the server waits in real time. Cutting it has the program ask again, within its longest pause. */
+    async askAgain(computer) {
+      computer.unplug();
+      computer.plugIn();
+      await world.pass(5);
     },
     /** For when every program is asleep. */
     async skip(seconds) {
@@ -176,6 +182,32 @@ export async function customerWithSeat(t, policy = {}) {
   world.license = { authorization_id };
   const [laptop, desktop] = [1, 2].map(() => world.program(memoryStore({ access_token: customer.token })));
   return { world, customer, laptop, desktop };
+}
+
+export const BUYER = { name: 'buyer', password: PASSWORD };
+
+/** Signs in and allows. `tamper` may change the address that the browser is sent to. */
+export const browser =
+  (tamper = (_url) => {}) =>
+  async (address) => {
+    const url = new URL(address);
+    tamper(url);
+    await fetch((await approve(url.href, BUYER)).leftFor);
+  };
+
+/** A customer with an account, whose laptop has not yet signed in. */
+export async function newCustomer(t) {
+  const world = await startWorld(t);
+  const user = await world.admin.post('/admin/users', { ...BUYER, role: 'customer' });
+  return { world, user, laptop: world.program() };
+}
+
+export async function signedInCustomer(t) {
+  const { world, user, laptop } = await newCustomer(t);
+  await laptop.client.signIn({ openBrowser: browser() });
+  world.license = await laptop.client.activate(await world.shop.issueCode());
+  laptop.requests.length = 0;
+  return { world, user, laptop };
 }
 
 export async function holding(computer, options?) {
