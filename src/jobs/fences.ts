@@ -3,7 +3,6 @@ import type { Lease } from '../../machines/lease/lease.ts';
 import { decide } from '../../machines/lease/machine.ts';
 import { Batcher, type LOCKED } from '../db/batcher.ts';
 import { type Database, LOCK_WAIT_MS } from '../db/database.ts';
-import { isLockTimeout } from '../db/faults.ts';
 import { readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { lockFreeLeases, lockLeases, readLeases } from '../leases/rows.ts';
@@ -73,11 +72,20 @@ export function fencedBatcher<Request, Result>(
     maxBatch: MAX_BATCH,
     maxPending,
     maxLockWaitMs: LOCK_WAIT_MS,
-    run(requests) {
+    async run(requests) {
       const keys = [...new Set(requests.flatMap(keysOf))];
-      const run = (patient: boolean): Promise<(Result | typeof LOCKED)[]> =>
-        db.transaction((tx) => serve(tx, lockRows(tx, keys, patient), requests));
-      return run(true).catch((error) => (isLockTimeout(error) ? run(false) : Promise.reject(error)));
+      let gaveUp = false;
+      const giveUp = (error: unknown): never => {
+        gaveUp = true;
+        throw error;
+      };
+      try {
+        return await db.transaction((tx) => serve(tx, lockRows(tx, keys, true).catch(giveUp), requests));
+      } catch (error) {
+        // The error itself may be that of any statement in the same round trip.
+        if (!gaveUp) throw error;
+        return db.transaction((tx) => serve(tx, lockRows(tx, keys, false), requests));
+      }
     },
   });
 }

@@ -81,22 +81,17 @@ t.test('a job that is not taken is queued again, and goes through once the execu
 t.test('an executor that stays busy fails the job after ten attempts, each after a longer pause', async (t) => {
   const { alice, executor, submit, database } = await labWithExecutor(t, answers(429));
   const id = await submit();
-  const pauses = new Map();
-  const job = await jobBecomes(alice, id, ({ status }) => {
-    database
-      .sql(`select attempts, round(extract(epoch from start_after - created_on))::int as pause
-            from jobs join pgboss.job t on t.id = ticket where status = 'queued' and attempts > 0 and start_after > now()`)
-      .then(
-        ([row]) => row && !pauses.has(row.attempts) && pauses.set(row.attempts, row.pause) && skipBackoff(database),
-      );
-    return status === 'failed';
-  });
-  t.match(job, { attempts: 10, detail: /busy/ });
+  const pauses = [];
+  const pauseAfter = `select round(extract(epoch from start_after - created_on))::int as seconds
+    from jobs join pgboss.job t on t.id = ticket where status = 'queued' and attempts = $1`;
+  for (let attempt = 1; attempt < 10; attempt++) {
+    await afterAttempt(alice, id, attempt);
+    pauses.push((await database.sql(pauseAfter, [attempt]))[0]?.seconds);
+    await skipBackoff(database);
+  }
+  t.match(await jobBecomes(alice, id, 'failed'), { attempts: 10, detail: /busy/ });
   t.equal(executor.received.length, 10);
-  t.same(
-    [4, 5, 6, 9].map((attempt) => pauses.get(attempt)),
-    [8, 16, 30, 30],
-  );
+  t.same(pauses.slice(3), [8, 16, 30, 30, 30, 30]);
 });
 
 t.test('anything else leaves a job in doubt, and it is sent again under the same id', async (t) => {
@@ -141,7 +136,8 @@ t.test('no later refusal settles a job that is in doubt', async (t) => {
 });
 
 t.test('a job in doubt is not sent once its lease has gone, and keeps the key until it is reported', async (t) => {
-  const { promise: released, resolve } = withResolvers();
+  let resolve;
+  const released = new Promise((settle) => (resolve = settle));
   const { alice, bob, executor, submit, database, run } = await labWithExecutor(t, () => released.then(answers(503)));
   const id = await submit();
   await executor.arrival(id);
@@ -155,8 +151,3 @@ t.test('a job in doubt is not sent once its lease has gone, and keeps the key un
   await executor.report(id);
   t.match(await waiting, { status: 'done' });
 });
-
-function withResolvers() {
-  let resolve;
-  return { promise: new Promise((settle) => (resolve = settle)), resolve };
-}

@@ -1,0 +1,109 @@
+/** Fenced jobs from end to end. The submitters and the executors share this process, and the cores with the server. */
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Api } from '../src/client/api.ts';
+import { type Bench, check, median, percentile, spread } from './harness/bench.ts';
+import { flatOut, type Worker } from './harness/load.ts';
+import { type Leasehold, startLeasehold } from './harness/servers.ts';
+import { openHttp } from './harness/wire.ts';
+
+const CONNECTIONS = 64;
+const SUCCEEDED = JSON.stringify({ status: 'succeeded' });
+
+interface Lab {
+  readonly server: Leasehold;
+  readonly token: string;
+  readonly runId: string;
+  /** Emits `job` as each reaches the quick executor. The silent one never answers. */
+  readonly arrivals: EventEmitter;
+}
+
+async function openLab(bench: Bench): Promise<Lab> {
+  const server = await startLeasehold(bench);
+  const post = <Data>(route: string, body: object): Promise<Data> => server.admin.call('POST', route, { body });
+  const arrivals = new EventEmitter();
+  const executors = createServer((request, response) => {
+    if (request.url === '/silent') return;
+    request.resume().on('end', () => {
+      arrivals.emit('job');
+      response.end(SUCCEEDED);
+    });
+  });
+  await once(executors.listen(0, '127.0.0.1'), 'listening');
+  bench.defer(() => executors.close().closeAllConnections());
+  const { port } = executors.address() as AddressInfo;
+
+  await post('/admin/spaces', { prefix: 'lab/' });
+  for (const name of ['quick', 'silent'])
+    await post('/admin/executors', { name, url: `http://127.0.0.1:${port}/${name}`, prefix: 'lab/' });
+  const { user_id } = await post<{ user_id: string }>('/admin/users', { name: 'ci', role: 'member' });
+  const { access_token: token } = await post<{ access_token: string }>('/admin/tokens', {
+    user_id,
+    scopes: ['reservations'],
+  });
+  const keys = Array.from({ length: CONNECTIONS }, (_, index) => `lab/${index}`);
+  const run = await new Api({ url: server.url, token }).call<{ run_id: string }>('POST', '/runs', {
+    body: { requests: [{ op: 'acquire', keys }] },
+  });
+  return { server, token, runId: run.run_id, arrivals };
+}
+
+async function submitter({ server, token, runId }: Lab, executor: string, key: number): Promise<Worker> {
+  const http = await openHttp(server.port);
+  const body = JSON.stringify({ executor, run_id: runId, keys: [`lab/${key}`], payload: { image: 'nightly' } });
+  return {
+    async step() {
+      const headers = `authorization: Bearer ${token}\r\nidempotency-key: ${randomUUID()}\r\n`;
+      const answer = await http.post<{ code: number }>('/api/v1/jobs', body, headers);
+      check(answer.code === 0, answer);
+    },
+    close: http.close,
+  };
+}
+
+async function latency(lab: Lab, count: number): Promise<Record<string, number>> {
+  const { step, close } = await submitter(lab, 'quick', 0);
+  const times: number[] = [];
+  while (times.length < count) {
+    const start = performance.now();
+    await Promise.all([once(lab.arrivals, 'job').then(() => times.push(performance.now() - start)), step()]);
+    await sleep(5);
+  }
+  close();
+  return { 'median ms': median(times), 'p99 ms': percentile(times, 0.99) };
+}
+
+/** The time runs from the first submission until the last result is committed. */
+async function throughput(lab: Lab, keyCount: number, seconds: number): Promise<number> {
+  const { sql } = lab.server;
+  const ofQuick = `from jobs where executor_id = (select id from executors where name = 'quick')`;
+  const succeeded = async (): Promise<number> =>
+    (await sql<{ count: number }>(`select count(*)::int ${ofQuick} and status = 'succeeded' and attempts = 1`))[0]
+      ?.count ?? 0;
+  const [before, start] = [await succeeded(), performance.now()];
+  await flatOut((connection) => submitter(lab, 'quick', connection % keyCount), CONNECTIONS, seconds);
+  while ((await sql(`select 1 ${ofQuick} and ended_at is null limit 1`)).length > 0) await sleep(20);
+  const elapsedMs = performance.now() - start;
+  return (1000 * ((await succeeded()) - before)) / elapsedMs;
+}
+
+export default async function jobs(bench: Bench): Promise<void> {
+  const [samples, seconds, rounds] = bench.quick ? [20, 0.2, 1] : [150, 1, 3];
+  const lab = await openLab(bench);
+  async function measure(setting: string, keyCount: number): Promise<Record<string, string | number>> {
+    bench.progress(setting);
+    const rates: number[] = [];
+    while (rates.length < rounds) rates.push(await throughput(lab, keyCount, seconds));
+    return { setting, 'jobs/s': spread(rates), ...(await latency(lab, samples)) };
+  }
+
+  await throughput(lab, CONNECTIONS, seconds);
+  const rows = [await measure(`${CONNECTIONS} keys`, CONNECTIONS), await measure('one key', 1)];
+  await flatOut((connection) => submitter(lab, 'silent', connection), CONNECTIONS, 2 * seconds);
+  const [backlog] = await lab.server.sql<{ count: number }>('select count(*)::int from jobs where ended_at is null');
+  rows.push(await measure(`${CONNECTIONS} keys, ${backlog?.count} jobs stuck at another executor`, CONNECTIONS));
+  bench.report(`Fenced jobs: throughput from ${CONNECTIONS} connections, and one job's time to its executor`, rows);
+}

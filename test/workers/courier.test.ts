@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { mock } from 'node:test';
+import t from 'tap';
+import { interpret } from '../../workers/answers.ts';
+import { Courier } from '../../workers/courier.ts';
+
+async function silentServer(t) {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const courier = new Courier();
+  t.teardown(() => {
+    courier.close();
+    server.close().closeAllConnections();
+  });
+  const post = (scheme) =>
+    courier.post({
+      url: `${scheme}://127.0.0.1:${server.address().port}`,
+      secret: 'whsec_AAAA',
+      id: 'job',
+      at: 0,
+      body: '{}',
+    });
+  return { server, post };
+}
+
+t.test('an executor that takes the request and stays silent for 30 s leaves the job in doubt', async (t) => {
+  const { server, post } = await silentServer(t);
+  mock.timers.enable({ apis: ['setTimeout'] });
+  const delivery = post('http');
+  await once(server, 'request');
+  mock.timers.tick(30_000);
+  mock.timers.reset();
+  t.match(interpret(await delivery, 1), { event: { type: 'lost' }, note: /timed out after 30 s/ });
+});
+
+t.test('a failed TLS handshake counts as never reached', async (t) => {
+  const { post } = await silentServer(t);
+  t.match(interpret(await post('https'), 1), { event: { type: 'notTaken' } });
+});
