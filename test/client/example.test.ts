@@ -4,14 +4,18 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
 import { PACKAGE_ROOT } from '../../src/package.ts';
-import { CLI, startCli, temporaryDirectory } from '../support/cli.ts';
+import { apiAs } from '../support/api.ts';
+import { CLI, runCli, startCli, temporaryDirectory } from '../support/cli.ts';
+import { openShop } from '../support/licensing.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
 import { BUYER, browser } from './world.ts';
 
+const GUIDE = readFileSync(join(PACKAGE_ROOT, 'docs/vendors.md'), 'utf8');
+
 /** Runs the guide's first commands as they are printed. */
 async function followGuide(t, url) {
-  const [, commands] = /```sh\n(.*?)```/s.exec(readFileSync(join(PACKAGE_ROOT, 'docs/vendors.md'), 'utf8'));
+  const [, commands] = /```sh\n(.*?)```/s.exec(GUIDE);
   const env = {
     NODE: process.execPath,
     CLI,
@@ -63,4 +67,15 @@ t.test("the guide's example is sold, run, quit, run again and moved to another c
   await desktop.signIn();
   await moved.printed(/Developing photo 1/);
   t.match(await second.exited, { code: 1, stdout: /Saved\.\n$/, stderr: /lease_revoked/ });
+});
+
+t.test("the guide's shop token issues a code for an order, and refunds it", async (t) => {
+  const { url, admin } = await startServer(t);
+  const { product_id } = await openShop(admin);
+  const [, command] = /^leasehold (token create .*)$/m.exec(GUIDE);
+  const { stdout } = await runCli(t, command.split(' '), { LEASEHOLD_URL: url, LEASEHOLD_TOKEN: ADMIN_TOKEN });
+  const shop = apiAs(url, /access_token\W+(\S+)/.exec(stdout)[1]);
+  const order = { ...JSON.parse(/-d '(.*)'/.exec(GUIDE)[1]), product_id };
+  t.same(await shop.post('/admin/codes', order), await shop.post('/admin/codes', order));
+  t.match(await shop.send('POST', `/admin/orders/${order.order_id}/refund`), { status: 200 });
 });
