@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { chownSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
-import { reachCluster } from '../../src/db/cluster/cluster.ts';
+import { reachCluster, startCluster } from '../../src/db/cluster/cluster.ts';
 import { withClient } from '../../src/db/migrations/migrate.ts';
 import { apiAs } from '../support/api.ts';
 import { CLI, runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
@@ -77,6 +77,24 @@ t.test('the private cluster', async (t) => {
     t.notOk(existsSync(pidFile));
   });
 });
+
+t.test(
+  "a killed server's process id, now another program's, neither stops the start nor gets a signal",
+  { skip: process.platform !== 'linux' && 'needs /proc' },
+  async (t) => {
+    const dataDir = temporaryDirectory(t);
+    await (await startCluster(dataDir, { durable: false })).stop();
+    const { uid, gid } = statSync(join(dataDir, 'postgres'));
+    const bystander = spawn('sleep', ['600'], { uid, gid });
+    t.teardown(() => bystander.kill());
+    for (const name of ['postmaster.pid', '.s.PGSQL.5432.lock']) {
+      writeFileSync(join(dataDir, 'postgres', name), `${bystander.pid}\n`);
+      chownSync(join(dataDir, 'postgres', name), uid, gid);
+    }
+    await (await startCluster(dataDir)).stop();
+    t.equal(bystander.signalCode, null);
+  },
+);
 
 const nobodyCanRun = IS_ROOT && spawnSync(process.execPath, [CLI, '--version'], NOBODY).status === 0;
 t.test(

@@ -6,16 +6,15 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dataPaths } from '../../data-directory.ts';
 import { type Binaries, newestPostgres, postgresFor } from './binaries.ts';
-import { claimDirectory, isListening } from './claim.ts';
+import { claimDirectory } from './claim.ts';
 import { PrivateDirectory } from './directory.ts';
+import { clearEarlierServer, isServing, readPidFile } from './postmaster.ts';
 
-const SOCKET = '.s.PGSQL.5432';
 /** How long the processes of an earlier server may take to go. */
 const START_ATTEMPTS_MS = 20_000;
 
@@ -60,23 +59,6 @@ async function create(path: string, logPath: string, durable: boolean): Promise<
   renameSync(draftPath, path);
 }
 
-/** The first line of `postmaster.pid` is the server's process id, and the eighth its status. */
-async function readPidFile(directory: PrivateDirectory): Promise<{ pid: number; ready: boolean }> {
-  const lines = (await readFile(join(directory.path, 'postmaster.pid'), 'utf8').catch(() => '')).split('\n');
-  return { pid: Number(lines[0]), ready: lines[7]?.trim() === 'ready' };
-}
-
-/** The id in the file is trusted only while the socket answers: after a reboot it may be any process's. */
-async function stopOrphan(directory: PrivateDirectory): Promise<void> {
-  const { pid } = await readPidFile(directory);
-  if (!(pid > 0 && (await isListening(join(directory.path, SOCKET))))) return;
-  try {
-    process.kill(pid, 'SIGINT');
-  } catch {
-    // It has ended by itself.
-  }
-}
-
 async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
   const args = Object.entries({
     listen_addresses: '',
@@ -91,7 +73,7 @@ async function startServer(directory: PrivateDirectory, binaries: Binaries, logP
 
   for (const giveUpAt = performance.now() + START_ATTEMPTS_MS; performance.now() < giveUpAt; await sleep(200)) {
     // Before each attempt, because an orphan that is still starting does not answer yet.
-    await stopOrphan(directory);
+    await clearEarlierServer(directory);
     const server = launch(directory, join(binaries.directory, 'postgres'), args, logPath);
     await once(server, 'spawn');
     for (; isAlive(server); await sleep(10)) {
@@ -169,7 +151,7 @@ export async function reachCluster(dataDir: string): Promise<Cluster> {
   const path = dataPaths(dataDir).cluster;
   if (!existsSync(path)) return startCluster(dataDir);
   const directory = new PrivateDirectory(path);
-  if (await isListening(join(directory.path, SOCKET))) {
+  if (await isServing(directory)) {
     return { url: socketUrl(directory), stop: async () => directory.close() };
   }
   directory.close();
