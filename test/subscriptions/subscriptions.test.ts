@@ -163,3 +163,10 @@ t.test('the snapshot holds every live key hash and no other, for a signed reques
   for (const { key } of [deleted, disabled]) t.equal((await fetchFeed(url, key)).status, 404);
   for (const headers of [{}, sign('x'), sign('', { at: 1 })]) t.equal((await take(headers)).status, 403);
 });
+
+t.test('a snapshot that the database cannot give is a 5xx, never an empty one', async (t) => {
+  const { url, database } = await startFeeds(t);
+  await database.sql('alter table subscriptions rename to missing');
+  const response = await fetch(`${url}/internal/subscription-snapshot`, { headers: sign('') });
+  t.match([response.status, await response.json()], [500, { error: 'server_error', subscriptions: undefined }]);
+});
