@@ -14,7 +14,7 @@ import { identity } from './identity/feature.ts';
 import { jobs } from './jobs/feature.ts';
 import { licensing } from './licensing/feature.ts';
 import { reservations } from './reservations/feature.ts';
-import { openServices, type Services, type Setup } from './services.ts';
+import { type OpenServices, openServices, type Services, type Setup } from './services.ts';
 import { httpUrl } from './settings.ts';
 import { subscriptions } from './subscriptions/feature.ts';
 
@@ -33,10 +33,19 @@ export async function buildApp(setup: Omit<Setup, 'publicUrl'>): Promise<App> {
   const http = createServer(log, settings.trustedProxies);
   const publicUrl = (): string =>
     settings.publicUrl ?? httpUrl(settings.host, (http.server.address() as AddressInfo | null)?.port ?? settings.port);
-  const { services, beginToStop, close } = await openServices({ ...setup, publicUrl });
+  const open = await openServices({ ...setup, publicUrl });
+  return assemble(http, open).catch(async (error) => {
+    // Connections and timers that stayed open would keep the process alive.
+    open.beginToStop();
+    await open.close();
+    throw error;
+  });
+}
+
+async function assemble(http: FastifyInstance, { services, beginToStop, close }: OpenServices): Promise<App> {
   collectDefaultMetrics({ register: services.metrics });
 
-  const callers = new Callers(settings.adminToken);
+  const callers = new Callers(services.settings.adminToken);
   const features: Feature[] = [
     await identity(services),
     licensing(services, callers),
