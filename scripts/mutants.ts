@@ -1,5 +1,5 @@
 /**
- * Shows that the model-based suites can fail: `tsx scripts/mutants.ts [suite] [part of a bug's name]`.
+ * Shows that the model-based suites can fail: `tsx scripts/mutants.ts [suite] [part of a bug's name]…`.
  *
  * Each test/model/NAME-mutants.ts lists bugs. They are planted one at a time in a copy of the tree, and each must make
  * test/model/NAME.test.ts fail.
@@ -26,6 +26,10 @@ const COPIED = ['package.json', 'tsconfig.json', 'machines', 'migrations', 'src'
 const LIST_SUFFIX = '-mutants.ts';
 const MODELS = join(PACKAGE_ROOT, 'test/model');
 
+/** Ends the running suite, so that the copy is removed on the way out. */
+const interrupted = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
+
 async function copyTree(tree: string): Promise<void> {
   for (const name of await readdir(PACKAGE_ROOT)) {
     if (COPIED.includes(name)) await cp(join(PACKAGE_ROOT, name), join(tree, name), { recursive: true });
@@ -37,6 +41,7 @@ async function copyTree(tree: string): Promise<void> {
 async function runSuite(tree: string, suite: string): Promise<{ verdict: string; output: string }> {
   const child = spawn(process.execPath, ['--import', 'tsx', `test/model/${suite}.test.ts`], {
     cwd: tree,
+    signal: interrupted.signal,
     env: { ...process.env, MODEL_SHRINK: '0', TAP_TIMEOUT: '600' },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
@@ -58,12 +63,14 @@ async function tryMutant(tree: string, suite: string, { file, find, replace }: M
   return verdict;
 }
 
-async function trySuite(tree: string, suite: string, namePart: string): Promise<string[]> {
+async function trySuite(tree: string, suite: string, nameParts: string[]): Promise<string[]> {
   const { mutants }: { mutants: Mutant[] } = await import(pathToFileURL(join(MODELS, suite + LIST_SUFFIX)).href);
   const clean = await runSuite(tree, suite);
   if (clean.verdict !== 'survived') throw new Error(`The ${suite} suite fails with no bug planted:\n${clean.output}`);
   const verdicts: string[] = [];
-  for (const mutant of mutants.filter(({ name }) => name.includes(namePart))) {
+  for (const mutant of mutants.filter(
+    ({ name }) => nameParts.length === 0 || nameParts.some((part) => name.includes(part)),
+  )) {
     const verdict = await tryMutant(tree, suite, mutant);
     console.log(`${verdict.padEnd(8)}  ${suite}: ${mutant.name}`);
     verdicts.push(verdict);
@@ -71,7 +78,7 @@ async function trySuite(tree: string, suite: string, namePart: string): Promise<
   return verdicts;
 }
 
-const [chosen, namePart = ''] = process.argv.slice(2);
+const [chosen, ...nameParts] = process.argv.slice(2);
 const suites = (await readdir(MODELS))
   .filter((name) => name.endsWith(LIST_SUFFIX))
   .map((name) => name.slice(0, -LIST_SUFFIX.length));
@@ -84,7 +91,7 @@ const tree = await mkdtemp(join(tmpdir(), 'leasehold-mutants-'));
 try {
   await copyTree(tree);
   const verdicts: string[] = [];
-  for (const suite of chosen ? [chosen] : suites) verdicts.push(...(await trySuite(tree, suite, namePart)));
+  for (const suite of chosen ? [chosen] : suites) verdicts.push(...(await trySuite(tree, suite, nameParts)));
   const caught = verdicts.filter((verdict) => verdict === 'caught').length;
   console.log(`${caught} of ${verdicts.length} planted bugs were caught.`);
   process.exitCode = caught > 0 && caught === verdicts.length ? 0 : 1;
