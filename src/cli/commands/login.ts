@@ -1,3 +1,109 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { path } from '../../client/api.ts';
+import { SCOPES } from '../../http/caller.ts';
+import { callsApi, listsApi } from '../api-command.ts';
+import { baseUrl, savedLogins, serverUrl, signedInApi } from '../connection.ts';
+import { idOf } from '../names.ts';
+import { printable } from '../output.ts';
 
-export function addLoginCommands(_program: Command): void {}
+function serverAddress(text: string): string {
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return baseUrl(text);
+  throw new InvalidArgumentError('It must begin with https:// or http://.');
+}
+
+function scopeList(text: string, earlier: string[] = []): string[] {
+  const scopes = text.match(/[^\s,]+/g) ?? [];
+  if (scopes.every((scope) => SCOPES.some((known) => known === scope))) return [...earlier, ...scopes];
+  throw new InvalidArgumentError(`The scopes are ${SCOPES.join(', ')}.`);
+}
+
+async function login(given: string | undefined, { scopes = [...SCOPES] }: { scopes?: string[] }): Promise<void> {
+  const { signIn, signOut } = await import('../oauth.ts');
+  const url = given ?? serverUrl(process.env);
+  const fresh = await signIn(url, scopes, (link, code) => {
+    console.error(`Open this in a browser, on any device:\n\n  ${printable(link)}\n`);
+    console.error(`Check that it shows the code ${printable(code)}. Waiting...`);
+  });
+  const logins = savedLogins(process.env);
+  const replaced = logins.read(url);
+  logins.save(url, fresh);
+  logins.setLatestUrl(url);
+  if (replaced) await signOut(url, replaced);
+  const { name } = await signedInApi(logins, url).call<{ name: string }>('GET', '/account');
+  console.log(`Signed in to ${url} as ${printable(name)}.`);
+  if (process.env.LEASEHOLD_TOKEN) console.error('LEASEHOLD_TOKEN is set, and is used instead until you unset it.');
+}
+
+async function logout(given: string | undefined): Promise<void> {
+  const { signOut } = await import('../oauth.ts');
+  const url = given ?? serverUrl({ ...process.env, LEASEHOLD_TOKEN: undefined });
+  const logins = savedLogins(process.env);
+  const saved = logins.read(url);
+  if (!saved) return console.log(`You are not signed in to ${url}.`);
+  logins.forget(url);
+  await signOut(url, saved).catch((cause) => {
+    const advice = `Revoke the sign-in at ${url}/account`;
+    throw new Error(`The saved tokens are deleted, but the server could not be told. ${advice}`, { cause });
+  });
+  console.log(`Signed out of ${url}.`);
+}
+
+/** Sign-ins and consents are listed and revoked alike: one's own, or with an admin's token anyone's. */
+function addListAndRevoke(parent: Command, kind: 'sign-in' | 'consent', columns: string[]): void {
+  const field = `${kind.replace('-', '_')}s`;
+  listsApi(parent.command('list').description('list yours, the newest first'), {
+    route: `/account/${kind}s`,
+    field,
+    columns,
+  });
+  listsApi(
+    parent.command('search').description("list everyone's, or one user's (for admins)").option('--user <user>'),
+    {
+      route: `/admin/${kind}s`,
+      field,
+      columns: [...columns, 'user_id'],
+      filter: async ({ api, options }) => ({ user_id: await idOf(api, 'user', options.user) }),
+    },
+  );
+  callsApi(
+    parent.command(`revoke <${kind}-id>`).description("revoke one of yours, or as an admin anyone's"),
+    async ({ api, subject }) => {
+      const { scopes } = await api.call<{ scopes: string[] }>('GET', '/account');
+      return api.call('DELETE', path`/${scopes.includes('admin') ? 'admin' : 'account'}/${`${kind}s`}/${subject}`);
+    },
+  );
+}
+
+export function addLoginCommands(program: Command): void {
+  program
+    .command('login')
+    .description('sign in through a browser on any device')
+    .argument('[url]', 'the server, which later commands then use', serverAddress)
+    .option('--scopes <scopes...>', 'fewer than your role allows', scopeList)
+    .action(login);
+  program
+    .command('logout')
+    .description('revoke the saved sign-in and delete it')
+    .argument('[url]', 'the server', serverAddress)
+    .action(logout);
+  callsApi(
+    program.command('whoami').description('show the server, the user and the scopes in use'),
+    async ({ api }) => ({
+      url: serverUrl(process.env),
+      ...(await api.call('GET', '/account')),
+    }),
+  );
+  addListAndRevoke(program.command('sign-in').description('where an account is signed in'), 'sign-in', [
+    'sign_in_id',
+    'kind',
+    'application_name',
+    'address',
+    'last_used_at',
+  ]);
+  addListAndRevoke(program.command('consent').description('applications that a user has allowed'), 'consent', [
+    'consent_id',
+    'application_name',
+    'scopes',
+    'created_at',
+  ]);
+}

@@ -19,5 +19,6 @@ export const ACCESS_TOKEN_SECONDS: number = 15 * 60;
 export const REFRESH_GRACE_SECONDS = 30;
 export const AUTHORIZATION_CODE_SECONDS = 60;
 export const DEVICE_CODE_SECONDS: number = 10 * 60;
+export const DEVICE_POLL_SECONDS = 1;
 /** How long a person has to sign in and decide. */
 export const AUTHORIZATION_REQUEST_SECONDS: number = 60 * 60;

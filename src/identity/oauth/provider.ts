@@ -15,6 +15,7 @@ import {
   AUTHORIZATION_REQUEST_SECONDS,
   CONSENT_PATH,
   DEVICE_CODE_SECONDS,
+  DEVICE_POLL_SECONDS,
   OAUTH_PATHS,
   OPENID_SCOPES,
 } from './protocol.ts';
@@ -125,7 +126,11 @@ export async function createProvider(services: Services): Promise<Provider> {
 
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
+    // Resuming takes no parameters, and the provider's error handler throws on a stray `client_id`.
+    if (ctx.path.startsWith(`${OAUTH_PATHS.authorization}/`)) ctx.querystring = '';
     await next();
+    if (ctx.path === OAUTH_PATHS.device_authorization && ctx.status === 200)
+      Object.assign(Object(ctx.body), { interval: DEVICE_POLL_SECONDS });
     if (ctx.path !== OAUTH_PATHS.revocation || ctx.status !== 200) return;
     // A token that was not found waits too: it may be a retry of a revocation that is still waiting.
     await db.transaction(async (tx) => {

@@ -1,0 +1,55 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
+import { ADMIN_TOKEN, startServer } from '../support/server.ts';
+import { approve, serverWithUser } from '../support/sign-in.ts';
+
+async function loggedIn(t) {
+  const server = await serverWithUser(t, { role: 'member' });
+  const env = { LEASEHOLD_DATA_DIR: join(temporaryDirectory(t), 'data') };
+  const login = startCli(t, ['login', `${server.url}/`], env);
+  const [link] = await login.printed(/http\S+user_code=\S+/);
+  await approve(link, server.user);
+  t.match(await login.exited, { code: 0, stdout: `Signed in to ${server.url} as designer.` });
+  const cli = (args, more = {}) => runCli(t, args, { ...env, ...more });
+  return {
+    ...server,
+    env,
+    cli,
+    json: async (args, more?) => JSON.parse((await cli([...args, '--json'], more)).stdout),
+  };
+}
+
+t.test('login saves a private sign-in, which is refreshed as needed and revoked by logout', async (t) => {
+  const { url, env, cli, json, admin, database } = await loggedIn(t);
+  t.equal(statSync(join(env.LEASEHOLD_DATA_DIR, 'logins', encodeURIComponent(url))).mode & 0o777, 0o600);
+  const clock = await database.stopClock();
+  for (const _ of [1, 2]) {
+    await clock.advance(100 * 86_400);
+    for (const { name, scopes } of await Promise.all([json(['whoami']), json(['whoami'])]))
+      t.same([name, scopes], ['designer', ['license:read', 'license:activate', 'reservations']]);
+  }
+  t.match(await cli(['logout']), { code: 0, stdout: /Signed out/ });
+  t.same((await admin.get('/admin/sign-ins')).sign_ins, []);
+  t.match(await cli(['whoami'], { LEASEHOLD_URL: url }), { code: 1, stderr: /There is no token/ });
+});
+
+t.test('a saved sign-in is not used for another server', async (t) => {
+  const { cli, database } = await loggedIn(t);
+  const other = await startServer(t, { database });
+  t.match(await cli(['whoami'], { LEASEHOLD_URL: other.url }), { code: 1, stderr: /There is no token/ });
+});
+
+t.test("users revoke their own consents, and admins anyone's sign-ins", async (t) => {
+  const { url, cli, json, client, user, works } = await loggedIn(t);
+  const tokens = await client.signIn(user);
+  const [consent] = (await json(['consent', 'list'])).consents;
+  await cli(['consent', 'revoke', consent.consent_id]);
+  t.notOk(await works(tokens));
+
+  const asAdmin = { LEASEHOLD_URL: url, LEASEHOLD_TOKEN: ADMIN_TOKEN };
+  const { sign_ins } = await json(['sign-in', 'search', '--user', user.name], asAdmin);
+  await cli(['sign-in', 'revoke', sign_ins.find(({ kind }) => kind === 'cli').sign_in_id], asAdmin);
+  t.match(await cli(['whoami']), { code: 1, stderr: /This sign-in has ended.\nfix: leasehold login/ });
+});
