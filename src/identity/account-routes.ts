@@ -1,7 +1,8 @@
 /** A user's own sign-ins and consents, and the same for admins over every user. */
 import Type from 'typebox';
 import { named } from '../db/pages.ts';
-import { type Caller, SCOPES } from '../http/caller.ts';
+import type { Sql } from '../db/sql.ts';
+import { type Caller, isAdmin, SCOPES } from '../http/caller.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { isRefusal, type Refusal, refuse } from '../refusals.ts';
@@ -14,10 +15,15 @@ const SignIns = Type.Object({ sign_ins: Type.Array(SignIn), next_cursor });
 const Consents = Type.Object({ consents: Type.Array(Consent), next_cursor });
 const ByUser = Strict({ user_id: Type.Optional(Id), ...PAGING });
 
-/** One vendor's program must not learn of another's, nor sign its user out of it. */
-function refuseApplication({ applicationId }: Caller): Refusal | undefined {
-  if (applicationId === null) return undefined;
-  return refuse('insufficient_scope', { detail: "An application's token cannot manage the account." });
+/** An application must not learn of another vendor's, and a token that was issued for one job must not sign its user out. */
+async function refuseProgram(sql: Sql, caller: Caller): Promise<Refusal | undefined> {
+  if (isAdmin(caller)) return undefined;
+  const fromLogin = await sql.query(
+    "select from tokens t join sign_ins s on s.id = t.sign_in_id where t.id = $1 and s.kind = 'cli'",
+    [caller.tokenId],
+  );
+  if (fromLogin.length > 0) return undefined;
+  return refuse('insufficient_scope', { detail: 'This token cannot manage the account.', fix: 'leasehold login' });
 }
 
 export const accountOperations = ({ wakeups }: Services): Operation[] => [
@@ -43,7 +49,8 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: SignIns,
     refusals: ['insufficient_scope'],
     run: async (tx, caller, { query }) =>
-      refuseApplication(caller) ?? named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
+      (await refuseProgram(tx, caller)) ??
+      named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
   }),
   operation({
     method: 'DELETE',
@@ -53,7 +60,7 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: Nothing,
     refusals: ['insufficient_scope', 'sign_in_not_found'],
     run: async (tx, caller, { params }) =>
-      refuseApplication(caller) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
+      (await refuseProgram(tx, caller)) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
   }),
   operation({
     method: 'GET',
@@ -64,7 +71,8 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: Consents,
     refusals: ['insufficient_scope'],
     run: async (tx, caller, { query }) =>
-      refuseApplication(caller) ?? named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
+      (await refuseProgram(tx, caller)) ??
+      named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
   }),
   operation({
     method: 'DELETE',
@@ -74,7 +82,7 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: Nothing,
     refusals: ['insufficient_scope', 'consent_not_found'],
     run: async (tx, caller, { params }) =>
-      refuseApplication(caller) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
+      (await refuseProgram(tx, caller)) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
   }),
   operation({
     method: 'GET',

@@ -51,6 +51,36 @@ t.test('a bad authorization request is refused', async (t) => {
   }
 });
 
+t.test('no malformed request to an OAuth endpoint or a page is a fault of the server', async (t) => {
+  const { url, application, logLines } = await serverWithUser(t);
+  const paths = ['authorize', 'authorize/x', 'token', 'revoke', 'userinfo', 'device', 'consent/x'].map(
+    (end) => `/oauth/${end}`,
+  );
+  const junk = ['token', 'code', 'refresh_token', 'device_code', 'scope', 'link', 'return_to'].map(
+    (name) => `${name}=%00%ED%A0%80`,
+  );
+  const queries = [
+    'client_id=%00&prompt=a&prompt=b',
+    `client_id=${application.client_id}&grant_type=refresh_token&${junk.join('&')}`,
+    `client_id=leasehold-cli&${junk.join('&')}`,
+  ];
+  const faults = [];
+  for (const path of [...paths, '/sign-in', '/sign-up', '/password', '/device']) {
+    for (const query of queries) {
+      for (const body of [undefined, new URLSearchParams(query), new Blob(['{'], { type: 'application/json' })]) {
+        const response = await fetch(`${url}${path}?${query}`, {
+          method: body ? 'POST' : 'GET',
+          body,
+          redirect: 'manual',
+        });
+        await response.arrayBuffer();
+        if (response.status >= 500) faults.push([path, query, body]);
+      }
+    }
+  }
+  t.same([faults, logLines.filter((line) => JSON.parse(line).level >= 50)], [[], []]);
+});
+
 t.test('a loopback redirect may use any port, and any state comes back unchanged', async (t) => {
   const { client, user } = await serverWithUser(t);
   const state = 'a&b \0 é';

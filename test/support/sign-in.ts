@@ -88,6 +88,15 @@ export function oauthClient(url, client_id) {
   };
 }
 
+/** Signs in as `leasehold login` does, and resolves to the API as that user. */
+export async function signInAsCli(url, user, scope, browser?) {
+  const { post } = oauthClient(url, 'leasehold-cli');
+  const { device_code, verification_uri_complete } = await post('/oauth/device', { scope });
+  await approve(verification_uri_complete, user, browser);
+  const grant_type = 'urn:ietf:params:oauth:grant-type:device_code';
+  return apiAs(url, (await post('/oauth/token', { grant_type, device_code })).access_token);
+}
+
 /** A server with one application, and one user who has a password. */
 export async function serverWithUser(t, { role = 'customer', allow_signup = false, ...options } = {}) {
   const server = await startServer(t, options);

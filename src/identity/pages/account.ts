@@ -16,13 +16,23 @@ const NOTICES = new Map([
 
 const KIND_NAMES = { browser: 'Web browser', cli: 'Command line', application: 'Application' };
 
+/** Android also calls itself Linux, and an iPhone likens itself to a Mac, so the order matters. */
+const SYSTEMS = ['iPhone', 'iPad', 'Android', 'Windows', 'Mac', 'Linux'];
+
+function nameOf({ kind, application_name, user_agent }: SignIn): string {
+  const name = application_name ?? KIND_NAMES[kind];
+  // The command line may have been approved from another device.
+  const system = kind !== 'cli' && SYSTEMS.find((each) => user_agent.includes(each));
+  return system ? `${name} on ${system}` : name;
+}
+
 function revokeButton(visit: Visit, list: string, id: string, verb: string, subject: string): Html {
   const button = html`<button class="secondary danger small" aria-label="${verb}: ${subject}">${verb}</button>`;
   return visit.form([hidden('id', id), button], `${ACCOUNT_PATH}/${list}/revoke`);
 }
 
 function signInRow(visit: Visit, visitor: Visitor, signIn: SignIn): Html {
-  const name = signIn.application_name ?? KIND_NAMES[signIn.kind];
+  const name = nameOf(signIn);
   const isThis = signIn.sign_in_id === visitor.signInId;
   return html`<li>
     <div><strong>${name}</strong><small>From ${signIn.address} · last used ${time(signIn.last_used_at)}</small></div>
@@ -55,8 +65,8 @@ export function accountPages(services: Services): PageRoute[] {
     const consents = await listConsents(db, { user_id, cursor: visit.query('consents') || undefined });
     visit.show({
       title: 'Your account',
-      lead: html`Signed in as <strong>${visitor.name}</strong> (${visitor.role}). <a href="/password">Change password</a>`,
-      bar: html`<nav>${signOutButton(visit)}</nav>`,
+      lead: html`Signed in as <strong>${visitor.name}</strong> (${visitor.role}).`,
+      bar: html`<nav><a href="/password">Change password</a>${signOutButton(visit)}</nav>`,
       body: [
         success(NOTICES.get(visit.query('done'))),
         section(

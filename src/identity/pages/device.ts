@@ -15,7 +15,7 @@ import { type DeviceRequest, decideDeviceRequest, lockDeviceRequest, normalizeUs
 import { decisionForm, isAllowed } from './decision.ts';
 import { originOf, signedIn, switchAccount } from './visitor.ts';
 
-const TITLE = 'Sign in to the command line';
+const TITLE = 'Command-line sign-in';
 const UNKNOWN_CODE = refuse('invalid_request', { detail: 'That code is wrong, used or expired.' });
 const SIGNED_OUT = refuse('invalid_request', { detail: 'You have been signed out. Try again.' });
 

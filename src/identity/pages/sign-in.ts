@@ -30,7 +30,7 @@ function showSignIn(visit: Visit, application: Application | undefined, refusal?
     {
       title: 'Sign in',
       lead: application && html`to continue to <strong>${application.name}</strong>`,
-      body: [visit.form(form), html`<small>Forgot your password? Ask an administrator for a link.</small>`],
+      body: [visit.form(form), html`<small>Forgot your password? Ask an administrator.</small>`],
       footer: application?.allow_signup && signUpLink,
     },
     refusal,
