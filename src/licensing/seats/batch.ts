@@ -14,6 +14,7 @@ import { admit, type Callers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases, saveRenewals } from '../../leases/rows.ts';
 import { isRefusal, type Outcome } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
+import { recordTransfer } from '../timeline-events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
 import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants } from './grants.ts';
 import type { SeatRequest } from './requests.ts';
@@ -102,12 +103,18 @@ export async function serveSeatBatch(
         deviceHash: request.deviceHash,
         deviceId: request.body.device_id,
         deviceName: request.body.device_name,
+        generation: decision.lease.generation,
         now: right.now,
         bindingUpToDate: readFacts().upToDate,
         displaced: decision.displaced,
         previousDevice: lease.origin,
         previousSeenAt: lease.seenAt,
+        previousEndedAt: lease.expiresAt,
+        previousReleased: lease.released,
       });
+    }
+    if (request.kind === 'transfer' && decision.lease.transferTarget !== lease.transferTarget) {
+      recordTransfer(tx, decision.lease, right.now);
     }
     if (decision.accepted === 'released' || decision.accepted === 'transfer_pending') {
       tx.afterCommit(() => wakeups.publish(key));

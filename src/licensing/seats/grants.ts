@@ -17,11 +17,14 @@ export interface SeatGrant {
   readonly deviceHash: string;
   readonly deviceId: string;
   readonly deviceName: string | undefined;
+  readonly generation: number;
   readonly now: number;
   readonly bindingUpToDate: boolean;
   readonly displaced: string | null | undefined;
   readonly previousDevice: string | null;
   readonly previousSeenAt: number | null;
+  readonly previousEndedAt: number | null;
+  readonly previousReleased: boolean;
 }
 
 // One small row for each request, however many devices are bound.
@@ -41,7 +44,12 @@ const READ_FACTS = prepared(`
     ) bound
   order by asked.position`);
 
-const WRITE_TOMBSTONES = prepared('insert into tombstones select * from unnest($1::text[], $2::text[])');
+const WRITE_TOMBSTONES = prepared(`
+  insert into tombstones (authorization_id, instance_hash, device_hash, generation, granted_at, previous_seen_at,
+    previous_ended_at, previous_released)
+  select key, instance, device, generation, from_epoch_ms(now), from_epoch_ms(seen_at), from_epoch_ms(ended_at), released
+  from unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::float8[], $6::float8[], $7::float8[], $8::boolean[])
+    new (key, instance, device, generation, now, seen_at, ended_at, released)`);
 
 const BIND = prepared(`
   insert into bindings (authorization_id, device_hash, device_id, device_name, last_used_at)
@@ -78,7 +86,19 @@ export async function readGrantFacts(
 
 export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
   if (grants.length === 0) return;
-  tx.send(WRITE_TOMBSTONES, columns(grants, ['authorizationId', 'instanceHash']));
+  tx.send(
+    WRITE_TOMBSTONES,
+    columns(grants, [
+      'authorizationId',
+      'instanceHash',
+      'deviceHash',
+      'generation',
+      'now',
+      'previousSeenAt',
+      'previousEndedAt',
+      'previousReleased',
+    ]),
+  );
   const binding = grants.filter(({ bindingUpToDate }) => !bindingUpToDate);
   if (binding.length > 0)
     tx.send(BIND, columns(binding, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));

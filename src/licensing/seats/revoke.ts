@@ -3,13 +3,17 @@ import { decide } from '../../../machines/lease/machine.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { saveLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { recordRevocations } from '../timeline-events.ts';
 
 /** Stops the renewal of locked seats, or of one device's lease on them. Their windows stay open. */
 export function revokeSeats(tx: Transaction, wakeups: Wakeups, leases: Lease[], device?: string): void {
   const decisions = leases.map((lease) => decide(lease, { type: 'seat.revoke', device }));
-  saveLeases(
+  const revoked = decisions.filter(({ accepted }) => accepted === 'revoked').map(({ lease }) => lease);
+  const revokedBefore = new Set(leases.filter((lease) => lease.revoked).map(({ key }) => key));
+  saveLeases(tx, revoked);
+  recordRevocations(
     tx,
-    decisions.filter(({ accepted }) => accepted === 'revoked').map(({ lease }) => lease),
+    revoked.filter(({ key }) => !revokedBefore.has(key)),
   );
   tx.afterCommit(() => {
     for (const { key } of leases) wakeups.publish(key);
