@@ -4,6 +4,8 @@ import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics } from 'prom-client';
 import { startWorkers } from '../workers/workers.ts';
 import { beds } from './beds/feature.ts';
+import { bedInterpreter } from './beds/interpreter.ts';
+import { Inventories } from './beds/inventory/versions.ts';
 import { mountApi } from './http/api.ts';
 import { serveHealth } from './http/health.ts';
 import { serveApiDocs } from './http/openapi.ts';
@@ -46,11 +48,12 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   collectDefaultMetrics({ register: services.metrics });
 
   const callers = new Callers(services.settings.adminToken);
+  const inventories = new Inventories();
   const features: Feature[] = [
     await identity(services),
     licensing(services, callers),
-    await reservations(services),
-    await beds(services),
+    await reservations(services, [bedInterpreter(inventories)]),
+    beds(services, inventories),
     jobs(services, callers),
     await subscriptions(services),
   ];

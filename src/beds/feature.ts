@@ -1,6 +1,18 @@
+/**
+ * Test beds: an inventory, and actions that turn words such as "two rpi5 beds" into runs on keys.
+ *
+ * The promise: an action's requests follow from its record alone, and its conclusion shows no more than its user
+ * could see. Every rule about holders, owners and the queue is the reservations', and none is repeated here.
+ */
 import type { Feature } from '../http/operation.ts';
 import type { Services } from '../services.ts';
+import { bedInterpreter } from './interpreter.ts';
+import { inventoryOperations } from './inventory/routes.ts';
+import type { Inventories } from './inventory/versions.ts';
+import { bedOperations } from './routes.ts';
 
-export async function beds(_services: Services): Promise<Feature> {
-  return {};
+export function beds({ wakeups }: Services, inventories: Inventories): Feature {
+  return {
+    operations: [...bedOperations(wakeups, bedInterpreter(inventories)), ...inventoryOperations(wakeups, inventories)],
+  };
 }

@@ -1,3 +1,178 @@
-import type { Command } from 'commander';
+import { readFile } from 'node:fs/promises';
+import { type Command, Option } from 'commander';
+import { type BedRun, Beds, type Publication } from '../../client/beds.ts';
+import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
+import { printable, table } from '../output.ts';
+import { notice } from '../run/notice.ts';
+import { duration, NO_TIME_LIMIT, orderFrom, repeatable, withNeed, withOrderOptions } from '../run/options.ts';
+import { stopRequested } from '../signals.ts';
 
-export function addBedCommands(_program: Command): void {}
+const lines = (text: string): string => text.split('\n').map(printable).join('\n');
+const conclusion = (run: BedRun): string => lines(run.conclusion);
+
+function withProperties(run: BedRun): string {
+  const rows = run.beds.flatMap(({ name, devices, addresses }) => [
+    ...Object.entries(devices).map(([device, properties]) => ({ bed: name, device, properties })),
+    ...(addresses.length > 0 ? [{ bed: name, device: '(addresses)', properties: addresses }] : []),
+  ]);
+  return [conclusion(run), ...(rows.length > 0 ? [table(rows, ['bed', 'device', 'properties'])] : [])].join('\n\n');
+}
+
+function difference({ added, removed, changed, conclusion }: Publication): string {
+  return [
+    ...added.map((name) => `+ ${name}`),
+    ...removed.map((name) => `- ${name}`),
+    ...changed.flatMap(({ name, changes }) => [`~ ${name}`, ...changes.map((change) => `    ${change}`)]),
+    conclusion,
+  ]
+    .map(printable)
+    .join('\n');
+}
+
+async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+function addInventoryCommands(bed: Command): void {
+  callsApi(
+    bed
+      .command('publish <file>')
+      .description('publish the inventory, from YAML or JSON (admins)')
+      .option('--dry-run', 'only show the difference'),
+    async ({ api, subject, options }) => new Beds(api).publish(await readText(subject), { dryRun: options.dryRun }),
+    difference,
+  );
+  callsApi(
+    bed.command('inventory [version]').description('print a published file, by default the latest (admins)'),
+    ({ api, args }) => api.call<{ source: string }>('GET', '/admin/inventory', { query: { version: args[0] } }),
+    ({ source }) => source.replace(/\n$/, ''),
+  );
+  listsApi(bed.command('versions').description("list the inventory's versions, the newest first (admins)"), {
+    route: '/admin/inventory/versions',
+    field: 'versions',
+    columns: ['version', 'published_at', 'published_by', 'bed_count'],
+  });
+}
+
+async function acquire({ api, args: [bed, ...beds], options }: Invocation): Promise<BedRun> {
+  const interrupted = new AbortController();
+  void stopRequested().then(() => interrupted.abort(new Error('Interrupted. Nothing is held, and nothing waits.')));
+  return new Beds(api).acquire(
+    {
+      ...orderFrom(options),
+      bed,
+      beds: beds.length > 0 ? beds : undefined,
+      devices: options.device,
+      predecessor: options.run,
+    },
+    { signal: interrupted.signal, onWaiting: (run) => notice(run.conclusion) },
+  );
+}
+
+function addUserCommands(bed: Command): void {
+  callsApi(
+    withNeed(bed.command('search').description('find beds by their labels, and see who is on them'))
+      .option('--limit <count>', 'show at most this many, up to 1000', wholeNumber, 100)
+      .option('--after <bed>', 'go on after this bed'),
+    ({ api, options: { need, limit, after } }) => new Beds(api).search({ need, limit, cursor: after }),
+    (run) =>
+      conclusion(run) +
+      (run.next_cursor ? `\nFor more, add --after ${printable(JSON.stringify(run.next_cursor))}` : ''),
+  );
+  callsApi(
+    bed.command('facts <bed>').description("show a bed's properties and holders"),
+    ({ api, subject }) => new Beds(api).facts(subject),
+    withProperties,
+  );
+  callsApi(
+    withOrderOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels'))
+      .option('--device <device>', 'only this device or address of the first bed; repeat it for several', repeatable)
+      .option('--run <run>', 'add to what this run of yours holds'),
+    acquire,
+    withProperties,
+  );
+  callsApi(
+    bed.command('release [bed]').description('release a bed of yours').option('--run <run>', 'what this run holds'),
+    async ({ api, args, options }) => {
+      if (args[0] === undefined && options.run === undefined) throw new Error('Name a bed, or a run with --run.');
+      return new Beds(api).release({ bed: args[0], predecessor: options.run });
+    },
+    conclusion,
+  );
+  bed
+    .command('extend [anything...]', { hidden: true })
+    .allowUnknownOption()
+    .action(() => Promise.reject(new Error(NO_TIME_LIMIT)));
+}
+
+function addOwnerCommands(bed: Command): void {
+  callsApi(
+    bed.command('register <bed>').description('become the owner of a bed'),
+    ({ api, subject }) => new Beds(api).register(subject),
+    conclusion,
+  );
+  callsApi(
+    bed.command('unregister <bed>').description('leave a bed without an owner').option('--reason <text>'),
+    ({ api, subject, options }) => new Beds(api).unregister(subject, options.reason),
+    conclusion,
+  );
+  callsApi(
+    bed
+      .command('force-release <bed>')
+      .alias('force_release')
+      .description('take a bed back from its holder (its owner, or admins)')
+      .requiredOption('--reason <text>', 'why, which goes on record word for word')
+      .option('--device <device>', 'only this device or address; repeat it for several', repeatable)
+      .option('--expected-run <run>', 'only if this run is still the holder'),
+    ({ api, subject, options: { reason, device, expectedRun } }) =>
+      new Beds(api).forceRelease({ bed: subject, reason, devices: device, expected_run: expectedRun }),
+    conclusion,
+  );
+  callsApi(
+    bed
+      .command('maintenance <bed>')
+      .description('keep a bed for its owner once its holder has finished (its owner, or admins)')
+      .option('--reason <text>', 'begin, for this reason')
+      .option('--stop-jobs', "refuse the present holder's new jobs")
+      .addOption(new Option('--end', 'open the bed again').conflicts(['reason', 'stopJobs'])),
+    async ({ api, subject, options: { reason = null, stopJobs, end } }) => {
+      if (reason === null && !end) throw new Error('Give --reason to begin maintenance, or --end to end it.');
+      return new Beds(api).maintenance({ bed: subject, reason, stop_jobs: stopJobs });
+    },
+    conclusion,
+  );
+}
+
+function addRunCommand(program: Command): void {
+  withOrderOptions(
+    program
+      .command('run')
+      .usage('[options] -- <command...>')
+      .argument('<command...>')
+      .description('hold beds or keys for as long as a command and its jobs run')
+      .option('--bed <bed>', 'a bed to hold; repeat it for several', repeatable)
+      .option('--key <key>', 'a key to hold; repeat it for several', repeatable),
+  )
+    .option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10)
+    .passThroughOptions()
+    .action(async (command: string[], options) => {
+      const order = { ...orderFrom(options), beds: options.bed, keys: options.key };
+      if (!order.beds && !order.need && !order.keys) throw new Error('Say what to hold, with --bed, --need or --key.');
+      if (order.count !== undefined && !order.need) throw new Error('--count goes with --need.');
+      const [{ connect }, { runHolding }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
+      process.exitCode = await runHolding(await connect(), { order, command, graceSeconds: options.grace });
+    });
+}
+
+export function addBedCommands(program: Command): void {
+  addRunCommand(program);
+  const bed = program.command('bed').description('find, reserve and look after test beds');
+  addUserCommands(bed);
+  addOwnerCommands(bed);
+  addInventoryCommands(bed);
+}

@@ -1,0 +1,117 @@
+/** Turns an inventory file into beds, or names the line of its first mistake. */
+import { type Outcome, refuse } from '../../refusals.ts';
+import type { Bed, Labels } from './bed.ts';
+import { type Item, Mistake, readDocument } from './document.ts';
+
+export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
+export const MAX_BEDS = 10_000;
+export const MAX_KEYS_IN_BED = 100;
+export const MAX_LABELS = 100;
+export const MAX_LABEL_LENGTH = 255;
+/** Two of these, and the fixed parts, fit in a key. */
+export const MAX_NAME_LENGTH = 120;
+
+function entriesOf(item: Item | undefined, what: string): Map<string, Item> {
+  if (item === undefined || item.content === '') return new Map();
+  if (item.content instanceof Map) return item.content;
+  const found = Array.isArray(item.content) ? 'a list' : 'text';
+  throw new Mistake(item.line, `${what} must be a mapping, written as "name: value", but this is ${found}.`);
+}
+
+function fieldsOf(item: Item, what: string, known: readonly string[], ignored?: RegExp): Map<string, Item> {
+  const fields = entriesOf(item, what);
+  for (const [name, { line }] of fields) {
+    if (known.includes(name) || ignored?.test(name)) continue;
+    throw new Mistake(
+      line,
+      `${what} has no field "${name}", only ${known.join(', ')}. Check spelling and indentation.`,
+    );
+  }
+  return fields;
+}
+
+function textOf({ line, content }: Item, what: string): string {
+  if (typeof content === 'string') return content;
+  throw new Mistake(line, `${what} must be one piece of text. Put quotes round it if it holds brackets or ": ".`);
+}
+
+function checkName(name: string, line: number, what: string, forbidden: string): void {
+  const problems: [found: boolean, problem: string][] = [
+    [name === '', 'is empty'],
+    [[...name].length > MAX_NAME_LENGTH, `is longer than ${MAX_NAME_LENGTH} characters`],
+    [/\p{Cc}/u.test(name), 'holds a control character'],
+    [/(^|\/)\s|\s($|\/)/.test(name), 'has a space at one end'],
+    [name.includes(forbidden), `must not hold "${forbidden}"`],
+    [/^\/|\/$/.test(name), 'has a "/" at one end'],
+    [name === '__proto__', 'is reserved'],
+  ];
+  const problem = problems.find(([found]) => found)?.[1];
+  if (problem) throw new Mistake(line, `The ${what} ${JSON.stringify(name.slice(0, MAX_NAME_LENGTH))} ${problem}.`);
+}
+
+function readLabels(item: Item | undefined): Labels {
+  const labels = [...entriesOf(item, 'labels')].map(([name, value], index) => {
+    if (index === MAX_LABELS) throw new Mistake(value.line, `A bed has at most ${MAX_LABELS} labels.`);
+    checkName(name, value.line, 'label name', '=');
+    const text = textOf(value, `The label "${name}"`);
+    if (text.length <= MAX_LABEL_LENGTH) return [name, text];
+    throw new Mistake(value.line, `The label "${name}" is longer than ${MAX_LABEL_LENGTH} characters.`);
+  });
+  return Object.fromEntries(labels);
+}
+
+function readProperties(entries: Map<string, Item>): Record<string, unknown> {
+  const plain = ({ content }: Item): unknown => {
+    if (typeof content === 'string') return content;
+    return Array.isArray(content) ? content.map(plain) : readProperties(content);
+  };
+  return Object.fromEntries([...entries].map(([name, item]) => [name, plain(item)]));
+}
+
+function readDevices(item: Item | undefined): Bed['devices'] {
+  const devices = [...entriesOf(item, 'devices')].map(([name, device]) => {
+    checkName(name, device.line, 'device name', '/');
+    return [name, readProperties(entriesOf(device, `The device "${name}"`))];
+  });
+  return Object.fromEntries(devices);
+}
+
+function readAddresses(item: Item | undefined): string[] {
+  if (item === undefined || item.content === '') return [];
+  if (!Array.isArray(item.content)) throw new Mistake(item.line, 'addresses must be a list, such as [192.0.2.20].');
+  const addresses = new Set<string>();
+  for (const each of item.content) {
+    const address = textOf(each, 'An address');
+    checkName(address, each.line, 'address', '//');
+    if (addresses.has(address)) throw new Mistake(each.line, `The address "${address}" is given twice.`);
+    addresses.add(address);
+  }
+  return [...addresses];
+}
+
+function readBed([name, item]: [string, Item], index: number): Bed {
+  if (index === MAX_BEDS) throw new Mistake(item.line, `An inventory has at most ${MAX_BEDS} beds.`);
+  checkName(name, item.line, 'bed name', '/');
+  const fields = fieldsOf(item, `The bed "${name}"`, ['labels', 'devices', 'addresses']);
+  const labels = readLabels(fields.get('labels'));
+  const devices = readDevices(fields.get('devices'));
+  const addresses = readAddresses(fields.get('addresses'));
+  const keyCount = Object.keys(devices).length + addresses.length;
+  if (keyCount > 0 && keyCount <= MAX_KEYS_IN_BED) return { name, labels, devices, addresses };
+  throw new Mistake(item.line, `The bed "${name}" must have 1 to ${MAX_KEYS_IN_BED} devices and addresses in all.`);
+}
+
+export function parseInventory(text: string): Outcome<Bed[]> {
+  try {
+    const root = readDocument(text);
+    // A field that begins with `x-` or `.` is a place to keep anchors, as in Compose and GitLab files.
+    const beds = fieldsOf(root, 'The inventory', ['beds'], /^(x-|\.)/).get('beds');
+    // A file that was cut short must not remove every bed.
+    if (!beds?.content)
+      throw new Mistake(beds?.line ?? root.line, 'No beds are listed. To have none, write "beds: {}".');
+    return [...entriesOf(beds, 'beds')].map(readBed);
+  } catch (error) {
+    if (error instanceof Mistake) return refuse('invalid_request', { detail: error.message });
+    throw error;
+  }
+}

@@ -1,0 +1,53 @@
+import Type from 'typebox';
+import { named } from '../../db/pages.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { isRefusal } from '../../refusals.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { Bed } from './bed.ts';
+import { MAX_INVENTORY_BYTES, parseInventory } from './parse.ts';
+import { Publication, publish } from './publish.ts';
+import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
+
+export function inventoryOperations(wakeups: Wakeups, inventories: Inventories): Operation[] {
+  return [
+    operation({
+      method: 'PUT',
+      path: '/admin/inventory',
+      summary: 'Publish the inventory of beds',
+      scopes: ['admin'],
+      takesFile: true,
+      body: Type.String({ description: 'The file itself, YAML or JSON' }),
+      bodyLimitBytes: MAX_INVENTORY_BYTES,
+      query: Strict({ dry_run: Type.Optional(Type.Boolean({ description: 'Only show the difference' })) }),
+      answer: Publication,
+      refusals: ['space_conflict'],
+      async serve(call) {
+        const caller = await call.authenticate();
+        const beds = isRefusal(caller) ? caller : parseInventory(call.body);
+        if (isRefusal(beds)) return beds;
+        const file = { source: call.body, beds, dryRun: call.query.dry_run ?? false };
+        return call.transact((tx, { userId }) => publish(tx, wakeups, inventories, { ...file, userId }));
+      },
+    }),
+    operation({
+      method: 'GET',
+      path: '/admin/inventory',
+      summary: 'Show a version of the inventory, by default the latest',
+      scopes: ['admin'],
+      query: Strict({ version: Type.Optional(Type.Integer({ minimum: 1, maximum: 999_999_999 })) }),
+      answer: Type.Object({ ...Version.properties, source: Type.String(), beds: Type.Array(Bed) }),
+      refusals: ['inventory_not_found'],
+      run: (tx, _, { query }) => findVersion(tx, query.version),
+    }),
+    operation({
+      method: 'GET',
+      path: '/admin/inventory/versions',
+      summary: 'List the versions of the inventory',
+      scopes: ['admin'],
+      query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ pattern: '^\\d{1,9}$' })) }),
+      answer: Type.Object({ versions: Type.Array(Version), next_cursor }),
+      run: async (tx, _, { query }) => named('versions', await listVersions(tx, query)),
+    }),
+  ];
+}

@@ -1,0 +1,72 @@
+import Type from 'typebox';
+import { prepared, type Sql } from '../db/sql.ts';
+import { type Operation, operation } from '../http/operation.ts';
+import { Nothing, Strict } from '../http/schemas.ts';
+import { type Refusal, refuse } from '../refusals.ts';
+import type { RunInterpreter } from '../reservations/answer.ts';
+import { RUN_OPTIONS } from '../reservations/requests.ts';
+import { Run } from '../reservations/runs.ts';
+import { startAction } from '../reservations/start.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+import { Report } from './actions/action.ts';
+import { BED_ACTIONS, recordedName } from './interpreter.ts';
+
+function noTimeLimit(what: string): Refusal {
+  return refuse('invalid_request', {
+    detail: `${what} does not apply to beds.`,
+    fix: 'Beds have no time limit and are released by their run: release the bed once its jobs have ended.',
+  });
+}
+
+const OWNED = prepared(`
+  select split_part(prefix, '/', 2) as name from registrations
+  where owner_id = $1 and prefix ~ '^bed/[^/]+/$' order by prefix`);
+
+/** Adds the user's own beds to the inputs that the record keeps. */
+function withOwned(interpreter: RunInterpreter<Report>, userId: string): RunInterpreter<Report> {
+  async function inputs(sql: Sql): Promise<Record<string, unknown>> {
+    const [others, owned] = await Promise.all([interpreter.inputs(sql), sql.query<{ name: string }>(OWNED, [userId])]);
+    return { ...others, owned: owned.map(({ name }) => name) };
+  }
+  return { ...interpreter, inputs };
+}
+
+const COMMON_FIELDS = {
+  predecessor: RUN_OPTIONS.predecessor,
+  label: RUN_OPTIONS.label,
+  hours: Type.Optional(Type.Unknown({ description: 'Always refused: beds have no time limit' })),
+};
+
+export function bedOperations(wakeups: Wakeups, interpreter: RunInterpreter<Report>): Operation[] {
+  const common = { method: 'POST', scopes: ['reservations'], handlesRepeats: true } as const;
+  const actions = Object.entries(BED_ACTIONS).map(([name, action]) =>
+    operation({
+      ...common,
+      path: `/beds/${name}`,
+      summary: action.summary,
+      body: Strict({ ...action.fields, ...COMMON_FIELDS }),
+      answer: Type.Object({ ...Run.properties, ...Report.properties }),
+      refusals: [...action.refusals, 'run_not_found', 'idempotency_conflict'],
+      async run(tx, caller, { body: { label, hours, ...parameters }, idempotencyKey }) {
+        if (hours !== undefined) return noTimeLimit('hours');
+        const reader = action.wantsOwned?.(parameters) ? withOwned(interpreter, caller.userId) : interpreter;
+        return startAction(tx, wakeups, caller, reader, {
+          name: recordedName(name),
+          parameters,
+          predecessor: parameters.predecessor,
+          wait_seconds: 'wait_seconds' in parameters ? Number(parameters.wait_seconds) : undefined,
+          label,
+          idempotencyKey,
+        });
+      },
+    }),
+  );
+  const extend = operation({
+    ...common,
+    path: '/beds/extend',
+    summary: 'Always refused: beds have no time limit',
+    answer: Nothing,
+    run: async () => noTimeLimit('extend'),
+  });
+  return [...actions, extend];
+}

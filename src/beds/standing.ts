@@ -1,0 +1,86 @@
+/** What a frozen context says about each bed. It shows no more than the context does, so sight is decided there. */
+import Type, { type Static } from 'typebox';
+import { Nullable } from '../http/schemas.ts';
+import { type Refusal, refuse } from '../refusals.ts';
+import { type LeaseContext, LeaseView } from '../reservations/sight.ts';
+import { Bed, bedOf, type Inventory, keysOf, prefixOf } from './inventory/bed.ts';
+
+export interface Standing {
+  readonly leases: LeaseContext['leases'];
+  readonly draining: LeaseContext['draining'];
+  readonly queued: string[];
+  registration?: LeaseContext['registrations'][number];
+  closure?: LeaseContext['closed'][number];
+}
+
+const untouched = (): Standing => ({ leases: [], draining: [], queued: [] });
+
+export function standings(context: LeaseContext): (bed: string) => Standing {
+  const byBed = new Map<string | undefined, Standing>();
+  const of = (bed: string | undefined): Standing => {
+    const standing = byBed.get(bed) ?? untouched();
+    byBed.set(bed, standing);
+    return standing;
+  };
+  const wholeBed = (prefix: string): Standing => {
+    const bed = bedOf(prefix);
+    return bed !== undefined && prefixOf(bed) === prefix ? of(bed) : untouched();
+  };
+  for (const lease of context.leases) of(bedOf(lease.key)).leases.push(lease);
+  for (const key of context.draining) of(bedOf(key.key)).draining.push(key);
+  for (const key of context.queued) of(bedOf(key)).queued.push(key);
+  for (const registration of context.registrations) wholeBed(registration.prefix).registration = registration;
+  for (const closure of context.closed) wholeBed(closure.prefix).closure = closure;
+  return of;
+}
+
+export function bedNotFound(name: string, { version }: Inventory): Refusal {
+  return refuse('bed_not_found', {
+    detail: `${version === 0 ? 'No inventory has been published, so there is' : 'The inventory has'} no bed "${name}".`,
+    fix: 'See the beds with "leasehold bed search". An admin adds one with "leasehold bed publish FILE".',
+  });
+}
+
+/** A bed that has left the inventory is still known, since it may have a holder or an owner. */
+export function refuseUnknown(name: string, inventory: Inventory, standing: Standing): Refusal | undefined {
+  const known = inventory.beds.has(name) || standing.closure || standing.registration || standing.leases.length > 0;
+  return known ? undefined : bedNotFound(name, inventory);
+}
+
+export function propertiesOf(name: string, inventory: Inventory): Bed {
+  return inventory.beds.get(name) ?? { name, labels: {}, devices: {}, addresses: [] };
+}
+
+const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'removed'] as const;
+
+const Status = Type.Object({
+  state: Type.Enum(STATES),
+  ownership: Type.Enum(['none', 'yours', 'other']),
+  maintenance: Nullable(Type.Object({ reason: Nullable(Type.String()), stop_jobs: Type.Boolean() })),
+  leases: Type.Array(LeaseView),
+});
+
+/** `search` and `facts` add the status. */
+export const BedAnswer = Type.Object({ ...Bed.properties, ...Type.Partial(Status).properties });
+export type BedAnswer = Static<typeof BedAnswer>;
+
+function stateOf(bed: Bed | undefined, { leases, draining, queued, closure }: Standing): (typeof STATES)[number] {
+  if (!bed) return 'removed';
+  if (closure) return 'maintenance';
+  const held = new Set(leases.map(({ key }) => key));
+  if (held.size > 0) return keysOf(bed).every((key) => held.has(key)) ? 'held' : 'partly_held';
+  if (draining.length > 0) return 'draining';
+  return queued.length > 0 ? 'queued' : 'free';
+}
+
+export function withStatus(name: string, inventory: Inventory, standing: Standing): Bed & Static<typeof Status> {
+  const { registration, closure, leases } = standing;
+  const othersOrNone = registration ? 'other' : 'none';
+  return {
+    ...propertiesOf(name, inventory),
+    state: stateOf(inventory.beds.get(name), standing),
+    ownership: registration?.mine ? 'yours' : othersOrNone,
+    maintenance: closure?.admits === 'owner' ? { reason: closure.reason, stop_jobs: closure.stop_jobs } : null,
+    leases,
+  };
+}

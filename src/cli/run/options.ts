@@ -1,0 +1,54 @@
+/** The options that `run` and `bed acquire` share. */
+import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
+import type { BedOrder, Labels } from '../../client/beds.ts';
+import { wholeNumber } from '../api-command.ts';
+
+const DAY_SECONDS = 86_400;
+const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: DAY_SECONDS };
+
+/** Reads `90`, `90s`, `10m` or `1h30m` as seconds. */
+export function duration(text: string): number {
+  const spelled = /^\d+$/.test(text) ? `${text}s` : text.toLowerCase();
+  if (!/^(\d+(\.\d+)?[smhd])+$/.test(spelled)) throw new InvalidArgumentError('Write it as 90s, 10m, 2h or 1h30m.');
+  const parts = [...spelled.matchAll(/([\d.]+)(\w)/g)];
+  const seconds = parts.reduce((sum, [, amount, unit = 's']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 1), 0);
+  if (seconds > DAY_SECONDS) throw new InvalidArgumentError('It must be a day or less.');
+  return Math.ceil(seconds);
+}
+
+export function repeatable(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function addLabel(text: string, earlier: Labels = {}): Labels {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Write it as label=value.');
+  const [name, value] = [text.slice(0, split), text.slice(split + 1)];
+  if (Object.hasOwn(earlier, name) && earlier[name] !== value) {
+    throw new InvalidArgumentError(`Each bed must have every label, and none has two values of ${name}.`);
+  }
+  return { ...earlier, [name]: value };
+}
+
+export function withNeed(command: Command): Command {
+  return command.option('--need <label=value>', 'a label that a bed must have; repeat it for several', addLabel);
+}
+
+function refuseHours(): never {
+  throw new InvalidArgumentError(NO_TIME_LIMIT);
+}
+
+export const NO_TIME_LIMIT = 'Beds have no time limit and are released by their run.';
+
+export function withOrderOptions(command: Command): Command {
+  return withNeed(command)
+    .option('--count <count>', 'how many beds with those labels; the default is 1', wholeNumber)
+    .option('--wait', 'queue if they are taken, for up to a day')
+    .option('--wait-for <time>', 'queue for up to this long, such as 10m', duration)
+    .option('--label <text>', "what the run is for, which the bed's owner sees")
+    .addOption(new Option('--hours <hours>').argParser(refuseHours).hideHelp());
+}
+
+export function orderFrom({ need, count, wait, waitFor, label }: OptionValues): BedOrder {
+  return { need, count, label, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
+}
