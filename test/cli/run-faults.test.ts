@@ -3,9 +3,6 @@ import { openBedLab } from '../beds/bed-lab.ts';
 import { startServer } from '../support/server.ts';
 import { allGone, BUSY, pidsOf, startRun } from './run-lab.ts';
 
-// Most of these wait for a check-in, which comes every five seconds.
-t.jobs = 3;
-
 t.test('a lost lease ends the whole group, by KILL if TERM is ignored, and frees the rest', async (t) => {
   const { admin, alice, held } = await openBedLab(t);
   const script = `(trap '' TERM; exec sleep 600) & trap 'echo tidied; exit 0' TERM; echo "pids $$ $!"; wait`;
@@ -42,8 +39,13 @@ t.test('a restart of the server disturbs neither a holder nor the order of its w
 t.test('a CI job killed while it holds takes its command with it, and leaves the bed to its owner', async (t) => {
   const { alice, bob, database } = await openBedLab(t);
   await alice.bed('register', { bed: 'rack-2' });
-  const run = startRun(t, bob, '--bed rack-2 --grace 1s', `trap '' TERM; ${BUSY}`, { detached: true });
+  const run = startRun(t, bob, '--bed rack-2 --grace 1s', `trap '' TERM; trap 'echo relayed' CONT; ${BUSY}; wait`, {
+    detached: true,
+  });
   const pids = await pidsOf(run);
+  // Once it relays a signal, it has finished starting the command.
+  run.child.kill('SIGCONT');
+  await run.printed(/relayed/);
   process.kill(-run.child.pid, 'SIGKILL');
   await allGone(pids);
   await (await database.stopClock()).advance(301);
