@@ -2,7 +2,7 @@ import Type from 'typebox';
 import { prepared, type Sql } from '../db/sql.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Nothing, Strict } from '../http/schemas.ts';
-import { type Refusal, refuse } from '../refusals.ts';
+import { isRefusal, type Refusal, refuse } from '../refusals.ts';
 import type { RunInterpreter } from '../reservations/answer.ts';
 import { RUN_OPTIONS } from '../reservations/requests.ts';
 import { Run } from '../reservations/runs.ts';
@@ -50,7 +50,7 @@ export function bedOperations(wakeups: Wakeups, interpreter: RunInterpreter<Repo
       async run(tx, caller, { body: { label, hours, ...parameters }, idempotencyKey }) {
         if (hours !== undefined) return noTimeLimit('hours');
         const reader = action.wantsOwned?.(parameters) ? withOwned(interpreter, caller.userId) : interpreter;
-        return startAction(tx, wakeups, caller, reader, {
+        const run = await startAction(tx, wakeups, caller, reader, {
           name: recordedName(name),
           parameters,
           predecessor: parameters.predecessor,
@@ -58,6 +58,7 @@ export function bedOperations(wakeups: Wakeups, interpreter: RunInterpreter<Repo
           label,
           idempotencyKey,
         });
+        return isRefusal(run) && action.reword ? action.reword(parameters, run) : run;
       },
     }),
   );

@@ -69,7 +69,10 @@ t.test('acquire answers the properties of what it took, and nothing of what it l
   t.same(run.beds[0].addresses, []);
   t.match(await bob.bed('acquire', { bed: 'rack-1', devices: ['power', '192.0.2.20'] }), { leases: { length: 2 } });
   t.match(await carol.tryBed('acquire', { bed: 'rack-1' }), unavailable('held'));
-  t.match(await carol.tryBed('acquire', { need: { board: 'rpi5' }, count: 2 }), unavailable('held'));
+  t.match(await carol.tryBed('acquire', { need: { board: 'rpi5' }, count: 2 }), {
+    ...unavailable('held'),
+    detail: /^The run needs 2 beds with board=rpi5, and too few are free/,
+  });
   const mixed = await carol.bed('acquire', { bed: 'rack-3', need: {}, keys: ['lab/scope'] });
   t.match(mixed, { beds: [{ name: 'rack-3' }, { name: 'rack-2' }], leases: { length: 3 } });
 });

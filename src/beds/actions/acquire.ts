@@ -6,7 +6,7 @@ import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/names.ts';
 import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
 import type { LeaseContext } from '../../reservations/sight.ts';
-import { unavailable } from '../../reservations/unavailable.ts';
+import { isPassing, unavailable } from '../../reservations/unavailable.ts';
 import {
   addressKey,
   BED_SPACE,
@@ -144,10 +144,14 @@ function reportGrant(inventory: Inventory, run: Run): Report {
   return { beds, conclusion: [...lines, term, ON_RECORD].join('\n') };
 }
 
-function reportWait(order: Order, inventory: Inventory, run: Run): Report {
+function wantedBy(order: Order): string {
   const { need, count = 1, keys = [] } = order;
   const byLabels = need ? [`${counted(count, 'bed')} with ${labelsInWords(need) || 'any labels'}`] : [];
-  const wanted = listed([...namedIn(order), ...byLabels, ...keys]);
+  return listed([...namedIn(order), ...byLabels, ...keys]);
+}
+
+function reportWait(order: Order, inventory: Inventory, run: Run): Report {
+  const wanted = wantedBy(order);
   if (run.status !== 'waiting') {
     const released = keysChanged(run, 'release').length > 0 ? ' What it had been granted was released.' : '';
     const ending = run.status === 'lapsed' ? 'lapsed' : 'was cancelled';
@@ -184,4 +188,9 @@ export const acquire: BedAction = bedAction({
   },
   report: (order, { inventory }, run) =>
     run.status === 'done' ? reportGrant(inventory, run) : reportWait(order, inventory, run),
+  reword(order, refusal) {
+    if (!order.need || !isPassing(refusal)) return refusal;
+    const detail = `The run needs ${wantedBy(order)}, and too few are free. ${refusal.fields.detail}`;
+    return refuse(refusal.error, { ...refusal.fields, detail });
+  },
 });

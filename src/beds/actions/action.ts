@@ -42,6 +42,8 @@ export interface BedAction<Fields extends TProperties = TProperties, Parameters 
   wantsOwned?(parameters: Parameters): boolean;
   script(parameters: Parameters, given: Given): Outcome<Omit<Script, 'space'>>;
   report(parameters: Parameters, given: Given, run: Run): Report;
+  /** Puts a refusal that speaks of one key into the terms of what was asked for. */
+  reword?(parameters: Parameters, refusal: Refusal): Refusal;
 }
 
 export function bedAction<Fields extends TProperties>(action: BedAction<Fields>): BedAction {
