@@ -65,7 +65,7 @@ export class Beds {
 
   /** For admins. `file` is the text of an inventory, in YAML or JSON. */
   publish(file: string, { dryRun = false } = {}): Promise<Publication> {
-    return this.#api.call('PUT', '/admin/inventory', { body: file, query: { dry_run: dryRun } });
+    return this.#api.call('PUT', '/admin/inventory', { body: { source: file }, query: { dry_run: dryRun } });
   }
 
   /** One page. With no `need`, your own beds come first. */

@@ -118,6 +118,10 @@ function withMerged(own: Map<string, Item>): Map<string, Item> {
 
 /** Throws a `Mistake`. */
 export function readDocument(text: string): Item {
+  if (findUnstorable(text)) {
+    const line = text.split('\n').findIndex((each) => findUnstorable(each)) + 1;
+    throw new Mistake(line, 'This holds a NUL or a lone surrogate. Save the file as UTF-8.');
+  }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   // YAML counts a lone CR as a line break, and the library does not. Its check for unique keys takes quadratic time.

@@ -9,6 +9,16 @@ import { MAX_INVENTORY_BYTES, parseInventory } from './parse.ts';
 import { Publication, publish } from './publish.ts';
 import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
 
+/** A client that sends only JSON wraps the file as `{source}`, which no inventory can be mistaken for. */
+function unwrap(body: string): string {
+  try {
+    const { source, ...others } = JSON.parse(body);
+    return typeof source === 'string' && Object.keys(others).length === 0 ? source : body;
+  } catch {
+    return body;
+  }
+}
+
 export function inventoryOperations(wakeups: Wakeups, inventories: Inventories): Operation[] {
   return [
     operation({
@@ -17,16 +27,18 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories):
       summary: 'Publish the inventory of beds',
       scopes: ['admin'],
       takesFile: true,
-      body: Type.String({ description: 'The file itself, YAML or JSON' }),
+      body: Type.String({ description: 'The file itself, YAML or JSON, or a JSON object with its text as `source`' }),
       bodyLimitBytes: MAX_INVENTORY_BYTES,
       query: Strict({ dry_run: Type.Optional(Type.Boolean({ description: 'Only show the difference' })) }),
       answer: Publication,
       refusals: ['space_conflict'],
       async serve(call) {
         const caller = await call.authenticate();
-        const beds = isRefusal(caller) ? caller : parseInventory(call.body);
+        if (isRefusal(caller)) return caller;
+        const source = unwrap(call.body);
+        const beds = parseInventory(source);
         if (isRefusal(beds)) return beds;
-        const file = { source: call.body, beds, dryRun: call.query.dry_run ?? false };
+        const file = { source, beds, dryRun: call.query.dry_run ?? false };
         return call.transact((tx, { userId }) => publish(tx, wakeups, inventories, { ...file, userId }));
       },
     }),
