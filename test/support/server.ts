@@ -31,12 +31,12 @@ subscribe('fastify.initialization', ({ fastify }) => {
 });
 
 /** The real server, in this process. Pass another server's `database` to have two on one database. */
-export async function startServer(t, { database = undefined, env = {} } = {}) {
+export async function startServer(t, { database = undefined, env = {}, workers = true } = {}) {
   database ??= await migratedDatabase(t);
   const logLines = [];
   const settings = readSettings({ PORT: '0', DATABASE_URL: database.url, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env });
   const log = createLog({ write: (line) => logLines.push(line) });
-  const running = await startingFor.run(t, () => serve(settings, log));
+  const running = await startingFor.run(t, () => serve(settings, log, { workers }));
   let stopped;
   const stop = () => (stopped ??= running.stop());
   t.teardown(stop);
