@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AnyStateMachine } from 'xstate';
+import { jobMachine } from '../machines/job/machine.ts';
 import { leaseMachine } from '../machines/lease/machine.ts';
 import { COMMON_REFUSALS, describeScopes } from '../src/http/openapi.ts';
 import type { Operation } from '../src/http/operation.ts';
@@ -48,6 +49,7 @@ function sections(operations: readonly Operation[]): Record<string, string> {
   return {
     // A key is never transferred.
     'lease-machine': diagram(leaseMachine, (state, event) => state !== 'transferPending' || !event.startsWith('key.')),
+    'job-machine': diagram(jobMachine),
     calls: calls(false),
     'admin-calls': calls(true),
     'common-refusals': COMMON_REFUSALS.map(code).join(', '),

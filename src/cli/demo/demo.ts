@@ -6,6 +6,7 @@ import { newSecret } from '../../secrets.ts';
 import { serve } from '../../serve.ts';
 import { readSettings } from '../../settings.ts';
 import { stopRequested } from '../signals.ts';
+import { tellLabStory } from './lab-story.ts';
 import { tellLicenceStory } from './licence-story.ts';
 import { Stage } from './stage.ts';
 
@@ -19,7 +20,8 @@ export async function runDemo(): Promise<void> {
     const settings = readSettings({ PORT: '0', LEASEHOLD_DATA_DIR: dataDir, LEASEHOLD_ADMIN_TOKEN: adminToken });
     const server = await serve(settings, createLog().child({}, { level: 'error' }));
     console.log(`A throwaway Leasehold server is running on ${server.url}.`);
-    await Promise.race([tellLicenceStory(new Stage(server.url, adminToken)), interrupted]).finally(server.stop);
+    const stage = new Stage(server.url, adminToken);
+    await Promise.race([tellLicenceStory(stage).then(() => tellLabStory(stage)), interrupted]).finally(server.stop);
   } finally {
     await rm(dataDir, { recursive: true });
   }
