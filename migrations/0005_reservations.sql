@@ -87,13 +87,14 @@ create table uptime (
 insert into uptime values (0, leasehold_now(), clock_timestamp());
 
 -- Five seconds without a mark are an outage, and the rest of it is left out.
-create function served_ms() returns float8
+create function served_by(mark uptime, at timestamptz) returns float8
   language sql volatile
-  as $$
-    select served_ms + epoch_ms(leasehold_now()) - epoch_ms(marked_at)
-      - greatest(0, epoch_ms(clock_timestamp()) - epoch_ms(marked_in_real_time) - 5000)
-    from public.uptime
-  $$;
+  return mark.served_ms + epoch_ms(at) - epoch_ms(mark.marked_at)
+    - greatest(0, epoch_ms(clock_timestamp()) - epoch_ms(mark.marked_in_real_time) - 5000);
+
+create function served_ms() returns float8
+  language plpgsql volatile
+  as $$ begin return (select served_by(uptime, at) from uptime, leasehold_now() at); end $$;
 
 -- One row for each waiting run. Its deadlines are readings of served_ms().
 create table waiters (

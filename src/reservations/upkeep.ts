@@ -6,7 +6,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 import { lapseWaiters, wakeFirstInLine } from './queue.ts';
 
 const EVERY_MS = 1000;
-const MARK = 'marked_at = leasehold_now(), marked_in_real_time = clock_timestamp()';
+const MARK = 'marked_at = at, marked_in_real_time = clock_timestamp() from leasehold_now() at';
 
 async function tidy(tx: Transaction, wakeups: Wakeups): Promise<void> {
   const [expired] = await Promise.all([
@@ -32,7 +32,7 @@ export async function startUpkeep({ db, wakeups, log, stopping }: Services): Pro
   const loop = async (): Promise<void> => {
     while (await sleep(EVERY_MS, true, { signal: stopping, ref: false }).catch(() => false)) {
       try {
-        await db.query(`update uptime set served_ms = served_ms(), ${MARK}`);
+        await db.query(`update uptime set served_ms = served_by(uptime, at), ${MARK}`);
         await db.transaction((tx) => tidy(tx, wakeups));
       } catch (error) {
         log.warn({ err: error }, 'The upkeep of the queue failed, and will be tried again');

@@ -104,33 +104,34 @@ async function look(
 /** Answers as soon as the run has stopped waiting, and otherwise after `seconds`. */
 export async function pollRun(
   desk: Desk,
-  call: Pick<Call, 'transact' | 'signal'>,
+  call: Pick<Call, 'authenticate' | 'transact' | 'signal'>,
   runId: string,
   seconds: number,
 ): Promise<Outcome<Run>> {
   const endsAt = performance.now() + seconds * 1000;
   const signal = call.signal();
-  let topics = [runId];
+  const poller = await call.authenticate();
+  if (isRefusal(poller)) return poller;
+  // A job's end is published under its keys, and the loss of a user's rights under the user's id.
+  let topics = [runId, poller.userId];
   let subscription = desk.wakeups.subscribe(topics);
   try {
     for (;;) {
       const step = await call.transact(async (tx, caller) => {
         const seen = await look(tx, desk, caller, runId, signal);
         if (isRefusal(seen)) return seen;
-        if (seen.watch && performance.now() < endsAt) return { ...seen.watch, userId: caller.userId };
+        if (seen.watch && performance.now() < endsAt) return seen.watch;
         return { answer: await answerWith(tx, desk, seen.run) };
       });
       if (isRefusal(step)) return step;
-      if (step.answer) return step.answer;
+      if ('answer' in step) return step.answer;
 
-      // A job's end is published under its keys, and the loss of a user's rights under the user's id.
-      const wanted = [runId, step.userId, ...step.draining];
       const subscribed = new Set(topics);
-      if (wanted.every((topic) => subscribed.has(topic))) {
+      if (step.draining.every((key) => subscribed.has(key))) {
         await subscription.next(Math.min(step.changesInMs + 1, LOOK_AGAIN_MS, endsAt - performance.now() + 1), signal);
       } else {
         subscription.close();
-        topics = wanted;
+        topics = [runId, poller.userId, ...step.draining];
         subscription = desk.wakeups.subscribe(topics);
       }
     }
