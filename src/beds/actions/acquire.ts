@@ -35,7 +35,7 @@ import {
 import { whyNothingMatches } from './no-match.ts';
 
 const MAX_BEDS_IN_RUN = 100;
-/** Past this many beds, one scan of the whole space costs less than a few for each bed. */
+/** For more beds than this, if they are most of the lab, one scan of the space costs less than a few for each. */
 const MOST_READ_ONE_BY_ONE = 200;
 /** How many of the beds that a waiter wants its conclusion describes. */
 const BEDS_DESCRIBED = 5;
@@ -180,7 +180,8 @@ export const acquire: BedAction = bedAction({
       refuseMalformed(order) ??
       refuseTooFew(order, inventory, candidates.length) ??
       refuseTooLarge(order, inventory, candidates) ?? {
-        prefixes: names.length > MOST_READ_ONE_BY_ONE ? [BED_SPACE] : names.map(prefixOf),
+        prefixes:
+          names.length > Math.max(MOST_READ_ONE_BY_ONE, inventory.beds.size / 2) ? [BED_SPACE] : names.map(prefixOf),
         keys: order.keys,
         intend: (context) => intend(order, inventory, candidates, context),
       }
