@@ -1,0 +1,110 @@
+import { html } from '../../http/pages/html.ts';
+import type { Application } from '../../identity/applications.ts';
+import { isRefusal } from '../../refusals.ts';
+import type { Control } from '../shell/controls.ts';
+import { button, dialog } from '../shell/forms.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
+import { Redirect, type Screen, type Section } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+
+const LIST = { label: 'Applications', path: '/console/applications' };
+
+const fields = (application?: Application): Control[] => [
+  { name: 'name', label: 'Name', value: application?.name },
+  {
+    name: 'redirect_uris',
+    label: 'Redirect URIs',
+    type: 'lines',
+    optional: true,
+    value: application?.redirect_uris.join('\n') ?? 'http://127.0.0.1/callback',
+    hint: 'One on each line. Sign-in returns only to these.',
+  },
+  { name: 'allow_signup', label: 'Let customers sign up', type: 'checkbox', value: application?.allow_signup },
+];
+
+const bodyOf = (page: Page): object => ({
+  name: page.text('name'),
+  redirect_uris: page.text('redirect_uris')?.split(/\s+/) ?? [],
+  allow_signup: page.checked('allow_signup'),
+});
+
+async function showAll(page: Page): Promise<Screen> {
+  return {
+    title: 'Applications',
+    lead: 'The programs that sign their users in and ask for seats.',
+    tools: dialog(page, { action: 'create', label: 'New application', submit: 'Create', tone: 'primary', fields: fields() }),
+    body: table(
+      await page.list<Application>('GET /admin/applications', 'applications'),
+      {
+        Name: (row) => link(path`/console/applications/${row.application_id}`, row.name),
+        Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+        'Client id': (row) => code(row.client_id),
+        'Sign-up': (row) => (row.allow_signup ? 'Open' : 'Closed'),
+        Created: (row) => day(row.created_at),
+      },
+      empty('No applications yet', 'Register the program that you sell. Then give it a product, and issue codes.'),
+    ),
+  };
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const application = await page.read<Application>('GET /admin/applications/:id', { params: page.params('id') });
+  const { name, disabled, redirect_uris } = application;
+  const text = 'Its tokens stop working at once, so every running copy loses its seat. You can enable it again.';
+  return {
+    title: name,
+    parent: LIST,
+    badge: badge(disabled ? 'disabled' : 'active'),
+    tools: [
+      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(application) }),
+      disabled
+        ? button(page, { action: 'enable', label: 'Enable' })
+        : dialog(page, { action: 'disable', label: 'Disable', title: `Disable ${name}?`, text, tone: 'danger' }),
+    ],
+    body: [
+      panel(
+        'Details',
+        facts({
+          'Application id': code(application.application_id),
+          'Client id': code(application.client_id),
+          'Redirect URIs': redirect_uris.length > 0 ? redirect_uris.map((uri) => html`<p>${code(uri)}</p>`) : null,
+          'Sign-up': application.allow_signup ? 'Open to anyone' : 'Closed',
+          Created: day(application.created_at),
+        }),
+      ),
+    ],
+  };
+}
+
+const change = (page: Page, body: object): Promise<unknown> =>
+  page.call('PATCH /admin/applications/:id', { params: page.params('id'), body });
+
+export const applications: Section = {
+  roles: ['admin'],
+  navigation: [{ ...LIST, group: 'Licensing' }],
+  routes: [
+    {
+      path: LIST.path,
+      show: showAll,
+      actions: {
+        create: {
+          done: 'The application is registered. Next, give it a product.',
+          async run(page) {
+            const made = await page.call<Application>('POST /admin/applications', { body: bodyOf(page) });
+            return isRefusal(made) ? made : new Redirect(path`/console/applications/${made.application_id}`);
+          },
+        },
+      },
+    },
+    {
+      path: `${LIST.path}/:id`,
+      show: showOne,
+      actions: {
+        edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
+        disable: { done: 'The application is disabled.', run: (page) => change(page, { disabled: true }) },
+        enable: { done: 'The application is enabled.', run: (page) => change(page, { disabled: false }) },
+      },
+    },
+  ],
+};

@@ -1,0 +1,89 @@
+/** Turns sections into routes: the sign-in, the role, the action and then the page. */
+import { readClock } from '../../db/sql.ts';
+import type { Content } from '../../http/pages/html.ts';
+import { pageHeaders } from '../../http/pages/layout.ts';
+import { problem, success } from '../../http/pages/parts.ts';
+import { explain, type PageRoute } from '../../http/pages/routes.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import { signedIn } from '../../identity/pages/visitor.ts';
+import { ROLES, type Role } from '../../identity/roles.ts';
+import { isRefusal, REFUSALS, type Refusal, refuse } from '../../refusals.ts';
+import { hashSecret } from '../../secrets.ts';
+import { navigationFor, sendScreen } from './frame.ts';
+import { Page, Refused, type Site } from './page.ts';
+import { empty, link } from './parts.ts';
+import { Redirect, Reveal, type Route } from './section.ts';
+
+const NO_SUCH_PAGE = refuse('not_found', { detail: 'There is no such page.' });
+const OTHER_ROLE = refuse('insufficient_scope', { detail: 'Your role does not open this page.' });
+const TITLES: Readonly<Record<number, string>> = { 403: 'Not allowed', 404: 'Not found' };
+
+/** An address names a notice and never holds its words, so a link cannot put words on a page. */
+const noticeId = (words: string): string => hashSecret(words).slice(0, 8);
+
+function setStatus({ visit: { reply } }: Page, { error, retryAfterSeconds }: Refusal): void {
+  reply.code(REFUSALS[error][0]);
+  if (retryAfterSeconds) reply.header('retry-after', retryAfterSeconds);
+}
+
+function showRefusal(page: Page, refusal: Refusal): void {
+  setStatus(page, refusal);
+  const title = TITLES[REFUSALS[refusal.error][0]] ?? 'That did not work';
+  sendScreen(page, { title, body: empty(explain(refusal), link('/console', 'Go to the first page')) });
+}
+
+async function show(page: Page, route: Route, notices?: Content): Promise<void> {
+  const answer = await route.show(page);
+  if (answer instanceof Redirect) return page.visit.redirect(answer.path);
+  if ('title' in answer) return sendScreen(page, answer, [notices, problem(page.failure && explain(page.failure))]);
+  page.visit.reply
+    .headers({ ...pageHeaders({}), 'content-disposition': `attachment; filename="${answer.fileName}"` })
+    .type(answer.type)
+    .send(answer.content);
+}
+
+async function act(page: Page, route: Route): Promise<void> {
+  const action = new Map(Object.entries(route.actions ?? {})).get(page.visit.field('action'));
+  if (!action) return showRefusal(page, NO_SUCH_PAGE);
+  const outcome = await action.run(page);
+  if (outcome instanceof Reveal) return show(page, route, [success(action.done), outcome.content]);
+  if (isRefusal(outcome)) {
+    page.failure = outcome;
+    setStatus(page, outcome);
+    return show(page, route);
+  }
+  const next = outcome instanceof Redirect ? outcome.path : page.here();
+  page.visit.redirect(`${next}${next.includes('?') ? '&' : '?'}done=${noticeId(action.done)}`);
+}
+
+export function consoleRoutes(site: Site): PageRoute[] {
+  const { services, sections } = site;
+  const actions = sections.flatMap(({ routes }) => routes).flatMap((route) => Object.values(route.actions ?? {}));
+  const notices = new Map(actions.map(({ done }) => [noticeId(done), done]));
+
+  const open = (roles: readonly Role[], serve: (page: Page) => Promise<void> | void): ((visit: Visit) => Promise<void>) =>
+    signedIn(services, async (visit, visitor) => {
+      const page = new Page(site, visit, visitor, await readClock(services.db));
+      if (!roles.includes(visitor.role)) return showRefusal(page, OTHER_ROLE);
+      try {
+        await serve(page);
+      } catch (error) {
+        if (!(error instanceof Refused)) throw error;
+        showRefusal(page, error.refusal);
+      }
+    });
+
+  const home = open(ROLES, (page) => page.visit.redirect(navigationFor(page)[0]?.path ?? '/account'));
+  return [
+    { path: '/console', get: home },
+    { path: '/console/', get: home },
+    { path: '/console/*', get: open(ROLES, (page) => showRefusal(page, NO_SUCH_PAGE)) },
+    ...sections.flatMap(({ roles, routes }) =>
+      routes.map((route) => ({
+        path: route.path,
+        get: open(roles, (page) => show(page, route, success(notices.get(page.visit.query('done'))))),
+        post: route.actions && open(roles, (page) => act(page, route)),
+      })),
+    ),
+  ];
+}

@@ -1,0 +1,78 @@
+/** What a part of the console is made of. List it in ../sections.ts, and it has its routes and its navigation. */
+import type { Readable } from 'node:stream';
+import type { Operation } from '../../http/operation.ts';
+import type { Content } from '../../http/pages/html.ts';
+import type { Role } from '../../identity/roles.ts';
+import type { Outcome } from '../../refusals.ts';
+import type { Page } from './page.ts';
+
+export const NAVIGATION_GROUPS = ['Home', 'Licensing', 'Lab', 'Delivery', 'Access', 'You'] as const;
+
+export interface Link {
+  readonly label: string;
+  readonly path: string;
+}
+
+export interface Screen {
+  readonly title: string;
+  /** Beside the title. */
+  readonly badge?: Content;
+  /** A sentence below the title. */
+  readonly lead?: Content;
+  /** The list that this page belongs to. */
+  readonly parent?: Link;
+  /** Buttons at the end of the title's line. */
+  readonly tools?: Content;
+  readonly body: Content;
+}
+
+export interface Download {
+  readonly fileName: string;
+  readonly type: string;
+  readonly content: Readable;
+}
+
+/** Where to go after an action. */
+export class Redirect {
+  readonly path: string;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+}
+
+/** Something to show once, such as a new secret, above the page from which the form came. */
+export class Reveal {
+  readonly content: Content;
+
+  constructor(content: Content) {
+    this.content = content;
+  }
+}
+
+export interface Action {
+  /** What the next page says when it has worked. */
+  readonly done: string;
+  /** A refusal shows the form again, with its reason. Anything but a `Redirect` or a `Reveal` reloads the page. */
+  run(page: Page): Promise<Outcome<unknown>>;
+}
+
+export interface Route {
+  /** Such as `/console/users/:id`. */
+  readonly path: string;
+  show(page: Page): Promise<Screen | Download | Redirect>;
+  /** By the name that `dialog`, `form` or `button` gives. Forms post to the page that shows them. */
+  readonly actions?: Readonly<Record<string, Action>>;
+  readonly bodyLimitBytes?: number;
+}
+
+export interface Section {
+  /** Anyone else gets neither its pages nor its navigation. Each operation still checks its own scopes. */
+  readonly roles: readonly Role[];
+  readonly navigation?: readonly (Link & { readonly group: (typeof NAVIGATION_GROUPS)[number] })[];
+  readonly routes: readonly Route[];
+  /** Use cases that only pages call. They are not served under `/api/v1`. */
+  readonly operations?: readonly Operation[];
+  /** Shown at the end of the admins' overview, and refreshed with it. */
+  overview?(page: Page): Promise<Content>;
+}

@@ -1,0 +1,39 @@
+/** Every time is shown in UTC, and says so. */
+import { type Html, html } from '../../http/pages/html.ts';
+
+type Moment = string | number;
+
+const format = (options: Intl.DateTimeFormatOptions): ((at: Moment) => string) => {
+  const formatter = new Intl.DateTimeFormat('en-GB', { ...options, timeZone: 'UTC' });
+  return (at) => formatter.format(new Date(at));
+};
+
+const exactly = format({ dateStyle: 'medium', timeStyle: 'medium' });
+const dayOf = format({ dateStyle: 'medium' });
+export const clockTime: (at: Moment) => string = format({ timeStyle: 'medium' });
+
+function stamp(at: Moment, text: string): Html {
+  return html`<time datetime="${new Date(at).toISOString()}" title="${exactly(at)} UTC">${text}</time>`;
+}
+
+/** Such as `45 s`, `12 min`, `3 h 5 min` or `6 days`. */
+export function duration(ms: number): string {
+  const seconds = Math.round(Math.abs(ms) / 1000);
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (minutes === 0) return `${seconds} s`;
+  if (hours === 0) return `${minutes} min`;
+  if (hours >= 48) return `${Math.floor(hours / 24)} days`;
+  return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
+}
+
+export const day = (at: Moment): Html => stamp(at, dayOf(at));
+export const moment = (at: Moment): Html => stamp(at, `${exactly(at)} UTC`);
+
+/** Such as `12 min ago` or `in 45 s`. Beyond a week, the day. */
+export function relative(now: number, at: Moment): Html {
+  const ms = new Date(at).getTime() - now;
+  if (Math.abs(ms) > 7 * 86_400_000) return day(at);
+  if (Math.abs(ms) < 1000) return stamp(at, 'just now');
+  return stamp(at, ms < 0 ? `${duration(ms)} ago` : `in ${duration(ms)}`);
+}
