@@ -6,6 +6,7 @@ import { startWorkers } from '../workers/workers.ts';
 import { beds } from './beds/feature.ts';
 import { bedInterpreter } from './beds/interpreter.ts';
 import { Inventories } from './beds/inventory/versions.ts';
+import { webConsole } from './console/feature.ts';
 import { mountApi } from './http/api.ts';
 import { serveHealth } from './http/health.ts';
 import { serveApiDocs } from './http/openapi.ts';
@@ -57,6 +58,7 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
     jobs(services, callers),
     await subscriptions(services),
   ];
+  features.push(webConsole(services, features));
   const operations = features.flatMap((feature) => feature.operations ?? []);
   const gate = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 

@@ -33,7 +33,13 @@ async function showAll(page: Page): Promise<Screen> {
   return {
     title: 'Applications',
     lead: 'The programs that sign their users in and ask for seats.',
-    tools: dialog(page, { action: 'create', label: 'New application', submit: 'Create', tone: 'primary', fields: fields() }),
+    tools: dialog(page, {
+      action: 'create',
+      label: 'New application',
+      submit: 'Create',
+      tone: 'primary',
+      fields: fields(),
+    }),
     body: table(
       await page.list<Application>('GET /admin/applications', 'applications'),
       {
@@ -57,7 +63,13 @@ async function showOne(page: Page): Promise<Screen> {
     parent: LIST,
     badge: badge(disabled ? 'disabled' : 'active'),
     tools: [
-      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(application) }),
+      dialog(page, {
+        action: 'edit',
+        label: 'Edit',
+        title: `Edit ${name}`,
+        submit: 'Save',
+        fields: fields(application),
+      }),
       disabled
         ? button(page, { action: 'enable', label: 'Enable' })
         : dialog(page, { action: 'disable', label: 'Disable', title: `Disable ${name}?`, text, tone: 'danger' }),

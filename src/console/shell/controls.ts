@@ -25,7 +25,9 @@ interface State {
 
 function widget({ type = 'text', choices, placeholder }: Control, value: string, attributes: Html): Html {
   if (choices) {
-    const options = choices.map(([each, label]) => html`<option value="${each}" ${each === value && 'selected'}>${label}</option>`);
+    const options = choices.map(
+      ([each, label]) => html`<option value="${each}" ${each === value && 'selected'}>${label}</option>`,
+    );
     return html`<select ${attributes}>${options}</select>`;
   }
   const typed = html`${attributes} placeholder="${placeholder}" autocapitalize="none" spellcheck="false"`;

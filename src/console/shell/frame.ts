@@ -1,23 +1,13 @@
 /** What surrounds every page: the navigation for the visitor's role, the search box and the title. */
-import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ICON, STYLESHEET } from '../../http/pages/assets.ts';
+import { CONSOLE_STYLESHEET, LIVE_SCRIPT } from '../../http/pages/assets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import { pageHeaders } from '../../http/pages/layout.ts';
+import { BRAND, pageHeaders, preamble } from '../../http/pages/layout.ts';
 import { signOutButton } from '../../identity/pages/visitor.ts';
-import { PACKAGE_ROOT } from '../../package.ts';
 import type { Page } from './page.ts';
 import { NAVIGATION_GROUPS, type Screen, type Section } from './section.ts';
 
-function readAsset(name: string, type: string): typeof ICON {
-  const content = readFileSync(join(PACKAGE_ROOT, 'src/http/pages/assets', name));
-  return { path: `/assets/${hash('sha256', content).slice(0, 12)}/${name}`, type, content };
-}
-
-const STYLES = readAsset('console.css', 'text/css; charset=utf-8');
-const SCRIPT = readAsset('live.js', 'text/javascript; charset=utf-8');
-export const ASSETS: (typeof ICON)[] = [STYLES, SCRIPT];
+const ASSETS = html`<link rel="stylesheet" href="${CONSOLE_STYLESHEET.path}">
+  <script type="module" src="${LIVE_SCRIPT.path}"></script>`;
 
 /** In the order in which it is shown. */
 export function navigationFor({ site, visitor }: Page): NonNullable<Section['navigation']> {
@@ -49,22 +39,11 @@ function searchBox({ visit }: Page): Html {
 
 function frame(page: Page, screen: Screen, notices: Content): Html {
   const { title, badge, lead, parent, tools, body } = screen;
-  return html`<!doctype html>
-<html lang="en">
-<head>
-  <meta charset="utf-8">
-  <meta name="viewport" content="width=device-width, initial-scale=1">
-  <meta name="color-scheme" content="light dark">
-  <title>${title} · Leasehold</title>
-  <link rel="icon" href="${ICON.path}">
-  <link rel="stylesheet" href="${STYLESHEET.path}">
-  <link rel="stylesheet" href="${STYLES.path}">
-  <script type="module" src="${SCRIPT.path}"></script>
-</head>
+  return html`${preamble(title, ASSETS)}
 <body class="console">
   <a class="skip button" href="#main">Skip to content</a>
   <header>
-    <a class="brand" href="/console"><img src="${ICON.path}" alt="" width="28" height="28">Leasehold</a>
+    <a class="brand" href="/console">${BRAND}</a>
     ${menu(page, screen)}
   </header>
   <div class="content">
@@ -86,10 +65,8 @@ function frame(page: Page, screen: Screen, notices: Content): Html {
 }
 
 export function sendScreen(page: Page, screen: Screen, notices?: Content): void {
-  const headers = pageHeaders({});
-  const policy = headers['content-security-policy']?.replace("script-src 'none'", "script-src 'self'; connect-src 'self'");
   page.visit.reply
-    .headers({ ...headers, 'content-security-policy': policy })
+    .headers(pageHeaders({ live: true }))
     .type('text/html; charset=utf-8')
     .send(frame(page, screen, notices).toString());
 }

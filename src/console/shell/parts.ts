@@ -44,12 +44,18 @@ export function pager({ first, next }: Paging): Content {
 }
 
 /** The columns are headings, each with what its cell shows. The one headed `''` holds a row's buttons. */
-export function table<Row>(list: Rows<Row>, columns: Readonly<Record<string, (row: Row) => Content>>, whenEmpty: Html): Html {
+export function table<Row>(
+  list: Rows<Row>,
+  columns: Readonly<Record<string, (row: Row) => Content>>,
+  whenEmpty: Html,
+): Html {
   if (list.rows.length === 0) return html`<div class="table">${whenEmpty}${pager(list)}</div>`;
   const entries = Object.entries(columns);
   const headings = entries.map(([heading]) => (heading ? html`<th scope="col">${heading}</th>` : html`<td></td>`));
   const cells = (row: Row): Html[] =>
-    entries.map(([heading, cell]) => html`<td data-label="${heading}"><div>${cell(row) ?? (heading && NONE)}</div></td>`);
+    entries.map(
+      ([heading, cell]) => html`<td data-label="${heading}"><div>${cell(row) ?? (heading && NONE)}</div></td>`,
+    );
   return html`<div class="table">
     <table><thead><tr>${headings}</tr></thead><tbody>${list.rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody></table>
     ${pager(list)}

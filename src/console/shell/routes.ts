@@ -61,7 +61,10 @@ export function consoleRoutes(site: Site): PageRoute[] {
   const actions = sections.flatMap(({ routes }) => routes).flatMap((route) => Object.values(route.actions ?? {}));
   const notices = new Map(actions.map(({ done }) => [noticeId(done), done]));
 
-  const open = (roles: readonly Role[], serve: (page: Page) => Promise<void> | void): ((visit: Visit) => Promise<void>) =>
+  const open = (
+    roles: readonly Role[],
+    serve: (page: Page) => Promise<void> | void,
+  ): ((visit: Visit) => Promise<void>) =>
     signedIn(services, async (visit, visitor) => {
       const page = new Page(site, visit, visitor, await readClock(services.db));
       if (!roles.includes(visitor.role)) return showRefusal(page, OTHER_ROLE);
@@ -75,12 +78,14 @@ export function consoleRoutes(site: Site): PageRoute[] {
 
   const home = open(ROLES, (page) => page.visit.redirect(navigationFor(page)[0]?.path ?? '/account'));
   return [
+    { path: '/', get: async (visit) => visit.redirect('/console') },
     { path: '/console', get: home },
     { path: '/console/', get: home },
     { path: '/console/*', get: open(ROLES, (page) => showRefusal(page, NO_SUCH_PAGE)) },
     ...sections.flatMap(({ roles, routes }) =>
       routes.map((route) => ({
         path: route.path,
+        bodyLimitBytes: route.bodyLimitBytes,
         get: open(roles, (page) => show(page, route, success(notices.get(page.visit.query('done'))))),
         post: route.actions && open(roles, (page) => act(page, route)),
       })),

@@ -54,7 +54,12 @@ export class UseCases {
     const authenticate = async (sql: Sql = db): Promise<Outcome<Caller>> => {
       const visitor = await currentVisitor(sql, visit);
       const applicationId = given.applicationId ?? null;
-      const caller = visitor && { userId: visitor.userId, tokenId: null, applicationId, scopes: ROLE_SCOPES[visitor.role] };
+      const caller = visitor && {
+        userId: visitor.userId,
+        tokenId: null,
+        applicationId,
+        scopes: ROLE_SCOPES[visitor.role],
+      };
       return admit(caller, operation);
     };
     // A form that is sent twice, by a double click or a reload, makes one thing and gets the same answer.

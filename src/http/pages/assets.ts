@@ -1,4 +1,4 @@
-/** The stylesheet and the icon. Each address holds a hash of the content, so a browser may keep it for good. */
+/** The stylesheets, the script and the icon. Each address holds a hash of the content, so a browser may keep it for good. */
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -18,9 +18,11 @@ function readAsset(name: string, type: string): Asset {
 
 export const STYLESHEET: Asset = readAsset('style.css', 'text/css; charset=utf-8');
 export const ICON: Asset = readAsset('icon.svg', 'image/svg+xml');
+export const CONSOLE_STYLESHEET: Asset = readAsset('console.css', 'text/css; charset=utf-8');
+export const LIVE_SCRIPT: Asset = readAsset('live.js', 'text/javascript; charset=utf-8');
 
 export function serveAssets(app: FastifyInstance): void {
-  for (const { path, type, content } of [STYLESHEET, ICON]) {
+  for (const { path, type, content } of [STYLESHEET, ICON, CONSOLE_STYLESHEET, LIVE_SCRIPT]) {
     app.get(path, { schema: { hide: true } }, (_request, reply) =>
       reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
     );

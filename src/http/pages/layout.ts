@@ -15,7 +15,10 @@ export interface View {
   readonly formsLeaveSite?: boolean;
 }
 
-export function layout({ title, lead, body, bar, footer }: View): Html {
+export const BRAND: Html = html`<img src="${ICON.path}" alt="" width="28" height="28">Leasehold`;
+
+/** All of a document that comes before its `body`. */
+export function preamble(title: string, more?: Content): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -24,10 +27,14 @@ export function layout({ title, lead, body, bar, footer }: View): Html {
   <meta name="color-scheme" content="light dark">
   <title>${title} · Leasehold</title>
   <link rel="icon" href="${ICON.path}">
-  <link rel="stylesheet" href="${STYLESHEET.path}">
-</head>
+  <link rel="stylesheet" href="${STYLESHEET.path}">${more}
+</head>`;
+}
+
+export function layout({ title, lead, body, bar, footer }: View): Html {
+  return html`${preamble(title)}
 <body class="${bar ? 'wide' : 'narrow'}">
-  <header><span class="brand"><img src="${ICON.path}" alt="" width="28" height="28">Leasehold</span>${bar}</header>
+  <header><span class="brand">${BRAND}</span>${bar}</header>
   <main>
     <hgroup><h1>${title}</h1>${lead && html`<p>${lead}</p>`}</hgroup>
     ${body}
@@ -37,12 +44,18 @@ export function layout({ title, lead, body, bar, footer }: View): Html {
 </html>`;
 }
 
-/** No script runs, nothing loads from elsewhere, no other site frames a page, and no cache keeps one. */
-export function pageHeaders({ formsLeaveSite }: Pick<View, 'formsLeaveSite'>): Record<string, string> {
+/** No script runs but ours on a `live` page, nothing loads from elsewhere, no other site frames a page, and no cache keeps one. */
+export function pageHeaders({
+  formsLeaveSite,
+  live,
+}: {
+  formsLeaveSite?: boolean;
+  live?: boolean;
+}): Record<string, string> {
   return {
     'content-security-policy': [
       "default-src 'none'",
-      "script-src 'none'",
+      live ? "script-src 'self'; connect-src 'self'" : "script-src 'none'",
       "style-src 'self'",
       "img-src 'self'",
       "base-uri 'none'",

@@ -9,6 +9,7 @@ import { Visit } from './visit.ts';
 /** Each handler ends with `visit.show` or `visit.redirect`. */
 export interface PageRoute {
   readonly path: string;
+  readonly bodyLimitBytes?: number;
   get?(visit: Visit): Promise<void>;
   /** Called only for a form that `visit.form` made for this browser. */
   post?(visit: Visit): Promise<void>;
@@ -39,12 +40,13 @@ export function pageRoutes(publicUrl: () => string, pages: readonly PageRoute[])
       new Visit(request, reply, publicUrl()).show({ title: 'That did not work', lead }, refusal);
     });
 
-    for (const { path, get, post } of pages) {
+    for (const { path, bodyLimitBytes, get, post } of pages) {
       for (const [method, serve] of [['GET', get] as const, ['POST', post] as const]) {
         if (!serve) continue;
         app.route({
           method,
           url: path,
+          bodyLimit: bodyLimitBytes,
           schema: { hide: true },
           handler: async (request, reply) => {
             const visit = new Visit(request, reply, publicUrl());
