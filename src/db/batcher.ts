@@ -9,18 +9,30 @@ import { isDataFault } from './faults.ts';
 export const LOCKED: unique symbol = Symbol('locked');
 
 const LONGEST_PAUSE_MS = 25;
+/** One batch runs at a time, which is fastest. One that takes this long may be on a dead connection, and is overtaken. */
+export const STALL_MS = 1000;
+export const MAX_BATCHES_IN_FLIGHT = 3;
+/** The part of a batch that urgent requests leave to the others, so that those are slowed and never starved. */
+const ORDINARY_SHARE = 1 / 8;
+/** Made once, because a stack trace costs more than the rest of a refusal. */
+const QUEUE_FULL = new Overloaded('The queue is full');
 
 export interface BatcherOptions<Request, Result> {
   /** Serves the requests in one transaction, and gives their results in the same order. */
   run(requests: Request[]): Promise<(Result | typeof LOCKED)[]>;
   readonly maxBatch: number;
-  /** How many requests may be unanswered at once. */
+  /** How many requests may be unanswered at once. Urgent ones have as many places again. */
   readonly maxPending: number;
   readonly maxLockWaitMs: number;
+  /** These go first when more wait than a batch holds. Within a batch, requests keep their order of arrival. */
+  isUrgent?(request: Request): boolean;
 }
+
+type Rank = 'urgent' | 'ordinary';
 
 interface Entry<Request, Result> {
   readonly request: Request;
+  readonly rank: Rank;
   readonly resolve: (result: Result) => void;
   readonly reject: (error: unknown) => void;
   lockedSince?: number;
@@ -28,22 +40,31 @@ interface Entry<Request, Result> {
 
 export class Batcher<Request, Result> {
   readonly #options: BatcherOptions<Request, Result>;
-  readonly #queue: Entry<Request, Result>[] = [];
-  #pending = 0;
+  readonly #pending: Record<Rank, number> = { urgent: 0, ordinary: 0 };
+  #queue: Entry<Request, Result>[] = [];
   #running = false;
+  #inFlight = 0;
+  #overtaken = 0;
+  #stall: NodeJS.Timeout | undefined;
 
   constructor(options: BatcherOptions<Request, Result>) {
     this.#options = options;
   }
 
   get pending(): number {
-    return this.#pending;
+    return this.#pending.urgent + this.#pending.ordinary;
+  }
+
+  /** How many batches have stalled so far. */
+  get overtaken(): number {
+    return this.#overtaken;
   }
 
   submit(request: Request): Promise<Result> {
-    if (this.#pending >= this.#options.maxPending) return Promise.reject(new Overloaded('The queue is full'));
-    this.#pending++;
-    return new Promise((resolve, reject) => this.#enqueue({ request, resolve, reject }));
+    const rank = this.#options.isUrgent?.(request) ? 'urgent' : 'ordinary';
+    if (this.#pending[rank] >= this.#options.maxPending) return Promise.reject(QUEUE_FULL);
+    this.#pending[rank]++;
+    return new Promise((resolve, reject) => this.#enqueue({ request, rank, resolve, reject }));
   }
 
   #enqueue(entry: Entry<Request, Result>): void {
@@ -51,10 +72,49 @@ export class Batcher<Request, Result> {
     if (this.#running) return;
     this.#running = true;
     // Requests that were read in the same turn of the event loop share the first batch.
-    setImmediate(async () => {
-      while (this.#queue.length > 0) await this.#serve(this.#queue.splice(0, this.#options.maxBatch));
-      this.#running = false;
-    });
+    setImmediate(() => this.#drain());
+  }
+
+  async #drain(): Promise<void> {
+    const overtakenBefore = this.#overtaken;
+    while (this.#queue.length > 0) {
+      this.#stall = this.#stall?.refresh() ?? setTimeout(() => this.#overtake(), STALL_MS).unref();
+      this.#inFlight++;
+      await this.#serve(this.#takeBatch());
+      this.#inFlight--;
+      // The queue now belongs to the loop that overtook this one.
+      if (this.#overtaken !== overtakenBefore) return;
+    }
+    clearTimeout(this.#stall);
+    this.#stall = undefined;
+    this.#running = false;
+  }
+
+  #overtake(): void {
+    if (this.#inFlight >= MAX_BATCHES_IN_FLIGHT) {
+      this.#stall?.refresh();
+      return;
+    }
+    this.#overtaken++;
+    void this.#drain();
+  }
+
+  #takeBatch(): Entry<Request, Result>[] {
+    const { maxBatch } = this.#options;
+    if (this.#queue.length <= maxBatch || this.#pending.urgent === 0 || this.#pending.ordinary === 0) {
+      return this.#queue.splice(0, maxBatch);
+    }
+    const urgent = this.#queue.reduce((count, { rank }) => count + Number(rank === 'urgent'), 0);
+    const ordinary = Math.min(
+      this.#queue.length - urgent,
+      Math.max(maxBatch - urgent, Math.ceil(maxBatch * ORDINARY_SHARE)),
+    );
+    const places = { ordinary, urgent: maxBatch - ordinary };
+    const batch: Entry<Request, Result>[] = [];
+    const left: Entry<Request, Result>[] = [];
+    for (const entry of this.#queue) (places[entry.rank]-- > 0 ? batch : left).push(entry);
+    this.#queue = left;
+    return batch;
   }
 
   async #serve(batch: Entry<Request, Result>[]): Promise<void> {
@@ -77,7 +137,7 @@ export class Batcher<Request, Result> {
 
   #answer(entry: Entry<Request, Result>, result: Result | typeof LOCKED): void {
     if (result !== LOCKED) {
-      this.#pending--;
+      this.#pending[entry.rank]--;
       entry.resolve(result);
       return;
     }
@@ -88,7 +148,7 @@ export class Batcher<Request, Result> {
   }
 
   #fail(entry: Entry<Request, Result>, error: unknown): void {
-    this.#pending--;
+    this.#pending[entry.rank]--;
     entry.reject(error);
   }
 }

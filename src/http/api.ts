@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { refuse } from '../refusals.ts';
+import { refuseInTurn } from './admission.ts';
 import { bearerToken, type Gate, HttpCall } from './call.ts';
-import { overloaded, sendOutcome } from './envelope.ts';
+import { isOverload, overloaded, sendOutcome } from './envelope.ts';
 import { routeSchema } from './openapi.ts';
 import type { Operation } from './operation.ts';
 
@@ -30,7 +31,8 @@ export async function mountApi(app: FastifyInstance, gate: Gate, operations: rea
       handler: (request, reply) => {
         operation.serve(new HttpCall(callGate, operation, request, reply)).then(
           (outcome) => void sendOutcome(reply, outcome),
-          (error) => void reply.send(error),
+          (error) =>
+            isOverload(error) ? refuseInTurn(() => sendOutcome(reply, overloaded())) : void reply.send(error),
         );
       },
     });

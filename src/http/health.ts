@@ -5,7 +5,14 @@ import { hashSecret } from '../secrets.ts';
 import { bearerToken, type Gate } from './call.ts';
 import { overloaded, sendOutcome } from './envelope.ts';
 
-export function serveHealth(app: FastifyInstance, { db, stopping, authenticate }: Gate, metrics: Registry): void {
+export function serveHealth(
+  app: FastifyInstance,
+  { db, stopping, authenticate }: Gate,
+  metrics: Registry,
+  beforeScrape?: () => Promise<void>,
+): void {
+  app.traffic.publish(metrics);
+
   app.get('/healthz', async () => ({ status: 'ok' }));
 
   app.get('/readyz', async (_request, reply) => {
@@ -16,6 +23,7 @@ export function serveHealth(app: FastifyInstance, { db, stopping, authenticate }
   app.get('/metrics', async (request, reply) => {
     const caller = await authenticate(db, hashSecret(bearerToken(request) ?? ''), { scopes: ['admin'] });
     if (isRefusal(caller)) return sendOutcome(reply, caller);
+    await beforeScrape?.();
     return reply.type(metrics.contentType).send(await metrics.metrics());
   });
 }

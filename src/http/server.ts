@@ -3,7 +3,9 @@ import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
 import { refuse } from '../refusals.ts';
+import { controlAdmission } from './admission.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
+import { Traffic } from './traffic.ts';
 import { validatorCompiler } from './validation.ts';
 
 export const BODY_LIMIT_BYTES: number = 64 * 1024;
@@ -43,6 +45,8 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
     trustProxy: trustedProxies.length > 0 && trustedProxies,
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: RECEIVE_REQUEST_MS,
+    // Node would otherwise allow the headers a minute, and look only twice in it.
+    http: { headersTimeout: RECEIVE_REQUEST_MS, connectionsCheckingInterval: 2000 },
     return503OnClosing: false,
     routerOptions: { maxParamLength: 4096 },
     clientErrorHandler: refuseMalformedHttp,
@@ -62,6 +66,8 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
   app.setSerializerCompiler(() => JSON.stringify);
   app.setErrorHandler<FastifyError>((error, request, reply) => sendOutcome(reply, refusalForFault(error, request)));
   app.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
+  app.decorate('traffic', new Traffic());
+  controlAdmission(app);
   drainOnClose(app);
   return app;
 }

@@ -1,4 +1,4 @@
-import { Gauge, Histogram } from 'prom-client';
+import { Counter, Gauge, Histogram } from 'prom-client';
 import { Batcher } from '../../db/batcher.ts';
 import { LOCK_WAIT_MS } from '../../db/database.ts';
 import type { Call } from '../../http/operation.ts';
@@ -34,6 +34,7 @@ export function openSeatDesk(services: Services, callers: Callers): SeatDesk {
     maxBatch: MAX_BATCH,
     maxPending: MAX_PENDING,
     maxLockWaitMs: LOCK_WAIT_MS,
+    isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
     run(requests) {
       sizes.observe(requests.length);
       return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, callers, requests));
@@ -45,6 +46,15 @@ export function openSeatDesk(services: Services, callers: Callers): SeatDesk {
     registers,
     collect() {
       this.set(batcher.pending);
+    },
+  });
+  new Counter({
+    name: 'leasehold_batch_stalls_total',
+    help: 'Group commits that took so long that the next one overtook them',
+    registers,
+    collect() {
+      this.reset();
+      this.inc(batcher.overtaken);
     },
   });
   return ((call, action) => batcher.submit(seatRequest(call, action))) as SeatDesk;
