@@ -6,6 +6,7 @@
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../refusals.ts';
+import { isReadOnly } from './faults.ts';
 import { outwaitTransactionsInFlight } from './in-flight.ts';
 import { LOCK_CLASS } from './locks.ts';
 import type { Sql, Statement } from './sql.ts';
@@ -20,17 +21,36 @@ const QUERY_MS = 15_000;
 const CONNECT_MS = 5000;
 const MAX_WAITING_FOR_CONNECTION = 1000;
 
-/** `remote_apply` is the one level that is stricter than `on`. */
-export const SESSION_SETUP = `
+/**
+ * `remote_apply` is the one level that is stricter than `on`. The keepalives end the session of a machine that vanished
+ * in the middle of a message, which the limit on idle transactions does not cover.
+ */
+const SESSION_SETUP = `
   select set_config('synchronous_commit',
     case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end, false);
   set default_transaction_isolation = 'read committed';
   set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS};
   set lock_timeout = ${LOCK_WAIT_MS};
+  set tcp_keepalives_idle = 5;
+  set tcp_keepalives_interval = 1;
+  set tcp_keepalives_count = 5;
   set jit = off;
   set timezone = 'UTC';
   set datestyle = 'ISO';
   select pg_advisory_lock_shared(${LOCK_CLASS.schema}, 0);`;
+
+/**
+ * A standby's rows may be old, so even a read must not be answered from one. And a primary that has just recovered from a
+ * crash shows commits that its synchronous standby never got, which a retry would acknowledge without writing anything.
+ * The empty message is a write to the log, so this commit waits until the standby has all that came before it.
+ */
+const REQUIRE_PRIMARY = `
+  do $$ begin
+    if current_setting('transaction_read_only')::boolean then
+      raise read_only_sql_transaction using message = 'The database is read-only. DATABASE_URL must lead to the primary.';
+    end if;
+  end $$;
+  select pg_logical_emit_message(true, 'leasehold', '');`;
 
 /** A plan that is made once, perhaps while a table is still tiny, has to stay right when it holds millions of rows. */
 const INDEX_PLANS_ONLY = `
@@ -75,7 +95,7 @@ export class Database implements Sql {
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
-        await client.query(SESSION_SETUP + (indexPlansOnly ? INDEX_PLANS_ONLY : ''));
+        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlansOnly ? INDEX_PLANS_ONLY : ''));
       },
     });
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
@@ -102,8 +122,8 @@ export class Database implements Sql {
       else effects = await tx.commit();
     } catch (error) {
       const cause = (await tx.firstFailure()) ?? error;
-      // A connection that cannot even roll back is dropped.
-      await tx.rollback().then(() => client.release(), client.release);
+      // A connection is dropped if it cannot even roll back, or if its node was demoted: a new one may reach the primary.
+      await tx.rollback().then(() => client.release(isReadOnly(cause)), client.release);
       throw cause;
     }
     client.release();

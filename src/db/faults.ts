@@ -17,3 +17,7 @@ export function isUniqueViolation(error: unknown): boolean {
 export function isLockTimeout(error: unknown): boolean {
   return sqlState(error) === '55P03';
 }
+
+export function isReadOnly(error: unknown): boolean {
+  return sqlState(error) === '25006';
+}
