@@ -1,0 +1,149 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { temporaryDirectory } from '../support/cli.ts';
+import { check } from './checker/check.ts';
+import { loadHistory, saveHistory } from './history.ts';
+
+/** A request that is sent at `time`, decided 1 ms later and answered after another. */
+const request = (kind, op, holder, time, outcome, answer = {}) => ({
+  ...{ kind, op, lease: 'L', holder, sent: time, ended: time + 2, outcome },
+  ...(outcome === 'ok' && { at: time + 1 }),
+  ...answer,
+});
+const seat = (op, holder, time, outcome = 'ok', answer?) => request('seat', op, holder, time, outcome, answer);
+const key = (op, holder, time, outcome = 'ok', answer?) => request('key', op, holder, time, outcome, answer);
+const grant = (holder, time, until, generation) => seat('acquire', holder, time, 'ok', { until, generation });
+const beat = (holder, time, until) => seat('heartbeat', holder, time, 'ok', { until });
+const conflict = (time, until) => seat('acquire', `asker at ${time}`, time, 'lease_conflict', { until });
+const take = (holder, time, until) => key('acquire', holder, time, 'ok', { until, id: `run of ${holder}` });
+const trust = (holder, from, to) => ({ kind: 'trust', lease: 'L', holder, from, to });
+const submit = (holder, time, firstSent = time) =>
+  request('job', undefined, holder, time, 'ok', { id: 'J', firstSent });
+const attempt = (holder, generation, at, accepted = true) => ({
+  kind: 'attempt',
+  lease: 'L',
+  holder,
+  generation,
+  at,
+  accepted,
+});
+const fetched = (outcome) => ({ kind: 'events', outcome, events: [['kiosk', 'E']] });
+const row = (fields = {}) => ({ kind: 'stored', table: 'leases', lease: 'L', generation: 1, until: 100, ...fields });
+const counted = (subscriber = 'kiosk') => ({ kind: 'stored', table: 'counted', subscriber, tag: 'E' });
+
+const A = grant('a', 0, 100, 1);
+
+const BAD = {
+  overlap: {
+    'a grant inside an open window': [A, grant('b', 98, 200, 2)],
+    'a grant inside a renewed window': [A, beat('a', 50, 150), grant('b', 120, 220, 2)],
+    'a grant before the release was sent': [A, grant('b', 10, 200, 2), seat('release', 'a', 20, 'unknown')],
+    'a key with two holders': [take('a', 0, 100), take('b', 50, 150)],
+    "a client that works into the next holder's window": [A, trust('a', 90, 110), grant('b', 100, 200, 2)],
+    'two clients at work at once': [trust('a', 0, 50), trust('a', 10, 20), trust('b', 30, 40)],
+  },
+  'generation reused': {
+    'two holders of one generation': [A, grant('b', 100, 200, 1)],
+    'a generation that falls': [grant('a', 0, 100, 5), grant('b', 100, 200, 4)],
+    'a retry that is granted afresh': [A, grant('a', 10, 100, 2)],
+    "two holders of one key's token": [attempt('a', 1, 0), attempt('b', 1, 1000)],
+  },
+  'write lost': {
+    'a grant that its heartbeat does not find': [A, seat('heartbeat', 'a', 10, 'lease_stale')],
+    'a renewal that expires at the old deadline': [A, beat('a', 50, 150), seat('heartbeat', 'a', 120, 'lease_expired')],
+    'a renewal that a conflict does not show': [A, beat('a', 50, 150), conflict(60, 100)],
+    'a release that a conflict does not show': [A, seat('release', 'a', 10), conflict(20, 100)],
+    'a heartbeat that succeeds after the release': [A, seat('release', 'a', 10), beat('a', 20, 120)],
+    'a key that its holder cannot release': [take('a', 0, 100), key('release', 'a', 10, 'not_holder')],
+    'a grant that is not stored': [A, row({ generation: 0 })],
+    'a renewal that is not stored': [A, beat('a', 50, 150), row()],
+    'a release that is not stored': [A, seat('release', 'a', 10), row({ released: false })],
+    'a run that is not stored': [take('a', 0, 100), row()],
+    'a job that is not stored': [submit('a', 0), row()],
+    'an event that is not counted': [fetched('ok'), row()],
+  },
+  'stale attempt': {
+    'an attempt after the release': [take('a', 0, 5000), key('release', 'a', 10), attempt('a', 1, 1000)],
+    'an attempt after the deadline': [take('a', 0, 500), attempt('a', 1, 1000, false)],
+    'an attempt after the next grant': [
+      take('a', 0, 5000),
+      key('release', 'a', 10, 'unknown'),
+      take('b', 20, 5000),
+      attempt('a', 1, 1000),
+    ],
+    "an attempt authorised after a later holder's": [attempt('b', 2, 0), attempt('a', 1, 1000, false)],
+    'an executor that accepts an old token': [attempt('b', 2, 1000), attempt('a', 1, 0)],
+    'a job that is taken after the release': [take('a', 0, 5000), key('release', 'a', 10), submit('a', 20)],
+  },
+  'event miscounted': {
+    'an event that counts twice': [fetched('unknown'), fetched('ok'), counted(), counted()],
+    'an event that counts for someone else': [fetched('ok'), counted('lobby')],
+    'an event that nobody sent': [counted()],
+  },
+  'no recovery': { 'a process that died': [{ kind: 'trouble', detail: 'server-1 ended by itself (1)' }] },
+};
+
+const GOOD = {
+  'a grant at the very deadline': [A, grant('b', 99, 200, 2)],
+  'an unanswered release that committed': [A, seat('release', 'a', 10, 'unknown'), grant('b', 20, 200, 2)],
+  'an unanswered release that did not': [
+    A,
+    seat('release', 'a', 10, 'unknown'),
+    conflict(20, 100),
+    row({ released: false }),
+  ],
+  'an unanswered heartbeat that committed': [
+    A,
+    seat('heartbeat', 'a', 50, 'unknown'),
+    conflict(120, 151),
+    row({ until: 151 }),
+  ],
+  'an unanswered heartbeat that did not': [A, seat('heartbeat', 'a', 50, 'unknown'), grant('b', 100, 200, 2)],
+  'an unanswered grant that used up a generation': [A, seat('acquire', 'b', 100, 'unknown'), grant('c', 300, 400, 3)],
+  'an answer that arrives after the next grant': [grant('b', 100, 200, 2), { ...A, ended: 500 }],
+  'a conflict that races a renewal': [A, beat('a', 50, 150), conflict(51, 100)],
+  'a heartbeat that races the deadline': [A, seat('heartbeat', 'a', 99, 'lease_expired')],
+  'an attempt after an unanswered renewal': [
+    take('a', 0, 500),
+    key('renew', 'a', 400, 'unknown'),
+    attempt('a', 1, 1000),
+  ],
+  'a late attempt that the executor refuses': [attempt('b', 2, 1000), attempt('a', 1, 0, false)],
+  'a job whose repeat is answered after the deadline': [take('a', 0, 100), submit('a', 200, 50)],
+  'an unanswered event that counted': [fetched('unknown'), counted(), row()],
+  'an unanswered event that did not': [fetched('unknown'), row()],
+};
+
+for (const [rule, histories] of Object.entries(BAD)) {
+  t.test(`the checker finds: ${rule}`, async (t) => {
+    for (const [name, records] of Object.entries(histories)) {
+      t.same([...new Set(check(records).findings.map((finding) => finding.rule))], [rule], name);
+    }
+  });
+}
+
+t.test('the checker accepts whatever may have happened', async (t) => {
+  for (const [name, records] of Object.entries(GOOD)) t.same(check(records).findings, [], name);
+});
+
+t.test('a lease counts as expired when it was never let go and someone else has had it since', async (t) => {
+  const records = [A, grant('b', 100, 200, 2), seat('release', 'b', 110), grant('c', 120, 220, 3)];
+  t.same(
+    check(records).expired.map(({ holder }) => holder),
+    ['a'],
+  );
+});
+
+t.test('a saved history gets the same verdict', async (t) => {
+  const records = Object.values(BAD.overlap)[0];
+  const path = join(temporaryDirectory(t), 'history.jsonl');
+  await saveHistory(records, path);
+  t.same(check(await loadHistory(path)).findings, check(records).findings);
+});
+
+t.test('the checker imports nothing from outside its folder', async (t) => {
+  const folder = new URL('checker/', import.meta.url);
+  for (const name of readdirSync(folder))
+    t.notMatch(readFileSync(new URL(name, folder), 'utf8'), /from '(?!\.\/)/, name);
+});

@@ -1,0 +1,124 @@
+/**
+ * What is done to the system. The faults of one lane come one at a time, in a seeded order, and the lanes run side by
+ * side, so a worker may be killed in the middle of a failover.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../support/until.ts';
+import { awaitServers } from './recovery.ts';
+import { PATIENCE_MS } from './rig/program.ts';
+import { asksToCommit } from './rig/proxy.ts';
+
+/** Long enough for PostgreSQL to end a frozen process's transactions. */
+const FREEZE_MS = 4500;
+
+async function kill(program) {
+  await program.kill();
+  await program.start();
+}
+
+/** Strikes each open connection at its next commit, for half a second and until `strike` has reported a hit. */
+async function strikeCommits(proxy, strike) {
+  const struck = new Set();
+  let hits = 0;
+  proxy.intercept = (link, bytes) => {
+    if (struck.has(link) || !asksToCommit(bytes)) return false;
+    struck.add(link);
+    strike(link, bytes, () => hits++);
+    return true;
+  };
+  await sleep(500);
+  await until(() => hits > 0, PATIENCE_MS);
+  proxy.intercept = undefined;
+}
+
+function coreFaults({ servers, postgres }, history, { hangMs }) {
+  const { proxy } = postgres;
+  return {
+    'kill a server': (random) => kill(random.pick(servers)),
+    'freeze a server': (random) => random.pick(servers).freeze(() => sleep(FREEZE_MS)),
+    async 'restart the servers in turn'() {
+      for (const server of servers) {
+        const code = await server.stop();
+        if (code !== 0) history.trouble(`${server.name} answered SIGTERM with ${code}`);
+        await server.start();
+      }
+    },
+    async 'crash PostgreSQL'() {
+      await postgres.primary.crash('SIGKILL');
+      await postgres.primary.start();
+    },
+    'fail over to the standby': () => postgres.failOver(),
+    'cut connections before COMMIT': () => strikeCommits(proxy, (link, bytes, hit) => hit(link.cutBeforeCommit(bytes))),
+    'cut connections after COMMIT': () => strikeCommits(proxy, (link, bytes, hit) => link.cutAfterCommit(bytes, hit)),
+    /** One that holds locks, and any three others. */
+    async 'hang connections'(random) {
+      const hang = (link) => {
+        link.hang();
+        setTimeout(() => link.cut(), hangMs).unref();
+      };
+      await new Promise((resolve) => {
+        proxy.intercept = (link, bytes) => {
+          if (!asksToCommit(bytes)) return false;
+          proxy.intercept = undefined;
+          resolve(hang(link));
+          return true;
+        };
+      });
+      random
+        .shuffled([...proxy.links])
+        .slice(0, 3)
+        .forEach(hang);
+    },
+  };
+}
+
+function sideFaults({ workers, redis, gateway }, { runs }, { workerFreezeMs }) {
+  return {
+    'kill a worker': (random) => kill(random.pick(workers)),
+    'freeze a worker': (random, pause) => random.pick(workers).freeze(() => pause(workerFreezeMs)),
+    'kill the gateway': () => kill(gateway),
+    async 'lose Redis'() {
+      await redis.freeze(() => sleep(1000).then(() => redis.kill()));
+      await sleep(1000);
+      await redis.start();
+    },
+    'kill leasehold run': (random) => random.pick(runs).kill(),
+    'freeze leasehold run': (random) => random.pick(runs).freeze(() => sleep(2000)),
+  };
+}
+
+function programFaults({ licensed }, { programFreezeMs }) {
+  return {
+    'kill a licensed program': (random) => kill(random.pick(licensed)),
+    'freeze a licensed program': (random, pause) => random.pick(licensed).freeze(() => pause(programFreezeMs)),
+  };
+}
+
+export function faultLanes(rig, traffic, history, pace) {
+  return [
+    { faults: coreFaults(rig, history, pace), recover: () => awaitServers(rig, traffic), restMs: pace.restMs },
+    { faults: sideFaults(rig, traffic, pace), restMs: 2 * pace.restMs },
+    { faults: programFaults(traffic, pace), restMs: 2 * pace.restMs },
+  ];
+}
+
+/** Injects each of the lane's faults once, and goes on until `isDone()`. */
+export async function runLane({ faults, recover = () => {}, restMs }, random, history, isDone) {
+  let round = 0;
+  const isOver = () => round > 0 && isDone();
+  const pause = (ms) => {
+    const endsAt = Date.now() + ms;
+    return until(() => Date.now() >= endsAt || isOver(), Infinity);
+  };
+  for (; ; round++) {
+    for (const name of random.shuffled(Object.keys(faults))) {
+      await pause(restMs);
+      if (isOver()) return;
+      const sent = Date.now();
+      await faults[name](random, pause);
+      const ended = Date.now();
+      await recover();
+      history.add({ kind: 'fault', name, sent, ended, recovered: Date.now() });
+    }
+  }
+}

@@ -1,0 +1,32 @@
+/** `npm run faults`. See docs/guarantees.md. */
+import { randomInt } from 'node:crypto';
+import { Command } from 'commander';
+import { wholeNumber } from '../../src/cli/api-command.ts';
+import { check } from './checker/check.ts';
+import { History, loadHistory } from './history.ts';
+import { LONG, runFaults, SHORT } from './run.ts';
+import { summarise } from './summary.ts';
+
+const PROGRESS_MS = 10_000;
+
+const options = new Command('npm run faults --')
+  .option('--seed <number>', 'for the choice of traffic and faults; the default is random', wholeNumber)
+  .option('--operations <count>', 'go on until this many were answered; the default is a million', wholeNumber)
+  .option('--seconds <count>', 'go on for this long', wholeNumber)
+  .option('--short', 'the run of `npm test`: light traffic, and each fault in brief')
+  .option('--check <file>', 'check a saved history instead')
+  .parse()
+  .opts();
+
+async function run({ seed = randomInt(1, 1_000_000), short, seconds, operations = short || seconds ? 0 : 1_000_000 }) {
+  console.log(`Seed ${seed}`);
+  const history = new History();
+  const progress = () => console.log(`${Math.round(performance.now() / 1000)} s: ${history.answered} operations`);
+  setInterval(progress, PROGRESS_MS).unref();
+  return runFaults({ seed, seconds, operations, pace: short ? SHORT : LONG }, history);
+}
+
+const records = options.check && (await loadHistory(options.check));
+const verdict = records ? { records, ...check(records) } : await run(options);
+console.log(summarise(verdict));
+process.exitCode = verdict.findings.length > 0 ? 1 : 0;

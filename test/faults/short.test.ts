@@ -1,0 +1,14 @@
+import t from 'tap';
+import { runFaults, SHORT } from './run.ts';
+import { summarise } from './summary.ts';
+
+t.test('real clients keep every guarantee through each kind of fault', async (t) => {
+  const verdict = await runFaults({ seed: 1, pace: SHORT });
+  t.same(verdict.findings, [], verdict.historyPath ? `see ${verdict.historyPath}` : 'the checker finds nothing');
+  t.ok(verdict.expired.length > 0, 'leases expired');
+  t.ok(
+    verdict.records.some(({ outcome }) => outcome === 'unknown'),
+    'requests went unanswered',
+  );
+  t.comment(summarise(verdict));
+});

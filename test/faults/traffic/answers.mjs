@@ -1,0 +1,23 @@
+/** Turns the API's envelopes into the fields of a history's records. No envelope means that no answer came. */
+const time = (text) => (text ? Date.parse(text) : undefined);
+
+export function outcomeOf(envelope) {
+  if (envelope?.code === 0) return 'ok';
+  return envelope?.code < 50_000 ? (envelope.reason ?? envelope.error) : 'unknown';
+}
+
+export function seatRecord(op, { authorization_id, instance_id }, sent, envelope) {
+  const data = envelope?.data ?? envelope;
+  return {
+    kind: 'seat',
+    op,
+    lease: authorization_id,
+    holder: instance_id,
+    sent,
+    ended: Date.now(),
+    outcome: outcomeOf(envelope),
+    generation: data?.generation,
+    at: time(data?.server_time),
+    until: time(data?.expires_at ?? data?.retry_after),
+  };
+}
