@@ -37,6 +37,7 @@ async function openDatabase({ databaseUrl, dataDir }: Settings, log: Logger): Pr
       backup: { directory: dataPaths(dataDir).backups },
     });
     if (report.backup) log.info({ ...report, integrity: 'ok' }, 'The database was migrated');
+    await requireCurrentSchema(cluster.url);
     return cluster;
   } catch (error) {
     await cluster.stop();

@@ -22,9 +22,11 @@ export interface Settings {
 
 export const DEFAULT_HOST = '127.0.0.1';
 export const DEFAULT_PORT = 7070;
+export const SHORTEST_TTL_SECONDS = 60;
+export const LONGEST_TTL_SECONDS = 600;
 
 function readLeaseSettings(env: NodeJS.ProcessEnv): LeaseSettings {
-  const ttlSeconds = readInteger(env, 'LICENSE_LEASE_TTL_SECONDS', 60, 600) ?? 120;
+  const ttlSeconds = readInteger(env, 'LICENSE_LEASE_TTL_SECONDS', SHORTEST_TTL_SECONDS, LONGEST_TTL_SECONDS) ?? 120;
   // Strictly below half the TTL, so that a lease outlives one lost heartbeat.
   const slowestHeartbeat = Math.ceil(ttlSeconds / 2) - 1;
   const heartbeatSeconds =

@@ -5,6 +5,11 @@ import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { newestPostgres } from './cluster/binaries.ts';
 
+/** A file name that sorts by age. */
+export function datedName(prefix: string): string {
+  return `${prefix}-${new Date().toISOString().replace(/[:.]/g, '-')}`;
+}
+
 async function runTool(tool: 'pg_dump' | 'pg_restore', args: string[], url?: string): Promise<string> {
   const env = { ...process.env };
   const target: string[] = [];
@@ -27,11 +32,12 @@ async function runTool(tool: 'pg_dump' | 'pg_restore', args: string[], url?: str
 /** Dumps the database to a new file that only its owner can read, and returns the path. pg_dump syncs it to disk. */
 export async function writeBackup(url: string, directory: string): Promise<string> {
   await mkdir(directory, { recursive: true, mode: 0o700 });
-  const path = resolve(directory, `leasehold-${new Date().toISOString().replace(/[:.]/g, '-')}.dump`);
+  const path = resolve(directory, `${datedName('leasehold')}.dump`);
   const draft = `${path}.partial`;
   await writeFile(draft, '', { mode: 0o600, flag: 'wx' });
   try {
-    await runTool('pg_dump', ['--format=custom', `--file=${draft}`], url);
+    // Without the row of `original`, a restored copy is not served until it has been recovered.
+    await runTool('pg_dump', ['--format=custom', '--exclude-table-data=original', `--file=${draft}`], url);
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });

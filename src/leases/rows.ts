@@ -13,7 +13,17 @@ const SELECT = `select ${LEASE_FIELDS} from leases where key = any($1)`;
 const READ = prepared(SELECT);
 const LOCK = prepared(`${SELECT} order by key for no key update`);
 const LOCK_UNLESS_LOCKED = prepared(`${SELECT} for no key update skip locked`);
-const CREATE = prepared('insert into leases (key) select unnest($1::id[]) order by 1 on conflict do nothing');
+
+// A recovery may have lost an earlier row for the same key or code, so a new row starts as recovery left the old ones.
+const CREATE = prepared(`
+  insert into leases (key, generation, state, released, revoked, expires_at)
+  select key, coalesce(latest.floor, 0), case when until is null then 'idle' else 'revoked' end, until is null,
+    until is not null, until
+  from unnest($1::id[]) key
+    left join recoveries latest on latest.floor = (select max(floor) from recoveries)
+    left join lateral (select hold_end(key, latest) as until where key not like '%/%') hold
+      on until > (select leasehold_now())
+  order by key on conflict do nothing`);
 
 const SAVE = prepared(`
   update leases set state = new.state, generation = new.generation, lease_id = new.lease_id, holder = new.holder,
@@ -55,7 +65,7 @@ export function lockFreeLeases(tx: Transaction, keys: readonly string[]): Promis
   return byKey(tx, LOCK_UNLESS_LOCKED, keys);
 }
 
-/** A row that does not exist cannot be locked, so each is made, idle, before its first use. */
+/** A row that does not exist cannot be locked, so each is made, with no holder, before its first use. */
 export function createLeases(tx: Transaction, keys: readonly string[]): void {
   tx.send(CREATE, [keys]);
 }

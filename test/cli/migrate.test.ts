@@ -48,9 +48,11 @@ t.test('an upgrade is rehearsed live, applied once stopped, and undone by its ba
 
   const restored = await emptyDatabase(t);
   await restoreBackup(restored.url, backup);
+  t.has(await restored.sql('select lease_id from leases'), [{ lease_id: lease.lease_id }]);
+  t.has(await runCli(t, ['recover'], { DATABASE_URL: restored.url }), { code: 0 });
   const old = await startServer(t, { database: restored });
   const again = device(apiAs(old.url, customer.token), laptop.authorization_id, laptop.device_id);
-  t.has(await again.heartbeat(lease), { generation: 1 });
+  t.has(await again.tryAcquire(), { error: 'lease_conflict' });
 
   await old.stop();
   env.DATABASE_URL = restored.url;

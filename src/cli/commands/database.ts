@@ -1,6 +1,8 @@
-import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
 import { dataPaths } from '../../data-directory.ts';
-import { readSettings } from '../../settings.ts';
+import type { Recovery } from '../../recovery/leap.ts';
+import { LONGEST_TTL_SECONDS, readSettings, SHORTEST_TTL_SECONDS } from '../../settings.ts';
 
 interface MigrateFlags {
   readonly apply?: boolean;
@@ -8,15 +10,29 @@ interface MigrateFlags {
   readonly backup?: string;
 }
 
+interface RecoverFlags {
+  readonly from?: string;
+  readonly longestTtl: number;
+}
+
 /** Runs `work` on DATABASE_URL, or else on the private cluster. */
-export async function withDatabaseUrl(work: (url: string, backupDirectory: string) => Promise<void>): Promise<void> {
+export async function withDatabaseUrl<Result>(
+  work: (url: string, backupDirectory: string) => Promise<Result>,
+): Promise<Result> {
   const { databaseUrl, dataDir } = readSettings(process.env);
   const { backups } = dataPaths(dataDir);
   if (databaseUrl) return work(databaseUrl, backups);
   const { reachCluster } = await import('../../db/cluster/cluster.ts');
   const cluster = await reachCluster(dataDir);
-  await work(cluster.url, backups).finally(cluster.stop);
+  return work(cluster.url, backups).finally(cluster.stop);
 }
+
+/** The same, for a command that has no use for a new, empty cluster. */
+const withExistingDatabase: typeof withDatabaseUrl = (work) => {
+  const { databaseUrl, dataDir } = readSettings(process.env);
+  if (databaseUrl || existsSync(dataPaths(dataDir).cluster)) return withDatabaseUrl(work);
+  throw new Error(`${dataDir} holds no database. Set LEASEHOLD_DATA_DIR or DATABASE_URL as the server has it.`);
+};
 
 async function runMigrate(
   url: string,
@@ -36,6 +52,29 @@ async function runMigrate(
   ];
 }
 
+function parseTtl(text: string): number {
+  const seconds = Number(text);
+  if (Number.isInteger(seconds) && seconds >= SHORTEST_TTL_SECONDS && seconds <= LONGEST_TTL_SECONDS) return seconds;
+  throw new InvalidArgumentError(`Give a whole number from ${SHORTEST_TTL_SECONDS} to ${LONGEST_TTL_SECONDS}.`);
+}
+
+async function runRecover({ from, longestTtl }: RecoverFlags): Promise<Recovery & { replaced?: string }> {
+  const { recover, restore, restorePrivateCluster } = await import('../../recovery/recover.ts');
+  const { databaseUrl, dataDir } = readSettings(process.env);
+  if (from === undefined) return withExistingDatabase((url) => recover(url, longestTtl));
+  return databaseUrl ? restore(databaseUrl, from, longestTtl) : restorePrivateCluster(dataDir, from, longestTtl);
+}
+
+function describeRecovery({ seats, keys, heldUntil, jobs, replaced }: Recovery & { replaced?: string }): string[] {
+  return [
+    ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
+    `fencing tokens raised: seats ${seats}, keys ${keys}`,
+    `no seat is granted before: ${heldUntil}`,
+    `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
+    'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
+  ];
+}
+
 export function addDatabaseCommands(program: Command): void {
   program
     .command('migrate')
@@ -46,4 +85,25 @@ export function addDatabaseCommands(program: Command): void {
     .action((flags: MigrateFlags) =>
       withDatabaseUrl(async (url, directory) => console.log((await runMigrate(url, directory, flags)).join('\n'))),
     );
+
+  program
+    .command('backup')
+    .description('dump the database, live or stopped, and print the path of the file')
+    .argument('[directory]', 'where to write it (default: backups/ in the data directory)')
+    .action(async (directory?: string) => {
+      const { backUp } = await import('../../recovery/recover.ts');
+      console.log(await withExistingDatabase((url, usual) => backUp(url, directory ?? usual)));
+    });
+
+  program
+    .command('recover')
+    .description('make a restored database, or a standby that lagged, safe to serve')
+    .option('--from <file>', 'first restore this backup, into the private cluster or an empty DATABASE_URL')
+    .option(
+      '--longest-ttl <seconds>',
+      'the longest LICENSE_LEASE_TTL_SECONDS that any server had',
+      parseTtl,
+      LONGEST_TTL_SECONDS,
+    )
+    .action(async (flags: RecoverFlags) => console.log(describeRecovery(await runRecover(flags)).join('\n')));
 }

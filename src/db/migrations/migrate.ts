@@ -42,7 +42,7 @@ export async function excludeService(client: pg.Client): Promise<void> {
   if (!rows[0].alone) throw new Error('A Leasehold process is still connected to the database. Stop every one first.');
 }
 
-async function applyAll(client: pg.Client, pending: Migration[]): Promise<string[]> {
+export async function applyAll(client: pg.Client, pending: Migration[]): Promise<string[]> {
   await client.query(`begin;
     set local synchronous_commit = on;
     create table if not exists schema_migrations (
@@ -90,8 +90,8 @@ export async function rehearse(url: string, migrationsDirectory?: string): Promi
   }
 }
 
-export async function requireCurrentSchema(url: string): Promise<void> {
-  const { empty, pending } = await withClient(url, (client) => planMigrations(client));
+export async function requireNothingPending(client: pg.Client): Promise<void> {
+  const { empty, pending } = await planMigrations(client);
   if (empty) throw new Error('The database is not set up. Run: leasehold migrate --apply');
   if (pending.length > 0) {
     throw new Error(
@@ -99,4 +99,16 @@ export async function requireCurrentSchema(url: string): Promise<void> {
         'Stop every Leasehold process and run: leasehold migrate --apply --service-stopped',
     );
   }
+}
+
+/** Throws unless the database may be served: its schema is current, and it is no restored copy that awaits recovery. */
+export function requireCurrentSchema(url: string): Promise<void> {
+  return withClient(url, async (client) => {
+    await requireNothingPending(client);
+    if (!(await client.query('select from original where table_oid = tableoid')).rowCount) {
+      throw new Error(
+        'The database was restored from a dump, and would hand out old fencing tokens again. Run: leasehold recover',
+      );
+    }
+  });
 }

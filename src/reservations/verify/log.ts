@@ -5,7 +5,7 @@
  * read afterwards, a chunk at a time, with no transaction and no lock.
  */
 import type { Sql } from '../../db/sql.ts';
-import { apply, follows, type LogEntry, type State, UNTOUCHED } from './replay.ts';
+import { apply, follows, type LogEntry, raised, type State, UNTOUCHED } from './replay.ts';
 
 const SUBJECTS_IN_PAGE = 1000;
 const ENTRIES_IN_CHUNK = 5000;
@@ -19,6 +19,8 @@ interface Live extends State {
   readonly subject: string;
   readonly lastEntry: number | null;
   readonly listed: boolean;
+  /** The token to which the latest recovery raised every key. */
+  readonly floor: number;
 }
 
 const READ_LIVE = `
@@ -29,21 +31,23 @@ const READ_LIVE = `
     union (select prefix from registrations where prefix > $1 order by 1 limit $2)
     union (select prefix from closures where prefix > $1 and admits = 'owner' order by 1 limit $2)
     order by 1 limit $2)
-  select subject, coalesce((select generation from leases where key = subject), 0) as token,
+  select subject, floor, coalesce((select generation from leases where key = subject), floor) as token,
     l.holder as lineage, l.origin as run, epoch_ms(l.granted_at) as since, epoch_ms(l.expires_at) as until,
     (select owner_id from registrations where prefix = subject) as owner,
     (select reason from closures where prefix = subject and admits = 'owner') as closure,
     (select id from action_log where subject = s.subject order by subject desc, id desc limit 1) as "lastEntry",
     (h.lineage_id, h.until) is not distinct from (l.holder, l.expires_at)
       or (h.key is null and l.expires_at <= (select leasehold_now())) is true as listed
-  from subjects s left join leases l on l.key = subject and not l.released left join holdings h on h.key = subject
+  from subjects s left join leases l on l.key = subject and not l.released left join holdings h on h.key = subject,
+    (select coalesce(max(floor), 0) as floor from recoveries) latest
   order by subject`;
 
 async function* readEntries(sql: Sql, first: string, last: string): AsyncGenerator<LogEntry[]> {
   for (let after: Pick<LogEntry, 'subject' | 'id'> | undefined = { subject: first, id: 0 }; after; ) {
     const chunk: LogEntry[] = await sql.query(
       `select id, epoch_ms(at) as at, op, subject, run_id as run, lineage_id as lineage, epoch_ms(until) as until,
-         reason, previous_run as "previousRun", owner_id as owner, previous_owner_id as "previousOwner"
+         reason, previous_run as "previousRun", owner_id as owner, previous_owner_id as "previousOwner",
+         (select coalesce(max(floor), 0) from recoveries where after_entry < action_log.id) as floor
        from action_log where (subject, id) > ($1, $2) and subject <= $3 order by subject, id limit $4`,
       [after.subject, after.id, last, ENTRIES_IN_CHUNK],
     );
@@ -72,12 +76,14 @@ export async function verifyLog(
       const replay = replays.get(entry.subject);
       if (!replay || entry.id > (replay.live.lastEntry ?? 0)) continue;
       if (!follows(replay.state, entry)) replay.outOfPlace ||= entry.id;
-      replay.state = apply(replay.state, entry);
+      replay.state = apply(raised(replay.state, entry.floor), entry);
       entries++;
     }
   }
   const mismatches = [...replays].flatMap(([subject, { live, state, outOfPlace }]) =>
-    outOfPlace ? [{ subject, problem: `Entry ${outOfPlace} cannot follow those before it.` }] : compare(live, state),
+    outOfPlace
+      ? [{ subject, problem: `Entry ${outOfPlace} cannot follow those before it.` }]
+      : compare(live, raised(state, live.floor)),
   );
   return { subjects: page.length, entries, mismatches, last: page[SUBJECTS_IN_PAGE - 1]?.subject };
 }

@@ -13,6 +13,8 @@ export interface LogEntry {
   readonly previousRun: string | null;
   readonly owner: string | null;
   readonly previousOwner: string | null;
+  /** The token to which recoveries had raised every key by then. */
+  readonly floor: number;
 }
 
 export interface State {
@@ -27,6 +29,10 @@ export interface State {
 
 const FREE = { lineage: null, run: null, since: null, until: null };
 export const UNTOUCHED: State = { ...FREE, token: 0, owner: null, closure: null };
+
+export function raised(state: State, floor: number): State {
+  return { ...state, token: Math.max(state.token, floor) };
+}
 
 export function apply(state: State, { op, at, run, lineage, until, owner, reason }: LogEntry): State {
   switch (op) {
