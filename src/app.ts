@@ -8,7 +8,6 @@ import { bedInterpreter } from './beds/interpreter.ts';
 import { Inventories } from './beds/inventory/versions.ts';
 import { webConsole } from './console/feature.ts';
 import { mountApi } from './http/api.ts';
-import { serveHealth } from './http/health.ts';
 import { serveApiDocs } from './http/openapi.ts';
 import type { Feature, Operation } from './http/operation.ts';
 import { createServer } from './http/server.ts';
@@ -16,6 +15,7 @@ import { Callers } from './identity/callers.ts';
 import { identity } from './identity/feature.ts';
 import { jobs } from './jobs/feature.ts';
 import { licensing } from './licensing/feature.ts';
+import { monitoring } from './monitoring/feature.ts';
 import { reservations } from './reservations/feature.ts';
 import { type OpenServices, openServices, type Services, type Setup } from './services.ts';
 import { httpUrl } from './settings.ts';
@@ -51,6 +51,7 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   const callers = new Callers(services.settings.adminToken);
   const inventories = new Inventories();
   const features: Feature[] = [
+    monitoring(services, callers),
     await identity(services),
     licensing(services, callers),
     await reservations(services, [bedInterpreter(inventories)]),
@@ -63,7 +64,6 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   const gate = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 
   await serveApiDocs(http);
-  serveHealth(http, gate, services.metrics);
   await mountApi(http, gate, operations);
   for (const { routes } of features) if (routes) await http.register(routes);
 
