@@ -72,7 +72,7 @@ export function controlAdmission(app: FastifyInstance): void {
     const { socket } = request.raw;
     const joined = (RESERVED.includes(route) ? reserved : ordinary).join(() => {
       if (socket.destroyed) return;
-      reply.raw.setTimeout(SILENT_SOCKET_MS);
+      reply.raw.setTimeout(SILENT_SOCKET_MS, () => socket.destroy());
       next();
     });
     if (!joined) refuseInTurn(() => next(NO_ROOM));
