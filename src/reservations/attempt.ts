@@ -1,5 +1,6 @@
 /** One try at a run: lock, read, plan. A new run and a waiter's look go through it alike, and it stores nothing. */
 import { lockName } from '../db/locks.ts';
+import { prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { createLeases, lockLeases } from '../leases/rows.ts';
 import { isRefusal, type Outcome } from '../refusals.ts';
@@ -15,6 +16,11 @@ import { lockSpaces, type Space } from './spaces.ts';
 
 export type Spaces = ReadonlyMap<string, Space>;
 
+// A run's statements are look-ups by key. Planning them afresh would keep the space locked longer than running them.
+const PLAN_ONCE_ON_INDEXES = prepared(`
+  select set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
+    set_config('enable_bitmapscan', 'off', true)`);
+
 /** The lineage is locked too, since whether it holds or waits spans spaces. */
 export async function lockForRun(
   tx: Transaction,
@@ -22,6 +28,7 @@ export async function lockForRun(
   lineageId: string | undefined,
   options?: { shared?: boolean },
 ): Promise<Spaces> {
+  tx.send(PLAN_ONCE_ON_INDEXES);
   const [spaces] = await Promise.all([lockSpaces(tx, names, options), lineageId && lockName(tx, lineageId)]);
   return spaces;
 }

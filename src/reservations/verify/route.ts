@@ -1,4 +1,5 @@
 import Type from 'typebox';
+import type { Database } from '../../db/database.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { next_cursor, Strict } from '../../http/schemas.ts';
@@ -10,7 +11,19 @@ import { verifyLog } from './log.ts';
 const LOG = 'log:';
 const RUNS = 'runs:';
 
-export function verifyOperation(db: Sql, desk: Desk): Operation {
+/** Left to its estimates, the planner reads whole tables for each page, and a replay takes quadratic time. */
+function byIndexAlone(db: Database): Sql {
+  return {
+    query: (statement, values) =>
+      db.transaction((tx) => {
+        tx.send(`select set_config('enable_' || method, 'off', true)
+          from unnest(array['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'hashagg']) method`);
+        return tx.query(statement, values);
+      }),
+  };
+}
+
+export function verifyOperation(db: Database, desk: Desk): Operation {
   return operation({
     method: 'GET',
     path: '/admin/verification',
@@ -29,7 +42,7 @@ export function verifyOperation(db: Sql, desk: Desk): Operation {
       if (isRefusal(caller)) return caller;
       const { cursor = LOG } = call.query;
       if (cursor.startsWith(LOG)) {
-        const { last, ...found } = await verifyLog(db, cursor.slice(LOG.length));
+        const { last, ...found } = await verifyLog(byIndexAlone(db), cursor.slice(LOG.length));
         return { ...found, actions: 0, next_cursor: last === undefined ? RUNS : LOG + last };
       }
       const { last, ...found } = await verifyActions(db, desk, cursor.slice(RUNS.length));
