@@ -5,6 +5,10 @@ create table products (
   auth_type text not null check (auth_type in ('device', 'account')),
   duration_days integer not null check (duration_days >= 0),
   max_devices integer not null check (max_devices >= 1),
+  -- These are not copied to authorizations.
+  features text[] not null default '{}',
+  max_borrow_seconds integer not null default 0 check (max_borrow_seconds >= 0),
+  trial_days integer not null default 0 check (trial_days >= 0),
   created_at timestamptz not null default leasehold_now()
 );
 

@@ -14,7 +14,7 @@ export interface BindingFacts {
   readonly leastRecentlyUsed: string | null;
 }
 
-/** `until` is the deadline on offer: now plus the TTL, cut at the authorization's own end. */
+/** `until` is the deadline on offer: now plus the TTL or the time borrowed, cut at the authorization's own end. */
 export type SeatEvent =
   | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Grant)
   | ({ type: 'seat.heartbeat'; until: number } & SeatClaim)

@@ -16,14 +16,20 @@ interface LockedCode {
 }
 
 /** Makes an authorization with a copy of the product's policy and, where it has a seat, that seat's lease row. */
-export async function createAuthorization(tx: Transaction, userId: string, productId: string): Promise<string> {
+export async function createAuthorization(
+  tx: Transaction,
+  userId: string,
+  productId: string,
+  trial?: { id: string; days: number },
+): Promise<string> {
   const { id, auth_type } = await queryOne<{ id: string; auth_type: string }>(
     tx,
-    `insert into authorizations (user_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
-     select $1, application_id, id, auth_type, max_devices, now, now + make_interval(days => nullif(duration_days, 0))
+    `insert into authorizations (id, trial, user_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
+     select coalesce($3::text, new_id('auth')), $3 is not null, $1, application_id, id, auth_type, max_devices, now,
+       now + make_interval(days => coalesce($4, nullif(duration_days, 0)))
      from products, leasehold_now() now where id = $2
      returning id, auth_type`,
-    [userId, productId],
+    [userId, productId, trial?.id, trial?.days],
   );
   if (auth_type === 'device') createLeases(tx, [id]);
   return id;

@@ -13,8 +13,8 @@ import { revokeSeats } from './seats/revoke.ts';
 
 export const Authorization = Type.Object({
   ...Entitlement.properties,
-  product_id: Id,
-  max_devices: Type.Integer(),
+  pool_id: Nullable(Id),
+  max_devices: Type.Integer({ description: "0 for a pool's seat, which binds none" }),
   user_id: Nullable(Id),
   user_name: Nullable(Name),
   order_id: Nullable(Name),
@@ -28,7 +28,7 @@ export const AuthorizationFilter = Type.Partial(
 );
 
 const SELECT = `
-  select ${ENTITLEMENT_FIELDS}, a.product_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,
+  select ${ENTITLEMENT_FIELDS}, a.pool_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,
     case when not l.released and l.expires_at > (select leasehold_now()) then l.expires_at end as held_until
   from authorizations a
     left join users u on u.id = a.user_id

@@ -12,7 +12,7 @@ import { rfc3339 } from '../time.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { type Device, hashId } from './seats/requests.ts';
 import { revokeSeats } from './seats/revoke.ts';
-import { checkOwnSeat, checkUsableSeat, readRight } from './seats/rights.ts';
+import { checkOwnSeat, checkUsableSeat, readRight, refusePoolSeat } from './seats/rights.ts';
 
 export const Binding = Type.Object({
   binding_id: Id,
@@ -40,6 +40,7 @@ export async function bindDevice(
   ]);
   const right = checkUsableSeat(caller, found);
   if (isRefusal(right)) return right;
+  if (right.poolId) return refusePoolSeat();
   if (!bound && count >= right.maxDevices) return refuse('binding_limit_reached');
   return queryOne(
     tx,
@@ -73,12 +74,13 @@ export async function listBindings(
   ]);
   const right = checkOwnSeat(caller, found);
   if (isRefusal(right)) return right;
+  if (right.poolId) return refusePoolSeat();
   const lease = leases.get(authorization_id);
   const rows = page.rows.map(({ device_hash, ...binding }) => {
     if (lease?.origin !== device_hash) return { ...binding, running: false };
     // A heartbeat writes the lease row alone, so that is where the latest holder's last use is.
     const last_used_at = rfc3339(Math.max(lease.seenAt ?? 0, Date.parse(binding.last_used_at)));
-    return { ...binding, last_used_at, running: isWindowOpen(lease, right.now) };
+    return { ...binding, last_used_at, running: lease.holder !== null && isWindowOpen(lease, right.now) };
   });
   return { ...page, rows };
 }

@@ -10,8 +10,10 @@ import { activate } from './activation.ts';
 import { Binding, bindDevice, listBindings, unbindDevice } from './bindings.ts';
 import { TypedCode } from './code-format.ts';
 import { Entitlement, listEntitlements } from './entitlements.ts';
+import { PoolEntitlement } from './pools/pools.ts';
 import { Device } from './seats/requests.ts';
 import { SEAT_REFUSALS } from './seats/routes.ts';
+import { NewTrial, startTrial } from './trials.ts';
 
 export const customerOperations = ({ wakeups }: Services): Operation[] => [
   operation({
@@ -25,15 +27,31 @@ export const customerOperations = ({ wakeups }: Services): Operation[] => [
     run: (tx, caller, { body, address }) => activate(tx, caller, body.code, address),
   }),
   operation({
+    method: 'POST',
+    path: '/authorizations/trial',
+    summary: "Start a product's trial, once for each user and device",
+    scopes: ['license:activate'],
+    body: NewTrial,
+    answer: Entitlement,
+    refusals: ['product_not_found', 'trial_not_offered', 'trial_already_used'],
+    handlesRepeats: true,
+    run: (tx, caller, { body }) => startTrial(tx, caller, body),
+  }),
+  operation({
     method: 'GET',
     path: '/auth/entitlements',
-    summary: "List the user's authorizations for this application, dead ones too",
+    summary: "List the user's pools and authorizations for this application, dead ones too",
     scopes: ['license:read'],
     query: Type.Object(PAGING),
-    answer: Type.Object({ server_time: Time, authorizations: Type.Array(Entitlement), next_cursor }),
+    answer: Type.Object({
+      server_time: Time,
+      pools: Type.Array(PoolEntitlement),
+      authorizations: Type.Array(Entitlement),
+      next_cursor,
+    }),
     async run(tx, caller, { query }) {
       const [now, page] = await Promise.all([readClock(tx), listEntitlements(tx, caller, query)]);
-      return { server_time: rfc3339(now), ...named('authorizations', page) };
+      return { server_time: rfc3339(now), ...page };
     },
   }),
   operation({

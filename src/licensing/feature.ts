@@ -2,9 +2,13 @@ import type { Feature } from '../http/operation.ts';
 import type { Callers } from '../identity/callers.ts';
 import type { Services } from '../services.ts';
 import { customerOperations } from './customer-routes.ts';
+import { openPoolDesk } from './pools/desk.ts';
+import { poolOperations } from './pools/routes.ts';
 import { productOperations } from './product-routes.ts';
+import { proofKeyOperations } from './proof-key-routes.ts';
 import { salesOperations } from './sales-routes.ts';
 import { openSeatDesk } from './seats/desk.ts';
+import { Notary } from './seats/proofs.ts';
 import { seatOperations } from './seats/routes.ts';
 import { WaitingRoom } from './seats/waiting.ts';
 
@@ -13,9 +17,11 @@ export function licensing(services: Services, callers: Callers): Feature {
   return {
     operations: [
       ...customerOperations(services),
-      ...seatOperations(desk, new WaitingRoom(services, desk)),
+      ...seatOperations(desk, openPoolDesk(services, callers), new WaitingRoom(services, desk), new Notary(services)),
       ...productOperations,
       ...salesOperations(services),
+      ...poolOperations(services),
+      ...proofKeyOperations,
     ],
   };
 }

@@ -44,7 +44,7 @@ export const productOperations: Operation[] = [
   operation({
     method: 'PATCH',
     path: '/admin/products/:id',
-    summary: "Change a product's policy for later activations",
+    summary: "Change a product's policy for later activations, or its features and borrowing for all",
     scopes: ['admin'],
     body: ProductChanges,
     answer: Product,

@@ -6,25 +6,41 @@ import { type Outcome, refuse } from '../refusals.ts';
 
 export const AuthType = Type.Enum(['device', 'account']);
 
+export const MAX_DAYS = 36_500;
+
 const POLICY = {
   name: Name,
   auth_type: AuthType,
-  duration_days: Type.Integer({ minimum: 0, maximum: 36_500, description: '0 is for good' }),
+  duration_days: Type.Integer({ minimum: 0, maximum: MAX_DAYS, description: '0 is for good' }),
   max_devices: Type.Integer({ minimum: 1, maximum: 1000, description: 'How many may be bound. One runs at a time' }),
 };
 
-export const NewProduct = Strict({ application_id: Id, ...POLICY, max_devices: Type.Optional(POLICY.max_devices) });
-export const ProductChanges = Strict(Type.Partial(Type.Object(POLICY)).properties);
-export const Product = Type.Object({ product_id: Id, application_id: Id, ...POLICY, created_at: Time });
+/** An authorization has no copy of these, so a change reaches what has been sold. */
+export const OPTIONS = {
+  features: Type.Array(Type.String({ pattern: '^[\\w.:-]{1,64}$' }), { maxItems: 100, uniqueItems: true }),
+  max_borrow_seconds: Type.Integer({ minimum: 0, maximum: 365 * 86_400, description: '0 allows no borrowing' }),
+  trial_days: Type.Integer({ minimum: 0, maximum: 365, description: '0 offers no trial' }),
+};
+
+export const NewProduct = Strict({
+  application_id: Id,
+  ...POLICY,
+  ...Type.Partial(Type.Object({ max_devices: POLICY.max_devices, ...OPTIONS })).properties,
+});
+export const ProductChanges = Strict(Type.Partial(Type.Object({ ...POLICY, ...OPTIONS })).properties);
+export const Product = Type.Object({ product_id: Id, application_id: Id, ...POLICY, ...OPTIONS, created_at: Time });
 export type Product = Static<typeof Product>;
 
-const FIELDS = 'id as product_id, application_id, name, auth_type, duration_days, max_devices, created_at';
+const SETTABLE = 'name, auth_type, duration_days, max_devices, features, max_borrow_seconds, trial_days';
+const FIELDS = `id as product_id, application_id, ${SETTABLE}, created_at`;
+const DEFAULTS = { max_devices: 1, features: [], max_borrow_seconds: 0, trial_days: 0 };
 
 export async function createProduct(sql: Sql, fields: Static<typeof NewProduct>): Promise<Outcome<Product>> {
   const [product] = await sql.query<Product>(
-    `insert into products (application_id, name, auth_type, duration_days, max_devices)
-     select id, $2, $3, $4, $5 from applications where id = $1 returning ${FIELDS}`,
-    [fields.application_id, fields.name, fields.auth_type, fields.duration_days, fields.max_devices ?? 1],
+    `insert into products (application_id, ${SETTABLE})
+     select $1, ${SETTABLE} from jsonb_populate_record(null::products, $2)
+     where exists (select from applications where id = $1::id) returning ${FIELDS}`,
+    [fields.application_id, { ...DEFAULTS, ...fields }],
   );
   return product ?? refuse('application_not_found');
 }
@@ -46,17 +62,16 @@ export function listProducts(
   );
 }
 
-/** Only later activations see the change. */
+/** Only later activations see a change of policy. */
 export async function updateProduct(
   sql: Sql,
   id: string,
   changes: Static<typeof ProductChanges>,
 ): Promise<Outcome<Product>> {
   const [product] = await sql.query<Product>(
-    `update products set name = coalesce($2, name), auth_type = coalesce($3, auth_type),
-       duration_days = coalesce($4, duration_days), max_devices = coalesce($5, max_devices)
+    `update products set (${SETTABLE}) = (select ${SETTABLE} from jsonb_populate_record(products, $2))
      where id = $1 returning ${FIELDS}`,
-    [id, changes.name, changes.auth_type, changes.duration_days, changes.max_devices],
+    [id, changes],
   );
   return product ?? refuse('product_not_found');
 }

@@ -12,6 +12,7 @@ import {
 } from './authorizations.ts';
 import { Code, CodeFilter, issueCodes, listCodes, NewCodes, Refund, refundOrder } from './codes.ts';
 import { STORED_STATUSES } from './entitlements.ts';
+import { Extension, extendAuthorization } from './extension.ts';
 
 export const salesOperations = ({ wakeups }: Services): Operation[] => [
   operation({
@@ -62,6 +63,16 @@ export const salesOperations = ({ wakeups }: Services): Operation[] => [
     answer: Authorization,
     refusals: ['authorization_not_found'],
     run: (tx, _, { params }) => findAuthorization(tx, params.id),
+  }),
+  operation({
+    method: 'POST',
+    path: '/admin/authorizations/:id/extend',
+    summary: 'Add days to a timed authorization or a trial',
+    scopes: ['admin'],
+    body: Extension,
+    answer: Authorization,
+    refusals: ['authorization_not_found'],
+    run: (tx, _, { params, body }) => extendAuthorization(tx, params.id, body.days),
   }),
   operation({
     method: 'PATCH',

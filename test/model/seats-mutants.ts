@@ -77,8 +77,8 @@ export const mutants = [
   },
   {
     name: "a deadline passes the authorization's end",
-    file: 'src/licensing/seats/batch.ts',
-    find: 'right.endsAt ?? Number.POSITIVE_INFINITY',
+    file: 'src/licensing/seats/rights.ts',
+    find: 'endsAt ?? Number.POSITIVE_INFINITY',
     replace: 'Number.POSITIVE_INFINITY',
   },
   {

@@ -12,13 +12,15 @@ import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases, saveRenewals } from '../../leases/rows.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
+import { claimsOfMembers, type ForeignClaim } from '../pools/foreign-claims.ts';
 import { recordTransfer } from '../timeline-events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
-import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants } from './grants.ts';
+import { borrowSecondsOf, readBorrowLimits, refuseLongBorrow } from './borrowing.ts';
+import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
 import type { SeatRequest } from './requests.ts';
-import { checkUsableSeat, type Right, readRights } from './rights.ts';
+import { checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
 
 /**
  * A grant leaves the window open for the rest of its batch, because nobody knows its `lease_id` yet and time stands
@@ -40,7 +42,7 @@ function afterGrant(
 function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFacts: () => GrantFacts): SeatEvent {
   const { now } = right;
   const { deviceHash: origin, instanceHash: holder } = request;
-  const until = Math.min(now + ttlSeconds * 1000, right.endsAt ?? Number.POSITIVE_INFINITY);
+  const until = deadlineFor(now, borrowSecondsOf(request) ?? ttlSeconds, right.endsAt);
   if (request.kind === 'transfer') return { type: 'seat.transfer', target: origin, bound: readFacts().bound };
   if (request.kind === 'acquire') {
     const facts = readFacts();
@@ -67,7 +69,7 @@ export async function serveSeatBatch(
   requests: SeatRequest[],
 ): Promise<(Outcome<SeatAnswer> | typeof LOCKED)[]> {
   const keys = requests.map(({ body }) => body.authorization_id);
-  const [leases, callers, rights, facts] = await Promise.all([
+  const [leases, callers, rights, facts, borrowLimits] = await Promise.all([
     lockFreeLeases(tx, keys),
     identity.read(
       tx,
@@ -75,49 +77,57 @@ export async function serveSeatBatch(
     ),
     readRights(tx, keys),
     readGrantFacts(tx, requests),
+    readBorrowLimits(tx, requests),
   ]);
   const changed = new Map<string, Lease>();
   const renewed = new Map<string, Lease>();
   const grants = new Map<string, SeatGrant>();
+  const foreignClaims: ForeignClaim[] = [];
 
-  const results = requests.map((request) => {
+  const results = requests.map((request, index) => {
     if (request.kind === 'acquire' && request.signal?.aborted) return overloaded();
     const key = request.body.authorization_id;
     const caller = admit(callers.get(request.tokenHash), request.access);
     if (isRefusal(caller)) return caller;
-    const right = checkUsableSeat(caller, rights.get(key));
+    const found = rights.get(key);
+    if (found?.poolId && found.applicationId === caller.applicationId) {
+      const isClaim = request.kind !== 'acquire' && request.kind !== 'transfer';
+      const isOwn = found.userId === caller.userId;
+      if (isOwn && !isClaim) return refusePoolSeat();
+      if (!isOwn && isClaim) foreignClaims.push({ index, poolId: found.poolId, userId: caller.userId });
+    }
+    const right = checkUsableSeat(caller, found);
     if (isRefusal(right)) return right;
     const lease = leases.get(key);
     if (!lease) return LOCKED;
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
     const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, readFacts));
+    if (borrowLimits && decision.accepted !== 'unchanged') {
+      const tooLong = refuseLongBorrow(borrowSecondsOf(request), borrowLimits.get(key));
+      if (tooLong) return tooLong;
+    }
     if (decision.lease !== lease) {
       leases.set(key, decision.lease);
       (decision.accepted === 'renewed' ? renewed : changed).set(key, decision.lease);
     }
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
-      grants.set(key, {
-        authorizationId: key,
-        instanceHash: request.instanceHash,
-        deviceHash: request.deviceHash,
+      const binding = {
         deviceId: request.body.device_id,
         deviceName: request.body.device_name,
-        generation: decision.lease.generation,
-        now: right.now,
         bindingUpToDate: readFacts().upToDate,
         displaced: decision.displaced,
         previousDevice: lease.origin,
-        previousSeenAt: lease.seenAt,
-        previousEndedAt: lease.expiresAt,
-        previousReleased: lease.released,
-      });
+      };
+      grants.set(key, Object.assign(tombstoneOf(lease, decision.lease, right.now), binding));
     }
     if (request.kind === 'transfer' && decision.lease.transferTarget !== lease.transferTarget) {
       recordTransfer(tx, decision.lease, right.now);
     }
     if (decision.accepted === 'released' || decision.accepted === 'transfer_pending') {
+      const { poolId } = right;
       tx.afterCommit(() => wakeups.publish(key));
+      if (poolId) tx.afterCommit(() => wakeups.publish(poolId));
     }
     return seatAnswer(request.kind, decision, right.now, settings.lease);
   });
@@ -131,5 +141,8 @@ export async function serveSeatBatch(
     [...renewed.values()].filter(({ key }) => !changed.has(key)),
   );
   saveGrants(tx, [...grants.values()]);
+  if (foreignClaims.length > 0) {
+    for (const index of await claimsOfMembers(tx, foreignClaims)) results[index] = refuse('lease_stale');
+  }
   return results;
 }

@@ -1,5 +1,6 @@
 /** What a grant reads and writes besides its lease row: bindings and tombstones. A heartbeat needs none of it. */
 import type { BindingFacts } from '../../../machines/lease/events.ts';
+import type { Lease } from '../../../machines/lease/lease.ts';
 import { columns, prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { SeatRequest } from './requests.ts';
@@ -11,20 +12,24 @@ export interface GrantFacts extends Omit<BindingFacts, 'full'> {
   readonly upToDate: boolean;
 }
 
-export interface SeatGrant {
+/** A grant, and how the window before it ended. */
+export interface Tombstone {
   readonly authorizationId: string;
   readonly instanceHash: string;
   readonly deviceHash: string;
-  readonly deviceId: string;
-  readonly deviceName: string | undefined;
   readonly generation: number;
   readonly now: number;
-  readonly bindingUpToDate: boolean;
-  readonly displaced: string | null | undefined;
-  readonly previousDevice: string | null;
   readonly previousSeenAt: number | null;
   readonly previousEndedAt: number | null;
   readonly previousReleased: boolean;
+}
+
+export interface SeatGrant extends Tombstone {
+  readonly deviceId: string;
+  readonly deviceName: string | undefined;
+  readonly bindingUpToDate: boolean;
+  readonly displaced: string | null | undefined;
+  readonly previousDevice: string | null;
 }
 
 // One small row for each request, however many devices are bound.
@@ -84,8 +89,20 @@ export async function readGrantFacts(
   return new Map(asking.map((request, index) => [request, rows[index]]));
 }
 
-export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
-  if (grants.length === 0) return;
+export function tombstoneOf(before: Lease, { generation, holder, origin }: Lease, now: number): Tombstone {
+  return {
+    authorizationId: before.key,
+    instanceHash: holder as string,
+    deviceHash: origin as string,
+    generation,
+    now,
+    previousSeenAt: before.seenAt,
+    previousEndedAt: before.expiresAt,
+    previousReleased: before.released,
+  };
+}
+
+export function saveTombstones(tx: Transaction, grants: Tombstone[]): void {
   tx.send(
     WRITE_TOMBSTONES,
     columns(grants, [
@@ -99,6 +116,11 @@ export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
       'previousReleased',
     ]),
   );
+}
+
+export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
+  if (grants.length === 0) return;
+  saveTombstones(tx, grants);
   const binding = grants.filter(({ bindingUpToDate }) => !bindingUpToDate);
   if (binding.length > 0)
     tx.send(BIND, columns(binding, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));

@@ -2,6 +2,7 @@
 import Type, { type Static } from 'typebox';
 import type { Access } from '../../http/caller.ts';
 import { Id } from '../../http/schemas.ts';
+import { MAX_PROOF_KEYS } from '../../identity/oauth/proof-keys.ts';
 import { hashSecret } from '../../secrets.ts';
 
 const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation' });
@@ -13,15 +14,28 @@ export const Device = Type.Object({
   ...Target.properties,
   device_name: Type.Optional(Type.String({ maxLength: 255 })),
 });
-export const Attempt = Type.Object({ ...Device.properties, instance_id });
+export const Attempt = Type.Object({
+  ...Device.properties,
+  instance_id,
+  borrow_seconds: Type.Optional(Type.Integer({ minimum: 1, description: 'Asks for one long window, to work offline' })),
+});
 export const Claim = Type.Object({ ...Target.properties, instance_id, lease_id: Id, generation: Generation });
+export const Challenge = Type.Partial(
+  Type.Object({
+    nonce: Type.String({ minLength: 1, maxLength: 255, description: 'Asks for a signed `proof`' }),
+    proof_kids: Type.Array(Id, { maxItems: MAX_PROOF_KEYS, description: 'The keys that the program trusts' }),
+  }),
+);
 
+export type Attempt = Static<typeof Attempt>;
+export type PoolAttempt = Omit<Attempt, 'authorization_id'> & { pool_id: string };
+export type Challenge = Static<typeof Challenge>;
 export type Device = Static<typeof Device>;
 export type Claim = Static<typeof Claim>;
 
 export type SeatAction =
   /** A waiting acquire has a `signal`, which is aborted once its caller has gone or the server stops. */
-  | { readonly kind: 'acquire'; readonly body: Static<typeof Attempt>; readonly signal?: AbortSignal }
+  | { readonly kind: 'acquire'; readonly body: Attempt; readonly signal?: AbortSignal }
   | { readonly kind: 'transfer'; readonly body: Static<typeof Target> }
   | { readonly kind: 'heartbeat' | 'watch' | 'release'; readonly body: Claim };
 

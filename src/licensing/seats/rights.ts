@@ -1,12 +1,14 @@
 /** What an authorization allows, and the checks that come before any look at its lease. */
 import { prepared, type Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
-import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
 
 export interface Right {
   readonly id: string;
+  /** For a pool's seat, the member who was last granted it. */
   readonly userId: string | null;
   readonly applicationId: string;
+  readonly poolId: string | null;
   readonly hasSeat: boolean;
   readonly active: boolean;
   readonly maxDevices: number;
@@ -17,7 +19,7 @@ export interface Right {
 
 const READ_RIGHTS = prepared(`
   with clock as materialized (select leasehold_now() as now)
-  select id, user_id as "userId", application_id as "applicationId", auth_type = 'device' as "hasSeat",
+  select id, user_id as "userId", application_id as "applicationId", pool_id as "poolId", auth_type = 'device' as "hasSeat",
     status = 'active' and starts_at <= now and (expires_at is null or expires_at > now) as active,
     max_devices as "maxDevices", epoch_ms(expires_at) as "endsAt", epoch_ms(now) as now
   from clock, authorizations where id = any($1)`);
@@ -31,6 +33,18 @@ export async function readRights(sql: Sql, ids: string[]): Promise<Map<string, R
 
 export async function readRight(sql: Sql, id: string): Promise<Right | undefined> {
   return (await readRights(sql, [id])).get(id);
+}
+
+/** No window outlasts its authorization. */
+export function deadlineFor(now: number, seconds: number, endsAt: number | null): number {
+  return Math.min(now + seconds * 1000, endsAt ?? Number.POSITIVE_INFINITY);
+}
+
+export function refusePoolSeat(): Refusal {
+  return refuse('unsupported_authorization_type', {
+    detail: "A pool's seat has no bindings, and cannot be transferred or acquired by its own id.",
+    fix: 'Acquire with pool_id.',
+  });
 }
 
 export function checkOwnSeat(caller: Caller, right: Right | undefined): Outcome<Right> {

@@ -1,11 +1,13 @@
 import Type from 'typebox';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
-import type { RefusalCode } from '../../refusals.ts';
+import { type RefusalCode, refuse } from '../../refusals.ts';
+import type { PoolDesk } from '../pools/desk.ts';
 import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SeatDesk } from './desk.ts';
 import { checkFence } from './fence.ts';
-import { Attempt, Claim, Generation, Target } from './requests.ts';
+import type { Notary } from './proofs.ts';
+import { Attempt, Challenge, Claim, Generation, type PoolAttempt, Target } from './requests.ts';
 import { MAX_WAIT_SECONDS, type WaitingRoom } from './waiting.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
@@ -18,23 +20,45 @@ const RENEWAL_REFUSALS: RefusalCode[] = [...SEAT_REFUSALS, 'lease_stale', 'lease
 const waitSeconds = (description: string): Type.TOptional<Type.TNumber> =>
   Type.Optional(Type.Number({ minimum: 0, maximum: MAX_WAIT_SECONDS, description }));
 
-export const seatOperations = (desk: SeatDesk, waitingRoom: WaitingRoom): Operation[] => [
+export const seatOperations = (
+  desk: SeatDesk,
+  poolDesk: PoolDesk,
+  waitingRoom: WaitingRoom,
+  notary: Notary,
+): Operation[] => [
   operation({
     method: 'POST',
     path: '/auth/leases/acquire',
-    summary: 'Take the seat for one running instance',
+    summary: 'Take a seat, or any free seat of a pool, for one running instance',
     scopes: ['license:read', 'license:activate'],
     body: Type.Object({
       ...Attempt.properties,
+      ...Challenge.properties,
+      authorization_id: Type.Optional(Id),
+      pool_id: Type.Optional(Type.String({ ...Id, description: 'In place of `authorization_id`' })),
       wait_seconds: waitSeconds('How long to wait for an open window to close. By default, not at all'),
     }),
     answer: LeaseAnswer,
-    refusals: [...RENEWAL_REFUSALS, 'transfer_target_mismatch', 'lease_conflict', 'binding_limit_reached'],
+    refusals: [
+      ...RENEWAL_REFUSALS,
+      'transfer_target_mismatch',
+      'lease_conflict',
+      'binding_limit_reached',
+      'pool_not_found',
+    ],
     serve(call) {
       const { body } = call;
-      return body.wait_seconds
-        ? waitingRoom.acquire(call, body, body.wait_seconds)
-        : desk(call, { kind: 'acquire', body });
+      const topic = body.authorization_id ?? body.pool_id;
+      if (!topic || (body.authorization_id && body.pool_id)) {
+        return Promise.resolve(
+          refuse('invalid_request', { detail: 'authorization_id is required, or else pool_id, but not both' }),
+        );
+      }
+      const ask = (signal?: AbortSignal): ReturnType<PoolDesk> =>
+        body.pool_id
+          ? poolDesk(call, body as PoolAttempt, signal)
+          : desk(call, { kind: 'acquire', body: body as Attempt, signal });
+      return notary.attest(body, body.wait_seconds ? waitingRoom.acquire(call, topic, body.wait_seconds, ask) : ask());
     },
   }),
   operation({
@@ -42,10 +66,10 @@ export const seatOperations = (desk: SeatDesk, waitingRoom: WaitingRoom): Operat
     path: '/auth/leases/heartbeat',
     summary: 'Extend a lease',
     scopes: ['license:read'],
-    body: Claim,
+    body: Type.Object({ ...Claim.properties, ...Challenge.properties }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
-    serve: (call) => desk(call, { kind: 'heartbeat', body: call.body }),
+    serve: (call) => notary.attest(call.body, desk(call, { kind: 'heartbeat', body: call.body })),
   }),
   operation({
     method: 'POST',

@@ -6,14 +6,13 @@
  */
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Gauge } from 'prom-client';
-import type { Static } from 'typebox';
 import { overloaded } from '../../http/envelope.ts';
 import type { Call } from '../../http/operation.ts';
 import { isRefusal, type Outcome } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import type { SeatAnswers } from './answers.ts';
 import { MAX_BATCH, type SeatDesk } from './desk.ts';
-import type { Attempt, Claim } from './requests.ts';
+import type { Claim } from './requests.ts';
 import { tokenLifeReader } from './waiting-tokens.ts';
 
 export const MAX_WAIT_SECONDS = 25;
@@ -36,7 +35,8 @@ interface Standstill {
 }
 
 interface Poll {
-  readonly seat: string;
+  /** A seat's id, or a pool's. */
+  readonly topic: string;
   readonly seconds: number;
   /** Resolves to nothing when there is no point in looking any more. */
   look(): Promise<LeaseOutcome | undefined>;
@@ -81,20 +81,25 @@ export class WaitingRoom {
     // A server that stops still owes a true answer. Only a caller who hung up needs none.
     const hungUp = (): boolean => call.signal().aborted && !this.#services.stopping.aborted;
     return this.#wait(call, {
-      seat: body.authorization_id,
+      topic: body.authorization_id,
       seconds,
       look: () => this.#watchTurn(() => (hungUp() ? undefined : this.#desk(call, { kind: 'watch', body }))),
       standstill: whileRenewable,
     });
   }
 
-  acquire(call: WaitingCall, body: Static<typeof Attempt>, seconds: number): Promise<LeaseOutcome> {
-    // The desk looks at the signal once more as it decides, since the caller may go while the request is queued.
-    const action = { kind: 'acquire', body, signal: call.signal() } as const;
+  /** `ask` gives the signal to its desk, since the caller may go while the request is queued there. */
+  acquire(
+    call: WaitingCall,
+    topic: string,
+    seconds: number,
+    ask: (signal: AbortSignal) => Promise<LeaseOutcome>,
+  ): Promise<LeaseOutcome> {
+    const signal = call.signal();
     return this.#wait(call, {
-      seat: body.authorization_id,
+      topic,
       seconds,
-      look: () => this.#acquireTurn(() => (action.signal.aborted ? undefined : this.#desk(call, action))),
+      look: () => this.#acquireTurn(() => (signal.aborted ? undefined : ask(signal))),
       standstill: whileInConflict,
     });
   }
@@ -109,11 +114,11 @@ export class WaitingRoom {
     }
   }
 
-  async #lookUntilSettled(call: WaitingCall, { seat, seconds, look, standstill }: Poll): Promise<LeaseOutcome> {
+  async #lookUntilSettled(call: WaitingCall, { topic, seconds, look, standstill }: Poll): Promise<LeaseOutcome> {
     const endsAt = performance.now() + seconds * 1000;
     const signal = call.signal();
     const token = await this.#readTokenLife(call.tokenHash);
-    const subscription = this.#services.wakeups.subscribe([seat, ...token.topics]);
+    const subscription = this.#services.wakeups.subscribe([topic, ...token.topics]);
     try {
       let outcome = (await look()) ?? overloaded();
       for (let still = standstill(outcome); still && !signal.aborted; still = standstill(outcome)) {

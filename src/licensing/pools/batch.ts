@@ -1,0 +1,172 @@
+/**
+ * One transaction for any number of pool acquires. It only picks the seat: the lease machine decides on it, as on any.
+ *
+ * A grant makes the member the seat's user. From then on it is an ordinary seat, and its heartbeats know nothing of pools.
+ */
+import { randomUUID } from 'node:crypto';
+import type { BindingFacts } from '../../../machines/lease/events.ts';
+import type { Lease } from '../../../machines/lease/lease.ts';
+import { decide } from '../../../machines/lease/machine.ts';
+import { LOCKED } from '../../db/batcher.ts';
+import { readClock } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { Access } from '../../http/caller.ts';
+import { overloaded } from '../../http/envelope.ts';
+import { admit, type Callers } from '../../identity/callers.ts';
+import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
+import type { LeaseSettings } from '../../settings.ts';
+import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
+import { refuseLongBorrow } from '../seats/borrowing.ts';
+import { tombstoneOf } from '../seats/grants.ts';
+import type { PoolAttempt } from '../seats/requests.ts';
+import { deadlineFor, type Right, readRights } from '../seats/rights.ts';
+import {
+  lockFreePools,
+  lockFreeSeats,
+  type PoolGrant,
+  readFirstFreeAt,
+  readStandings,
+  type Standing,
+  savePoolGrants,
+} from './rows.ts';
+
+export interface PoolRequest {
+  readonly tokenHash: string;
+  readonly access: Access;
+  readonly body: PoolAttempt;
+  readonly deviceHash: string;
+  readonly instanceHash: string;
+  readonly signal: AbortSignal | undefined;
+}
+
+type Result = Outcome<LeaseAnswer> | typeof LOCKED;
+/** A request from a member of a pool that this batch has locked. */
+type Admitted = PoolRequest & Standing & { readonly poolId: string; readonly userId: string };
+
+const NO_DEVICE_LIMIT: BindingFacts = { bound: true, full: false, previousBound: false, leastRecentlyUsed: null };
+
+const isAdmitted = (entry: Admitted | Result): entry is Admitted => entry !== LOCKED && 'poolId' in entry;
+
+async function admitAll(
+  tx: Transaction,
+  identity: Callers,
+  requests: PoolRequest[],
+): Promise<(Admitted | Refusal | typeof LOCKED)[]> {
+  const [locked, callers] = await Promise.all([
+    lockFreePools(
+      tx,
+      requests.map(({ body }) => body.pool_id),
+    ),
+    identity.read(
+      tx,
+      requests.map(({ tokenHash }) => tokenHash),
+    ),
+  ]);
+  const standings = await readStandings(
+    tx,
+    requests.map(({ body, tokenHash, instanceHash }) => ({
+      poolId: body.pool_id,
+      userId: callers.get(tokenHash)?.userId,
+      instanceHash,
+    })),
+  );
+  return requests.map((request, index) => {
+    const caller = admit(callers.get(request.tokenHash), request.access);
+    if (isRefusal(caller)) return caller;
+    const standing = standings[index];
+    const poolId = request.body.pool_id;
+    if (!standing?.applicationId || standing.applicationId !== caller.applicationId) return refuse('pool_not_found');
+    return locked.has(poolId) && standing.userLocked
+      ? { ...request, ...standing, poolId, userId: caller.userId }
+      : LOCKED;
+  });
+}
+
+interface Seats {
+  /** The database's time once they were locked. */
+  readonly now: number;
+  readonly leases: Map<string, Lease>;
+  /** Of the seats that these instances were granted before. */
+  readonly rights: Map<string, Right>;
+  /** By pool: as many as there are newcomers, if it has that many. */
+  readonly free: Map<string, Lease[]>;
+}
+
+async function lockSeats(tx: Transaction, requests: Admitted[]): Promise<Seats> {
+  const earlier = requests.flatMap(({ earlierSeat }) => earlierSeat ?? []);
+  const wanted = new Map<string, number>();
+  for (const { poolId, earlierSeat } of requests) if (!earlierSeat) wanted.set(poolId, (wanted.get(poolId) ?? 0) + 1);
+  const [free, leases, rights, now] = await Promise.all([
+    Promise.all([...wanted].map(async ([id, count]) => [id, await lockFreeSeats(tx, id, count)] as const)),
+    earlier.length > 0 ? lockFreeLeases(tx, earlier) : new Map<string, Lease>(),
+    earlier.length > 0 ? readRights(tx, earlier) : new Map<string, Right>(),
+    readClock(tx),
+  ]);
+  return { now, leases, rights, free: new Map(free) };
+}
+
+export async function servePoolBatch(
+  tx: Transaction,
+  settings: LeaseSettings,
+  identity: Callers,
+  requests: PoolRequest[],
+): Promise<Result[]> {
+  const entries = await admitAll(tx, identity, requests);
+  const { now, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
+  const grants = new Map<string, PoolGrant>();
+
+  function acquire(request: Admitted, lease: Lease, tombstoned: boolean): Result {
+    const { poolId, userId, instanceHash: holder, deviceHash: origin, body } = request;
+    const until = deadlineFor(now, body.borrow_seconds ?? settings.ttlSeconds, request.endsAt);
+    const offer = { leaseId: randomUUID(), holder, origin, now, until };
+    const decision = decide(lease, { type: 'seat.acquire', ...offer, tombstoned, bindings: NO_DEVICE_LIMIT });
+    if (decision.accepted === 'granted') {
+      const tombstone = tombstoneOf(lease, decision.lease, now);
+      leases.set(lease.key, decision.lease);
+      grants.set(`${holder} ${poolId}`, { ...tombstone, poolId, userId, deviceName: body.device_name });
+    }
+    const answer = leaseAnswer(decision, now, settings);
+    return isRefusal(answer) ? answer : { ...answer, authorization_id: lease.key };
+  }
+
+  /** Gives the request back if the pool has no seat for it. */
+  function serve(request: Admitted): Result | Admitted {
+    const { poolId, userId, instanceHash, body } = request;
+    if (request.signal?.aborted) return overloaded();
+    if (request.endsAt !== null && now >= request.endsAt) return refuse('authorization_inactive');
+
+    const justGranted = grants.get(`${instanceHash} ${poolId}`);
+    const earlierSeat = justGranted?.authorizationId ?? request.earlierSeat;
+    if (earlierSeat) {
+      const lease = leases.get(earlierSeat);
+      if (!lease) return LOCKED;
+      const right = rights.get(earlierSeat);
+      if ((justGranted ?? right)?.userId !== userId) return refuse('lease_stale');
+      return justGranted || right?.active ? acquire(request, lease, true) : refuse('authorization_inactive');
+    }
+    const tooLong = refuseLongBorrow(body.borrow_seconds, request.maxBorrowSeconds ?? 0);
+    if (tooLong) return tooLong;
+    const seat = free.get(poolId)?.shift();
+    return seat ? acquire(request, seat, false) : request;
+  }
+
+  const results = entries.map((entry) => (isAdmitted(entry) ? serve(entry) : entry));
+  saveLeases(
+    tx,
+    [...grants.values()].map(({ authorizationId }) => leases.get(authorizationId) as Lease),
+  );
+  savePoolGrants(tx, [...grants.values()]);
+
+  const fullPools = [...new Set(results.filter(isAdmitted).map(({ poolId }) => poolId))];
+  const firstFree = new Map(
+    await Promise.all(fullPools.map(async (id) => [id, await readFirstFreeAt(tx, id)] as const)),
+  );
+  return results.map((result) => {
+    if (!isAdmitted(result)) return result;
+    const freeAt = firstFree.get(result.poolId) ?? null;
+    if (freeAt === null) return refuse('authorization_inactive');
+    // A seat that is free, and yet was not found, was locked just then.
+    return freeAt > now ? conflict(now, freeAt) : LOCKED;
+  });
+}

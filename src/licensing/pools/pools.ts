@@ -1,0 +1,69 @@
+/** A pool as its members and an admin see it. */
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import type { Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { Caller } from '../../http/caller.ts';
+import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
+import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
+import { OPTIONS } from '../products.ts';
+
+export const PoolEntitlement = Type.Object({
+  pool_id: Id,
+  name: Name,
+  application_id: Id,
+  product_id: Id,
+  seats: Type.Integer(),
+  status: Type.Enum(['active', 'disabled', 'expired']),
+  expires_at: Nullable(Time),
+  features: OPTIONS.features,
+  max_borrow_seconds: OPTIONS.max_borrow_seconds,
+});
+export type PoolEntitlement = Static<typeof PoolEntitlement>;
+
+export const Pool = Type.Object({
+  ...PoolEntitlement.properties,
+  seats_in_use: Type.Integer({ description: 'Open windows, those of removed seats too' }),
+  members: Type.Integer(),
+  created_at: Time,
+});
+export type Pool = Static<typeof Pool>;
+
+export const PoolFilter = Type.Partial(Type.Object({ product_id: Id, user_id: Id, name: Name }));
+
+const ENTITLEMENT_FIELDS = `
+  p.id as pool_id, p.name, product.application_id, p.product_id, counted.seats,
+  case when p.expires_at <= (select leasehold_now()) then 'expired' when counted.seats = 0 then 'disabled' else 'active' end
+    as status,
+  p.expires_at, product.features, product.max_borrow_seconds`;
+const FROM = `
+  from pools p join products product on product.id = p.product_id,
+    lateral (select count(*) as seats from authorizations where pool_id = p.id and status = 'active') counted`;
+const SELECT = `
+  select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,
+    (select count(*) from authorizations a join leases l on l.key = a.id
+     where a.pool_id = p.id and not l.released and l.expires_at > (select leasehold_now())) as seats_in_use
+  ${FROM}`;
+const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
+
+export async function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
+  const [pool] = await sql.query<Pool>(`${SELECT} where p.id = $1`, [id]);
+  return pool ?? refuse('pool_not_found');
+}
+
+export function listPools(sql: Sql, filter: PageRequest & Static<typeof PoolFilter>): Promise<Page<Pool>> {
+  const where = { 'p.product_id = ?': filter.product_id, 'p.name = ?': filter.name, [HAS_MEMBER]: filter.user_id };
+  return readPage<Pool>(sql, { select: SELECT, where, orderBy: 'p.id', cursorField: 'pool_id' }, filter);
+}
+
+export function listOwnPools(sql: Sql, caller: Caller, page: PageRequest): Promise<Page<PoolEntitlement>> {
+  const where = { [HAS_MEMBER]: caller.userId, 'product.application_id = ?': caller.applicationId };
+  const select = `select ${ENTITLEMENT_FIELDS} ${FROM}`;
+  return readPage<PoolEntitlement>(sql, { select, where, orderBy: 'p.id', cursorField: 'pool_id' }, page);
+}
+
+/** Waits for the pool's grants in flight and keeps new ones out. Refuses if there is no such pool. */
+export async function lockPool(tx: Transaction, id: string): Promise<Refusal | undefined> {
+  const locked = await tx.query('select from pools where id = $1 for no key update', [id]);
+  return locked.length > 0 ? undefined : refuse('pool_not_found');
+}

@@ -1,0 +1,106 @@
+import Type from 'typebox';
+import { named } from '../../db/pages.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { isRefusal } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { Extension, extendPool } from '../extension.ts';
+import { addMembers, listMembers, Member, MemberIds, removeMember } from './members.ts';
+import { findPool, listPools, Pool, PoolFilter } from './pools.ts';
+import { createPool, listPoolSeats, NewPool, PoolChanges, PoolSeat, updatePool } from './seats.ts';
+
+export const poolOperations = ({ wakeups }: Services): Operation[] => [
+  operation({
+    method: 'POST',
+    path: '/admin/pools',
+    summary: 'Make a pool of seats that its members share',
+    scopes: ['admin'],
+    body: NewPool,
+    answer: Pool,
+    refusals: ['product_not_found', 'user_not_found', 'unsupported_authorization_type'],
+    run: (tx, _, { body }) => createPool(tx, body),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/pools',
+    summary: 'List pools',
+    scopes: ['admin'],
+    query: Strict({ ...PoolFilter.properties, ...PAGING }),
+    answer: Type.Object({ pools: Type.Array(Pool), next_cursor }),
+    run: async (tx, _, { query }) => named('pools', await listPools(tx, query)),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/pools/:id',
+    summary: 'Show a pool',
+    scopes: ['admin'],
+    answer: Pool,
+    refusals: ['pool_not_found'],
+    run: (tx, _, { params }) => findPool(tx, params.id),
+  }),
+  operation({
+    method: 'PATCH',
+    path: '/admin/pools/:id',
+    summary: "Change a pool's name or its number of seats. Open windows stay open",
+    scopes: ['admin'],
+    body: PoolChanges,
+    answer: Pool,
+    refusals: ['pool_not_found'],
+    run: (tx, _, { params, body }) => updatePool(tx, wakeups, params.id, body),
+  }),
+  operation({
+    method: 'POST',
+    path: '/admin/pools/:id/extend',
+    summary: 'Add days to a timed pool',
+    scopes: ['admin'],
+    body: Extension,
+    answer: Pool,
+    refusals: ['pool_not_found'],
+    run: (tx, _, { params, body }) => extendPool(tx, params.id, body.days),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/pools/:id/seats',
+    summary: "List a pool's seats, and who holds them",
+    scopes: ['admin'],
+    query: Strict(PAGING),
+    answer: Type.Object({ seats: Type.Array(PoolSeat), next_cursor }),
+    refusals: ['pool_not_found'],
+    async run(tx, _, { params, query }) {
+      const [pool, page] = await Promise.all([findPool(tx, params.id), listPoolSeats(tx, params.id, query)]);
+      return isRefusal(pool) ? pool : named('seats', page);
+    },
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/pools/:id/members',
+    summary: "List a pool's members",
+    scopes: ['admin'],
+    query: Strict(PAGING),
+    answer: Type.Object({ members: Type.Array(Member), next_cursor }),
+    refusals: ['pool_not_found'],
+    async run(tx, _, { params, query }) {
+      const [pool, page] = await Promise.all([findPool(tx, params.id), listMembers(tx, params.id, query)]);
+      return isRefusal(pool) ? pool : named('members', page);
+    },
+  }),
+  operation({
+    method: 'POST',
+    path: '/admin/pools/:id/members',
+    summary: 'Add members to a pool',
+    scopes: ['admin'],
+    body: Strict({ member_ids: MemberIds }),
+    answer: Pool,
+    refusals: ['pool_not_found', 'user_not_found'],
+    run: (tx, _, { params, body }) => addMembers(tx, params.id, body.member_ids),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/admin/pools/:id/members/:user_id',
+    summary: 'Remove a member, and revoke their leases. Open windows stay open',
+    scopes: ['admin'],
+    answer: Pool,
+    refusals: ['pool_not_found'],
+    run: (tx, _, { params }) => removeMember(tx, wakeups, params.id, params.user_id),
+  }),
+];

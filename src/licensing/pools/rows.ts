@@ -1,0 +1,97 @@
+/** What a batch of pool acquires reads and writes. It skips whatever is locked, and so never waits for anyone. */
+import type { Lease } from '../../../machines/lease/lease.ts';
+import { columns, prepared, queryOne, type Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { LEASE_FIELDS } from '../../leases/rows.ts';
+import { saveTombstones, type Tombstone } from '../seats/grants.ts';
+
+export interface Applicant {
+  readonly poolId: string;
+  readonly userId: string | undefined;
+  readonly instanceHash: string;
+}
+
+export interface Standing {
+  /** These three are the pool's, and null if there is no such pool or the user is no member. */
+  readonly applicationId: string | null;
+  readonly endsAt: number | null;
+  readonly maxBorrowSeconds: number | null;
+  /** False while the user is being deleted. */
+  readonly userLocked: boolean;
+  /** The seat that this instance was granted before. */
+  readonly earlierSeat: string | null;
+}
+
+export interface PoolGrant extends Tombstone {
+  readonly poolId: string;
+  readonly userId: string;
+  readonly deviceName: string | undefined;
+}
+
+const LOCK_POOLS = prepared('select id from pools where id = any($1) for no key update skip locked');
+
+const READ_STANDINGS = prepared(`
+  select pool.*,
+    (select true from users where id = asked.user_id for key share skip locked) is not null as "userLocked",
+    (select authorization_id from pool_grants where pool_id = asked.pool_id and instance_hash = asked.instance)
+      as "earlierSeat"
+  from unnest($1::text[], $2::text[], $3::text[]) with ordinality asked (pool_id, user_id, instance, position)
+    left join lateral (
+      select application_id as "applicationId", epoch_ms(expires_at) as "endsAt", max_borrow_seconds as "maxBorrowSeconds"
+      from pools p join products on products.id = p.product_id
+      where p.id = asked.pool_id and (select true from pool_members where pool_id = p.id and user_id = asked.user_id)
+      limit 1
+    ) pool on true
+  order by asked.position`);
+
+// No index may cover a deadline, so this walks the seats: on from the one granted last, then round from the first.
+const freeSeats = (side: '>' | '<='): string => `
+  select l.* from authorizations a join leases l on l.key = a.id
+  where a.pool_id = $1 and a.id ${side} (select last_seat_id from pools where id = $1) and a.status = 'active'
+    and (l.released or l.expires_at <= (select leasehold_now()))
+  order by a.id limit $2 for no key update skip locked`;
+const LOCK_FREE_SEATS = prepared(`
+  with onward as (${freeSeats('>')}), again as (${freeSeats('<=')})
+  select ${LEASE_FIELDS} from (table onward union all table again limit $2) free`);
+
+const READ_FIRST_FREE_AT = prepared(`
+  select min((select case when released then 0 else epoch_ms(expires_at) end from leases where key = a.id)) as at
+  from authorizations a where pool_id = $1 and status = 'active'`);
+
+const WRITE_GRANTS = prepared(`
+  insert into pool_grants (pool_id, instance_hash, authorization_id, device_name)
+  select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])`);
+
+const HAND_OVER = prepared(`
+  update authorizations a set user_id = new.user_id from unnest($1::text[], $2::text[]) new (id, user_id)
+  where a.id = new.id and a.user_id is distinct from new.user_id`);
+
+const MOVE_ON = prepared(`
+  update pools set last_seat_id = new.seat from unnest($1::text[], $2::text[]) new (id, seat) where pools.id = new.id`);
+
+export async function lockFreePools(tx: Transaction, ids: string[]): Promise<Set<string>> {
+  return new Set((await tx.query<{ id: string }>(LOCK_POOLS, [ids])).map(({ id }) => id));
+}
+
+/** In the applicants' order. */
+export function readStandings(tx: Transaction, applicants: Applicant[]): Promise<Standing[]> {
+  return tx.query<Standing>(READ_STANDINGS, columns(applicants, ['poolId', 'userId', 'instanceHash']));
+}
+
+export function lockFreeSeats(tx: Transaction, poolId: string, count: number): Promise<Lease[]> {
+  return tx.query<Lease>(LOCK_FREE_SEATS, [poolId, count]);
+}
+
+/** The earliest deadline, which is in the past if a seat is free. Null for a pool with no seats. */
+export async function readFirstFreeAt(sql: Sql, poolId: string): Promise<number | null> {
+  return (await queryOne<{ at: number | null }>(sql, READ_FIRST_FREE_AT, [poolId])).at;
+}
+
+export function savePoolGrants(tx: Transaction, grants: PoolGrant[]): void {
+  if (grants.length === 0) return;
+  const lastSeats = new Map(grants.map(({ poolId, authorizationId }) => [poolId, authorizationId]));
+  saveTombstones(tx, grants);
+  tx.send(WRITE_GRANTS, columns(grants, ['poolId', 'instanceHash', 'authorizationId', 'deviceName']));
+  tx.send(HAND_OVER, columns(grants, ['authorizationId', 'userId']));
+  tx.send(MOVE_ON, [[...lastSeats.keys()], [...lastSeats.values()]]);
+}

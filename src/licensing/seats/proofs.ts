@@ -1,0 +1,88 @@
+/**
+ * Signs a lease for a program that trusts a key rather than an address.
+ *
+ * It happens after the lease's batch has committed, so no lock is held meanwhile and no other request pays for it.
+ */
+import { type CryptoKey, importJWK, SignJWT } from 'jose';
+import { Batcher } from '../../db/batcher.ts';
+import { prepared } from '../../db/sql.ts';
+import { loadPrivateProofKeys, type PrivateProofKey } from '../../identity/oauth/proof-keys.ts';
+import { isRefusal, type Outcome } from '../../refusals.ts';
+import { hashSecret } from '../../secrets.ts';
+import type { Services } from '../../services.ts';
+import type { LeaseAnswer } from './answers.ts';
+import { MAX_BATCH, MAX_PENDING } from './desk.ts';
+import type { Challenge } from './requests.ts';
+
+interface Subject {
+  readonly authorization_id: string;
+  readonly aud: string;
+  readonly product_id: string;
+  readonly features: string[];
+}
+
+type ProofRequest = Challenge & { authorization_id?: string; device_id: string; instance_id: string };
+
+const READ_SUBJECTS = prepared(`
+  select subject.* from unnest($1::text[]) with ordinality asked (id, position), lateral (
+    select id as authorization_id, product_id, (select features from products where id = a.product_id),
+      (select client_id from applications where id = a.application_id) as aud
+    from authorizations a where id = asked.id
+  ) subject order by asked.position`);
+
+const epochSeconds = (time: string): number => Math.floor(Date.parse(time) / 1000);
+
+export class Notary {
+  readonly #services: Services;
+  readonly #reader: Batcher<string, { subject: Subject; keys: PrivateProofKey[] }>;
+  readonly #imported = new Map<string, Promise<CryptoKey | Uint8Array>>();
+
+  constructor(services: Services) {
+    const { db } = services;
+    this.#services = services;
+    this.#reader = new Batcher({
+      maxBatch: MAX_BATCH,
+      maxPending: MAX_PENDING,
+      maxLockWaitMs: 0,
+      async run(ids) {
+        const [subjects, keys] = await Promise.all([db.query<Subject>(READ_SUBJECTS, [ids]), loadPrivateProofKeys(db)]);
+        return subjects.map((subject) => ({ subject, keys }));
+      },
+    });
+  }
+
+  /** Adds `proof` to the lease of a request that has a nonce. */
+  attest(request: ProofRequest, deciding: Promise<Outcome<LeaseAnswer>>): Promise<Outcome<LeaseAnswer>> {
+    if (request.nonce === undefined) return deciding;
+    return deciding.then(async (lease) =>
+      isRefusal(lease) ? lease : { ...lease, proof: await this.#sign(request, lease) },
+    );
+  }
+
+  async #sign(request: ProofRequest, lease: LeaseAnswer): Promise<string> {
+    const { subject, keys } = await this.#reader.submit((lease.authorization_id ?? request.authorization_id) as string);
+    const key = (keys.find(({ kid }) => request.proof_kids?.includes(kid)) ?? keys[0]) as PrivateProofKey;
+    const { lease_id, generation, server_time, expires_at } = lease;
+    return new SignJWT({
+      ...subject,
+      iss: this.#services.publicUrl(),
+      iat: epochSeconds(server_time),
+      exp: epochSeconds(expires_at),
+      nonce: request.nonce,
+      instance_hash: hashSecret(request.instance_id),
+      device_hash: hashSecret(request.device_id),
+      lease_id,
+      generation,
+      server_time,
+      expires_at,
+    })
+      .setProtectedHeader({ alg: 'EdDSA', typ: 'lease+jwt', kid: key.kid })
+      .sign(await this.#import(key));
+  }
+
+  #import({ kid, jwk }: PrivateProofKey): Promise<CryptoKey | Uint8Array> {
+    const key = this.#imported.get(kid) ?? importJWK(jwk);
+    this.#imported.set(kid, key);
+    return key;
+  }
+}
