@@ -1,5 +1,6 @@
-/** Heartbeats with a million seats in use, against ten thousand, in alternating rounds. */
+/** A million seats in use, against ten thousand: heartbeats in alternating rounds, and then every other call. */
 import { type Bench, figure, median, spread } from './harness/bench.ts';
+import { timeCalls } from './harness/calls.ts';
 import { flatOut } from './harness/load.ts';
 import { heartbeats, seedSeats } from './harness/seats.ts';
 import { startLeasehold } from './harness/servers.ts';
@@ -13,8 +14,8 @@ export default async function scale(bench: Bench): Promise<void> {
   const sides = [];
   for (const held of [most, 10_000]) {
     const server = await startLeasehold(bench, { LICENSE_LEASE_TTL_SECONDS: `${ttlSeconds}` });
-    await seedSeats(bench, server, { held, ttlSeconds });
-    sides.push({ server, workload: heartbeats(server, held) });
+    const shop = await seedSeats(bench, server, { held, ttlSeconds });
+    sides.push({ server, shop, held, workload: heartbeats(server, held) });
   }
   for (const { workload } of sides) await flatOut(workload, 256, 2 * seconds);
 
@@ -37,4 +38,12 @@ export default async function scale(bench: Bench): Promise<void> {
   }
   bench.report('Heartbeats a second', rows);
   console.log(`Peak memory: ${figure(Math.max(...sides.map(({ server }) => server.peakMegabytes())))} MB`);
+
+  const calls: Record<string, Record<string, string | number>> = {};
+  for (const { server, shop, held } of sides.toReversed()) {
+    for (const [Call, ms] of await timeCalls(bench, server, shop, held)) {
+      calls[Call] = { Call, ...calls[Call], [`${figure(held)} seats`]: ms };
+    }
+  }
+  bench.report('One call at a time, median milliseconds', Object.values(calls));
 }

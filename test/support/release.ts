@@ -6,7 +6,7 @@ import { CLI, temporaryDirectory } from './cli.ts';
 /** A copy of the built package with more migrations, as a later release would be. */
 export function nextRelease(t, migrations) {
   const root = temporaryDirectory(t);
-  for (const name of ['package.json', 'dist', 'migrations']) {
+  for (const name of ['package.json', 'dist', 'migrations', 'src/http/pages/assets']) {
     cpSync(join(PACKAGE_ROOT, name), join(root, name), { recursive: true });
   }
   symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(root, 'node_modules'));
