@@ -1,0 +1,111 @@
+/** One fault at a time between a server and its database. */
+import { join } from 'node:path';
+import t from 'tap';
+import { apiAs } from '../support/api.ts';
+import { startServeProcess } from '../support/cli.ts';
+import { migratedDatabase } from '../support/database.ts';
+import { device, openShop } from '../support/licensing.ts';
+import { startServer } from '../support/server.ts';
+import { until } from '../support/until.ts';
+import { urlThrough } from './rig/postgres.ts';
+import { asksToCommit, startProxy } from './rig/proxy.ts';
+
+async function proxiedDatabase(t) {
+  const database = await migratedDatabase(t);
+  const path = join(decodeURIComponent(new URL(database.url).hostname), '.s.PGSQL.5432');
+  const proxy = await startProxy(t, () => ({ path }));
+  return { database, proxy, url: urlThrough(proxy, database.name) };
+}
+
+async function twoSeats({ admin }) {
+  const shop = await openShop(admin);
+  const sales = [await shop.sell(), await shop.sell()];
+  return sales.map(({ customer, authorization_id }) => ({ customer, ...device(customer, authorization_id) }));
+}
+
+/** Calls `strike` in place of passing on the next message that passes `test`, and resolves once it has. */
+function onNext(proxy, test, strike) {
+  return new Promise((resolve) => {
+    proxy.intercept = (link, bytes) => {
+      if (!test(bytes)) return false;
+      proxy.intercept = undefined;
+      strike(link, bytes);
+      resolve(link);
+      return true;
+    };
+  });
+}
+
+const commitOf = (seat) => (bytes) => asksToCommit(bytes) && bytes.includes(seat.authorization_id);
+
+t.test('a frozen server delays the seats that it had locked by at most 5 s, and the others not at all', async (t) => {
+  const { database, proxy, url } = await proxiedDatabase(t);
+  const healthy = await startServer(t, { database });
+  const frozen = await startServeProcess(t, { DATABASE_URL: url }, ['--no-workers']);
+  const [locked, other] = await twoSeats(healthy);
+  const [lockedLease, otherLease] = [await locked.acquire(), await other.acquire()];
+  const atFrozen = device(apiAs(frozen.url, locked.customer.token), locked.authorization_id, locked.device_id);
+
+  // It is stopped just before the statement that locks the seat reaches the database.
+  const stopped = new Promise((resolve) => {
+    proxy.intercept = (_link, bytes) => {
+      if (bytes.includes(locked.authorization_id)) resolve(frozen.child.kill('SIGSTOP'));
+    };
+  });
+  const interrupted = atFrozen.tryHeartbeat(lockedLease);
+  await stopped;
+  proxy.intercept = undefined;
+  const isLocked = async () =>
+    (await database.sql('select from leases where key = $1 for update skip locked', [locked.authorization_id]))
+      .length === 0;
+  await until(isLocked);
+
+  const delayed = locked.tryHeartbeat(lockedLease);
+  await other.heartbeat(otherLease);
+  t.ok(await isLocked(), 'the other seat is answered while the lock still stands');
+  t.has(await delayed, { status: 200 }, 'the locked seat is answered while the server is still frozen');
+
+  const [limit] = await healthy.app.services.batchDb.query(
+    `select setting::int as ms from pg_settings where name = 'idle_in_transaction_session_timeout'`,
+  );
+  t.ok(limit.ms > 0 && limit.ms < 5000, 'the database ends its transaction within 5 s');
+
+  frozen.child.kill('SIGCONT');
+  t.has(await interrupted, { status: 500 }, 'once thawed, it acknowledges nothing');
+  t.has(await atFrozen.tryHeartbeat(lockedLease), { status: 200 }, 'and it serves again');
+});
+
+t.test("a hung connection does not stop a server's seats", async (t) => {
+  const { proxy, url } = await proxiedDatabase(t);
+  const server = await startServer(t, { database: { url } });
+  const [caught, other] = await twoSeats(server);
+  const lease = await caught.acquire();
+
+  const hung = onNext(proxy, commitOf(caught), (link) => link.hang());
+  const answered = [];
+  const stuck = caught.tryHeartbeat(lease).finally(() => answered.push('stuck'));
+  const link = await hung;
+  await other.acquire().then(() => answered.push('other seat'));
+  await caught.heartbeat(lease).then(() => answered.push('same seat'));
+  link.cut();
+  t.has(await stuck, { status: 500 });
+  t.same(answered, ['other seat', 'same seat', 'stuck']);
+});
+
+t.test('a connection that is cut at COMMIT is a 500, and the retry gets the one lease', async (t) => {
+  const { database, proxy, url } = await proxiedDatabase(t);
+  const [early, late] = await twoSeats(await startServer(t, { database: { url } }));
+  const cuts = [
+    [early, (link, bytes) => link.cutBeforeCommit(bytes), 0],
+    [late, (link, bytes) => link.cutAfterCommit(bytes, () => {}), 1],
+  ];
+  for (const [seat, cut, generation] of cuts) {
+    const attempt = { instance_id: 'the-same-instance-on-both-of-the-tries' };
+    onNext(proxy, commitOf(seat), cut);
+    t.has(await seat.tryAcquire(attempt), { status: 500 });
+    t.same(await database.sql('select generation::int from leases where key = $1', [seat.authorization_id]), [
+      { generation },
+    ]);
+    t.has(await seat.acquire(attempt), { generation: 1 });
+  }
+});
