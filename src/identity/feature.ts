@@ -1,3 +1,4 @@
+import { Database } from '../db/database.ts';
 import type { Feature } from '../http/operation.ts';
 import { serveAssets } from '../http/pages/assets.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
@@ -15,6 +16,9 @@ import { userOperations } from './user-routes.ts';
 
 export async function identity(services: Services): Promise<Feature> {
   const provider = lazyProvider(services);
+  // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
+  const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3 });
+  const tokenProvider = lazyProvider({ ...services, db: tokenDb });
   const pages = [
     ...signInPages(services),
     ...accountPages(services),
@@ -29,9 +33,10 @@ export async function identity(services: Services): Promise<Feature> {
       ...tokenOperations(services),
       ...applicationOperations(services),
     ],
+    close: () => tokenDb.close(),
     routes: async (app) => {
       serveAssets(app);
-      await app.register(oauthRoutes(provider));
+      await app.register(oauthRoutes(provider, tokenProvider));
       await app.register(pageRoutes(services.publicUrl, pages));
     },
   };

@@ -9,6 +9,7 @@ import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
+import { answerOverload } from './overload.ts';
 import {
   ACCESS_TOKEN_SECONDS,
   AUTHORIZATION_CODE_SECONDS,
@@ -124,6 +125,8 @@ export async function createProvider(services: Services): Promise<Provider> {
     generateTokenId: () => newRefreshToken(Provider.ctx?.oidc.entities.RotatedRefreshToken?.jti),
   });
 
+  const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
+  answerOverload(provider, logFault);
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
     // Resuming takes no parameters, and the provider's error handler throws on a stray `client_id`.
@@ -138,8 +141,6 @@ export async function createProvider(services: Services): Promise<Provider> {
     });
   });
 
-  const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
-  provider.on('server_error', (_ctx, err) => logFault(err));
   provider.onerror = logFault;
   return provider;
 }

@@ -42,13 +42,14 @@ export function lazyProvider(services: Services): LazyProvider {
   };
 }
 
-export function oauthRoutes(lazy: LazyProvider): FastifyPluginAsync {
+export function oauthRoutes(general: LazyProvider, forTokens: LazyProvider): FastifyPluginAsync {
   return async (app) => {
     // The provider reads bodies itself.
     app.removeAllContentTypeParsers();
     app.addContentTypeParser('*', (_request, _body, done) => done(null));
 
     for (const url of PROVIDER_PATHS) {
+      const lazy = url === OAUTH_PATHS.token ? forTokens : general;
       app.route({
         method: ['GET', 'POST', 'OPTIONS'],
         url,
@@ -65,6 +66,8 @@ export function oauthRoutes(lazy: LazyProvider): FastifyPluginAsync {
           reply.hijack();
           reply.raw.setHeaders(new Map(Object.entries(pageHeaders({ formsLeaveSite: true }))));
           await provider.callback()(request.raw, reply.raw);
+          if (reply.raw.statusCode >= 500)
+            app.traffic.countRefusal(reply.raw.statusCode === 503 ? 'overloaded' : 'server_error');
         },
       });
     }
