@@ -5,8 +5,8 @@ import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import { prepared, type Sql } from '../src/db/sql.ts';
 import { type Fence, fencedBatcher, MAX_BATCH } from '../src/jobs/fences.ts';
 import { Ledger, type News } from '../src/jobs/ledger.ts';
-import { dropTickets, type Ticket } from '../src/jobs/tickets.ts';
 import type { Services } from '../src/services.ts';
+import { dropTickets, type Ticket } from '../src/tickets.ts';
 
 /** All that sending a job takes. */
 export interface Parcel {
@@ -31,13 +31,12 @@ const READ_PARCELS = prepared(`
 
 /** Payloads can be large, so they are read before any lock is taken. */
 export async function readParcels(sql: Sql, tickets: readonly Ticket[]): Promise<Parcel[]> {
-  if (tickets.length === 0) return [];
   const rows = await sql.query<Omit<Parcel, 'ticket'> & { id: string }>(READ_PARCELS, [
-    tickets.map(({ jobId }) => jobId),
+    tickets.map(({ subjectId }) => subjectId),
   ]);
   const byId = new Map(rows.map((row) => [row.id, row]));
   return tickets.flatMap((ticket) => {
-    const row = byId.get(ticket.jobId);
+    const row = byId.get(ticket.subjectId);
     return row ? [{ ...row, ticket }] : [];
   });
 }
@@ -48,21 +47,21 @@ export function authoriser(services: Services): Batcher<Parcel, Permit | null> {
     maxPending: Number.POSITIVE_INFINITY,
     keysOf: ({ fences }) => fences.map(({ key }) => key),
     async serve(tx, locking, parcels) {
-      const jobIds = parcels.map(({ ticket }) => ticket.jobId);
+      const jobIds = parcels.map(({ ticket }) => ticket.subjectId);
       const [rows, ledger] = await Promise.all([locking, Ledger.open(tx, jobIds)]);
       const superseded: Ticket[] = [];
       const permits = parcels.map(({ ticket, fences }) => {
-        if (ledger.get(ticket.jobId).ticket !== ticket.id) {
+        if (ledger.get(ticket.subjectId).ticket !== ticket.id) {
           superseded.push(ticket);
           return null;
         }
         if (fences.some(({ key }) => rows.isBusy(key))) return LOCKED;
         const lost = fences.find((fence) => !rows.holds(fence));
-        const sequel = ledger.tell(ticket.jobId, {
+        const sequel = ledger.tell(ticket.subjectId, {
           event: { type: 'attempt', leaseHolds: !lost },
           note: lost && `The lease on ${lost.key} has gone.`,
         });
-        return sequel === 'send' ? { attempt: ledger.get(ticket.jobId).attempts, at: rows.now } : null;
+        return sequel === 'send' ? { attempt: ledger.get(ticket.subjectId).attempts, at: rows.now } : null;
       });
       await Promise.all([ledger.save(services), dropTickets(services.queue, tx, superseded)]);
       return permits;

@@ -79,7 +79,7 @@ export class Courier {
       request.on('socket', (socket) =>
         request.reusedSocket ? write() : socket.once(secure ? 'secureConnect' : 'connect', write),
       );
-      // The code alone is kept: a message may name the executor's address, which only admins may see.
+      // The code alone is kept: a message may name the recipient's address, which only admins may see.
       request.on('error', (error: NodeJS.ErrnoException) => fail(error.code ?? error.message));
       request.on('upgrade', (_response, socket) => {
         socket.destroy();

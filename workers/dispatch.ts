@@ -1,107 +1,73 @@
 /**
- * Takes tickets from pg-boss and sends their jobs: authorise, send, record.
+ * Takes tickets from pg-boss, in a lane for each recipient, and hands them to the sender of their kind.
  *
- * The promise: nothing is sent unless its fencing tokens were current at a commit made for that very attempt. A fault
- * at any step loses nothing, because the ticket is then no longer vouched for, and comes back.
+ * The promise: a fault at any step loses nothing, because the ticket is then no longer vouched for, and comes back.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Counter } from 'prom-client';
-import type { News } from '../src/jobs/ledger.ts';
-import { reportToken, reportUrl } from '../src/jobs/reports.ts';
+import type { Services } from '../src/services.ts';
 import {
-  findExecutorsDue,
+  findRecipientsDue,
   SILENCE_SECONDS,
   TICKET_CHANNEL,
+  type Ticket,
   takeTickets,
   vouchForTickets,
-} from '../src/jobs/tickets.ts';
-import type { Services } from '../src/services.ts';
-import { interpret } from './answers.ts';
-import { authoriser, type Parcel, readParcels, recorder } from './attempts.ts';
-import { Courier } from './courier.ts';
+} from '../src/tickets.ts';
 import { Lane } from './lane.ts';
 
-/** For each executor, in each process. */
-const MAX_IN_FLIGHT = 128;
 /** New tickets are announced. Looking finds retries, and whatever was announced while the connection was down. */
 const LOOK_MS = 1000;
 const VOUCH_MS = (SILENCE_SECONDS * 1000) / 4;
-/** How many times, a second apart, an answer is offered to a database that is down. */
-const RECORD_TRIES = 60;
-/** How long sends in flight get to finish once the process is stopping. */
-const DRAIN_MS = 5000;
 
-function envelope({ ticket: { jobId }, payload, fences, reportKey }: Parcel, publicUrl: string): string {
-  const rest = { fences, report_url: reportUrl(publicUrl, jobId), report_token: reportToken(reportKey, jobId) };
-  return `{"job_id":"${jobId}","payload":${payload},${JSON.stringify(rest).slice(1)}`;
+export interface Errand {
+  readonly ticket: Ticket;
+  run(): Promise<void>;
+}
+
+export interface Sender {
+  /** How the ids of its recipients begin. */
+  readonly idPrefix: string;
+  /** For each recipient, in each process. */
+  readonly maxInFlight: number;
+  prepare(tickets: readonly Ticket[]): Promise<Errand[]>;
+}
+
+/** Does the work now, and again after each pause, until the process is stopping. */
+export async function repeat({ stopping, log }: Services, pauseMs: number, work: () => Promise<void>): Promise<void> {
+  while (!stopping.aborted) {
+    await work().catch((err) => log.warn({ err }, 'A worker met a fault, and will try again'));
+    await sleep(pauseMs, undefined, { signal: stopping }).catch(() => {});
+  }
 }
 
 /** It takes no more work once the process is stopping. The returned function then waits for what is in flight. */
-export async function startDispatch(services: Services): Promise<() => Promise<void>> {
+export async function startDispatch(services: Services, senders: readonly Sender[]): Promise<() => Promise<unknown>> {
   const { queue, jobDb, log, stopping } = services;
-  const publicUrl = services.publicUrl();
-  const [permits, outcomes, courier] = [authoriser(services), recorder(services), new Courier()];
-  const lanes = new Map<string, Lane<Parcel>>();
-  const onFault = (err: unknown): void => log.warn({ err }, 'Dispatch met a fault, and will try again');
-  const attempts = new Counter({
-    name: 'leasehold_job_attempts_total',
-    help: 'Attempts to send a job, by what came of them',
-    labelNames: ['outcome'],
-    registers: [services.metrics],
-  });
+  const lanes = new Map<string, Lane<Errand>>();
 
-  async function record(jobId: string, news: News): Promise<unknown> {
-    for (let tries = 1; ; tries++) {
-      try {
-        return await outcomes.submit({ jobId, ...news });
-      } catch (error) {
-        if (tries === RECORD_TRIES || stopping.aborted) throw error;
-        await sleep(1000);
-      }
-    }
-  }
-
-  async function attempt(parcel: Parcel): Promise<void> {
-    const permit = await permits.submit(parcel);
-    if (!permit) return;
-    const { url, secret, ticket } = parcel;
-    const body = envelope(parcel, publicUrl);
-    const news = interpret(await courier.post({ url, secret, id: ticket.jobId, at: permit.at, body }), permit.attempt);
-    attempts.inc({ outcome: news.event.type });
-    await record(ticket.jobId, news);
-  }
-
-  function wake(executorId: string): void {
-    if (stopping.aborted) return;
-    const take = async (count: number): Promise<Parcel[]> =>
-      readParcels(jobDb, await takeTickets(queue, executorId, count));
-    const lane = lanes.get(executorId) ?? new Lane({ width: MAX_IN_FLIGHT, take, handle: attempt, onFault });
-    lanes.set(executorId, lane);
+  function wake(recipientId: string): void {
+    const sender = senders.find(({ idPrefix }) => recipientId.startsWith(idPrefix));
+    if (!sender || stopping.aborted) return;
+    const lane =
+      lanes.get(recipientId) ??
+      new Lane<Errand>({
+        width: sender.maxInFlight,
+        async take(count) {
+          const tickets = await takeTickets(queue, recipientId, count);
+          return tickets.length > 0 ? sender.prepare(tickets) : [];
+        },
+        handle: (errand) => errand.run(),
+        onFault: (err) => log.warn({ err }, 'Dispatch met a fault, and will try again'),
+      });
+    lanes.set(recipientId, lane);
     lane.wake();
   }
 
-  async function repeat(everyMs: number, work: () => Promise<void>): Promise<void> {
-    while (!stopping.aborted) {
-      await work().catch(onFault);
-      await sleep(everyMs, undefined, { signal: stopping }).catch(() => {});
-    }
-  }
-
+  const inHand = (): Ticket[] => [...lanes.values()].flatMap(({ items }) => items.map(({ ticket }) => ticket));
   const listener = await queue.getDb().listen?.(TICKET_CHANNEL, wake, () => {});
   const chores = [
-    repeat(LOOK_MS, async () => (await findExecutorsDue(jobDb)).forEach(wake)),
-    repeat(VOUCH_MS, () =>
-      vouchForTickets(
-        queue,
-        [...lanes.values()].flatMap(({ items }) => items.map(({ ticket }) => ticket)),
-      ),
-    ),
+    repeat(services, LOOK_MS, async () => (await findRecipientsDue(jobDb)).forEach(wake)),
+    repeat(services, VOUCH_MS, () => vouchForTickets(queue, inHand())),
   ];
-
-  return async () => {
-    const cutOff = setTimeout(() => courier.close(), DRAIN_MS);
-    await Promise.all([listener?.close(), ...chores, ...[...lanes.values()].map((lane) => lane.close())]);
-    clearTimeout(cutOff);
-    courier.close();
-  };
+  return () => Promise.all([listener?.close(), ...chores, ...[...lanes.values()].map((lane) => lane.close())]);
 }

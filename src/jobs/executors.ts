@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
@@ -7,9 +6,8 @@ import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
 import { prefixProblem } from '../reservations/names.ts';
 import { newSecret } from '../secrets.ts';
-import { createTicketQueue } from './tickets.ts';
-
-const Url = Type.String({ maxLength: 2048, description: 'An http or https URL' });
+import { createTicketQueue } from '../tickets.ts';
+import { checkUrl, newSigningSecret, Url } from '../webhooks/destinations.ts';
 
 export const NewExecutor = Strict({
   name: Name,
@@ -40,15 +38,6 @@ const READ = prepared(`
   select ${FIELDS} from executors where id = any($1) union all select ${FIELDS} from executors where name = any($1)`);
 
 const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
-const newSigningSecret = (): string => `whsec_${randomBytes(32).toString('base64')}`;
-
-function checkUrl(text: string | undefined): Refusal | undefined {
-  if (text === undefined) return undefined;
-  const url = URL.parse(text);
-  if (!url || !['http:', 'https:'].includes(url.protocol)) return invalid('url must be an http or https URL');
-  if (url.username || url.password) return invalid('url must hold no user name or password: jobs are signed instead');
-  return undefined;
-}
 
 async function checkBound(
   sql: Sql,

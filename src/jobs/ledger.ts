@@ -6,7 +6,8 @@ import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { markPins, removePins } from '../leases/pins.ts';
 import type { Services } from '../services.ts';
-import { dropTickets, issueTickets, type Ticket } from './tickets.ts';
+import { dropTickets, issueTickets, type Ticket } from '../tickets.ts';
+import { announce } from '../webhooks/announce.ts';
 
 const LONGEST_BACKOFF_SECONDS = 30;
 
@@ -40,7 +41,7 @@ const SAVE = prepared(`
 
 const backoffSeconds = ({ attempts }: JobRow): number => Math.min(2 ** (attempts - 1), LONGEST_BACKOFF_SECONDS);
 const ticketOf = ({ id, executorId, ticket }: JobRow): Ticket[] =>
-  ticket === null ? [] : [{ id: ticket, executorId, jobId: id }];
+  ticket === null ? [] : [{ id: ticket, recipientId: executorId, subjectId: id }];
 
 /** Some jobs, locked until the transaction ends. */
 export class Ledger {
@@ -88,6 +89,7 @@ export class Ledger {
       SAVE,
       columns(jobs, ['id', 'status', 'attempts', 'awaited', 'inDoubt', 'ticket', 'note', 'result', 'ended']),
     );
+    announce(tx, 'job.ended', ended);
     const [unpinned, loosened] = await Promise.all([
       removePins(tx, ended),
       markPins(tx, requeued, false),

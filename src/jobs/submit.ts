@@ -11,10 +11,10 @@ import { addPins } from '../leases/pins.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { hashSecret } from '../secrets.ts';
 import type { Services } from '../services.ts';
+import { issueTickets } from '../tickets.ts';
 import { type Claim, checkStop, claimOf, keysOf, type NewJob, type Proof, prove, readClaimFacts } from './claims.ts';
 import { readExecutors } from './executors.ts';
 import { fencedBatcher, type LeaseRows } from './fences.ts';
-import { issueTickets } from './tickets.ts';
 import type { Receipt } from './views.ts';
 
 const MAX_PENDING = 2048;
@@ -82,7 +82,12 @@ async function enqueue(tx: Transaction, { queue }: Services, jobs: readonly Acce
       holder === null ? [] : fences.map(({ key, token }) => ({ key, jobId, holder, generation: token })),
     ),
   );
-  const tickets = jobs.map(({ ticket, executorId, jobId }) => ({ id: ticket, executorId, jobId, delaySeconds: 0 }));
+  const tickets = jobs.map((job) => ({
+    id: job.ticket,
+    recipientId: job.executorId,
+    subjectId: job.jobId,
+    delaySeconds: 0,
+  }));
   await issueTickets(queue, tx, tickets);
 }
 

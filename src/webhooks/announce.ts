@@ -1,0 +1,39 @@
+/**
+ * The promise: an event's deliveries and their tickets commit with the event, or not at all.
+ *
+ * Announcing is one statement that nobody waits for, so it adds no round trip. When no endpoint wants the event, that
+ * statement reads the table of endpoints and nothing else.
+ */
+import { prepared, type Statement } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { issuingTickets } from '../tickets.ts';
+import { EVENT_DATA, EVENT_TYPES, type EventDetails, type EventType } from './events.ts';
+
+/** What a statement that makes deliveries due must return, for `issuingTickets`. */
+export const TICKET_FIELDS = 'ticket, endpoint_id as recipient_id, id as subject_id';
+
+function announcing(type: EventType): Statement {
+  return prepared(`
+    with endpoint as (select id from webhook_endpoints where not disabled and '${type}' = any(events)),
+    event as materialized (${EVENT_DATA[type]}),
+    due as (
+      insert into webhook_deliveries (endpoint_id, type, data)
+      select endpoint.id, '${type}', to_jsonb(event) || $2::jsonb from endpoint, event where exists (select from endpoint)
+      returning ${TICKET_FIELDS}
+    ), ${issuingTickets('due')}`);
+}
+
+const STATEMENTS = Object.fromEntries(EVENT_TYPES.map((type) => [type, announcing(type)])) as Record<
+  EventType,
+  Statement
+>;
+
+/** One event for each subject: an authorization's id, an order's id, a key or a job's id. */
+export function announce<Type extends EventType>(
+  tx: Transaction,
+  type: Type,
+  subjects: readonly string[],
+  ...[details]: Type extends keyof EventDetails ? [EventDetails[Type]] : []
+): void {
+  if (subjects.length > 0) tx.send(STATEMENTS[type], [subjects, details ?? {}]);
+}

@@ -1,0 +1,36 @@
+/** Everything that a webhook can say. No event holds a key's fencing token, a code, a device id or an instance id. */
+
+const AUTHORIZATIONS = `
+  select a.id as authorization_id, a.application_id, a.product_id, a.user_id, c.order_id
+  from authorizations a left join codes c on c.authorization_id = a.id where a.id = any($1)`;
+
+/**
+ * Each event's `data`, as a query with one row for each subject in `$1`. `$2` holds the details, which are added to it.
+ *
+ * The two that lock are announced before their change is written: the lock makes concurrent repeats take turns, and
+ * each after the first finds no row.
+ */
+export const EVENT_DATA = {
+  'authorization.activated': AUTHORIZATIONS,
+  'authorization.revoked': `${AUTHORIZATIONS}
+    and $2::jsonb ->> 'status' not in ('active', a.status) order by a.id for no key update of a`,
+  'order.refunded': `
+    select id as order_id, product_id from orders where id = any($1) and refunded_at is null for no key update`,
+  'seat.transferred': AUTHORIZATIONS,
+  'seat.revoked': AUTHORIZATIONS,
+  'key.force_released': 'select unnest($1::text[]) as key',
+  'job.ended': `
+    select j.id as job_id, j.status, e.name as executor, j.user_id, j.run_id, j.attempts,
+      case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
+      case when j.run_id is null then j.fences -> 0 ->> 'key' end as authorization_id
+    from jobs j join executors e on e.id = j.executor_id where j.id = any($1)`,
+} as const;
+
+export type EventType = keyof typeof EVENT_DATA;
+export const EVENT_TYPES = Object.keys(EVENT_DATA) as EventType[];
+
+/** What an event says that its subjects' rows do not. */
+export interface EventDetails {
+  'authorization.revoked': { status: string };
+  'key.force_released': { reason?: string | null; user_id: string; run_id: string; previous_run_id?: string | null };
+}
