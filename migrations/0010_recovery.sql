@@ -15,7 +15,9 @@ create trigger recoveries_are_permanent before update or delete or truncate on r
 -- When the last window that a recovery may have lost on this seat closes. Old rows and new ones both ask here.
 create function hold_end(seat id, recovery recoveries) returns timestamptz
   language sql stable
-  return (recovery).held_until;
+  return greatest((recovery).held_until, (
+    select (recovery).at + make_interval(secs => max_borrow_seconds)
+    from authorizations a join products p on p.id = a.product_id where a.id = seat));
 
 -- Tells the database from a restored copy of it. Leasehold's backups leave the row out, and any other dump is
 -- restored into a new table, whose oid is most unlikely to be the same.

@@ -70,6 +70,7 @@ function describeRecovery({ seats, keys, heldUntil, jobs, replaced }: Recovery &
     ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
     `fencing tokens raised: seats ${seats}, keys ${keys}`,
     `no seat is granted before: ${heldUntil}`,
+    'a seat that can be borrowed is held for as long as its longest loan',
     `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
   ];
