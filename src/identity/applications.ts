@@ -5,6 +5,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import { type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { isLoopback } from './loopback.ts';
 import { accessRevoked } from './revocation.ts';
 
 const RedirectUris = Type.Array(Type.String({ maxLength: 2048 }), { maxItems: 20 });
@@ -32,14 +33,14 @@ export const Application = Type.Object({
 export type Application = Static<typeof Application>;
 
 const FIELDS = 'id as application_id, client_id, name, redirect_uris, allow_signup, disabled, created_at';
-const LOOPBACK_HOSTS = ['127.0.0.1', '[::1]', 'localhost'];
 
 /** RFC 8252, section 7: a native program is reached by HTTPS, on loopback, or by a scheme named after its domain. */
 function isSafeRedirect(uri: string): boolean {
   if (!URL.canParse(uri) || uri.includes('#')) return false;
-  const { protocol, hostname } = new URL(uri);
-  if (protocol === 'http:') return LOOPBACK_HOSTS.includes(hostname);
-  return protocol === 'https:' ? !LOOPBACK_HOSTS.includes(hostname) : protocol.includes('.');
+  const url = new URL(uri);
+  const { protocol } = url;
+  if (protocol === 'http:') return isLoopback(url);
+  return protocol === 'https:' ? !isLoopback(url) : protocol.includes('.');
 }
 
 function refuseUnsafeRedirect(uris: string[] = []): Refusal | undefined {

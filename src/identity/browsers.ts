@@ -3,7 +3,7 @@ import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { hashSecret, newSecret } from '../secrets.ts';
 import type { Role } from './roles.ts';
-import { createSignIn, type Origin, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
+import { createSignIn, type NewSignIn, type Origin, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
 
 /** Who is signed in in a browser. */
 export interface Visitor {
@@ -12,24 +12,40 @@ export interface Visitor {
   readonly name: string;
   readonly role: Role;
   readonly authenticatedAt: string;
+  /** The link to a provider by which they came in. */
+  readonly linkId: string | null;
 }
 
 /** Returns the value for the cookie. */
-export async function createBrowserSignIn(tx: Transaction, userId: string, origin: Origin): Promise<string> {
+export async function createBrowserSignIn(
+  tx: Transaction,
+  userId: string,
+  origin: Origin,
+  proof: Pick<NewSignIn, 'linkId' | 'authenticatedAt'> = {},
+): Promise<string> {
   const secret = newSecret('lhb');
   const secretHash = hashSecret(secret);
-  await createSignIn(tx, { ...origin, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
+  await createSignIn(tx, { ...origin, ...proof, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
   return secret;
 }
 
 export async function findVisitor(sql: Sql, secret: string): Promise<Visitor | undefined> {
   const [visitor] = await sql.query<Visitor>(
-    `select s.id as "signInId", u.id as "userId", u.name, u.role, s.authenticated_at as "authenticatedAt"
+    `select s.id as "signInId", u.id as "userId", u.name, u.role, s.authenticated_at as "authenticatedAt",
+       s.link_id as "linkId"
      from sign_ins s join users u on u.id = s.user_id
      where s.secret_hash = $1 and s.kind = 'browser' and s.expires_at > leasehold_now() and not u.disabled`,
     [hashSecret(secret)],
   );
   return visitor;
+}
+
+export async function authenticatedWithin(sql: Sql, { authenticatedAt }: Visitor, seconds: number): Promise<boolean> {
+  const recent = await sql.query('select where $1 > leasehold_now() - make_interval(secs => $2)', [
+    authenticatedAt,
+    seconds,
+  ]);
+  return recent.length > 0;
 }
 
 /** Starts the idle time again, with at most one write a minute. */

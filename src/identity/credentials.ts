@@ -50,12 +50,12 @@ async function prove(db: Database, guess: Credentials, address: string, wrong: R
   return db.transaction(async (tx) => (await countWrongGuess(tx, address)) ?? wrong);
 }
 
-/** Says whether the password is still the one that was proved, and keeps it so until the transaction ends. */
+/** Says whether the password that was proved still lets its user in, and keeps it so until the transaction ends. */
 async function holdProof(tx: Transaction, { userId, passwordHash }: Proof): Promise<boolean> {
-  const held = await tx.query('select from users where id = $1 and password_hash = $2 for no key update', [
-    userId,
-    passwordHash,
-  ]);
+  const held = await tx.query(
+    'select from users where id = $1 and password_hash = $2 and not disabled for no key update',
+    [userId, passwordHash],
+  );
   return held.length > 0;
 }
 

@@ -9,8 +9,11 @@ import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
 import { accountPages } from './pages/account.ts';
 import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
+import { linkPages } from './pages/links.ts';
 import { passwordPage } from './pages/password.ts';
+import { ProviderTrips } from './pages/provider-trip.ts';
 import { signInPages } from './pages/sign-in.ts';
+import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
 import { userOperations } from './user-routes.ts';
 
@@ -19,7 +22,10 @@ export async function identity(services: Services): Promise<Feature> {
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
   const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3 });
   const tokenProvider = lazyProvider({ ...services, db: tokenDb });
+  const trips = new ProviderTrips(services);
   const pages = [
+    ...trips.pages(),
+    ...linkPages(services, trips),
     ...signInPages(services),
     ...accountPages(services),
     passwordPage(services),
@@ -32,6 +38,7 @@ export async function identity(services: Services): Promise<Feature> {
       ...userOperations(services),
       ...tokenOperations(services),
       ...applicationOperations(services),
+      ...providerOperations(services),
     ],
     close: () => tokenDb.close(),
     routes: async (app) => {

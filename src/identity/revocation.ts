@@ -14,7 +14,7 @@ export function accessRevoked(tx: Transaction, wakeups: Wakeups, userOrApplicati
 export async function revokeRow(
   tx: Transaction,
   wakeups: Wakeups,
-  table: 'tokens' | 'sign_ins' | 'consents',
+  table: 'tokens' | 'sign_ins' | 'consents' | 'provider_links',
   id: string,
   ownerId?: string,
 ): Promise<boolean> {

@@ -38,6 +38,8 @@ export interface NewSignIn extends Origin {
   readonly seconds: number;
   readonly secretHash?: string;
   readonly consentId?: string;
+  /** The link to a provider by which the user came in. */
+  readonly linkId?: string | null;
   readonly scopes?: readonly string[];
   /** When the user proved who they are, if that was before now. */
   readonly authenticatedAt?: string;
@@ -45,14 +47,15 @@ export interface NewSignIn extends Origin {
 
 /** Hold the user's row first, so that a password change either sees this sign-in or comes before its checks. */
 export async function createSignIn(tx: Transaction, fields: NewSignIn): Promise<string> {
-  const { userId, kind, consentId, scopes = [], secretHash, address, authenticatedAt, seconds } = fields;
+  const { userId, kind, consentId, linkId, scopes = [], secretHash, address, authenticatedAt, seconds } = fields;
   const userAgent = fields.userAgent.slice(0, MAX_USER_AGENT_LENGTH);
   const { id } = await queryOne<{ id: string }>(
     tx,
-    `insert into sign_ins (user_id, kind, consent_id, scopes, secret_hash, address, user_agent, authenticated_at, expires_at)
-     values ($1, $2, $3, $4, $5, $6, $7, coalesce($8, leasehold_now()), leasehold_now() + make_interval(secs => $9))
+    `insert into sign_ins (user_id, kind, consent_id, scopes, secret_hash, address, user_agent, authenticated_at,
+       expires_at, link_id)
+     values ($1, $2, $3, $4, $5, $6, $7, coalesce($8, leasehold_now()), leasehold_now() + make_interval(secs => $9), $10)
      returning id`,
-    [userId, kind, consentId, scopes, secretHash, address, userAgent, authenticatedAt, seconds],
+    [userId, kind, consentId, scopes, secretHash, address, userAgent, authenticatedAt, seconds, linkId],
   );
   return id;
 }

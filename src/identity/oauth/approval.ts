@@ -24,7 +24,7 @@ export async function approveSignIn(
   { applicationId, scopes, origin }: { applicationId?: string; scopes: readonly OAuthScope[]; origin: Origin },
 ): Promise<string | undefined> {
   if (!(await holdVisitor(tx, visitor))) return undefined;
-  const { userId, authenticatedAt } = visitor;
+  const { userId, authenticatedAt, linkId } = visitor;
   const consentId = applicationId && (await recordConsent(tx, userId, applicationId, scopes));
   const kind = applicationId ? 'application' : 'cli';
   return createSignIn(tx, {
@@ -32,6 +32,7 @@ export async function approveSignIn(
     userId,
     kind,
     consentId,
+    linkId,
     scopes,
     authenticatedAt,
     seconds: DEVICE_CODE_SECONDS,

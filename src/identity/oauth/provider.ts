@@ -10,6 +10,7 @@ import { findUser } from '../users.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
 import { answerOverload } from './overload.ts';
+import { listProofKeys } from './proof-keys.ts';
 import {
   ACCESS_TOKEN_SECONDS,
   AUTHORIZATION_CODE_SECONDS,
@@ -132,6 +133,10 @@ export async function createProvider(services: Services): Promise<Provider> {
     // Resuming takes no parameters, and the provider's error handler throws on a stray `client_id`.
     if (ctx.path.startsWith(`${OAUTH_PATHS.authorization}/`)) ctx.querystring = '';
     await next();
+    if (ctx.path === OAUTH_PATHS.jwks && ctx.status === 200) {
+      const proofKeys = await db.transaction(listProofKeys);
+      ctx.body = { keys: [...Object(ctx.body).keys, ...proofKeys.map((key) => key.public_key)] };
+    }
     if (ctx.path === OAUTH_PATHS.device_authorization && ctx.status === 200)
       Object.assign(Object(ctx.body), { interval: DEVICE_POLL_SECONDS });
     if (ctx.path !== OAUTH_PATHS.revocation || ctx.status !== 200) return;

@@ -1,6 +1,5 @@
 /** Any program can claim a public client's id, so a person confirms every sign-in (RFC 8252, section 8.6). */
 import type { Interaction, InteractionResults } from 'oidc-provider';
-import type { Sql } from '../../db/sql.ts';
 import { html } from '../../http/pages/html.ts';
 import type { PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
@@ -14,6 +13,7 @@ import { CONSENT_PATH } from '../oauth/protocol.ts';
 import type { LazyProvider } from '../oauth/routes.ts';
 import { isRecentFor } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
+import { sendToFreshSignIn } from './sign-in-way.ts';
 import { currentVisitor, originOf, sendToSignIn, switchAccount } from './visitor.ts';
 
 interface Question {
@@ -23,9 +23,9 @@ interface Question {
 }
 
 /** An application may ask for a fresh password, with `prompt=login` or `max_age`. */
-async function isFreshEnough(sql: Sql, { uid, params }: Interaction, visitor: Visitor): Promise<boolean> {
-  const maxAge = String(params.prompt).split(' ').includes('login') ? 0 : params.max_age;
-  return maxAge === undefined || isRecentFor(sql, uid, visitor.authenticatedAt, Number(maxAge));
+function maxAgeOf({ params }: Interaction): number | undefined {
+  if (String(params.prompt).split(' ').includes('login')) return 0;
+  return params.max_age === undefined ? undefined : Number(params.max_age);
 }
 
 export function consentPage({ db }: Services, provider: LazyProvider): PageRoute {
@@ -44,9 +44,14 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
       return visit.show({ title: 'This sign-in has expired', lead }, refuse('invalid_request'));
     }
     const visitor = await currentVisitor(db, visit);
-    if (!visitor || !(await isFreshEnough(db, interaction, visitor))) {
-      return sendToSignIn(visit, { clientId: application.client_id });
+    const maxAge = maxAgeOf(interaction);
+    if (
+      maxAge !== undefined &&
+      !(visitor && (await isRecentFor(db, interaction.uid, visitor.authenticatedAt, maxAge)))
+    ) {
+      return sendToFreshSignIn(visit, visit.request.url, application.client_id);
     }
+    if (!visitor) return sendToSignIn(visit, { clientId: application.client_id });
     await markBrowserUsed(db, visitor);
     return serve(visit, { interaction, application, visitor });
   };

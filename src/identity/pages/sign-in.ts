@@ -1,4 +1,5 @@
-import { href, html } from '../../http/pages/html.ts';
+import type { Sql } from '../../db/sql.ts';
+import { html } from '../../http/pages/html.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
@@ -6,7 +7,10 @@ import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import { type Application, findEnabledClient } from '../applications.ts';
 import { type Credentials, signInWithPassword, signUp } from '../credentials.ts';
+import { enabledProviders } from '../providers/providers.ts';
 import { newPasswordFields, refuseMistyped } from './password.ts';
+import { providerButton } from './provider-trip.ts';
+import { onTheSameWay } from './sign-in-way.ts';
 import { enter, originOf, returnPath, signOut } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
@@ -15,10 +19,9 @@ const credentialsOf = (visit: Visit): Credentials => ({
   password: visit.field('password'),
 });
 
-const onTheSameWay = (visit: Visit, path: string): string =>
-  href(path, { return_to: visit.query('return_to'), client_id: visit.query('client_id') });
-
-function showSignIn(visit: Visit, application: Application | undefined, refusal?: Refusal): void {
+async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<void> {
+  const application = await findEnabledClient(sql, visit.query('client_id'));
+  const providers = await enabledProviders(sql);
   const { name } = credentialsOf(visit);
   const form = html`
     ${problem(refusal && explain(refusal))}
@@ -30,7 +33,12 @@ function showSignIn(visit: Visit, application: Application | undefined, refusal?
     {
       title: 'Sign in',
       lead: application && html`to continue to <strong>${application.name}</strong>`,
-      body: [visit.form(form), html`<small>Forgot your password? Ask an administrator.</small>`],
+      body: [
+        visit.form(form),
+        providers.map((provider) => providerButton(visit, provider)),
+        html`<small>Forgot your password? Ask an administrator.</small>`,
+      ],
+      formsLeaveSite: providers.length > 0,
       footer: application?.allow_signup && signUpLink,
     },
     refusal,
@@ -64,10 +72,10 @@ export function signInPages(services: Services): PageRoute[] {
   return [
     {
       path: '/sign-in',
-      get: async (visit) => showSignIn(visit, await applicationOf(visit)),
+      get: (visit) => showSignIn(db, visit),
       async post(visit) {
         const secret = await signInWithPassword(db, credentialsOf(visit), originOf(visit));
-        if (isRefusal(secret)) return showSignIn(visit, await applicationOf(visit), secret);
+        if (isRefusal(secret)) return showSignIn(db, visit, secret);
         return enter(services, visit, secret, returnPath(visit));
       },
     },

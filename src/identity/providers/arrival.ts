@@ -1,0 +1,90 @@
+/** What becomes of a person for whom a provider has vouched. Locks are taken on the provider, the person, then the user. */
+import { randomInt } from 'node:crypto';
+import { lockName } from '../../db/locks.ts';
+import { queryOne } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
+import { createBrowserSignIn, holdVisitor, type Visitor } from '../browsers.ts';
+import type { Origin } from '../sign-ins.ts';
+import { createUser } from '../users.ts';
+import { createLink, findLink, listLinks } from './links.ts';
+import type { Person } from './person.ts';
+import { findProvider, type StoredProvider } from './providers.ts';
+
+const no = (detail: string): Refusal => refuse('invalid_request', { detail });
+
+export const PROVIDER_GONE: Refusal = refuse('provider_not_found', { detail: 'This way to sign in is not offered.' });
+export const SIGNED_OUT: Refusal = no('You were signed out before the link was made.');
+
+/** The provider is read again, as it may have changed while it was being asked. One person's arrivals take turns. */
+async function holdProvider(tx: Transaction, id: string, { subject }: Person): Promise<Outcome<StoredProvider>> {
+  const [provider] = await Promise.all([findProvider(tx, id, { hold: true }), lockName(tx, `person ${id} ${subject}`)]);
+  return isRefusal(provider) || provider.disabled ? PROVIDER_GONE : provider;
+}
+
+interface Account {
+  readonly userId: string;
+  readonly linkId: string;
+}
+
+async function admitNewcomer(tx: Transaction, provider: StoredProvider, person: Person): Promise<Outcome<Account>> {
+  const { provider_id, label, role, allow_signup } = provider;
+  if (!allow_signup) {
+    return no(
+      `No account here is linked to ${person.name} at ${label}. Sign in another way and link it, or ask an administrator.`,
+    );
+  }
+  let user = await createUser(tx, { name: person.name, role });
+  while (isRefusal(user)) user = await createUser(tx, { name: `${person.name}-${randomInt(1e5, 1e6)}`, role });
+  return { userId: user.user_id, linkId: await createLink(tx, provider_id, person, user.user_id) };
+}
+
+async function accountOf(tx: Transaction, provider: StoredProvider, person: Person): Promise<Outcome<Account>> {
+  const link = await findLink(tx, provider.provider_id, person);
+  if (!link) return admitNewcomer(tx, provider, person);
+  const [enabled, stillLinked] = await Promise.all([
+    tx.query('select from users where id = $1 and not disabled for no key update', [link.user_id]),
+    findLink(tx, provider.provider_id, person),
+  ]);
+  if (enabled.length === 0 || !stillLinked) return no('This account is disabled. Ask an administrator.');
+  return { userId: link.user_id, linkId: link.link_id };
+}
+
+/** Returns the value for the browser's cookie. */
+export async function signInAs(
+  tx: Transaction,
+  providerId: string,
+  person: Person,
+  origin: Origin,
+): Promise<Outcome<string>> {
+  const provider = await holdProvider(tx, providerId, person);
+  const account = isRefusal(provider) ? provider : await accountOf(tx, provider, person);
+  if (isRefusal(account)) return account;
+  const { authenticatedAt } = await queryOne<{ authenticatedAt: string }>(
+    tx,
+    'select leasehold_now() - make_interval(secs => $1) as "authenticatedAt"',
+    [person.authenticatedSecondsAgo],
+  );
+  return createBrowserSignIn(tx, account.userId, origin, { linkId: account.linkId, authenticatedAt });
+}
+
+/** Returns the link's id. */
+export async function linkTo(
+  tx: Transaction,
+  providerId: string,
+  person: Person,
+  visitor: Visitor,
+): Promise<Outcome<string>> {
+  const provider = await holdProvider(tx, providerId, person);
+  if (isRefusal(provider)) return provider;
+  if (!(await holdVisitor(tx, visitor))) return SIGNED_OUT;
+  const link = await findLink(tx, providerId, person);
+  if (link?.user_id === visitor.userId) return link.link_id;
+  if (link)
+    return no(
+      `${person.name} at ${provider.label} is linked to another account here. An administrator can remove that link.`,
+    );
+  const { rows } = await listLinks(tx, { user_id: visitor.userId, provider_id: providerId });
+  if (rows.length > 0) return no(`You are linked to someone else at ${provider.label}. Remove that link first.`);
+  return createLink(tx, providerId, person, visitor.userId);
+}
