@@ -15,6 +15,8 @@ export interface ApiOptions {
 
 export interface CallOptions {
   readonly body?: object;
+  /** Sent as it is, in place of `body`. */
+  readonly file?: string | Uint8Array<ArrayBuffer>;
   /** Values that are undefined are left out. */
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly signal?: AbortSignal;
@@ -103,6 +105,7 @@ export class Api {
       authorization: `Bearer ${token}`,
       'idempotency-key': idempotencyKey,
       ...(body && { 'content-type': 'application/json' }),
+      ...(options.file !== undefined && { 'content-type': 'text/plain' }),
     };
 
     const attempt = new AbortController();
@@ -114,7 +117,7 @@ export class Api {
       const response = await send(target.href, {
         method,
         headers,
-        body: body && JSON.stringify(body),
+        body: options.file ?? (body && JSON.stringify(body)),
         signal: attempt.signal,
       });
       const answer = (await response.json().catch(() => null)) as { code?: unknown; data: Data; error: string } | null;
