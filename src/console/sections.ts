@@ -1,8 +1,32 @@
 import type { Services } from '../services.ts';
+import { account } from './account/account.ts';
 import { applications } from './admin/applications.ts';
+import { authorizations } from './admin/authorizations.ts';
+import { codes } from './admin/codes.ts';
+import { executors } from './admin/executors.ts';
+import { overview } from './admin/overview.ts';
+import { products } from './admin/products.ts';
+import { providers } from './admin/providers.ts';
+import { search } from './admin/search.ts';
+import { subscriptions } from './admin/subscriptions.ts';
+import { tokens } from './admin/tokens.ts';
+import { users } from './admin/users.ts';
 import type { Section } from './shell/section.ts';
 
 /** Within each group, the navigation has this order. */
-export function consoleSections(_services: Services): Section[] {
-  return [applications];
+export function consoleSections(services: Services): Section[] {
+  return [
+    overview(services),
+    search,
+    authorizations,
+    codes,
+    products,
+    applications,
+    executors,
+    subscriptions,
+    users,
+    tokens,
+    providers,
+    account(services),
+  ];
 }

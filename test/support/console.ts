@@ -41,7 +41,7 @@ export async function consoleInBrowser(t, server, who = {}, options = {}) {
   page.on('console', (message) => /Content.Security.Policy/i.test(message.text()) && t.fail(message.text()));
   await page.goto('/console');
   await fillSignIn(page, user);
-  await page.waitForURL(/\/console\//);
+  await page.getByRole('navigation', { name: 'Sections', includeHidden: true }).waitFor({ state: 'attached' });
   return page;
 }
 

@@ -7,6 +7,7 @@ import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import { Redirect, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
+import { createProduct, productDialog, productTable } from './products.ts';
 
 const LIST = { label: 'Applications', path: '/console/applications' };
 
@@ -85,6 +86,15 @@ async function showOne(page: Page): Promise<Screen> {
           Created: day(application.created_at),
         }),
       ),
+      panel(
+        'Products',
+        await productTable(
+          page,
+          application.application_id,
+          empty('No products yet', 'A product is what a code buys.'),
+        ),
+        { tools: productDialog(page, application.application_id) },
+      ),
     ],
   };
 }
@@ -113,6 +123,7 @@ export const applications: Section = {
       path: `${LIST.path}/:id`,
       show: showOne,
       actions: {
+        product: createProduct,
         edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
         disable: { done: 'The application is disabled.', run: (page) => change(page, { disabled: true }) },
         enable: { done: 'The application is enabled.', run: (page) => change(page, { disabled: false }) },

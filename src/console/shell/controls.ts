@@ -2,6 +2,9 @@ import { type Html, html } from '../../http/pages/html.ts';
 
 export type Choice = readonly [value: string, label: string];
 
+export const choicesOf = (words: readonly string[]): Choice[] =>
+  words.map((word) => [word, word.charAt(0).toUpperCase() + word.slice(1)]);
+
 export interface Control {
   readonly name: string;
   readonly label: string;

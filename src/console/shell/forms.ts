@@ -14,6 +14,8 @@ export interface Form {
   readonly subject?: string;
   /** The text of the button. */
   readonly label: string;
+  /** Tells one row's button from the next, for those who hear the page. */
+  readonly about?: string;
   /** Name each as the operation does, and a refusal of it is shown beside it. */
   readonly fields?: readonly Control[];
   readonly tone?: 'primary' | 'secondary' | 'danger';
@@ -29,6 +31,7 @@ export interface Dialog extends Form {
 
 const idOf = ({ action, subject = '' }: Form): string => `${action}-${hashSecret(subject).slice(0, 8)}`;
 const TONES = { primary: '', secondary: 'secondary', danger: 'secondary danger' };
+const spoken = ({ label, about }: Form): Content => about && html`aria-label="${label}: ${about}"`;
 
 function hasFailed({ failure, visit }: Page, { action, subject = '' }: Form): boolean {
   return failure !== undefined && visit.field('action') === action && visit.field('subject') === subject;
@@ -58,8 +61,9 @@ export function form(page: Page, definition: Form): Html {
 }
 
 /** A button that acts at once. For what cannot be undone, use `dialog`. */
-export function button(page: Page, { action, subject = '', label, tone = 'secondary' }: Omit<Form, 'fields'>): Html {
-  const press = html`<button class="${TONES[tone]}">${label}</button>`;
+export function button(page: Page, definition: Omit<Form, 'fields'>): Html {
+  const { action, subject = '', label, tone = 'secondary' } = definition;
+  const press = html`<button class="${TONES[tone]}" ${spoken(definition)}>${label}</button>`;
   return page.visit.form([hidden('action', action), hidden('subject', subject), press], page.here());
 }
 
@@ -72,7 +76,7 @@ export function dialog(page: Page, definition: Dialog): Html {
     ? html`<a class="button secondary" href="${page.here()}">Cancel</a>`
     : html`<button type="button" class="secondary" popovertarget="${id}" popovertargetaction="hide">Cancel</button>`;
   const buttons = html`<div class="buttons"><button class="${tone === 'danger' && 'destroy'}">${submit}</button>${cancel}</div>`;
-  return html`<button type="button" class="${TONES[tone]}" popovertarget="${id}">${label}</button>
+  return html`<button type="button" class="${TONES[tone]}" popovertarget="${id}" ${spoken(definition)}>${label}</button>
     <dialog id="${id}" ${open ? 'open' : 'popover'} aria-labelledby="${id}-title">
       <hgroup><h2 id="${id}-title">${title}</h2>${text && html`<p>${text}</p>`}</hgroup>
       ${filled(page, definition, buttons, true)}

@@ -72,6 +72,11 @@ export class Page {
     return Object.fromEntries(names.map((name) => [name, this.visit.param(name)]));
   }
 
+  /** The subject of the form that was sent, as the parameter `id`. */
+  subject(): Record<string, string> {
+    return { id: this.visit.field('subject') };
+  }
+
   /** Trimmed, and undefined when empty. So is `text`. */
   query(name: string): string | undefined {
     return this.visit.query(name).trim() || undefined;

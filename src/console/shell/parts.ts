@@ -91,6 +91,8 @@ export function figures(all: readonly Figure[]): Html {
   return html`<dl class="figures">${all.map(each)}</dl>`;
 }
 
+export const SHOWN_ONCE = 'Copy it now: it is not shown again.';
+
 /** For a `Reveal`. One click selects a whole value. */
 export function secret(advice: Content, ...values: string[]): Html {
   return html`<section class="secret"><p>${advice}</p>${values.map((value) => html`<pre tabindex="0">${value}</pre>`)}</section>`;

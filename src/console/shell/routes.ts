@@ -5,7 +5,7 @@ import { pageHeaders } from '../../http/pages/layout.ts';
 import { problem, success } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { signedIn } from '../../identity/pages/visitor.ts';
+import { ACCOUNT_PATH, signedIn } from '../../identity/pages/visitor.ts';
 import { ROLES, type Role } from '../../identity/roles.ts';
 import { isRefusal, REFUSALS, type Refusal, refuse } from '../../refusals.ts';
 import { hashSecret } from '../../secrets.ts';
@@ -21,13 +21,8 @@ const TITLES: Readonly<Record<number, string>> = { 403: 'Not allowed', 404: 'Not
 /** An address names a notice and never holds its words, so a link cannot put words on a page. */
 const noticeId = (words: string): string => hashSecret(words).slice(0, 8);
 
-function setStatus({ visit: { reply } }: Page, { error, retryAfterSeconds }: Refusal): void {
-  reply.code(REFUSALS[error][0]);
-  if (retryAfterSeconds) reply.header('retry-after', retryAfterSeconds);
-}
-
 function showRefusal(page: Page, refusal: Refusal): void {
-  setStatus(page, refusal);
+  page.visit.refuse(refusal);
   const title = TITLES[REFUSALS[refusal.error][0]] ?? 'That did not work';
   sendScreen(page, { title, body: empty(explain(refusal), link('/console', 'Go to the first page')) });
 }
@@ -49,7 +44,7 @@ async function act(page: Page, route: Route): Promise<void> {
   if (outcome instanceof Reveal) return show(page, route, [success(action.done), outcome.content]);
   if (isRefusal(outcome)) {
     page.failure = outcome;
-    setStatus(page, outcome);
+    page.visit.refuse(outcome);
     return show(page, route);
   }
   const next = outcome instanceof Redirect ? outcome.path : page.here();
@@ -76,7 +71,7 @@ export function consoleRoutes(site: Site): PageRoute[] {
       }
     });
 
-  const home = open(ROLES, (page) => page.visit.redirect(navigationFor(page)[0]?.path ?? '/account'));
+  const home = open(ROLES, (page) => page.visit.redirect(navigationFor(page)[0]?.path ?? ACCOUNT_PATH));
   return [
     { path: '/', get: async (visit) => visit.redirect('/console') },
     { path: '/console', get: home },

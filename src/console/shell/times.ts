@@ -10,6 +10,7 @@ const format = (options: Intl.DateTimeFormatOptions): ((at: Moment) => string) =
 
 const exactly = format({ dateStyle: 'medium', timeStyle: 'medium' });
 const dayOf = format({ dateStyle: 'medium' });
+export const shortDay: (at: Moment) => string = format({ day: 'numeric', month: 'short' });
 export const clockTime: (at: Moment) => string = format({ timeStyle: 'medium' });
 
 function stamp(at: Moment, text: string): Html {

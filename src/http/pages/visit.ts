@@ -74,10 +74,14 @@ export class Visit {
     return hashSecret(this.field(FORM_TOKEN)) === hashSecret(this.#formToken());
   }
 
-  /** A refusal gives the page its status. */
+  /** Gives the page a refusal's status. */
+  refuse({ error, retryAfterSeconds }: Refusal): void {
+    this.reply.code(REFUSALS[error][0]).server.traffic.countRefusal(error);
+    if (retryAfterSeconds) this.reply.header('retry-after', retryAfterSeconds);
+  }
+
   show(view: View, refusal?: Refusal): void {
-    if (refusal) this.reply.code(REFUSALS[refusal.error][0]);
-    if (refusal?.retryAfterSeconds) this.reply.header('retry-after', refusal.retryAfterSeconds);
+    if (refusal) this.refuse(refusal);
     this.reply.headers(pageHeaders(view)).type('text/html; charset=utf-8').send(layout(view).toString());
   }
 

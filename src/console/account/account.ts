@@ -1,0 +1,75 @@
+import { html } from '../../http/pages/html.ts';
+import { success } from '../../http/pages/parts.ts';
+import type { Consent } from '../../identity/consents.ts';
+import { LINKS_PATH } from '../../identity/pages/links.ts';
+import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
+import { ROLES } from '../../identity/roles.ts';
+import type { SignIn } from '../../identity/sign-ins.ts';
+import type { Services } from '../../services.ts';
+import { button } from '../shell/forms.ts';
+import type { Page } from '../shell/page.ts';
+import { empty, panel, table } from '../shell/parts.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+import { licenceActions, licences } from './licences.ts';
+import { accountOperations } from './operations.ts';
+import { signInTable } from './sign-ins.ts';
+
+async function show(page: Page): Promise<Screen> {
+  const signIns = await page.list<SignIn>('GET /console/sign-ins', 'sign_ins', {}, 'sign_ins');
+  const consents = table(
+    await page.list<Consent>('GET /console/consents', 'consents', {}, 'consents'),
+    {
+      Application: (row) => html`<strong>${row.application_name}</strong>`,
+      Allowed: (row) => day(row.created_at),
+      '': (row) =>
+        button(page, {
+          action: 'remove',
+          subject: row.consent_id,
+          label: 'Remove',
+          about: row.application_name,
+          tone: 'danger',
+        }),
+    },
+    empty('None', 'An application shows here once you have signed in to it.'),
+  );
+  return {
+    title: 'Your account',
+    lead: html`Signed in as <strong>${page.visitor.name}</strong>.`,
+    tools: html`<a class="button secondary" href="${LINKS_PATH}">Linked accounts</a>
+      <a class="button secondary" href="/password">Change password</a>`,
+    body: [
+      page.query('done') === 'password' && success('Your password is saved.'),
+      await licences(page),
+      panel('Sign-ins', signInTable(page, signIns), {
+        lead: 'Where your account is in use. Revoke any that you do not recognise.',
+      }),
+      panel('Applications', consents, {
+        lead: 'Removing one signs you out of it on every device. Your licences stay.',
+      }),
+    ],
+  };
+}
+
+export const account = (services: Services): Section => ({
+  roles: ROLES,
+  navigation: [{ group: 'You', label: 'Account', path: ACCOUNT_PATH }],
+  operations: accountOperations(services),
+  routes: [
+    {
+      path: ACCOUNT_PATH,
+      show,
+      actions: {
+        ...licenceActions,
+        end: {
+          done: 'That sign-in has ended.',
+          run: (page) => page.call('DELETE /console/sign-ins/:id', { params: page.subject() }),
+        },
+        remove: {
+          done: 'That application no longer has access.',
+          run: (page) => page.call('DELETE /console/consents/:id', { params: page.subject() }),
+        },
+      },
+    },
+  ],
+});

@@ -1,0 +1,79 @@
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import type { Binding } from '../../licensing/bindings.ts';
+import { isRefusal, refuse } from '../../refusals.ts';
+import { dialog, form } from '../shell/forms.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
+import type { Action } from '../shell/section.ts';
+import { day, relative } from '../shell/times.ts';
+import type { Licence } from './operations.ts';
+
+const LICENCES_ON_A_PAGE = 10;
+const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known. Check it against your receipt.' });
+
+async function deviceTable(page: Page, { authorization_id, application_id, application }: Licence): Promise<Html> {
+  const given = { query: { authorization_id }, applicationId: application_id };
+  const nameOf = ({ device_name }: Binding): string => device_name || 'Unnamed device';
+  const unbind = (binding: Binding): Html =>
+    dialog(page, {
+      action: 'unbind',
+      subject: `${application_id} ${binding.binding_id}`,
+      label: 'Unbind',
+      about: nameOf(binding),
+      title: `Unbind ${nameOf(binding)}?`,
+      text: `This makes room for another device.${binding.running ? ` ${application} will stop there shortly, so save your work first.` : ''}`,
+      tone: 'danger',
+    });
+  return table(
+    await page.list<Binding>('GET /auth/bindings', 'bindings', given, authorization_id),
+    {
+      Device: (row) => html`<strong>${nameOf(row)}</strong>`,
+      'Last used': (row) => (row.running ? badge('running') : relative(page.now, row.last_used_at)),
+      '': unbind,
+    },
+    empty('No devices yet', `Sign in to ${application} on a computer, and it will show here.`),
+  );
+}
+
+async function licencePanel(page: Page, licence: Licence): Promise<Html> {
+  const { product, application, status, expires_at, max_devices } = licence;
+  const hasDevices = licence.auth_type !== 'account';
+  const term = expires_at ? html`${status === 'expired' ? 'ended' : 'until'} ${day(expires_at)}` : 'no end date';
+  const lead = html`${application} · ${term} · ${hasDevices ? `up to ${plural(max_devices, 'device')}` : 'any device'}`;
+  return panel(product, hasDevices && (await deviceTable(page, licence)), {
+    lead,
+    tools: [licence.trial && badge('trial'), badge(status)],
+  });
+}
+
+export async function licences(page: Page): Promise<Content> {
+  const list = await page.list<Licence>('GET /console/licences', 'licences', { query: { limit: LICENCES_ON_A_PAGE } });
+  const panels: Html[] = [];
+  for (const licence of list.rows) panels.push(await licencePanel(page, licence));
+  const fields = [{ name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' }];
+  return [
+    html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields })}</section>`,
+    panels.length > 0
+      ? live('licences', [panels, pager(list)])
+      : empty('No licences yet', 'Redeem the code from your receipt, and it will show here.'),
+  ];
+}
+
+export const licenceActions: Record<string, Action> = {
+  redeem: {
+    done: 'The code is redeemed.',
+    async run(page) {
+      const outcome = await page.call('POST /console/licences', { body: { code: page.text('code') } });
+      return isRefusal(outcome) && outcome.error === 'code_not_found' && !outcome.fields.detail
+        ? UNKNOWN_CODE
+        : outcome;
+    },
+  },
+  unbind: {
+    done: 'The device is unbound.',
+    run(page) {
+      const [applicationId, binding_id = ''] = page.visit.field('subject').split(' ');
+      return page.call('DELETE /auth/bindings/:binding_id', { params: { binding_id }, applicationId });
+    },
+  },
+};

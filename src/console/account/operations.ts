@@ -1,0 +1,108 @@
+/** What people may do across applications. An application's token may not, so the API does not serve these. */
+import Type, { type Static } from 'typebox';
+import { named, readPage } from '../../db/pages.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { Name, Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { Consent, listConsents, revokeConsent } from '../../identity/consents.ts';
+import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
+import { listSignIns, revokeSignIn, SignIn } from '../../identity/sign-ins.ts';
+import { findUser } from '../../identity/users.ts';
+import { activate } from '../../licensing/activation.ts';
+import { foldCode, TypedCode } from '../../licensing/code-format.ts';
+import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
+import { refuse } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+
+const Licence = Type.Object({
+  ...Entitlement.properties,
+  product: Name,
+  application: Name,
+  max_devices: Type.Integer(),
+});
+export type Licence = Static<typeof Licence>;
+
+const SELECT_LICENCES = `
+  select ${ENTITLEMENT_FIELDS}, a.max_devices, p.name as product, app.name as application
+  from authorizations a join products p on p.id = a.product_id join applications app on app.id = a.application_id`;
+
+const LOCK_CODE = `
+  select p.application_id, c.authorization_id is not null as used
+  from codes c join products p on p.id = c.product_id join applications app on app.id = p.application_id
+  where c.folded_code = $1 and not app.disabled for update of c`;
+
+export const accountOperations = ({ wakeups }: Services): Operation[] => [
+  operation({
+    method: 'GET',
+    path: '/console/licences',
+    summary: 'List your authorizations for every application',
+    scopes: ['license:read'],
+    query: Strict(PAGING),
+    answer: Type.Object({ licences: Type.Array(Licence), next_cursor }),
+    async run(tx, { userId }, { query }) {
+      const where = { 'a.user_id = ? and a.pool_id is null': userId };
+      return named(
+        'licences',
+        await readPage<Licence>(
+          tx,
+          { select: SELECT_LICENCES, where, orderBy: 'a.id', cursorField: 'authorization_id' },
+          query,
+        ),
+      );
+    },
+  }),
+  operation({
+    method: 'POST',
+    path: '/console/licences',
+    summary: "Redeem any application's code. Nobody reinstalls here, so a repeat is refused",
+    scopes: ['license:activate'],
+    body: Strict({ code: TypedCode }),
+    answer: Entitlement,
+    handlesRepeats: true,
+    async run(tx, caller, { body, address }) {
+      // The user and then the code, in the order in which an activation locks them.
+      const [, [code]] = await Promise.all([
+        findUser(tx, caller.userId, { hold: true }),
+        tx.query<{ application_id: string; used: boolean }>(LOCK_CODE, [foldCode(body.code)]),
+      ]);
+      if (!code?.used)
+        return activate(tx, { ...caller, applicationId: code?.application_id ?? null }, body.code, address);
+      return (
+        (await refuseIfLimited(tx, address)) ?? (await countWrongGuess(tx, address)) ?? refuse('code_already_used')
+      );
+    },
+  }),
+  operation({
+    method: 'GET',
+    path: '/console/sign-ins',
+    summary: 'List your sign-ins',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: Type.Object({ sign_ins: Type.Array(SignIn), next_cursor }),
+    run: async (tx, { userId }, { query }) => named('sign_ins', await listSignIns(tx, { ...query, user_id: userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/console/sign-ins/:id',
+    summary: 'End one of your sign-ins',
+    scopes: [],
+    answer: Nothing,
+    run: (tx, { userId }, { params }) => revokeSignIn(tx, wakeups, params.id, userId),
+  }),
+  operation({
+    method: 'GET',
+    path: '/console/consents',
+    summary: 'List the applications that you have allowed',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: Type.Object({ consents: Type.Array(Consent), next_cursor }),
+    run: async (tx, { userId }, { query }) => named('consents', await listConsents(tx, { ...query, user_id: userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: '/console/consents/:id',
+    summary: 'Revoke one of your consents',
+    scopes: [],
+    answer: Nothing,
+    run: (tx, { userId }, { params }) => revokeConsent(tx, wakeups, params.id, userId),
+  }),
+];

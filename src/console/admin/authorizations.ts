@@ -1,0 +1,138 @@
+import { type Content, type Html, href, html } from '../../http/pages/html.ts';
+import type { Authorization } from '../../licensing/authorizations.ts';
+import { STORED_STATUSES } from '../../licensing/entitlements.ts';
+import type { Timeline } from '../../licensing/timeline.ts';
+import { choicesOf } from '../shell/controls.ts';
+import { dialog, filters } from '../shell/forms.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, facts, link, live, pager, panel, path, table } from '../shell/parts.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+import { readApplications, readProducts, userLink } from './catalogue.ts';
+import { chart } from './timeline-chart.ts';
+import { deviceName, story, verdict } from './timeline-story.ts';
+
+const LIST = { label: 'Authorizations', path: '/console/authorizations' };
+const HOLDS_ON_A_PAGE = 10;
+
+export const orderLink = (id: string | null): Content => id && link(href('/console/codes', { order_id: id }), id);
+
+const customerOf = ({ user_name, pool_id }: Authorization): string =>
+  user_name ?? (pool_id ? 'A pool’s seat' : 'A deleted user');
+
+export async function authorizationTable(page: Page, query: object, whenEmpty: Html): Promise<Html> {
+  const products = await readProducts(page);
+  return table(
+    await page.list<Authorization>('GET /admin/authorizations', 'authorizations', { query }),
+    {
+      Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
+      Product: (row) => products.nameOf(row.product_id),
+      Status: (row) => badge(row.status),
+      Seat: (row) => (row.auth_type === 'account' ? null : row.held_until ? badge('in use') : 'Free'),
+      Order: (row) => row.order_id,
+      Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
+    },
+    whenEmpty,
+  );
+}
+
+async function showAll(page: Page): Promise<Screen> {
+  const query = { product_id: page.query('product_id'), status: page.query('status') };
+  const whenEmpty =
+    query.product_id || query.status
+      ? empty('Nothing matches', 'Clear the filters to see every authorization.')
+      : empty('No authorizations yet', html`One appears when a customer redeems a ${link('/console/codes', 'code')}.`);
+  return {
+    title: 'Authorizations',
+    lead: 'What customers have redeemed. Open one to see who held its seat, and when.',
+    body: [
+      filters(page, [
+        { name: 'product_id', label: 'Product', choices: [['', 'Any'], ...(await readProducts(page)).choices] },
+        { name: 'status', label: 'Status', choices: [['', 'Any'], ...choicesOf([...STORED_STATUSES, 'expired'])] },
+      ]),
+      await authorizationTable(page, query, whenEmpty),
+    ],
+  };
+}
+
+function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Content {
+  const isBlank = timeline.holds.length + timeline.events.length === 0;
+  const body = isBlank
+    ? empty('Nobody has taken this seat yet', 'Each run of the program will show here.')
+    : [chart(timeline), story(timeline), pager(page.paging(timeline.next_cursor))];
+  return [!page.query('cursor') && verdict(authorization, timeline), panel('Timeline', body)];
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const params = page.params('id');
+  const authorization = await page.read<Authorization>('GET /admin/authorizations/:id', { params });
+  const query = { limit: HOLDS_ON_A_PAGE, cursor: page.query('cursor') };
+  const timeline = await page.read<Timeline>('GET /admin/authorizations/:id/timeline', { params, query });
+  const [products, applications] = [await readProducts(page), await readApplications(page)];
+  const { status, user_name, product_id, max_devices, expires_at, pool_id } = authorization;
+  const hasSeat = authorization.auth_type !== 'account';
+  const bound = timeline.devices.filter((each) => each.bound).map(({ device }) => deviceName(timeline, device));
+  const details = facts({
+    Customer: userLink(authorization.user_id, user_name),
+    Product: products.linkTo(product_id),
+    Application: applications.linkTo(authorization.application_id),
+    Order: orderLink(authorization.order_id),
+    Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
+    [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
+    Pool: pool_id !== null && code(pool_id),
+    'Authorization id': code(authorization.authorization_id),
+  });
+  return {
+    title: customerOf(authorization),
+    lead: products.nameOf(product_id),
+    parent: LIST,
+    badge: [badge(status), authorization.trial && badge('trial')],
+    tools: [
+      expires_at &&
+        !pool_id &&
+        dialog(page, {
+          action: 'extend',
+          label: 'Extend',
+          fields: [{ name: 'days', label: 'Days', type: 'number', value: 30 }],
+        }),
+      dialog(page, {
+        action: 'status',
+        label: 'Change status',
+        submit: 'Save',
+        text: 'Any status but active revokes the running lease. The program stops by its deadline.',
+        fields: [{ name: 'status', label: 'Status', choices: choicesOf(STORED_STATUSES), value: status }],
+      }),
+    ],
+    body: live('seat', [hasSeat && timelinePanel(page, authorization, timeline), panel('Details', details)]),
+  };
+}
+
+export const authorizations: Section = {
+  roles: ['admin'],
+  navigation: [{ ...LIST, group: 'Licensing' }],
+  routes: [
+    { path: LIST.path, show: showAll },
+    {
+      path: `${LIST.path}/:id`,
+      show: showOne,
+      actions: {
+        extend: {
+          done: 'The authorization is extended.',
+          run: (page) =>
+            page.call('POST /admin/authorizations/:id/extend', {
+              params: page.params('id'),
+              body: { days: page.number('days') },
+            }),
+        },
+        status: {
+          done: 'The status is changed.',
+          run: (page) =>
+            page.call('PATCH /admin/authorizations/:id', {
+              params: page.params('id'),
+              body: { status: page.text('status') },
+            }),
+        },
+      },
+    },
+  ],
+};

@@ -1,0 +1,79 @@
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import { REFUSALS, type RefusalCode } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import type { Page } from '../shell/page.ts';
+import { code, columns, count, empty, figures, link, live, panel, path, table } from '../shell/parts.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { relative } from '../shell/times.ts';
+import { type Census, censusOperation } from './census.ts';
+
+const HOME = { label: 'Overview', path: '/console/overview' };
+const COMMONEST = 6;
+
+const FIRST_STEPS = html`To sell licences, register an ${link('/console/applications', 'application')}, give it a
+  ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}.`;
+
+function seatPanel({ now }: Page, { latest, seats }: Census): Html {
+  const list = table(
+    { rows: latest },
+    {
+      Customer: (row) =>
+        html`${link(path`/console/authorizations/${row.authorization_id}`, row.user_name ?? 'A deleted user')}<small>${row.product}</small>`,
+      Device: (row) => row.device_name,
+      Taken: (row) => relative(now, row.granted_at),
+    },
+    empty('No seat is in use', seats === 0 ? FIRST_STEPS : 'A seat shows here while its program runs.'),
+  );
+  return panel('Seats in use', list, { lead: 'The latest to be taken.' });
+}
+
+function refusalPanel(refusals: [RefusalCode, number][]): Html {
+  const list = table(
+    { rows: refusals.sort(([, a], [, b]) => b - a).slice(0, COMMONEST) },
+    {
+      Refusal: ([error]) => html`${code(error)}<small>${REFUSALS[error][1].replaceAll('`', '')}</small>`,
+      Times: ([, times]) => html`<strong class="number">${count(times)}</strong>`,
+    },
+    empty('Nothing has been refused'),
+  );
+  return panel('Refusals', list, { lead: 'The commonest since this server started.' });
+}
+
+async function show(page: Page): Promise<Screen> {
+  const census = await page.read<Census>('GET /console/census');
+  const { in_use, seats, counted_at, waiting, queued, running, unknown } = census;
+  const refusals = [...page.visit.request.server.traffic.refusals].filter(([, times]) => times > 0);
+  const age = page.now - Date.parse(counted_at) > 5000 && html`, ${relative(page.now, counted_at)}`;
+  const more: Content[] = [];
+  for (const section of page.site.sections) more.push(await section.overview?.(page));
+  return {
+    title: 'Overview',
+    body: live('overview', [
+      figures([
+        { label: 'Seats in use', value: count(in_use), note: html`of ${count(seats)}${age}` },
+        {
+          label: 'Refusals',
+          value: count(refusals.reduce((sum, [, times]) => sum + times, 0)),
+          note: 'on this server',
+        },
+        { label: 'Queue', value: count(waiting), note: 'waiting runs' },
+        { label: 'Jobs running', value: count(running), note: `${count(queued)} queued` },
+        {
+          label: 'Jobs unknown',
+          value: count(unknown),
+          note: 'may or may not have run',
+          tone: unknown > 0 ? 'warn' : undefined,
+        },
+      ]),
+      columns(seatPanel(page, census), refusalPanel(refusals)),
+      more,
+    ]),
+  };
+}
+
+export const overview = ({ db }: Services): Section => ({
+  roles: ['admin'],
+  navigation: [{ ...HOME, group: 'Home' }],
+  operations: [censusOperation(db)],
+  routes: [{ path: HOME.path, show }],
+});

@@ -1,0 +1,145 @@
+import { type Html, html } from '../../http/pages/html.ts';
+import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
+import type { SignIn } from '../../identity/sign-ins.ts';
+import type { User } from '../../identity/users.ts';
+import { isRefusal } from '../../refusals.ts';
+import { signInTable } from '../account/sign-ins.ts';
+import { type Control, choicesOf } from '../shell/controls.ts';
+import { button, dialog } from '../shell/forms.ts';
+import type { Page, Rows } from '../shell/page.ts';
+import { badge, code, empty, panel, path, secret, table } from '../shell/parts.ts';
+import { Redirect, Reveal, type Screen, type Section } from '../shell/section.ts';
+import { day, moment } from '../shell/times.ts';
+import { authorizationTable } from './authorizations.ts';
+import { userLink } from './catalogue.ts';
+import { tokenActions, tokenDialog, tokenTable } from './tokens.ts';
+
+const LIST = { label: 'Users', path: '/console/users' };
+
+const fields = (user?: User): Control[] => [
+  { name: 'name', label: 'Name', value: user?.name, hint: 'What they sign in with, such as an email address.' },
+  { name: 'role', label: 'Role', choices: choicesOf(ROLES), value: user?.role, hint: 'Members may also use the lab.' },
+];
+const bodyOf = (page: Page): object => ({ name: page.text('name'), role: page.text('role') });
+
+export function userTable(users: Rows<User>): Html {
+  return table(
+    users,
+    {
+      Name: (row) => userLink(row.user_id, row.name),
+      Role: (row) => badge(row.role),
+      Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+      Created: (row) => day(row.created_at),
+    },
+    empty('No more users'),
+  );
+}
+
+async function showAll(page: Page): Promise<Screen> {
+  return {
+    title: 'Users',
+    lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
+    tools: dialog(page, { action: 'create', label: 'New user', submit: 'Create', tone: 'primary', fields: fields() }),
+    body: userTable(await page.list<User>('GET /admin/users', 'users')),
+  };
+}
+
+function dangers(page: Page, { name, disabled }: User): Html[] {
+  const whenDisabled = 'They can no longer sign in, and their tokens stop working at once. You can enable them again.';
+  const whenDeleted =
+    'Their tokens and sign-ins go too, and nobody can use their authorizations. This cannot be undone.';
+  return [
+    disabled
+      ? button(page, { action: 'enable', label: 'Enable' })
+      : dialog(page, {
+          action: 'disable',
+          label: 'Disable',
+          title: `Disable ${name}?`,
+          text: whenDisabled,
+          tone: 'danger',
+        }),
+    dialog(page, { action: 'delete', label: 'Delete', title: `Delete ${name}?`, text: whenDeleted, tone: 'danger' }),
+  ];
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const user = await page.read<User>('GET /admin/users/:id', { params: page.params('id') });
+  const { user_id, name } = user;
+  const signIns = await page.list<SignIn>('GET /admin/sign-ins', 'sign_ins', { query: { user_id } }, 'sign_ins');
+  return {
+    title: name,
+    parent: LIST,
+    badge: [badge(user.role), user.disabled && badge('disabled')],
+    lead: html`Created ${day(user.created_at)} · ${code(user_id)}`,
+    tools: [
+      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(user) }),
+      button(page, { action: 'link', label: 'Make a password link' }),
+      user_id !== ADMIN_ID && dangers(page, user),
+    ],
+    body: [
+      panel(
+        'Authorizations',
+        await authorizationTable(page, { user_id }, empty('None', 'This user has redeemed no code.')),
+      ),
+      panel('Sign-ins', signInTable(page, signIns)),
+      panel('Tokens', await tokenTable(page, user), { tools: await tokenDialog(page, user) }),
+    ],
+  };
+}
+
+const change = (page: Page, body: object): Promise<unknown> =>
+  page.call('PATCH /admin/users/:id', { params: page.params('id'), body });
+
+export const users: Section = {
+  roles: ['admin'],
+  navigation: [{ ...LIST, group: 'Access' }],
+  routes: [
+    {
+      path: LIST.path,
+      show: showAll,
+      actions: {
+        create: {
+          done: 'The user is made. Send them a password link, so that they can sign in.',
+          async run(page) {
+            const made = await page.call<User>('POST /admin/users', { body: bodyOf(page) });
+            return isRefusal(made) ? made : new Redirect(path`/console/users/${made.user_id}`);
+          },
+        },
+      },
+    },
+    {
+      path: `${LIST.path}/:id`,
+      show: showOne,
+      actions: {
+        ...tokenActions,
+        edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
+        disable: { done: 'The user is disabled.', run: (page) => change(page, { disabled: true }) },
+        enable: { done: 'The user is enabled.', run: (page) => change(page, { disabled: false }) },
+        end: {
+          done: 'That sign-in has ended.',
+          run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
+        },
+        delete: {
+          done: 'The user is deleted.',
+          async run(page) {
+            const outcome = await page.call('DELETE /admin/users/:id', { params: page.params('id') });
+            return isRefusal(outcome) ? outcome : new Redirect(LIST.path);
+          },
+        },
+        link: {
+          done: 'The link is made.',
+          async run(page) {
+            const params = page.params('id');
+            const made = await page.call<{ url: string; expires_at: string }>('POST /admin/users/:id/password-link', {
+              params,
+            });
+            if (isRefusal(made)) return made;
+            return new Reveal(
+              secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}.`, made.url),
+            );
+          },
+        },
+      },
+    },
+  ],
+};

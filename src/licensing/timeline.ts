@@ -1,0 +1,118 @@
+/** Which device held a seat when, put together from its tombstones, its lease row and its events. */
+import Type, { type Static } from 'typebox';
+import { isWindowOpen } from '../../machines/lease/lease.ts';
+import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
+import { readClock, type Sql } from '../db/sql.ts';
+import { type Operation, operation } from '../http/operation.ts';
+import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
+import { readLeases } from '../leases/rows.ts';
+import { isRefusal } from '../refusals.ts';
+import { rfc3339 } from '../time.ts';
+import { findAuthorization } from './authorizations.ts';
+import { STORED_STATUSES } from './entitlements.ts';
+
+const MAX_EVENTS = 1000;
+/** Where the lease row stands among the grants. */
+const AFTER_ALL = Number.MAX_SAFE_INTEGER;
+
+const Hold = Type.Object({
+  generation: Type.Integer(),
+  device: Id,
+  granted_at: Time,
+  last_seen_at: Time,
+  ends_at: Type.String({ ...Time, description: 'When its window closed or, while it is held, its deadline' }),
+  outcome: Type.Enum(['held', 'released', 'expired']),
+});
+export type Hold = Static<typeof Hold>;
+
+const SeatEvent = Type.Object({
+  at: Time,
+  generation: Type.Integer({ description: "The seat's latest at the time" }),
+  kind: Type.Enum(['transfer', 'revoked', 'unbound', ...STORED_STATUSES]),
+  device: Nullable(Id),
+});
+export type SeatEvent = Static<typeof SeatEvent>;
+
+const Device = Type.Object({ device: Id, device_name: Nullable(Type.String()), bound: Type.Boolean() });
+
+const Timeline = Type.Object({
+  server_time: Time,
+  transfer_target: Nullable(Id),
+  recovery_until: Nullable(Type.String({ ...Time, description: 'Until when a recovery keeps the seat from everyone' })),
+  devices: Type.Array(Device, { description: 'Those that are bound, and those that were' }),
+  holds: Type.Array(Hold),
+  events: Type.Array(SeatEvent, { description: `The latest ${MAX_EVENTS} from the time of these holds` }),
+  next_cursor,
+});
+export type Timeline = Static<typeof Timeline>;
+
+// Each grant tells how the one before it ended, and the lease row tells that of the latest.
+const READ_HOLDS = `
+  select generation, device, granted_at, last_seen_at, ends_at,
+    case when released then 'released' when ends_at > from_epoch_ms($4) then 'held' else 'expired' end as outcome
+  from (
+    select generation, device_hash as device, granted_at, lead(previous_seen_at) over later as last_seen_at,
+      lead(previous_ended_at) over later as ends_at, lead(previous_released) over later as released
+    from (
+      select generation, device_hash, granted_at, previous_seen_at, previous_ended_at, previous_released
+      from tombstones where authorization_id = $1 and generation <= $2
+      union all
+      select $2, null, null, seen_at, expires_at, released from leases where key = $1 and $2 = ${AFTER_ALL}
+      order by generation desc limit $3 + 2
+    ) grants
+    window later as (order by generation)
+  ) holds
+  where ends_at is not null order by generation desc`;
+
+const READ_EVENTS = `
+  select at, generation, kind, device_hash as device from seat_events
+  where authorization_id = $1 and generation < $2 and generation >= $3
+  order by generation desc, position desc limit ${MAX_EVENTS}`;
+
+const READ_DEVICES = `
+  select distinct on (device) device, device_name, bound from (
+    select device_hash as device, device_name, true as bound, 0 as position from bindings where authorization_id = $1
+    union all
+    select device_hash, device_name, false, position from seat_events
+    where authorization_id = $1 and kind = 'unbound' and device_hash = any($2)
+    union all
+    select t.device_hash, g.device_name, false, t.generation
+    from authorizations a join tombstones t on t.authorization_id = a.id join pool_grants g using (pool_id, instance_hash)
+    where a.id = $1 and a.pool_id is not null and t.device_hash = any($2)
+  ) named order by device, bound desc, position desc`;
+
+async function readTimeline(sql: Sql, key: string, before: number, limit: number): Promise<Timeline> {
+  const now = await readClock(sql);
+  const [found, leases] = await Promise.all([
+    sql.query<Hold>(READ_HOLDS, [key, before, limit, now]),
+    readLeases(sql, [key]),
+  ]);
+  const holds = found.slice(0, limit);
+  const oldest = found.length > limit ? holds.at(-1)?.generation : undefined;
+  const events = await sql.query<SeatEvent>(READ_EVENTS, [key, before, oldest ?? 0]);
+  const lease = leases.get(key);
+  const mentioned = [...holds, ...events].map(({ device }) => device);
+  return {
+    server_time: rfc3339(now),
+    transfer_target: lease?.transferTarget ?? null,
+    recovery_until: lease?.holder === null && isWindowOpen(lease, now) ? rfc3339(lease.expiresAt) : null,
+    devices: await sql.query(READ_DEVICES, [key, mentioned]),
+    holds,
+    events,
+    next_cursor: oldest?.toString() ?? null,
+  };
+}
+
+export const timelineOperation: Operation = operation({
+  method: 'GET',
+  path: '/admin/authorizations/:id/timeline',
+  summary: 'List which device held the seat when, with transfers and revocations, the newest first',
+  scopes: ['admin'],
+  query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,15}$' })) }),
+  answer: Timeline,
+  refusals: ['authorization_not_found'],
+  async run(tx, _, { params, query: { cursor = AFTER_ALL, limit = DEFAULT_PAGE_SIZE } }) {
+    const authorization = await findAuthorization(tx, params.id);
+    return isRefusal(authorization) ? authorization : readTimeline(tx, params.id, Number(cursor), limit);
+  },
+});
