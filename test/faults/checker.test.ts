@@ -32,10 +32,17 @@ const fetched = (outcome) => ({ kind: 'events', outcome, events: [['kiosk', 'E']
 const row = (fields = {}) => ({ kind: 'stored', table: 'leases', lease: 'L', generation: 1, until: 100, ...fields });
 const counted = (subscriber = 'kiosk') => ({ kind: 'stored', table: 'counted', subscriber, tag: 'E' });
 
+const fromPool = (holder, lease, time) => ({ ...grant(holder, time, 100, 1), lease, pool: 'P' });
+
 const A = grant('a', 0, 100, 1);
 
 const BAD = {
   overlap: {
+    'a pool that gives out more seats than it has': [
+      { kind: 'pool', pool: 'P', seats: 1 },
+      fromPool('a', 'L', 0),
+      fromPool('b', 'M', 0),
+    ],
     'a grant inside an open window': [A, grant('b', 98, 200, 2)],
     'a grant inside a renewed window': [A, beat('a', 50, 150), grant('b', 120, 220, 2)],
     'a grant before the release was sent': [A, grant('b', 10, 200, 2), seat('release', 'a', 20, 'unknown')],
@@ -44,12 +51,14 @@ const BAD = {
     'two clients at work at once': [trust('a', 0, 50), trust('a', 10, 20), trust('b', 30, 40)],
   },
   'generation reused': {
+    'a retry that gets a second seat of a pool': [fromPool('a', 'L', 0), fromPool('a', 'M', 10)],
     'two holders of one generation': [A, grant('b', 100, 200, 1)],
     'a generation that falls': [grant('a', 0, 100, 5), grant('b', 100, 200, 4)],
     'a retry that is granted afresh': [A, grant('a', 10, 100, 2)],
     "two holders of one key's token": [attempt('a', 1, 0), attempt('b', 1, 1000)],
   },
   'write lost': {
+    'a heartbeat that shortens a borrowed window': [A, beat('a', 10, 70)],
     'a grant that its heartbeat does not find': [A, seat('heartbeat', 'a', 10, 'lease_stale')],
     'a renewal that expires at the old deadline': [A, beat('a', 50, 150), seat('heartbeat', 'a', 120, 'lease_expired')],
     'a renewal that a conflict does not show': [A, beat('a', 50, 150), conflict(60, 100)],

@@ -8,7 +8,7 @@ import { device, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
 import { urlThrough } from './rig/postgres.ts';
-import { asksToCommit, startProxy } from './rig/proxy.ts';
+import { asksToCommit, startProxy, strikeNext } from './rig/proxy.ts';
 
 async function proxiedDatabase(t) {
   const database = await migratedDatabase(t);
@@ -21,19 +21,6 @@ async function twoSeats({ admin }) {
   const shop = await openShop(admin);
   const sales = [await shop.sell(), await shop.sell()];
   return sales.map(({ customer, authorization_id }) => ({ customer, ...device(customer, authorization_id) }));
-}
-
-/** Calls `strike` in place of passing on the next message that passes `test`, and resolves once it has. */
-function onNext(proxy, test, strike) {
-  return new Promise((resolve) => {
-    proxy.intercept = (link, bytes) => {
-      if (!test(bytes)) return false;
-      proxy.intercept = undefined;
-      strike(link, bytes);
-      resolve(link);
-      return true;
-    };
-  });
 }
 
 const commitOf = (seat) => (bytes) => asksToCommit(bytes) && bytes.includes(seat.authorization_id);
@@ -55,9 +42,8 @@ t.test('a frozen server delays the seats that it had locked by at most 5 s, and 
   const interrupted = atFrozen.tryHeartbeat(lockedLease);
   await stopped;
   proxy.intercept = undefined;
-  const isLocked = async () =>
-    (await database.sql('select from leases where key = $1 for update skip locked', [locked.authorization_id]))
-      .length === 0;
+  const lockers = 'select from leases join pg_stat_activity on backend_xid = xmax where key = $1';
+  const isLocked = async () => (await database.sql(lockers, [locked.authorization_id])).length > 0;
   await until(isLocked);
 
   const delayed = locked.tryHeartbeat(lockedLease);
@@ -81,7 +67,7 @@ t.test("a hung connection does not stop a server's seats", async (t) => {
   const [caught, other] = await twoSeats(server);
   const lease = await caught.acquire();
 
-  const hung = onNext(proxy, commitOf(caught), (link) => link.hang());
+  const hung = strikeNext(proxy, commitOf(caught), (link) => link.hang());
   const answered = [];
   const stuck = caught.tryHeartbeat(lease).finally(() => answered.push('stuck'));
   const link = await hung;
@@ -101,7 +87,7 @@ t.test('a connection that is cut at COMMIT is a 500, and the retry gets the one 
   ];
   for (const [seat, cut, generation] of cuts) {
     const attempt = { instance_id: 'the-same-instance-on-both-of-the-tries' };
-    onNext(proxy, commitOf(seat), cut);
+    strikeNext(proxy, commitOf(seat), cut);
     t.has(await seat.tryAcquire(attempt), { status: 500 });
     t.same(await database.sql('select generation::int from leases where key = $1', [seat.authorization_id]), [
       { generation },

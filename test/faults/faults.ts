@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../support/until.ts';
 import { awaitServers } from './recovery.ts';
 import { PATIENCE_MS } from './rig/program.ts';
-import { asksToCommit } from './rig/proxy.ts';
+import { asksToCommit, strikeNext } from './rig/proxy.ts';
 
 /** Long enough for PostgreSQL to end a frozen process's transactions. */
 const FREEZE_MS = 4500;
@@ -56,14 +56,7 @@ function coreFaults({ servers, postgres }, history, { hangMs }) {
         link.hang();
         setTimeout(() => link.cut(), hangMs).unref();
       };
-      await new Promise((resolve) => {
-        proxy.intercept = (link, bytes) => {
-          if (!asksToCommit(bytes)) return false;
-          proxy.intercept = undefined;
-          resolve(hang(link));
-          return true;
-        };
-      });
+      await strikeNext(proxy, asksToCommit, hang);
       random
         .shuffled([...proxy.links])
         .slice(0, 3)

@@ -5,6 +5,7 @@
  *
  * | `kind`    | Is                                        | Other fields                                              |
  * | seat, key | A request about a lease                   | op, lease, holder; as answered: at, until, generation, id |
+ * | pool      | A pool, which its acquires also name      | pool, seats                                               |
  * | job       | A submission                              | lease, holder, firstSent (of any try); as answered: id    |
  * | events    | A signed batch, or a fetch at the gateway | events: [subscriber, tag] for each                        |
  * | trust     | A time in which a real client worked      | lease, holder, from, to                                   |

@@ -29,6 +29,7 @@ export const LONG = {
   programFreezeMs: 63_000,
 };
 
+const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const KINDS_OF_TRAFFIC = ['seat', 'key', 'job', 'events', 'trust', 'attempt'];
 
 async function exercise(scope, directory, history, { seed, pace, operations = 0, seconds = 0 }) {
@@ -37,10 +38,15 @@ async function exercise(scope, directory, history, { seed, pace, operations = 0,
   const traffic = await startTraffic(scope, rig, history, { seed, ...pace });
   const endsAt = Date.now() + seconds * 1000;
   const lanes = faultLanes(rig, traffic, history, pace);
-  const isDone = () =>
+  const reached = () =>
     history.answered >= operations && Date.now() >= endsAt && KINDS_OF_TRAFFIC.every((kind) => history.kinds.has(kind));
+  const isDone = () => reached() || history.kinds.has('trouble');
 
-  await Promise.all(lanes.map((lane, n) => runLane(lane, randomFor(seed, `lane ${n}`), history, isDone)));
+  await Promise.all(
+    lanes.map((lane, n) =>
+      runLane(lane, randomFor(seed, `lane ${n}`), history, isDone).catch((error) => history.trouble(error.message)),
+    ),
+  );
   await traffic.stop();
   await Promise.all([awaitWorkers(rig, traffic), awaitGateway(rig)]);
   await recordStoredRows(rig, history);
@@ -59,13 +65,13 @@ export async function runFaults(options, history = new History()) {
     process.once('exit', () => rmSync(directory, { recursive: true, force: true, maxRetries: 10 }));
     process.exit(130);
   };
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, interrupt);
+  for (const signal of INTERRUPTS) process.once(signal, interrupt);
   process.setMaxListeners(0);
 
   await exercise(scope, directory, history, options).catch((error) => history.trouble(error.message));
   const records = [...history.records];
   while (teardowns.length > 0) await teardowns.pop()();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, interrupt);
+  for (const signal of INTERRUPTS) process.off(signal, interrupt);
 
   const verdict = { records, ...check(records) };
   if (verdict.findings.length === 0) {

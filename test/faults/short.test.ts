@@ -7,7 +7,7 @@ t.test('real clients keep every guarantee through each kind of fault', async (t)
   t.same(verdict.findings, [], verdict.historyPath ? `see ${verdict.historyPath}` : 'the checker finds nothing');
   t.ok(verdict.expired.length > 0, 'leases expired');
   t.ok(
-    verdict.records.some(({ outcome }) => outcome === 'unknown'),
+    verdict.records.some(({ outcome, early }) => outcome === 'unknown' && !early),
     'requests went unanswered',
   );
   t.comment(summarise(verdict));

@@ -1,3 +1,5 @@
+import { TTL_SECONDS } from './rig/rig.ts';
+
 const SHOWN_FINDINGS = 20;
 const figure = (number) => number.toLocaleString('en-US');
 
@@ -15,13 +17,13 @@ function section(title, records, nameOf) {
 export function summarise({ records, expired, findings, historyPath }) {
   const ofKind = (wanted) => records.filter(({ kind }) => kind === wanted);
   const answered = records.filter(({ outcome }) => outcome && outcome !== 'unknown');
-  const unanswered = records.filter(({ outcome }) => outcome === 'unknown');
+  const unanswered = records.filter(({ outcome, early }) => outcome === 'unknown' && !early);
   const faults = ofKind('fault');
   const seconds = Math.round((answered.at(-1)?.ended - answered[0]?.sent) / 1000) || 0;
   const slowest = Math.max(0, ...faults.map(({ ended, recovered }) => recovered - ended));
   return [
-    ...section(`Operations answered in ${seconds} s`, answered, ({ kind, op = 'submit', outcome }) => {
-      return `${kind} ${op}${outcome === 'ok' ? '' : ', refused'}`;
+    ...section(`Operations answered in ${seconds} s`, answered, ({ kind, op = 'submit', pool, outcome }) => {
+      return `${pool ? 'pool' : kind} ${op}${outcome === 'ok' ? '' : ', refused'}`;
     }),
     ...section('Operations with an unknown outcome', unanswered, ({ kind }) => kind),
     ...section('Stretches of work by real clients', ofKind('trust'), ({ client }) => client),
@@ -33,7 +35,9 @@ export function summarise({ records, expired, findings, historyPath }) {
     ),
     ...section('Faults', faults, ({ name }) => name),
     `Longest wait for both servers after a fault: ${(slowest / 1000).toFixed(1)} s`,
-    ...section('Leases that expired and were granted again', expired, ({ kind }) => kind),
+    ...section('Leases that expired and were granted again', expired, ({ kind, start, deadline }) =>
+      kind === 'seat' && deadline - start < TTL_SECONDS * 1000 ? 'seat, borrowed for a second' : kind,
+    ),
     ...section('Findings', findings, ({ rule }) => rule),
     ...findings.slice(0, SHOWN_FINDINGS).map(({ rule, detail }) => `  ${rule}: ${detail}`),
     ...(historyPath ? [`The history is in ${historyPath}, beside the logs.`] : []),

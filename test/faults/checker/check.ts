@@ -9,7 +9,17 @@ import { lostWrites } from './lost-writes.ts';
 import { overlaps } from './overlap.ts';
 import { groupBy, readTenures } from './tenures.ts';
 
-const NO_RECORDS = { seat: [], key: [], job: [], events: [], trust: [], attempt: [], trouble: [], stored: [] };
+const NO_RECORDS = {
+  seat: [],
+  pool: [],
+  key: [],
+  job: [],
+  events: [],
+  trust: [],
+  attempt: [],
+  trouble: [],
+  stored: [],
+};
 
 const RULES = {
   overlap: overlaps,

@@ -1,7 +1,8 @@
 /** A generation of a lease has one holder, a holder has one generation, and a later holder has a higher one. */
 export function* reusedGenerations({ all, byLease }) {
   const holders = new Map();
-  for (const { lease, holder, generations } of all) {
+  for (const { lease, holder, generations, permits } of all) {
+    if (permits.some((permit) => permit.lease !== lease)) yield `${holder} was given a seat besides ${lease}`;
     if (generations.size > 1) yield `${holder} was given generations ${[...generations]} of ${lease}`;
     for (const generation of generations) {
       const name = `generation ${generation} of ${lease}`;

@@ -10,7 +10,12 @@ function* forgottenByHolder(tenure) {
     if (wasHeld && DISOWNED.includes(outcome)) yield `${holder} held ${lease}, yet its ${op} at ${sent} got ${outcome}`;
   }
   // A repeated run answers from its record, and a seat's request from the lease as it is now.
-  const revived = tenure.kind === 'seat' && permits.find(({ sent }) => sent > released);
+  if (tenure.kind !== 'seat') return;
+  const shortened = permits.find(({ sent, until }) =>
+    permits.some((other) => other.ended < sent && other.until > until),
+  );
+  if (shortened) yield `${holder}'s deadline on ${lease} moved back to ${shortened.until}`;
+  const revived = permits.find(({ sent }) => sent > released);
   if (revived) yield `${holder} had released ${lease}, yet its ${revived.op} at ${revived.sent} succeeded`;
 }
 

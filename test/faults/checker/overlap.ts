@@ -16,7 +16,7 @@ function* overlapsIn(spans) {
   }
 }
 
-export function* overlaps({ granted }, { trust }) {
+export function* overlaps({ granted }, { trust, pool: pools }) {
   const permits = granted.map((each) => ({
     lease: each.lease,
     holder: each.holder,
@@ -24,4 +24,11 @@ export function* overlaps({ granted }, { trust }) {
     to: trustedUntil(each),
   }));
   yield* overlapsIn([...permits, ...trust]);
+
+  // With one holder to a seat, a pool is oversold only by having too many seats.
+  const byPool = groupBy(granted, ({ pool }) => pool);
+  for (const { pool, seats } of pools) {
+    const { size } = new Set(byPool.get(pool)?.map(({ lease }) => lease));
+    if (size > seats) yield `${pool} has ${seats} seats, and gave out ${size}`;
+  }
 }

@@ -7,10 +7,12 @@
 const RELEASES = ['release', 'force_release'];
 const RENEWALS = ['heartbeat', 'renew'];
 
-function newTenure({ lease, holder }) {
+function newTenure({ holder, pool }) {
   return {
-    lease,
+    /** Whoever asks a pool learns its lease only from the answer. */
+    lease: undefined,
     holder,
+    pool,
     kind: undefined,
     /** The answers that gave it a deadline. */
     permits: [],
@@ -30,6 +32,7 @@ function newTenure({ lease, holder }) {
 
 function note(tenure, record) {
   const { kind, op, outcome, sent, ended, at, until, generation } = record;
+  tenure.lease ??= record.lease;
   if (generation !== undefined) tenure.generations.add(generation);
   if (kind === 'attempt') return;
   tenure.kind = kind;

@@ -1,6 +1,8 @@
 /** A TCP proxy on loopback that can be pointed elsewhere, and can cut or hang each of its connections. */
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { until } from '../../support/until.ts';
+import { PATIENCE_MS } from './program.ts';
 
 /** PostgreSQL's simple-query message for `commit`, and the tag that answers it. */
 const COMMIT = Buffer.from('Q\0\0\0\x0bcommit\0', 'latin1');
@@ -73,4 +75,17 @@ export async function startProxy(scope, target) {
     for (const link of links) link.cut();
   });
   return proxy;
+}
+
+/** Calls `strike(link, bytes)` instead of passing on the next message that passes `test`. Resolves to its link. */
+export function strikeNext(proxy, test, strike) {
+  let struck;
+  proxy.intercept = (link, bytes) => {
+    if (!test(bytes)) return false;
+    proxy.intercept = undefined;
+    struck = link;
+    strike(link, bytes);
+    return true;
+  };
+  return until(() => struck, PATIENCE_MS);
 }

@@ -12,6 +12,7 @@ import { startProxy } from './proxy.ts';
 
 const ADMIN_TOKEN = 'an-admin-token-for-the-fault-run-0123';
 export const SYNC_SECRET = 'a-sync-secret-for-the-fault-run-01234';
+export const TTL_SECONDS = 60;
 const SERVING = /serving on http:\/\/127\.0\.0\.1:(\d+)/;
 
 /** Nothing while the program is down, since its old port may by then be anyone's. */
@@ -32,11 +33,9 @@ export async function startRig(scope, directory, onSurprise) {
       ready: /ready to accept connections/i,
     },
   );
-  const [postgres, redisProxy] = await Promise.all([
-    startPostgres(scope, directory),
-    startProxy(scope, () => ({ path })),
-    redis.start(),
-  ]);
+  await redis.start();
+  const redisProxy = await startProxy(scope, () => ({ path }));
+  const postgres = await startPostgres(scope, directory);
 
   let turn = 0;
   const balancer = await startProxy(scope, () => {
@@ -54,7 +53,7 @@ export async function startRig(scope, directory, onSurprise) {
     LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN,
     LEASEHOLD_GATEWAY_UPSTREAM: url,
     LEASEHOLD_GATEWAY_TIMEOUT_MS: '1000',
-    LICENSE_LEASE_TTL_SECONDS: '60',
+    LICENSE_LEASE_TTL_SECONDS: `${TTL_SECONDS}`,
     SUBSCRIPTION_SYNC_SECRET: SYNC_SECRET,
   };
   const leasehold = (name, args, ready?) => program(name, [process.execPath, CLI, ...args], { env, ready });

@@ -6,12 +6,13 @@ export function outcomeOf(envelope) {
   return envelope?.code < 50_000 ? (envelope.reason ?? envelope.error) : 'unknown';
 }
 
-export function seatRecord(op, { authorization_id, instance_id }, sent, envelope) {
+export function seatRecord(op, { authorization_id, pool_id, instance_id }, sent, envelope) {
   const data = envelope?.data ?? envelope;
   return {
     kind: 'seat',
     op,
-    lease: authorization_id,
+    lease: authorization_id ?? data?.authorization_id,
+    pool: pool_id,
     holder: instance_id,
     sent,
     ended: Date.now(),

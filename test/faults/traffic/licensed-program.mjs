@@ -10,7 +10,7 @@ const holders = new Map();
 async function recordedFetch(address, request) {
   const [op, body, sent] = [address.split('/').at(-1), JSON.parse(request.body), Date.now()];
   // Printed beforehand too, since this process may not live to see the answer.
-  if (op === 'release') print(seatRecord(op, body, sent));
+  if (op === 'release') print({ ...seatRecord(op, body, sent), early: true });
   let envelope;
   try {
     const response = await fetch(address, request);

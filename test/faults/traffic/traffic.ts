@@ -8,13 +8,13 @@ import { labRuns, licensedPrograms } from './clients.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
-import { seatTraffic } from './seats.ts';
+import { LONGEST_BORROWING_SECONDS, seatTraffic } from './seats.ts';
 
 const SEATS_OF_PROGRAMS = 36;
 const SEATS_FOR_EACH_ACTOR = 4;
 
 async function stock(admin, seatActors) {
-  const shop = await openShop(admin, { max_devices: 3 });
+  const shop = await openShop(admin, { max_devices: 3, max_borrow_seconds: LONGEST_BORROWING_SECONDS });
   const customer = await shop.newCustomer();
   async function sell(count) {
     const { codes } = await admin.post('/admin/codes', { product_id: shop.product_id, count });
@@ -22,12 +22,24 @@ async function stock(admin, seatActors) {
     for (const code of codes) seats.push((await customer.post('/authorizations/activate', { code })).authorization_id);
     return { clientId: shop.client_id, customer, token: customer.token, seats };
   }
+  async function openPool(seats) {
+    const members = [customer, await shop.newCustomer()];
+    const member_ids = members.map(({ user_id }) => user_id);
+    const { pool_id } = await admin.post('/admin/pools', {
+      product_id: shop.product_id,
+      name: 'Studio',
+      seats,
+      member_ids,
+    });
+    return { pool_id, seats, members };
+  }
   const subscribe = async (label) => ({
     label,
     ...(await admin.post('/admin/subscriptions', { label, documents: { v2: label } })),
   });
-  const [driven, programs, probed, member, feeds] = await Promise.all([
+  const [driven, pool, programs, probed, member, feeds] = await Promise.all([
     sell(seatActors * SEATS_FOR_EACH_ACTOR),
+    openPool(Math.ceil(seatActors / 4)),
     sell(SEATS_OF_PROGRAMS),
     sell(1),
     newUser(admin, 'lab', 'member', ['reservations']),
@@ -35,7 +47,7 @@ async function stock(admin, seatActors) {
     admin.post('/admin/spaces', { prefix: 'lab/timed/', max_ttl_seconds: 30 }),
     admin.post('/admin/spaces', { prefix: 'lab/rigs/' }),
   ]);
-  return { driven, programs, probed, member, feeds };
+  return { driven, pool, programs, probed, member, feeds };
 }
 
 /** `seatActors` and `pauseMs`, which each of them rests between leases, set how hard the servers are driven. */
@@ -43,7 +55,8 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   const stopper = new AbortController();
   scope.teardown(() => stopper.abort());
   const traffic = { history, stopping: stopper.signal };
-  const { driven, programs, probed, member, feeds } = await stock(rig.admin, seatActors);
+  const { driven, pool, programs, probed, member, feeds } = await stock(rig.admin, seatActors);
+  history.add({ kind: 'pool', pool: pool.pool_id, seats: pool.seats });
   const licensed = licensedPrograms(rig, history, programs);
   await Promise.all([startExecutor(scope, rig, history), ...[rig.gateway, ...licensed].map((each) => each.start())]);
 
@@ -60,7 +73,7 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   const { runs, ended } = labRuns(rig, traffic, member);
   const working = [
     ended,
-    ...actors('seat', seatActors, seatTraffic(traffic, driven), pauseMs),
+    ...actors('seat', seatActors, seatTraffic(traffic, driven, pool), pauseMs),
     // An admin may force a release of any key.
     ...actors('key', 4, keyTraffic(traffic, rig.admin)),
     ...actors('batch', 2, batchTraffic(traffic, feeds)),
