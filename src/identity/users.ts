@@ -21,18 +21,27 @@ export type User = Static<typeof User>;
 
 const FIELDS = 'id as user_id, name, role, disabled, created_at';
 
-/** Names that differ only in letter case or Unicode form are one name. */
+/** Names that differ only in letter case, Unicode form or invisible characters are one name. */
 export function foldName(name: string): string {
-  return name.normalize('NFKC').toLowerCase().toUpperCase().toLowerCase();
+  const visible = name.replace(/\p{Default_Ignorable_Code_Point}/gu, '');
+  return visible.normalize('NFKC').toLowerCase().toUpperCase().toLowerCase();
 }
 
 const nameTaken = (name: string | undefined): Refusal =>
   refuse('name_taken', { detail: `A user is already named ${name}.` });
 
+/** Commands take a name or an id. An admin who resets the password of "usr_admin" must not hand out the wrong account. */
+function refuseIdAsName(name = ''): Refusal | undefined {
+  if (!/^usr_(admin|[0-9a-f]{24})$/.test(foldName(name))) return undefined;
+  return refuse('invalid_request', { detail: 'name must not have the form of a user id' });
+}
+
 export async function createUser(
   sql: Sql,
   { name, role, passwordHash }: { name: string; role: Role; passwordHash?: string },
 ): Promise<Outcome<User>> {
+  const misleading = refuseIdAsName(name);
+  if (misleading) return misleading;
   const [user] = await sql.query<User>(
     `insert into users (name, folded_name, role, password_hash) values ($1, $2, $3, $4)
      on conflict (folded_name) do nothing returning ${FIELDS}`,
@@ -47,6 +56,10 @@ export async function findUser(sql: Sql, id: string, { hold = false } = {}): Pro
     id,
   ]);
   return user ?? refuse('user_not_found');
+}
+
+export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
+  return (await sql.query('select from users where id = $1 and password_hash is not null', [id])).length > 0;
 }
 
 export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
@@ -72,6 +85,8 @@ export async function updateUser(
   { name, role, disabled, passwordHash }: UserChanges,
 ): Promise<Outcome<User>> {
   if (id === ADMIN_ID && (disabled || (role ?? 'admin') !== 'admin')) return refuse('admin_protected');
+  const misleading = refuseIdAsName(name);
+  if (misleading) return misleading;
   try {
     const [user] = await tx.query<User>(
       `update users set name = coalesce($2, name), folded_name = coalesce($3, folded_name), role = coalesce($4, role),

@@ -77,3 +77,14 @@ t.test('every admin call without a body refuses a member, and a token that is un
   }
   t.same(wrong, []);
 });
+
+t.test('a name cannot pass for the name or the id of another user', async (t) => {
+  const { admin } = await startServer(t, { workers: false });
+  const create = (name) => admin.send('POST', '/admin/users', { name, role: 'customer' });
+  const { user_id } = (await create('designer')).data;
+  t.match(await create('desi\u200bgner'), { error: 'name_taken' });
+  for (const name of [user_id, 'usr_admin']) {
+    t.match(await create(name), { status: 400, detail: /form of a user id/ });
+    t.equal((await admin.send('PATCH', `/admin/users/${user_id}`, { name })).status, 400);
+  }
+});

@@ -48,6 +48,7 @@ t.test('no name, address or subject from elsewhere leads to an existing account'
     ['2', { preferred_username: ' desi\u200bgner\0' }, /^designer-\d{6}$/],
     ['3', { email: 'boss@example.com', email_verified: false }, /^user$/],
     ['4', { email: 'boss@example.com', email_verified: true }, /^boss@example.com$/],
+    ['5', { preferred_username: 'usr_admin' }, /^usr_admin-\d{6}$/],
     ['usr_admin', { preferred_username: 7 }, /^user-\d{6}$/],
   ]) {
     acme.people[subject] = claims;
@@ -55,7 +56,7 @@ t.test('no name, address or subject from elsewhere leads to an existing account'
     t.match((await links())[0], { subject, user_name: name });
   }
   await (await declareProvider(t, server, { name: 'other', method: 'none' })).signIn('1');
-  t.equal(new Set((await links()).map(({ user_id }) => user_id)).size, 6);
+  t.equal(new Set((await links()).map(({ user_id }) => user_id)).size, 7);
 });
 
 t.test('one person who arrives in several browsers at once gets one account', async (t) => {
@@ -162,6 +163,7 @@ t.test("users can remove neither their only way in nor another's link", async (t
   const browser = formBrowser(url);
   await acme.signIn('17', browser);
   const [{ link_id }] = await links();
+  t.match((await browser.open('/password')).text, /You have no password/);
   t.match(await (await browser.open('/linked-accounts')).submit({}, 'Remove'), { status: 400, text: /only way/ });
   t.equal((await (await link(await withPassword(), '18')).submit({ id: link_id }, 'Remove')).status, 404);
   t.equal((await links()).length, 2);

@@ -8,9 +8,11 @@ import type { Services } from '../../services.ts';
 import { changePassword, DEAD_LINK, setPasswordByLink } from '../credentials.ts';
 import { findLinkedUser } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
+import { hasPassword } from '../users.ts';
 import { ACCOUNT_PATH, enter, originOf, signedIn } from './visitor.ts';
 
 const DONE = href(ACCOUNT_PATH, { done: 'password' });
+const BACK = html`<a href="${ACCOUNT_PATH}">Back to your account</a>`;
 
 export function newPasswordFields({ label, autofocus }: { label: string; autofocus?: boolean }): Html {
   const kind = { type: 'password', autocomplete: 'new-password', minLength: MIN_PASSWORD_LENGTH } as const;
@@ -39,7 +41,7 @@ function showForm(visit: Visit, name: string, refusal?: Refusal): void {
       title: byLink ? 'Choose a password' : 'Change your password',
       lead: html`for <strong>${name}</strong>. Saving it signs you out everywhere else.`,
       body: visit.form(form),
-      footer: !byLink && html`<a href="${ACCOUNT_PATH}">Back to your account</a>`,
+      footer: !byLink && BACK,
     },
     refusal,
   );
@@ -60,7 +62,11 @@ export function passwordPage(services: Services): PageRoute {
     return isRefusal(secret) ? showLinkForm(visit, secret) : enter(services, visit, secret, DONE);
   }
 
-  const showChangeForm = signedIn(services, async (visit, { name }) => showForm(visit, name));
+  const showChangeForm = signedIn(services, async (visit, { userId, name }) => {
+    if (await hasPassword(services.db, userId)) return showForm(visit, name);
+    const lead = 'You sign in through a provider. To have a password too, ask an administrator for a link.';
+    visit.show({ title: 'You have no password', lead, footer: BACK });
+  });
 
   const change = signedIn(services, async (visit, { name }) => {
     const current = { name, password: visit.field('current') };
