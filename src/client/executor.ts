@@ -4,8 +4,10 @@
  * Leasehold checks a job's tokens just before it sends, but a worker can freeze between the two. So an executor refuses
  * a request that is old, and a token below the highest that it has seen for that key.
  */
-import { Webhook } from 'standardwebhooks';
 import { Api, path } from './api.ts';
+import { type RequestHeaders, signatureChecker } from './signature.ts';
+
+export type { RequestHeaders };
 
 export interface DeliveredJob {
   /** The same on every attempt. Answer a repeat as the first, without doing the work again. */
@@ -45,8 +47,6 @@ export interface VerifierOptions {
   readonly highestTokens?: { get(key: string): number | undefined; set(key: string, token: number): unknown };
 }
 
-export type RequestHeaders = Headers | Readonly<Record<string, string | string[] | undefined>>;
-
 /** Takes a request's body, exactly as it arrived, and its headers. Returns the job, or throws `JobRefused`. */
 export type JobVerifier = (body: string | Buffer, headers: RequestHeaders) => DeliveredJob;
 
@@ -55,22 +55,10 @@ export function jobVerifier({
   toleranceSeconds = 60,
   highestTokens = new Map(),
 }: VerifierOptions): JobVerifier {
-  const webhook = new Webhook(secret);
+  const check = signatureChecker<DeliveredJob>(secret, toleranceSeconds, (code, why) => new JobRefused(code, why));
 
   return (body, headers) => {
-    const entries = headers instanceof Headers ? [...headers] : Object.entries(headers);
-    const fields = Object.fromEntries(entries.map(([name, value]) => [name.toLowerCase(), String(value)]));
-    const ageSeconds = Math.round(Date.now() / 1000 - Number(fields['webhook-timestamp']));
-    if (Math.abs(ageSeconds) > toleranceSeconds) {
-      throw new JobRefused('stale_timestamp', `The request's time is ${Math.abs(ageSeconds)} s from this machine's.`);
-    }
-    let job: DeliveredJob;
-    try {
-      // Whatever bears the signature was written by Leasehold.
-      job = webhook.verify(body, fields) as DeliveredJob;
-    } catch (error) {
-      throw new JobRefused('bad_signature', `The request is not signed with this executor's secret (${error}).`);
-    }
+    const job = check(body, headers).content;
     const stale = job.fences.find(({ key, token }) => token < (highestTokens.get(key) ?? token));
     if (stale) throw new JobRefused('stale_token', `A later holder of ${stale.key} has been here.`);
     for (const { key, token } of job.fences) if (token !== highestTokens.get(key)) highestTokens.set(key, token);

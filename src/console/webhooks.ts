@@ -1,0 +1,160 @@
+import { type Content, html } from '../http/pages/html.ts';
+import { isRefusal } from '../refusals.ts';
+import { DELIVERY_STATUSES, type Delivery } from '../webhooks/deliveries.ts';
+import { type Endpoint, type EndpointWithSecret, MAX_COUNTED } from '../webhooks/endpoints.ts';
+import { EVENT_TYPES } from '../webhooks/events.ts';
+import type { Control } from './shell/controls.ts';
+import { button, dialog, filters } from './shell/forms.ts';
+import type { Page } from './shell/page.ts';
+import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from './shell/parts.ts';
+import { type Action, Redirect, Reveal, type Screen, type Section } from './shell/section.ts';
+import { relative } from './shell/times.ts';
+import type { UseCase } from './shell/use-cases.ts';
+
+const LIST = { label: 'Webhooks', path: '/console/webhooks' };
+
+const fields = (endpoint?: Endpoint): Control[] => [
+  { name: 'url', label: 'URL', value: endpoint?.url, placeholder: 'https://shop.example.com/leasehold' },
+  ...EVENT_TYPES.map(
+    (type): Control => ({ name: type, label: type, type: 'checkbox', value: endpoint?.events.includes(type) ?? true }),
+  ),
+];
+const bodyOf = (page: Page): object => ({
+  url: page.text('url'),
+  events: EVENT_TYPES.filter((type) => page.checked(type)),
+});
+const tally = (amount: number): string => `${count(amount)}${amount === MAX_COUNTED ? '+' : ''}`;
+
+function status({ disabled, failed }: Endpoint): Content {
+  if (disabled) return badge('disabled');
+  return failed > 0 ? badge('has failures', 'bad') : badge('active');
+}
+
+function revealSecret(answer: unknown): unknown {
+  if (isRefusal(answer)) return answer;
+  return new Reveal(
+    secret('Copy the signing secret now. It is not shown again.', (answer as EndpointWithSecret).secret),
+  );
+}
+
+async function showAll(page: Page): Promise<Screen> {
+  const controls = [{ name: 'name', label: 'Name' }, ...fields()];
+  return {
+    title: 'Webhooks',
+    lead: 'Your own services, which are told of activations, refunds and more as they happen.',
+    tools: dialog(page, {
+      action: 'create',
+      label: 'New endpoint',
+      submit: 'Create',
+      tone: 'primary',
+      fields: controls,
+    }),
+    body: table(
+      await page.list<Endpoint>('GET /admin/webhooks', 'webhooks'),
+      {
+        Name: (row) => link(path`/console/webhooks/${row.webhook_id}`, row.name),
+        Status: status,
+        URL: (row) => code(row.url),
+        Pending: (row) => tally(row.pending),
+        Failed: (row) => tally(row.failed),
+      },
+      empty('No endpoints yet', 'Declare a URL, and each event is posted to it, signed.'),
+    ),
+  };
+}
+
+async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Promise<Content> {
+  const query = { webhook: webhook_id, status: page.query('status') };
+  const rows = table(
+    await page.list<Delivery>('GET /admin/deliveries', 'deliveries', { query }),
+    {
+      Event: (row) =>
+        html`<details><summary>${row.type}</summary>${code(row.delivery_id)} ${code(JSON.stringify(row.data, null, 1))}</details>`,
+      Status: (row) => badge(row.status),
+      Happened: (row) => relative(page.now, row.created_at),
+      Attempts: (row) => row.attempts,
+      'Last attempt': (row) => row.detail,
+      'Next attempt': (row) => row.next_attempt_at && relative(page.now, row.next_attempt_at),
+      '': (row) => !disabled && button(page, { action: 'resend', subject: row.delivery_id, label: 'Resend' }),
+    },
+    empty('No deliveries', 'Send a test event to try the endpoint.'),
+  );
+  const choices = [['', 'Any'] as const, ...DELIVERY_STATUSES.map((each) => [each, each] as const)];
+  return [filters(page, [{ name: 'status', label: 'Status', choices }]), live('deliveries', rows)];
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const endpoint = await page.read<Endpoint>('GET /admin/webhooks/:id', { params: page.params('id') });
+  const { name, url, events, disabled, pending, failed } = endpoint;
+  const confirm = (action: string, label: string, title: string, text: string): Content =>
+    dialog(page, { action, label, title, text, tone: 'danger' });
+  const sending = !disabled && [
+    button(page, { action: 'ping', label: 'Send a test event' }),
+    failed > 0 && button(page, { action: 'resendFailed', label: 'Resend all that failed' }),
+  ];
+  return {
+    title: name,
+    parent: LIST,
+    badge: status(endpoint),
+    tools: [
+      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(endpoint) }),
+      confirm('rotate', 'Replace the secret', 'Replace the secret?', 'Everything is signed with the new one at once.'),
+      disabled
+        ? button(page, { action: 'enable', label: 'Enable' })
+        : confirm('disable', 'Disable', `Disable ${name}?`, 'It misses every event until you enable it again.'),
+      confirm('delete', 'Delete', `Delete ${name}?`, 'Its deliveries go too, the pending ones included.'),
+    ],
+    body: [
+      panel(
+        'Details',
+        facts({ URL: code(url), Events: events.join(', '), Pending: tally(pending), Failed: tally(failed) }),
+      ),
+      panel('Deliveries', await deliveriesOf(page, endpoint), { tools: sending }),
+    ],
+  };
+}
+
+const onEndpoint = (page: Page, name: UseCase, body?: object): Promise<unknown> =>
+  page.call(name, { params: page.params('id'), body });
+const change = (page: Page, body: object): Promise<unknown> => onEndpoint(page, 'PATCH /admin/webhooks/:id', body);
+
+const create: Action = {
+  done: 'The endpoint is declared.',
+  run: (page) =>
+    page.call('POST /admin/webhooks', { body: { name: page.text('name'), ...bodyOf(page) } }).then(revealSecret),
+};
+
+const actions: Record<string, Action> = {
+  edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
+  disable: { done: 'The endpoint is disabled.', run: (page) => change(page, { disabled: true }) },
+  enable: { done: 'The endpoint is enabled.', run: (page) => change(page, { disabled: false }) },
+  rotate: {
+    done: 'The secret is replaced.',
+    run: (page) => onEndpoint(page, 'POST /admin/webhooks/:id/secret').then(revealSecret),
+  },
+  ping: { done: 'A test event is on its way.', run: (page) => onEndpoint(page, 'POST /admin/webhooks/:id/ping') },
+  resendFailed: {
+    done: 'They are on their way again.',
+    run: (page) => onEndpoint(page, 'POST /admin/webhooks/:id/resend'),
+  },
+  resend: {
+    done: 'It is on its way again.',
+    run: (page) => page.call('POST /admin/deliveries/:id/resend', { params: { id: page.visit.field('subject') } }),
+  },
+  delete: {
+    done: 'The endpoint is deleted.',
+    async run(page) {
+      const deleted = await onEndpoint(page, 'DELETE /admin/webhooks/:id');
+      return isRefusal(deleted) ? deleted : new Redirect(LIST.path);
+    },
+  },
+};
+
+export const webhookPages: Section = {
+  roles: ['admin'],
+  navigation: [{ ...LIST, group: 'Delivery' }],
+  routes: [
+    { path: LIST.path, show: showAll, actions: { create } },
+    { path: `${LIST.path}/:id`, show: showOne, actions },
+  ],
+};

@@ -1,0 +1,91 @@
+/** Imports codes that were issued elsewhere. The promise: a file is imported whole or not at all. */
+import Type, { type Static } from 'typebox';
+import { type Call, type Feature, operation } from '../../http/operation.ts';
+import { Id, Name, Nullable, Strict } from '../../http/schemas.ts';
+import { isRefusal, type Outcome } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
+import { findProduct } from '../products.ts';
+import { checkCodes } from './checks.ts';
+import { MAX_FILE_BYTES } from './limits.ts';
+import { progressWriter, readProgress } from './progress.ts';
+import { readSheet } from './sheet.ts';
+import { findNewCodes, ordersOf, saveCodes } from './store.ts';
+
+const ImportOptions = Strict({
+  product_id: Id,
+  dry_run: Type.Optional(Type.Boolean({ description: 'Check everything, and change nothing' })),
+  code_column: Type.Optional(Name),
+  order_column: Type.Optional(Name),
+  allow_guessable: Type.Optional(Type.Boolean({ description: 'Take short codes and serial numbers too' })),
+  progress_id: Type.Optional(Type.String({ ...Id, description: 'Any new id, by which to ask how far it has come' })),
+});
+
+const ImportReport = Type.Object({
+  dry_run: Type.Boolean(),
+  new_codes: Type.Integer(),
+  new_orders: Type.Integer(),
+  already_imported: Type.Integer(),
+  code_column: Type.String(),
+  order_column: Nullable(Type.String()),
+  ignored_columns: Type.Array(Type.String()),
+});
+export type ImportReport = Static<typeof ImportReport>;
+
+/** The file is read and checked before the transaction begins. */
+async function importCodes(
+  { db }: Services,
+  call: Call<string, string, Static<typeof ImportOptions>>,
+): Promise<Outcome<ImportReport>> {
+  const { product_id, dry_run = false, allow_guessable = false, progress_id } = call.query;
+  const caller = await call.authenticate();
+  if (isRefusal(caller)) return caller;
+  const sheet = await readSheet(call.body, call.query);
+  if (isRefusal(sheet)) return sheet;
+  const codes = checkCodes(sheet, allow_guessable);
+  if (isRefusal(codes)) return codes;
+
+  const report = progressWriter(db, progress_id);
+  const [read, compared] = dry_run ? [50, 100] : [10, 20];
+  const between = (from: number, to: number) => (share: number) => report(from + share * (to - from));
+  return call.transact(async (tx) => {
+    const product = await findProduct(tx, product_id);
+    if (isRefusal(product)) return product;
+    const fresh = await findNewCodes(tx, product_id, codes, between(read, compared));
+    if (isRefusal(fresh)) return fresh;
+    const refusal = dry_run ? undefined : await saveCodes(tx, product_id, fresh, between(compared, 100));
+    const { code_column, order_column, ignored_columns } = sheet;
+    const counts = {
+      new_codes: fresh.length,
+      new_orders: ordersOf(fresh).size,
+      already_imported: codes.length - fresh.length,
+    };
+    return refusal ?? { dry_run, ...counts, code_column, order_column, ignored_columns };
+  });
+}
+
+export const codeImport = (services: Services): Feature => ({
+  operations: [
+    operation({
+      method: 'POST',
+      path: '/admin/codes/import',
+      summary: 'Import existing codes from a CSV file, all or none',
+      scopes: ['admin'],
+      takesFile: true,
+      handlesRepeats: true,
+      body: Type.String({ description: 'The file itself, in UTF-8' }),
+      bodyLimitBytes: MAX_FILE_BYTES,
+      query: ImportOptions,
+      answer: ImportReport,
+      refusals: ['product_not_found', 'idempotency_conflict'],
+      serve: (call) => importCodes(services, call),
+    }),
+    operation({
+      method: 'GET',
+      path: '/admin/codes/import/:progress_id',
+      summary: 'Show how far an import has come',
+      scopes: ['admin'],
+      answer: Type.Object({ percent: Type.Integer() }),
+      run: (tx, _, { params }) => readProgress(tx, params.progress_id),
+    }),
+  ],
+});

@@ -1,0 +1,98 @@
+/** Compares a file's codes with those that exist, and writes the new ones. Each statement takes a bounded part. */
+import { lockName } from '../../db/locks.ts';
+import { columns } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
+import type { ImportedCode } from './checks.ts';
+import { type Problem, refuseLines } from './problems.ts';
+
+const ROWS_AT_ONCE = 2000;
+
+/** Told what share of a step is done, from 0 to 1. */
+export type Progress = (share: number) => void;
+
+function* inParts<Row>(rows: readonly Row[], progress: Progress): Generator<Row[]> {
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    progress(start / rows.length);
+    yield rows.slice(start, start + ROWS_AT_ONCE);
+  }
+}
+
+interface Known {
+  /** Null when the code is new. */
+  readonly productId: string | null;
+  readonly order: string | null;
+  readonly orderExists: boolean;
+}
+
+// The limits keep these as look-ups by index, where a join might read a whole table for each part.
+const READ_KNOWN = `
+  select c.product_id as "productId", c.order_id as "order", o.id is not null as "orderExists"
+  from unnest($1::id[], $2::id[]) with ordinality asked (folded_code, order_id, position)
+    left join lateral (select product_id, order_id from codes where folded_code = asked.folded_code limit 1) c on true
+    left join lateral (select id from orders where id = asked.order_id limit 1) o on true
+  order by position`;
+
+function conflictOf({ order }: ImportedCode, productId: string, known: Known): string | undefined {
+  // Adding to an order would let one refund void what another buyer holds.
+  if (known.productId === null) return known.orderExists ? 'the order exists already, with other codes.' : undefined;
+  if (known.productId !== productId) return 'the code exists already, for another product.';
+  return order === null || order === known.order ? undefined : 'the code exists already, but not in this order.';
+}
+
+/** Leaves out the codes that are there already as the file has them, so that an import can be repeated. */
+export async function findNewCodes(
+  tx: Transaction,
+  productId: string,
+  codes: readonly ImportedCode[],
+  progress: Progress,
+): Promise<Outcome<ImportedCode[]>> {
+  await lockName(tx, 'code import');
+  const fresh: ImportedCode[] = [];
+  const problems: Problem[] = [];
+  for (const part of inParts(codes, progress)) {
+    const answers = await tx.query<Known>(READ_KNOWN, columns(part, ['folded', 'order']));
+    for (const [index, code] of part.entries()) {
+      const known = answers[index] as Known;
+      const text = conflictOf(code, productId, known);
+      if (text) problems.push({ line: code.line, text });
+      else if (known.productId === null) fresh.push(code);
+    }
+  }
+  return refuseLines(problems) ?? fresh;
+}
+
+/** How many codes each order has. */
+export function ordersOf(codes: readonly ImportedCode[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { order } of codes) if (order !== null) counts.set(order, (counts.get(order) ?? 0) + 1);
+  return counts;
+}
+
+export async function saveCodes(
+  tx: Transaction,
+  productId: string,
+  codes: readonly ImportedCode[],
+  progress: Progress,
+): Promise<Refusal | undefined> {
+  const unplaced = ordersOf(codes);
+  for (const part of inParts(codes, progress)) {
+    const orders = [...ordersOf(part).keys()].filter((id) => unplaced.has(id));
+    const placed = await tx.query(
+      `insert into orders (id, product_id, code_count) select id, $1, count from unnest($2::id[], $3::integer[]) new (id, count)
+       on conflict do nothing returning true`,
+      [productId, orders, orders.map((id) => unplaced.get(id))],
+    );
+    if (placed.length < orders.length) {
+      return refuse('idempotency_conflict', {
+        detail: 'Nothing was imported: one of the orders was placed meanwhile.',
+      });
+    }
+    for (const id of orders) unplaced.delete(id);
+    await tx.query(
+      `insert into codes (code, folded_code, order_id, product_id) select *, $4 from unnest($1::text[], $2::id[], $3::id[])`,
+      [...columns(part, ['code', 'folded', 'order']), productId],
+    );
+  }
+  return undefined;
+}

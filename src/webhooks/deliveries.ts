@@ -1,0 +1,94 @@
+/** Deliveries as an admin sees them and sends them again. */
+import Type, { type Static } from 'typebox';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { queryOne, type Sql } from '../db/sql.ts';
+import { Id, Name, Nullable, Time } from '../http/schemas.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { issuingTickets } from '../tickets.ts';
+import { TICKET_FIELDS } from './announce.ts';
+import { type Endpoint, findEndpoint } from './endpoints.ts';
+
+export const MAX_RESENT = 10_000;
+export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed'] as const;
+
+export const Delivery = Type.Object({
+  delivery_id: Type.String({ description: 'Sent as `webhook-id`' }),
+  webhook_id: Id,
+  webhook: Name,
+  type: Type.String(),
+  data: Type.Record(Type.String(), Type.Unknown()),
+  status: Type.Enum(DELIVERY_STATUSES),
+  attempts: Type.Integer({ description: 'Since it was announced or last resent' }),
+  detail: Nullable(Type.String({ description: 'What came of the last attempt' })),
+  created_at: Time,
+  next_attempt_at: Nullable(Time),
+  ended_at: Nullable(Time),
+});
+export type Delivery = Static<typeof Delivery>;
+
+export const DeliveryFilter = Type.Partial(Type.Object({ webhook: Id, status: Delivery.properties.status }));
+
+const SELECT = `
+  select d.id as delivery_id, e.id as webhook_id, e.name as webhook, d.type, d.data, d.status, d.attempts,
+    d.note as detail, d.created_at, d.next_attempt_at, d.ended_at
+  from webhook_deliveries d join webhook_endpoints e on e.id = d.endpoint_id and e.deleted_at is null`;
+
+export async function findDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
+  const [delivery] = await sql.query<Delivery>(`${SELECT} where d.id = $1`, [id]);
+  return delivery ?? refuse('delivery_not_found');
+}
+
+export async function listDeliveries(
+  sql: Sql,
+  filter: PageRequest & Static<typeof DeliveryFilter>,
+): Promise<Outcome<Page<Delivery>>> {
+  const endpoint = filter.webhook === undefined ? undefined : await findEndpoint(sql, filter.webhook);
+  if (isRefusal(endpoint)) return endpoint;
+  const where = { 'd.endpoint_id = ?': endpoint?.webhook_id, 'd.status = ?': filter.status };
+  return readPage<Delivery>(sql, { select: SELECT, where, orderBy: 'd.id', cursorField: 'delivery_id' }, filter);
+}
+
+async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
+  const endpoint = await findEndpoint(sql, name);
+  if (isRefusal(endpoint) || !endpoint.disabled) return endpoint;
+  return refuse('invalid_request', { detail: 'The endpoint is disabled. Enable it first.' });
+}
+
+/** A ticket that this replaces is dropped by the worker that takes it. */
+const restarting = (condition: string): string => `
+  with due as (
+    update webhook_deliveries
+    set status = 'pending', attempts = 0, ticket = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
+    where id = any(array(
+      select id from webhook_deliveries where ${condition} order by id limit ${MAX_RESENT} for no key update))
+    returning ${TICKET_FIELDS}
+  ), ${issuingTickets('due')}`;
+
+/** Whatever its status, it is sent now, under the same id and with a full round of retries. */
+export async function resendDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
+  const delivery = await findDelivery(sql, id);
+  const endpoint = isRefusal(delivery) ? delivery : await findEnabled(sql, delivery.webhook_id);
+  if (isRefusal(endpoint)) return endpoint;
+  await sql.query(restarting('id = $1'), [id]);
+  return findDelivery(sql, id);
+}
+
+export async function resendFailed(sql: Sql, name: string): Promise<Outcome<{ resent: number }>> {
+  const endpoint = await findEnabled(sql, name);
+  if (isRefusal(endpoint)) return endpoint;
+  const resent = await sql.query(restarting("endpoint_id = $1 and status = 'failed'"), [endpoint.webhook_id]);
+  return { resent: resent.length };
+}
+
+export async function ping(sql: Sql, name: string): Promise<Outcome<Delivery>> {
+  const endpoint = await findEnabled(sql, name);
+  if (isRefusal(endpoint)) return endpoint;
+  const { subject_id } = await queryOne<{ subject_id: string }>(
+    sql,
+    `with due as (
+       insert into webhook_deliveries (endpoint_id, type, data) values ($1, 'ping', '{}') returning ${TICKET_FIELDS}
+     ), ${issuingTickets('due')}`,
+    [endpoint.webhook_id],
+  );
+  return findDelivery(sql, subject_id);
+}

@@ -1,0 +1,111 @@
+import Type, { type Static } from 'typebox';
+import { lockName } from '../db/locks.ts';
+import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { Id, Name, Strict, Time } from '../http/schemas.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { createTicketQueue } from '../tickets.ts';
+import { checkUrl, newSigningSecret, Url } from './destinations.ts';
+import { EVENT_TYPES } from './events.ts';
+
+/** An event writes a delivery for each, inside the transaction that caused it. */
+const MAX_ENDPOINTS = 20;
+export const MAX_COUNTED = 1000;
+
+const Events = Type.Array(Type.Enum(EVENT_TYPES), { minItems: 1, maxItems: EVENT_TYPES.length, uniqueItems: true });
+const Count = Type.Integer({ description: `Deliveries, counted up to ${MAX_COUNTED}` });
+
+export const NewEndpoint = Strict({ name: Name, url: Url, events: Type.Optional(Events) });
+export const EndpointChanges = Strict({
+  url: Type.Optional(Url),
+  events: Type.Optional(Events),
+  disabled: Type.Optional(Type.Boolean({ description: 'A disabled endpoint is sent nothing, and misses new events' })),
+});
+
+export const Endpoint = Type.Object({
+  webhook_id: Id,
+  name: Name,
+  url: Url,
+  events: Events,
+  disabled: Type.Boolean(),
+  pending: Count,
+  failed: Count,
+  created_at: Time,
+});
+export type Endpoint = Static<typeof Endpoint>;
+export const EndpointWithSecret = Type.Object({ ...Endpoint.properties, secret: Type.String() });
+export type EndpointWithSecret = Static<typeof EndpointWithSecret>;
+
+const counting = (status: string): string => `(select count(*) from (
+  select from webhook_deliveries where endpoint_id = e.id and status = '${status}' limit ${MAX_COUNTED}) d) as ${status}`;
+const FIELDS = `id as webhook_id, name, url, events, disabled, ${counting('pending')}, ${counting('failed')}, created_at`;
+const SELECT = `select ${FIELDS} from (select * from webhook_endpoints where deleted_at is null) e`;
+
+export async function createEndpoint(
+  tx: Transaction,
+  { name, url, events = EVENT_TYPES }: Static<typeof NewEndpoint>,
+): Promise<Outcome<EndpointWithSecret>> {
+  const refusal = checkUrl(url);
+  if (refusal) return refusal;
+  const [, others] = await Promise.all([
+    lockName(tx, 'webhook endpoints'),
+    tx.query<{ name: string }>('select name from webhook_endpoints where deleted_at is null'),
+  ]);
+  if (others.some((other) => other.name === name)) return refuse('name_taken');
+  if (others.length >= MAX_ENDPOINTS) {
+    return refuse('invalid_request', { detail: `There can be ${MAX_ENDPOINTS} endpoints at most. Delete one first.` });
+  }
+  const endpoint = await queryOne<EndpointWithSecret>(
+    tx,
+    `insert into webhook_endpoints as e (name, url, events, secret) values ($1, $2, $3, $4) returning ${FIELDS}, secret`,
+    [name, url, events, newSigningSecret()],
+  );
+  await createTicketQueue(tx, endpoint.webhook_id);
+  return endpoint;
+}
+
+/** Wherever an endpoint is named, its id serves as well. */
+export async function findEndpoint(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
+  const [endpoint] = await sql.query<Endpoint>(`${SELECT} where $1 in (id, name) order by id = $1 desc`, [name]);
+  return endpoint ?? refuse('webhook_not_found');
+}
+
+export function listEndpoints(sql: Sql, page: PageRequest): Promise<Page<Endpoint>> {
+  return readPage<Endpoint>(sql, { select: SELECT, orderBy: 'id', cursorField: 'webhook_id' }, page);
+}
+
+/** The values of `assignments` begin at `$2`. */
+async function change<Row>(
+  sql: Sql,
+  name: string,
+  assignments: string,
+  values: unknown[],
+  fields = FIELDS,
+): Promise<Outcome<Row>> {
+  const endpoint = await findEndpoint(sql, name);
+  if (isRefusal(endpoint)) return endpoint;
+  const [row] = await sql.query<Row>(
+    `update webhook_endpoints e set ${assignments} where id = $1 and deleted_at is null returning ${fields}`,
+    [endpoint.webhook_id, ...values],
+  );
+  return row ?? refuse('webhook_not_found');
+}
+
+export async function updateEndpoint(
+  sql: Sql,
+  name: string,
+  { url, events, disabled }: Static<typeof EndpointChanges>,
+): Promise<Outcome<Endpoint>> {
+  const assignments = 'url = coalesce($2, url), events = coalesce($3, events), disabled = coalesce($4, disabled)';
+  return checkUrl(url) ?? change(sql, name, assignments, [url, events, disabled]);
+}
+
+export function replaceSecret(sql: Sql, name: string): Promise<Outcome<EndpointWithSecret>> {
+  return change(sql, name, 'secret = $2', [newSigningSecret()], `${FIELDS}, secret`);
+}
+
+export async function deleteEndpoint(sql: Sql, name: string): Promise<Outcome<object>> {
+  const deleted = await change(sql, name, "deleted_at = leasehold_now(), disabled = true, url = '', secret = ''", []);
+  return isRefusal(deleted) ? deleted : {};
+}
