@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
+import { MAX_BATCHES_IN_FLIGHT } from './db/batcher.ts';
 import { Database } from './db/database.ts';
 import { openQueue } from './queue.ts';
 import type { Settings } from './settings.ts';
@@ -49,7 +50,8 @@ export async function openServices({
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const db = new Database({ url, log, connections: 10 });
-  const batchDb = new Database({ url, log, connections: 2, indexPlansOnly: true });
+  // Seats have one batcher, and pools another.
+  const batchDb = new Database({ url, log, connections: 2 * MAX_BATCHES_IN_FLIGHT, indexPlansOnly: true });
   const jobDb = new Database({ url, log, connections: 5, indexPlansOnly: true });
   const queue = await openQueue(url, log, workers);
   const wakeups = await openWakeups(settings, db, log);
