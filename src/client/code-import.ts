@@ -44,13 +44,8 @@ export async function importCodes(
   const progress_id = onProgress && randomUUID();
   // However following ends, the import's own answer is the one that counts.
   if (onProgress && progress_id) follow(api, progress_id, ended.signal, onProgress).catch(() => {});
-  const report = await api
-    .call<ImportReport>('POST', '/admin/codes/import', {
-      file,
-      query: { ...options, progress_id },
-      timeoutMs: TIMEOUT_MS,
-    })
-    .finally(() => ended.abort());
+  const request = { file, query: { ...options, progress_id }, timeoutMs: TIMEOUT_MS };
+  const report = await api.call<ImportReport>('POST', '/admin/codes/import', request).finally(() => ended.abort());
   onProgress?.(100);
   return report;
 }
