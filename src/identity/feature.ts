@@ -6,7 +6,6 @@ import type { Services } from '../services.ts';
 import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
-import { accountPages } from './pages/account.ts';
 import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
 import { linkPages } from './pages/links.ts';
@@ -27,7 +26,6 @@ export async function identity(services: Services): Promise<Feature> {
     ...trips.pages(),
     ...linkPages(services, trips),
     ...signInPages(services),
-    ...accountPages(services),
     passwordPage(services),
     consentPage(services, provider),
     devicePage(services),

@@ -1,4 +1,0 @@
-import type { PageRoute } from '../../http/pages/routes.ts';
-import type { Services } from '../../services.ts';
-
-export const accountPages = (_services: Services): PageRoute[] => [];
