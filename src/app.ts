@@ -15,11 +15,13 @@ import { Callers } from './identity/callers.ts';
 import { identity } from './identity/feature.ts';
 import { jobs } from './jobs/feature.ts';
 import { licensing } from './licensing/feature.ts';
+import { codeImport } from './licensing/import/feature.ts';
 import { monitoring } from './monitoring/feature.ts';
 import { reservations } from './reservations/feature.ts';
 import { type OpenServices, openServices, type Services, type Setup } from './services.ts';
 import { httpUrl } from './settings.ts';
 import { subscriptions } from './subscriptions/feature.ts';
+import { webhooks } from './webhooks/feature.ts';
 
 export interface App {
   readonly http: FastifyInstance;
@@ -54,10 +56,12 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
     monitoring(services, callers),
     await identity(services),
     licensing(services, callers),
+    codeImport(services),
     await reservations(services, [bedInterpreter(inventories)]),
     beds(services, inventories),
     jobs(services, callers),
     await subscriptions(services),
+    webhooks,
   ];
   features.push(webConsole(services, features));
   const operations = features.flatMap((feature) => feature.operations ?? []);

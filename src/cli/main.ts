@@ -8,20 +8,23 @@ import { addAccountCommands } from './commands/accounts.ts';
 import { addBedCommands } from './commands/beds.ts';
 import { addDatabaseCommands } from './commands/database.ts';
 import { addDemoCommands } from './commands/demo.ts';
+import { addImportCommands } from './commands/import.ts';
 import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addReservationCommands } from './commands/reservations.ts';
 import { addServeCommands } from './commands/serve.ts';
 import { addSubscriptionCommands } from './commands/subscriptions.ts';
+import { addWebhookCommands } from './commands/webhooks.ts';
 import { printable } from './output.ts';
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running:': [addServeCommands, addDemoCommands, addDatabaseCommands],
   'Accounts:': [addLoginCommands, addAccountCommands],
-  'Licences:': [addLicensingCommands],
+  'Licences:': [addLicensingCommands, addImportCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],
   'Subscriptions:': [addSubscriptionCommands],
+  'Events:': [addWebhookCommands],
 };
 
 function describe(error: unknown): string[] {

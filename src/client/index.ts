@@ -1,6 +1,7 @@
 export { Api, type ApiOptions, type CallOptions } from './api.ts';
 export * from './beds.ts';
 export type { Clock } from './clock.ts';
+export * from './code-import.ts';
 export { LeaseholdError } from './errors.ts';
 export * from './jobs.ts';
 export type { SeatName } from './lease-calls.ts';
@@ -9,3 +10,4 @@ export * from './reservations.ts';
 export type { Seat, SeatOptions, SeatStatus } from './seat.ts';
 export type { SignInOptions } from './sign-in.ts';
 export { FileStore, type Store, type Tokens } from './store.ts';
+export * from './webhooks.ts';
