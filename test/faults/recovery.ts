@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { apiAs } from '../support/api.ts';
-import { reserver } from '../support/lab.ts';
 import { PATIENCE_MS } from './rig/program.ts';
 import { addressOf, urlOf } from './rig/rig.ts';
 
@@ -26,13 +25,12 @@ export function awaitServers({ servers }, { probed: { token, seats } }) {
 }
 
 /** Each worker must send a job while the other is frozen, and none may be left queued. */
-export async function awaitWorkers({ workers, postgres }, { member }) {
-  const lab = reserver(member);
+export async function awaitWorkers({ workers, postgres }, { member: lab }) {
   for (const [index, worker] of workers.entries()) {
     await workers[1 - index].freeze(() =>
       eventually(`${worker.name} sent no job`, async () => {
         const keys = [`lab/rigs/${randomUUID()}`];
-        const { run_id } = await lab.acquire(keys);
+        const { run_id } = await lab.post('/runs', { requests: [{ op: 'acquire', keys }] });
         const { job_id } = await lab.post('/jobs', { executor: 'lab', run_id, keys, payload: { holder: run_id } });
         return (await lab.get(`/jobs/${job_id}?wait_seconds=2`)).status === 'succeeded';
       }),

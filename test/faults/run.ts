@@ -21,9 +21,9 @@ export const SHORT = {
 };
 /** Traffic as fast as it is served. A hang outlasts every timeout, a worker loses its jobs and a program its seats. */
 export const LONG = {
-  seatActors: 128,
+  seatActors: 192,
   pauseMs: 0,
-  restMs: 3000,
+  restMs: 5000,
   hangMs: 30_000,
   workerFreezeMs: 15_000,
   programFreezeMs: 63_000,

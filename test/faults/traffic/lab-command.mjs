@@ -22,5 +22,5 @@ print({
   outcome: outcomeOf(answer),
   id: answer?.data?.job_id,
 });
-await sleep(1500);
+await sleep(2500);
 print({ kind: 'trust', client: 'leasehold run', from, to: Date.now() });

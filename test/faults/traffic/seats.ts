@@ -60,7 +60,7 @@ export function seatTraffic(traffic, { token, seats }, { pool_id, members }) {
     let { until } = grant;
     // The shortest borrowing is left to run out, so that seats expire even in a run that is shorter than a TTL.
     if (borrow_seconds === 1) return;
-    for (let beats = random.below(12); beats > 0; beats--) {
+    for (let beats = random.below(16); beats > 0; beats--) {
       const renewal = await ask('heartbeat', claim, 1);
       if (renewal.outcome !== 'ok') break;
       until = renewal.until;

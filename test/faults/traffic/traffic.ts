@@ -1,54 +1,13 @@
-/** Sells the seats, declares the keys and the feeds, and sets every kind of client to work on them. */
+/** Sets every kind of client to work. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { newUser } from '../../support/api.ts';
-import { openShop } from '../../support/licensing.ts';
 import { randomFor } from '../random.ts';
 import { Caller } from './caller.ts';
 import { labRuns, licensedPrograms } from './clients.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
-import { LONGEST_BORROWING_SECONDS, seatTraffic } from './seats.ts';
-
-const SEATS_OF_PROGRAMS = 36;
-const SEATS_FOR_EACH_ACTOR = 4;
-
-async function stock(admin, seatActors) {
-  const shop = await openShop(admin, { max_devices: 3, max_borrow_seconds: LONGEST_BORROWING_SECONDS });
-  const customer = await shop.newCustomer();
-  async function sell(count) {
-    const { codes } = await admin.post('/admin/codes', { product_id: shop.product_id, count });
-    const seats = [];
-    for (const code of codes) seats.push((await customer.post('/authorizations/activate', { code })).authorization_id);
-    return { clientId: shop.client_id, customer, token: customer.token, seats };
-  }
-  async function openPool(seats) {
-    const members = [customer, await shop.newCustomer()];
-    const member_ids = members.map(({ user_id }) => user_id);
-    const { pool_id } = await admin.post('/admin/pools', {
-      product_id: shop.product_id,
-      name: 'Studio',
-      seats,
-      member_ids,
-    });
-    return { pool_id, seats, members };
-  }
-  const subscribe = async (label) => ({
-    label,
-    ...(await admin.post('/admin/subscriptions', { label, documents: { v2: label } })),
-  });
-  const [driven, pool, programs, probed, member, feeds] = await Promise.all([
-    sell(seatActors * SEATS_FOR_EACH_ACTOR),
-    openPool(Math.ceil(seatActors / 4)),
-    sell(SEATS_OF_PROGRAMS),
-    sell(1),
-    newUser(admin, 'lab', 'member', ['reservations']),
-    Promise.all(Array.from({ length: 8 }, (_, n) => subscribe(`feed-${n}`))),
-    admin.post('/admin/spaces', { prefix: 'lab/timed/', max_ttl_seconds: 30 }),
-    admin.post('/admin/spaces', { prefix: 'lab/rigs/' }),
-  ]);
-  return { driven, pool, programs, probed, member, feeds };
-}
+import { seatTraffic } from './seats.ts';
+import { stock } from './stock.ts';
 
 /** `seatActors` and `pauseMs`, which each of them rests between leases, set how hard the servers are driven. */
 export async function startTraffic(scope, rig, history, { seed, seatActors, pauseMs }) {
