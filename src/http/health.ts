@@ -9,7 +9,7 @@ export function serveHealth(
   app: FastifyInstance,
   { db, stopping, authenticate }: Gate,
   metrics: Registry,
-  beforeScrape?: () => Promise<void>,
+  beforeScrape: () => Promise<void>,
 ): void {
   app.traffic.publish(metrics);
 
@@ -23,7 +23,7 @@ export function serveHealth(
   app.get('/metrics', async (request, reply) => {
     const caller = await authenticate(db, hashSecret(bearerToken(request) ?? ''), { scopes: ['admin'] });
     if (isRefusal(caller)) return sendOutcome(reply, caller);
-    await beforeScrape?.();
+    await beforeScrape();
     return reply.type(metrics.contentType).send(await metrics.metrics());
   });
 }

@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import t from 'tap';
+import { READ_JOBS } from '../../src/monitoring/backlog.ts';
+import { labWithExecutor } from '../jobs/setting.ts';
+import { succeed } from '../support/executor.ts';
+import { licensedPair } from '../support/licensing.ts';
+import { ADMIN_TOKEN, startServer } from '../support/server.ts';
+
+async function scrape({ url }) {
+  const text = await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } })).text();
+  return Object.fromEntries([...text.matchAll(/^leasehold_(\S+) (\S+)$/gm)].map(([, name, n]) => [name, Number(n)]));
+}
+
+t.test('the monitoring page lists exactly the series that a server has, and alerts on no other', async (t) => {
+  const { app } = await startServer(t);
+  const page = readFileSync(new URL('../../docs/monitoring.md', import.meta.url), 'utf8');
+  const served = app.services.metrics.getMetricsAsArray().filter(({ name }) => name.startsWith('leasehold_'));
+  const listed = [...page.matchAll(/^\| `(leasehold_\w+)` \| (\w+) \|/gm)].map(([, name, type]) => `${name} ${type}`);
+  t.same(listed.sort(), served.map(({ name, type }) => `${name} ${type}`).sort());
+  t.same([...new Set(page.match(/leasehold_\w+/g))].sort(), served.map(({ name }) => name).sort());
+});
+
+t.test('requests count by route and refusals by code, and no label holds a part of a URL', async (t) => {
+  const { server, laptop, desktop } = await licensedPair(t);
+  const lease = await laptop.acquire();
+  await Promise.all([laptop.heartbeat(lease), laptop.heartbeat(lease), desktop.tryAcquire()]);
+  await Promise.all(['/sub/v2/a-secret-key', '/a-secret-key'].map((path) => fetch(server.url + path)));
+  await scrape(server);
+  const series = await scrape(server);
+  t.has(series, {
+    'requests_total{route="/api/v1/auth/leases/heartbeat"}': 2,
+    'requests_total{route="/sub/:client/:key"}': 1,
+    'requests_total{route="unknown"}': 1,
+    'refusals_total{error="lease_conflict"}': 1,
+    'refusals_total{error="overloaded"}': 0,
+    batch_size_sum: 4,
+  });
+  t.notMatch(Object.keys(series).join(), 'secret');
+});
+
+t.test('a scrape shows the queue and the unfinished jobs, and reads no finished job', async (t) => {
+  const { server, database, bob, submit } = await labWithExecutor(t, succeed, { workers: false });
+  const clock = await database.stopClock();
+  t.has(await scrape(server), { queue_waiters: 0, queue_oldest_seconds: 0, 'jobs{status="queued"}': 0 });
+  await Promise.all([submit(), submit(), bob.acquire('lab/dut', { wait_seconds: 600 })]);
+  await database.sql(`insert into jobs (id, executor_id, user_id, fences, payload, status, created_at, ended_at)
+    select 'job_' || n, (select id from executors), 'usr_gone', '[]', '', 'succeeded', now(), now()
+    from generate_series(1, 5000) n; analyze jobs`);
+  await clock.advance(7);
+  t.has(await scrape(server), {
+    queue_waiters: 1,
+    queue_oldest_seconds: 7,
+    'jobs{status="queued"}': 2,
+    'jobs{status="unknown"}': 0,
+    'jobs_oldest_seconds{status="queued"}': 7,
+  });
+  const plan = JSON.stringify(await server.app.services.batchDb.query(`explain analyze ${READ_JOBS}`));
+  t.match(plan, /Index Scan using \w+ on jobs [^"]*actual [^"]*rows=2\b/);
+  t.notMatch(plan, 'Rows Removed by Filter');
+});

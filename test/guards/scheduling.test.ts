@@ -1,0 +1,70 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { Batcher, MAX_BATCHES_IN_FLIGHT, STALL_MS } from '../../src/db/batcher.ts';
+import { Line } from '../../src/http/line.ts';
+import { Overloaded } from '../../src/refusals.ts';
+import { until } from '../support/until.ts';
+
+const numbered = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`);
+const batcherOf = (run) =>
+  new Batcher({ run, maxBatch: 8, maxPending: 20, maxLockWaitMs: 0, isUrgent: (name) => name.startsWith('u') });
+
+t.test('a line starts a few tasks in each turn, in order, and takes none past its bound', async (t) => {
+  const line = new Line({ perTurn: 2, maxWaiting: 3 });
+  const ran = [];
+  const joined = [1, 2, 3, 4, 5, 6].map((n) => line.join(() => ran.push(n)));
+  t.same(joined, [true, true, true, true, true, false]);
+  t.same(ran, [1, 2]);
+  await nextTurn();
+  line.join(() => ran.push(7));
+  t.same(ran, [1, 2, 3, 4]);
+  await nextTurn();
+  t.same(ran, [1, 2, 3, 4, 5, 7]);
+});
+
+t.test('urgent requests pass a backlog, leave it an eighth of each batch, and have places of their own', async (t) => {
+  const batches = [];
+  const batcher = batcherOf(async (names) => batches.push(names.join(' ')) && names);
+  const ordinary = numbered('o', 20).map((name) => batcher.submit(name));
+  const refused = batcher.submit('o20').catch((error) => error);
+  await Promise.all([...ordinary, ...numbered('u', 9).map((name) => batcher.submit(name))]);
+  t.type(await refused, Overloaded);
+  t.same(batches.slice(0, 2), ['o0 u0 u1 u2 u3 u4 u5 u6', 'o1 o2 o3 o4 o5 o6 u7 u8']);
+});
+
+t.test('a batch that hangs is overtaken, and afterwards one batch runs at a time again', async (t) => {
+  let wake;
+  let [running, most] = [0, 0];
+  const batcher = batcherOf(async (names) => {
+    if (names[0] === 'hung') return new Promise((resolve) => (wake = () => resolve(names)));
+    most = Math.max(most, ++running);
+    await nextTurn();
+    running--;
+    return names;
+  });
+  const hung = batcher.submit('hung');
+  await until(() => wake);
+  const next = batcher.submit('next');
+  await until(() => batcher.pending === 1);
+  t.equal(await next, 'next');
+  const backlog = numbered('o', 19).map((name) => batcher.submit(name));
+  await nextTurn();
+  wake();
+  await Promise.all([hung, ...backlog]);
+  t.same([most, batcher.overtaken, batcher.pending], [1, 1, 0]);
+});
+
+t.test('no more than three batches hang at once, and the next starts when one of them ends', async (t) => {
+  const ends = [];
+  const batcher = batcherOf((names) => new Promise((resolve) => ends.push(() => resolve(names))));
+  for (let count = 1; count <= MAX_BATCHES_IN_FLIGHT; count++) {
+    void batcher.submit('hung');
+    await until(() => ends.length === count);
+  }
+  const last = batcher.submit('last');
+  await sleep(1.2 * STALL_MS);
+  t.equal(ends.length, MAX_BATCHES_IN_FLIGHT);
+  ends[0]();
+  (await until(() => ends[MAX_BATCHES_IN_FLIGHT]))();
+  t.equal(await last, 'last');
+});
