@@ -6,6 +6,7 @@
  */
 import type { Feature } from '../http/operation.ts';
 import type { Services } from '../services.ts';
+import { boardOperations } from './board/routes.ts';
 import { bedInterpreter } from './interpreter.ts';
 import { inventoryOperations } from './inventory/routes.ts';
 import type { Inventories } from './inventory/versions.ts';
@@ -13,6 +14,10 @@ import { bedOperations } from './routes.ts';
 
 export function beds({ wakeups }: Services, inventories: Inventories): Feature {
   return {
-    operations: [...bedOperations(wakeups, bedInterpreter(inventories)), ...inventoryOperations(wakeups, inventories)],
+    operations: [
+      ...bedOperations(wakeups, bedInterpreter(inventories)),
+      ...boardOperations(inventories),
+      ...inventoryOperations(wakeups, inventories),
+    ],
   };
 }

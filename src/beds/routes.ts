@@ -1,5 +1,5 @@
 import Type from 'typebox';
-import { prepared, type Sql } from '../db/sql.ts';
+import type { Sql } from '../db/sql.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Nothing, Strict } from '../http/schemas.ts';
 import { isRefusal, type Refusal, refuse } from '../refusals.ts';
@@ -10,6 +10,7 @@ import { startAction } from '../reservations/start.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Report } from './actions/action.ts';
 import { BED_ACTIONS, recordedName } from './interpreter.ts';
+import { readOwned } from './owned.ts';
 
 function noTimeLimit(what: string): Refusal {
   return refuse('invalid_request', {
@@ -18,15 +19,11 @@ function noTimeLimit(what: string): Refusal {
   });
 }
 
-const OWNED = prepared(`
-  select split_part(prefix, '/', 2) as name from registrations
-  where owner_id = $1 and prefix ~ '^bed/[^/]+/$' order by prefix`);
-
 /** Adds the user's own beds to the inputs that the record keeps. */
 function withOwned(interpreter: RunInterpreter<Report>, userId: string): RunInterpreter<Report> {
   async function inputs(sql: Sql): Promise<Record<string, unknown>> {
-    const [others, owned] = await Promise.all([interpreter.inputs(sql), sql.query<{ name: string }>(OWNED, [userId])]);
-    return { ...others, owned: owned.map(({ name }) => name) };
+    const [others, owned] = await Promise.all([interpreter.inputs(sql), readOwned(sql, userId)]);
+    return { ...others, owned };
   }
   return { ...interpreter, inputs };
 }

@@ -53,7 +53,7 @@ export function propertiesOf(name: string, inventory: Inventory): Bed {
 
 const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'removed'] as const;
 
-const Status = Type.Object({
+export const Status = Type.Object({
   state: Type.Enum(STATES),
   ownership: Type.Enum(['none', 'yours', 'other']),
   maintenance: Nullable(Type.Object({ reason: Nullable(Type.String()), stop_jobs: Type.Boolean() })),

@@ -25,7 +25,7 @@ export const HistoryEntry = Type.Object({
   owner_id: Type.Optional(Nullable(Id)),
   previous_owner_id: Type.Optional(Nullable(Id)),
 });
-type HistoryEntry = Static<typeof HistoryEntry>;
+export type HistoryEntry = Static<typeof HistoryEntry>;
 
 export const QueueEntry = Type.Object({
   ticket: Type.Integer(),
@@ -39,7 +39,7 @@ export const QueueEntry = Type.Object({
   label: Type.Optional(Nullable(Type.String())),
   ...WHO,
 });
-type QueueEntry = Static<typeof QueueEntry>;
+export type QueueEntry = Static<typeof QueueEntry>;
 
 async function readOversight(sql: Sql, viewer: Viewer, names: string[]): Promise<(name: string) => boolean> {
   const registrations = indexBy(await readRegistrations(sql, pathsTo(names).map(exactly)), 'prefix');

@@ -3,8 +3,8 @@ import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
 import { readClock, type Sql } from '../db/sql.ts';
 import { readPins } from '../leases/pins.ts';
 import { compareNames, exactly, justAfter, pathsTo, under } from './names.ts';
-import { indexBy, readHoldings, readPinnedKeys, readRegistrations } from './read-world.ts';
-import { type Sight, see } from './sight.ts';
+import { indexBy, readHoldings, readPinnedKeys, readRegistrations, readWorld } from './read-world.ts';
+import { freeze, type LeaseContext, type Sight, see } from './sight.ts';
 import type { Viewer } from './world.ts';
 
 /**
@@ -39,4 +39,12 @@ export async function listLeases(
     pins: await readPins(sql, pinned.filter(fits)),
   };
   return { ...see(world, viewer), next_cursor: last ?? null };
+}
+
+const NO_LINEAGE = 'none';
+
+/** What a run on these prefixes would see. It takes no lock and leaves no record, so nothing may be decided on it. */
+export async function glance(sql: Sql, viewer: Viewer, prefixes: readonly string[]): Promise<LeaseContext> {
+  const standpoint = { userId: viewer.userId, lineageId: NO_LINEAGE };
+  return freeze(await readWorld(sql, { spaces: new Map(), keys: [], prefixes }, standpoint), viewer, NO_LINEAGE);
 }

@@ -8,6 +8,8 @@ import { hasOwnersPowers, isQueued, unfinishedJob, type Viewer, type World } fro
 
 const SILENT_AFTER_MS = 5 * 60_000;
 
+export const isSilent = (lastSeen: number, now: number): boolean => now - lastSeen >= SILENT_AFTER_MS;
+
 export const Person = Type.Object({ user_id: Id, name: Nullable(Type.String({ description: 'Null once deleted' })) });
 
 export const LeaseView = Type.Object({
@@ -79,7 +81,7 @@ function seeLeases(world: Visible, viewer: Viewer): LeaseView[] {
       mine: userId === viewer.userId,
       unfinished_job: unfinishedJob(world, key)?.jobId ?? null,
       last_seen: time(lastSeen),
-      silent_since: world.now - lastSeen >= SILENT_AFTER_MS ? time(lastSeen) : null,
+      silent_since: isSilent(lastSeen, world.now) ? time(lastSeen) : null,
     };
     const oversees = hasOwnersPowers(world, viewer, key);
     if (oversees || lease.mine) lease.label = label;

@@ -1,0 +1,50 @@
+import Type from 'typebox';
+import type { Sql } from '../../db/sql.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { Strict } from '../../http/schemas.ts';
+import { isRefusal } from '../../refusals.ts';
+import { viewerOf } from '../../reservations/sight.ts';
+import { BedName } from '../actions/action.ts';
+import { type Inventory, keysOf } from '../inventory/bed.ts';
+import { type Inventories, latestVersion } from '../inventory/versions.ts';
+import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
+import { readUsage, Usage } from './usage.ts';
+
+const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as const;
+
+export function boardOperations(inventories: Inventories): Operation[] {
+  const latest = async (sql: Sql): Promise<Inventory> => inventories.read(sql, await latestVersion(sql));
+  return [
+    operation({
+      ...READ,
+      path: '/beds',
+      summary: 'List and count the beds as the caller may see them, without making a run',
+      query: Strict(BOARD_FILTER),
+      answer: Board,
+      run: async (tx, caller, { query }) => readBoard(tx, viewerOf(caller), await latest(tx), query),
+    }),
+    operation({
+      ...READ,
+      path: '/beds/status',
+      summary: 'Show one bed as the caller may see it, without making a run',
+      query: Strict({ bed: BedName }),
+      answer: BedView,
+      refusals: ['bed_not_found'],
+      run: async (tx, caller, { query }) => readBed(tx, viewerOf(caller), await latest(tx), query.bed),
+    }),
+    operation({
+      ...READ,
+      path: '/beds/usage',
+      summary: 'Show how much a bed was held and how long runs waited for it, by default over the last day',
+      query: Strict({ bed: BedName, period: Type.Optional(Type.Enum(['hour', 'day', 'week'])) }),
+      answer: Usage,
+      refusals: ['bed_not_found'],
+      async run(tx, caller, { query }) {
+        const bed = await readBed(tx, viewerOf(caller), await latest(tx), query.bed);
+        if (isRefusal(bed)) return bed;
+        const keys = new Set([...keysOf(bed), ...bed.leases.map(({ key }) => key)]);
+        return readUsage(tx, [...keys], query.period ?? 'day');
+      },
+    }),
+  ];
+}

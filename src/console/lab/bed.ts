@@ -1,0 +1,157 @@
+import type { BedView } from '../../beds/board/board.ts';
+import { keysOf, partOf, prefixOf } from '../../beds/inventory/bed.ts';
+import { byRun } from '../../beds/wording.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import type { LeaseView } from '../../reservations/sight.ts';
+import { button, dialog } from '../shell/forms.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, facts, live, panel, table } from '../shell/parts.ts';
+import type { Route, Screen } from '../shell/section.ts';
+import { relative } from '../shell/times.ts';
+import { usagePanel } from './chart.ts';
+import { historyPanel } from './history.ts';
+import { BED_PATH, BEDS, elapsed, holderOf, jobLink, lookOf, runWithLabel, tags } from './parts.ts';
+import { cancelWait, queueTable, readQueue } from './queue.ts';
+
+/** It chooses the buttons to offer. The operations decide who may press them. */
+const oversees = (page: Page, bed: BedView): boolean => bed.ownership === 'yours' || page.visitor.role === 'admin';
+
+function forceRelease(page: Page, bed: BedView, { run }: LeaseView): Html {
+  return dialog(page, {
+    action: 'force_release',
+    subject: run,
+    label: 'Force release',
+    title: `Take ${bed.name} back?`,
+    text: html`${code(run)} loses it at once, and no more of its jobs are sent. If the bed has changed hands, nothing happens.`,
+    tone: 'danger',
+    fields: [{ name: 'reason', label: 'Reason', hint: 'It is kept on record, and the holder can read it.' }],
+  });
+}
+
+function holders(page: Page, bed: BedView): Html {
+  const nobody =
+    bed.state === 'free'
+      ? empty('Nobody holds it', html`Reserve it for a command with ${code('leasehold run --bed BED -- COMMAND')}.`)
+      : empty('Nobody holds it');
+  const job = (keys: readonly string[]): Content => {
+    const id = bed.leases.find(({ key, unfinished_job }) => unfinished_job && keys.includes(key))?.unfinished_job;
+    return id && html`<small>Unfinished: ${jobLink(id)}</small>`;
+  };
+  return table(
+    { rows: byRun(bed.leases) },
+    {
+      Run: ({ first }) => runWithLabel(first.run, first.label),
+      Holder: ({ first }) => holderOf(first),
+      Holds: ({ keys }) => [keys.map(partOf).join(', '), job(keys)],
+      Since: ({ first }) => relative(page.now, first.since),
+      'Last check-in': ({ first: { silent_since, last_seen } }) =>
+        silent_since ? badge(`silent for ${elapsed(page, silent_since)}`, 'bad') : relative(page.now, last_seen),
+      '': ({ first }) => oversees(page, bed) && forceRelease(page, bed, first),
+    },
+    nobody,
+  );
+}
+
+function notices({ state, maintenance, draining }: BedView): Content {
+  const jobs = [...new Set(draining.map(({ unfinished_job }) => unfinished_job))];
+  const warnings = [
+    state === 'removed' && 'It is no longer in the inventory, and takes no new leases.',
+    maintenance &&
+      `Only its owner or an admin can reserve it${maintenance.stop_jobs ? ', or send it jobs' : ''}: ${maintenance.reason}`,
+    ...jobs.map(
+      (id) => html`It was released, but ${jobLink(id)} may still be running. Nobody gets it until that job ends.`,
+    ),
+  ];
+  return warnings.map((warning) => warning && html`<p class="notice warn">${warning}</p>`);
+}
+
+function tools(page: Page, bed: BedView): Content {
+  const claim = (): Html =>
+    dialog(page, {
+      action: 'register',
+      label: 'Claim',
+      title: `Is ${bed.name} yours?`,
+      text: 'Claim only a bed that you look after. Others can still reserve it; you see who does, and can take it back.',
+    });
+  const giveUp = (): Html =>
+    dialog(page, {
+      action: 'unregister',
+      label: bed.ownership === 'yours' ? 'Give up' : 'Remove owner',
+      title: `Leave ${bed.name} without an owner?`,
+      text: 'Any member can then claim it.',
+    });
+  const maintenance = (): Html =>
+    bed.maintenance
+      ? button(page, { action: 'reopen', label: 'End maintenance' })
+      : dialog(page, {
+          action: 'close',
+          label: 'Start maintenance',
+          text: 'The present holder may finish. Then only the owner or an admin can reserve it.',
+          fields: [
+            { name: 'reason', label: 'Reason', hint: 'Every member can read it.' },
+            { name: 'stop_jobs', label: "Refuse the present holder's new jobs", type: 'checkbox' },
+          ],
+        });
+  if (!oversees(page, bed)) return bed.ownership === 'none' && claim();
+  return [maintenance(), bed.ownership === 'none' ? claim() : giveUp()];
+}
+
+function details(bed: BedView): Html {
+  const owners = { yours: 'You', none: 'Nobody', other: bed.owner?.name ?? 'Another member' };
+  const property = ([name, value]: [string, unknown]): Html =>
+    html`<p><span class="muted">${name}</span> ${code(typeof value === 'string' ? value : JSON.stringify(value))}</p>`;
+  const devices = Object.entries(bed.devices).map(([name, properties]) => {
+    const lines = Object.entries(properties).map(property);
+    return [`Device ${name}`, lines.length > 0 ? lines : null];
+  });
+  return facts({
+    Owner: owners[bed.ownership],
+    Labels: tags(bed),
+    Addresses: bed.addresses.length > 0 && bed.addresses.map((address) => html`<p>${code(address)}</p>`),
+    ...Object.fromEntries(devices),
+  });
+}
+
+async function show(page: Page): Promise<Screen> {
+  const bed = await page.read<BedView>('GET /beds/status', { query: { bed: page.query('name') } });
+  const waiters = await readQueue(page, { prefix: prefixOf(bed.name) }, 'queue_cursor');
+  return {
+    title: bed.name,
+    parent: BEDS,
+    badge: live('state', badge(...lookOf(bed))),
+    tools: tools(page, bed),
+    body: [
+      live('holders', [
+        notices(bed),
+        panel('Held by', holders(page, bed)),
+        waiters.rows.length > 0 && panel('Waiting for it', queueTable(page, waiters)),
+      ]),
+      live('usage', await usagePanel(page, bed.name)),
+      panel('Details', details(bed)),
+      live('history', await historyPanel(page, bed.name, keysOf(bed).length)),
+    ],
+  };
+}
+
+const act = (page: Page, action: string, fields: object = {}): Promise<unknown> =>
+  page.call(`POST /beds/${action}`, { body: { bed: page.query('name'), ...fields } });
+
+export const bed: Route = {
+  path: BED_PATH,
+  show,
+  actions: {
+    force_release: {
+      done: 'The bed is taken back, and your reason is on record.',
+      run: (page) =>
+        act(page, 'force_release', { reason: page.visit.field('reason'), expected_run: page.visit.field('subject') }),
+    },
+    close: {
+      done: 'The bed is in maintenance.',
+      run: (page) => act(page, 'maintenance', { reason: page.text('reason'), stop_jobs: page.checked('stop_jobs') }),
+    },
+    reopen: { done: 'The bed is open to everyone again.', run: (page) => act(page, 'maintenance', { reason: null }) },
+    register: { done: 'The bed is yours.', run: (page) => act(page, 'register') },
+    unregister: { done: 'The bed has no owner now.', run: (page) => act(page, 'unregister') },
+    cancel_wait: cancelWait,
+  },
+};

@@ -1,0 +1,109 @@
+import type { BedView, Board } from '../../beds/board/board.ts';
+import type { Condition } from '../../beds/board/census.ts';
+import { byRun } from '../../beds/wording.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import { hidden } from '../../http/pages/parts.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, count, empty, link, live, pager, plural, type Tone } from '../shell/parts.ts';
+import type { Route, Screen } from '../shell/section.ts';
+import { BEDS, bedLink, elapsed, holderOf, lookOf, tags } from './parts.ts';
+
+const BEDS_ON_A_PAGE = 48;
+
+const TALLIES: readonly [Condition, label: string, Tone][] = [
+  ['free', 'Free', 'good'],
+  ['held', 'Held', 'busy'],
+  ['silent', 'Silent', 'bad'],
+  ['draining', 'Draining', 'warn'],
+  ['maintenance', 'Maintenance', 'quiet'],
+];
+
+function tallies(page: Page, { total, counts }: Board): Html {
+  const tally = (condition: Condition | undefined, label: string, amount: number, tone?: Tone): Html =>
+    html`<a class="${tone}" href="${page.here({ condition, cursor: undefined })}"
+      ${condition === page.query('condition') && html`aria-current="true"`}><span>${label}</span> <b>${count(amount)}</b></a>`;
+  return html`<nav class="tallies" aria-label="Beds by condition">
+    ${tally(undefined, 'All beds', total)}
+    ${TALLIES.map(([condition, label, tone]) => tally(condition, label, counts[condition], tone))}
+  </nav>`;
+}
+
+function holding(page: Page, { leases }: BedView): Content {
+  const [longest, ...others] = byRun(leases).sort((a, b) => a.first.since.localeCompare(b.first.since));
+  if (!longest) return undefined;
+  const { since, run, label } = longest.first;
+  const silence = leases.find(({ silent_since }) => silent_since)?.silent_since;
+  return html`<p><strong>${holderOf(longest.first) ?? 'Held'}</strong> for
+      <time datetime="${since}" title="Since ${since}">${elapsed(page, since)}</time>${others.length > 0 && `, and ${plural(others.length, 'other run')}`}</p>
+    ${label && html`<p class="clipped">${label}</p>`}
+    <p class="clipped muted">${code(run)}</p>
+    ${silence && html`<p class="alarm">No check-in for ${elapsed(page, silence)}</p>`}`;
+}
+
+const IDLE: Partial<Record<BedView['state'], string>> = {
+  free: 'Ready to reserve',
+  draining: 'Released, but a job has not ended',
+  queued: 'Kept for a run in the queue',
+  removed: 'No longer in the inventory',
+};
+
+function tile(page: Page, bed: BedView): Html {
+  const [word, tone] = lookOf(bed);
+  const notes = [
+    bed.ownership === 'yours' && 'Your bed',
+    bed.leases.some(({ unfinished_job }) => unfinished_job) && 'Job under way',
+    bed.wanted && 'Has a queue',
+  ].filter(Boolean);
+  return html`<li class="${tone}">
+    <header><h2>${bedLink(bed.name)}</h2>${badge(word, tone)}</header>
+    <div>
+      ${IDLE[bed.state] && html`<p class="muted">${IDLE[bed.state]}</p>`}
+      ${bed.maintenance && html`<p class="clipped">${bed.maintenance.reason}</p>`}
+      ${holding(page, bed)}
+    </div>
+    ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}${tags(bed)}
+  </li>`;
+}
+
+function nothing(page: Page): Html {
+  if (['q', 'mine', 'condition', 'cursor'].some((name) => page.query(name))) {
+    return empty('No bed matches', link(BEDS.path, 'Show all beds'));
+  }
+  const publisher = page.visitor.role === 'admin' ? 'Describe them in a YAML file, and run' : 'An admin adds them with';
+  return empty('No beds yet', html`${publisher} ${code('leasehold bed publish FILE')}.`);
+}
+
+function finder(page: Page): Html {
+  return html`<form class="finder" method="get">
+    ${hidden('condition', page.query('condition') ?? '')}
+    <input type="search" name="q" value="${page.query('q')}" maxlength="255" autocapitalize="none" spellcheck="false"
+      aria-label="Name or label" placeholder="Name or label">
+    <select name="mine" aria-label="Owner">
+      <option value="">Any owner</option><option value="yes" ${page.query('mine') && 'selected'}>My beds</option>
+    </select>
+    <button class="secondary">Filter</button>
+  </form>`;
+}
+
+async function show(page: Page): Promise<Screen> {
+  const [q, condition, cursor, mine] = ['q', 'condition', 'cursor', 'mine'].map((name) => page.query(name));
+  const query = { q, condition, cursor, mine: mine !== undefined, limit: BEDS_ON_A_PAGE };
+  const found = await page.read<Board>('GET /beds', { query });
+  const tiles = found.beds.map((bed) => tile(page, bed));
+  return {
+    title: BEDS.label,
+    lead: 'Who is on what, as Leasehold has it on record.',
+    tools: finder(page),
+    body: [
+      live('tallies', tallies(page, found)),
+      live('beds', [
+        tiles.length > 0
+          ? html`<ul class="board" aria-label="Beds">${tiles}</ul>`
+          : html`<div class="table">${nothing(page)}</div>`,
+        pager(page.paging(found.next_cursor)),
+      ]),
+    ],
+  };
+}
+
+export const board: Route = { path: BEDS.path, show };

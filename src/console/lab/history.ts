@@ -1,0 +1,59 @@
+import { partOf, prefixOf } from '../../beds/inventory/bed.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import type { HistoryEntry } from '../../reservations/history.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, panel, type Tone, table } from '../shell/parts.ts';
+import { relative } from '../shell/times.ts';
+import { who } from './parts.ts';
+
+const EVENTS_ON_A_PAGE = 12;
+const MOST_ENTRIES = 1000;
+
+const EVENTS: Readonly<Record<string, [words: string, tone: Tone]>> = {
+  acquire: ['reserved', 'busy'],
+  release: ['released', 'good'],
+  force_release: ['force-released', 'bad'],
+  register: ['claimed', 'quiet'],
+  unregister: ['given up', 'quiet'],
+  assign: ['given an owner', 'quiet'],
+  close: ['maintenance began', 'warn'],
+  reopen: ['maintenance ended', 'quiet'],
+};
+
+type Event = HistoryEntry & { parts: string[] };
+
+/** The log has an entry for each key. A person reads one for each thing that a run did. */
+function eventsOf(entries: readonly HistoryEntry[]): Event[] {
+  const events = new Map<string, Event>();
+  for (const entry of entries) {
+    const id = `${entry.run} ${entry.op} ${entry.previous_run}`;
+    const event = events.get(id) ?? { ...entry, parts: [] };
+    events.set(id, event);
+    event.parts.unshift(partOf(entry.subject));
+  }
+  return [...events.values()];
+}
+
+function details({ reason, previous_run, parts }: Event): Content {
+  const what = [parts.join(', '), previous_run && html` from ${code(previous_run)}`];
+  return reason ? html`${reason}<small>${what}</small>` : html`<span class="muted">${what}</span>`;
+}
+
+export async function historyPanel(page: Page, bed: string, keyCount: number): Promise<Html> {
+  const query = { prefix: prefixOf(bed), limit: Math.min(MOST_ENTRIES, EVENTS_ON_A_PAGE * Math.max(1, keyCount)) };
+  const entries = await page.list<HistoryEntry>('GET /leases/history', 'entries', { query });
+  return panel(
+    'History',
+    table(
+      { ...entries, rows: eventsOf(entries.rows) },
+      {
+        Event: ({ op }) => badge(...(EVENTS[op] ?? [op, 'quiet'])),
+        When: ({ at }) => relative(page.now, at),
+        By: ({ mine, user_name }) => who(mine, user_name),
+        Run: ({ run }) => code(run),
+        Details: details,
+      },
+      empty('Nothing has happened yet', 'Every reservation, release and change of owner is kept here.'),
+    ),
+  );
+}

@@ -1,0 +1,72 @@
+import { type Html, html } from '../../http/pages/html.ts';
+import type { QueueEntry } from '../../reservations/history.ts';
+import { dialog } from '../shell/forms.ts';
+import type { Page, Rows } from '../shell/page.ts';
+import { badge, code, empty, link, live, panel, table } from '../shell/parts.ts';
+import type { Action, Route } from '../shell/section.ts';
+import { elapsed, places, QUEUE, runWithLabel, who } from './parts.ts';
+
+const NOBODY_WAITS = empty(
+  'Nobody is waiting',
+  html`A run joins the queue when what it needs is taken and it asked to wait, as with ${code('leasehold run --wait')}.`,
+);
+
+export function readQueue(page: Page, query: object = {}, cursorName?: string): Promise<Rows<QueueEntry>> {
+  return page.list<QueueEntry>('GET /leases/queue', 'waiters', { query }, cursorName);
+}
+
+const place = ({ position }: QueueEntry): Html => (position === 1 ? badge('next', 'good') : badge(`no. ${position}`));
+
+/** Its page must have the action `cancel_wait`. */
+export function queueTable(page: Page, waiters: Rows<QueueEntry>): Html {
+  const cancel = ({ run }: QueueEntry): Html =>
+    dialog(page, {
+      action: 'cancel_wait',
+      subject: run,
+      label: 'Cancel run',
+      title: 'Cancel this run?',
+      text: html`${code(run)} loses its place. If its turn has come meanwhile, what it was granted is released.`,
+      tone: 'danger',
+    });
+  return table(
+    waiters,
+    {
+      Run: ({ run, label }) => runWithLabel(run, label),
+      Place: place,
+      User: ({ mine, user_name }) => who(mine, user_name),
+      'Waits for': ({ keys }) => places(keys),
+      Waited: ({ since }) => elapsed(page, since),
+      '': (waiter) => (waiter.mine || page.visitor.role === 'admin') && cancel(waiter),
+    },
+    NOBODY_WAITS,
+  );
+}
+
+export async function queueSummary(page: Page, limit: number): Promise<Html> {
+  const { rows } = await readQueue(page, { limit, cursor: undefined });
+  const summary = table(
+    { rows },
+    {
+      User: ({ mine, user_name }) => who(mine, user_name),
+      'Waits for': ({ keys }) => places(keys),
+      Waited: ({ since }) => elapsed(page, since),
+    },
+    NOBODY_WAITS,
+  );
+  return panel('Longest in the queue', summary, { tools: link(QUEUE.path, 'Whole queue') });
+}
+
+export const cancelWait: Action = {
+  done: 'The run is cancelled.',
+  run: (page) => page.call('POST /runs/:id/cancel', { params: { id: page.visit.field('subject') } }),
+};
+
+export const queue: Route = {
+  path: QUEUE.path,
+  actions: { cancel_wait: cancelWait },
+  show: async (page) => ({
+    title: QUEUE.label,
+    lead: 'First come, first served. A place counts only the runs ahead that want the same thing.',
+    body: live('queue', queueTable(page, await readQueue(page))),
+  }),
+};
