@@ -3,6 +3,7 @@ import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { saveLeases } from '../leases/rows.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { announce } from '../webhooks/announce.ts';
 import type { Draft, Entry } from './planner/draft.ts';
 import { wakeEveryoneUnder, wakeFirstInLine } from './queue.ts';
 
@@ -53,6 +54,10 @@ export async function storeDraft(tx: Transaction, wakeups: Wakeups, draft: Draft
     actor.lineageId,
     ...columns(entries, ['op', 'subject', 'until', 'reason', 'previousRun', 'ownerId', 'previousOwnerId']),
   ]);
+  for (const { subject, reason, previousRun } of entries.filter(({ op }) => op === 'force_release')) {
+    const facts = { reason, user_id: actor.userId, run_id: actor.runId, previous_run_id: previousRun };
+    announce(tx, 'key.force_released', [subject], facts);
+  }
   await Promise.all([
     wakeFirstInLine(tx, wakeups, freed),
     ...onPrefixes.map(({ subject }) => wakeEveryoneUnder(tx, wakeups, subject)),
