@@ -5,6 +5,7 @@ import { countWrongGuess, refuseIfLimited } from '../identity/guesses.ts';
 import { findUser } from '../identity/users.ts';
 import { createLeases } from '../leases/rows.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { announce } from '../webhooks/announce.ts';
 import { foldCode } from './code-format.ts';
 import { type Entitlement, readEntitlement } from './entitlements.ts';
 
@@ -51,6 +52,7 @@ async function redeem(tx: Transaction, caller: Caller, code: LockedCode | undefi
 
   const authorizationId = await createAuthorization(tx, caller.userId, code.product_id);
   tx.send('update codes set authorization_id = $2 where id = $1', [code.id, authorizationId]);
+  announce(tx, 'authorization.activated', [authorizationId]);
   return readEntitlement(tx, authorizationId);
 }
 

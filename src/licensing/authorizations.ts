@@ -7,6 +7,7 @@ import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { lockLeases } from '../leases/rows.ts';
 import { type Outcome, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { announce } from '../webhooks/announce.ts';
 import { foldCode, TypedCode } from './code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
 import { revokeSeats } from './seats/revoke.ts';
@@ -62,6 +63,7 @@ export function listAuthorizations(
 /** The seats' locks put the change in line with their heartbeats. Restoring a status brings no revoked lease back. */
 export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
   const leases = await lockLeases(tx, ids);
+  announce(tx, 'authorization.revoked', ids, { status });
   tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
   if (status !== 'active') revokeSeats(tx, wakeups, [...leases.values()]);
 }

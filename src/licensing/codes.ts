@@ -5,6 +5,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { announce } from '../webhooks/announce.ts';
 import { setStatus } from './authorizations.ts';
 import { foldCode, newCode, TypedCode } from './code-format.ts';
 import { findProduct } from './products.ts';
@@ -93,6 +94,7 @@ export async function refundOrder(
   wakeups: Wakeups,
   orderId: string,
 ): Promise<Outcome<Static<typeof Refund>>> {
+  announce(tx, 'order.refunded', [orderId]);
   const [orders, , codes] = await Promise.all([
     tx.query('update orders set refunded_at = coalesce(refunded_at, leasehold_now()) where id = $1 returning id', [
       orderId,

@@ -4,6 +4,7 @@ import type { Caller } from '../http/caller.ts';
 import { Id } from '../http/schemas.ts';
 import { findUser } from '../identity/users.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { announce } from '../webhooks/announce.ts';
 import { createAuthorization } from './activation.ts';
 import { type Entitlement, readEntitlement } from './entitlements.ts';
 import { findProduct } from './products.ts';
@@ -36,6 +37,9 @@ export async function startTrial(
     ]),
   ]);
   if (!own) return refuse(offered ? 'trial_already_used' : 'trial_not_offered');
-  if (started.length > 0) await createAuthorization(tx, userId, product_id, { id: own.id, days: product.trial_days });
+  if (started.length > 0) {
+    await createAuthorization(tx, userId, product_id, { id: own.id, days: product.trial_days });
+    announce(tx, 'authorization.activated', [own.id]);
+  }
   return readEntitlement(tx, own.id);
 }

@@ -22,10 +22,12 @@ t.test('a perpetual entitlement has no end, and says nothing of devices or codes
   t.strictSame(await customer.get('/auth/entitlements'), {
     server_time,
     next_cursor: null,
+    pools: [],
     authorizations: [
       {
         ...{ authorization_id, application_id: shop.application_id, auth_type: 'device', status: 'active' },
         ...{ starts_at, expires_at: null, perpetual: true, all_future_updates: true },
+        ...{ product_id: shop.product_id, trial: false, features: [], max_borrow_seconds: 0 },
       },
     ],
   });

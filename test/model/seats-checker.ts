@@ -1,10 +1,9 @@
 /** Judges rounds of `{request, answer}`. A round's requests ran at once, and all were answered before the next round. */
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { outcomes } from './seats-model.ts';
 
-/** Every seat that some serial order of the round leaves, if that order gives each request the very answer it got. */
-export function explain(seats, round) {
+/** Every state of a model that some serial order of the round leaves, if that order gives each request the very answer it got. */
+export function explain(outcomes, seats, round) {
   let partial = seats.map((seat) => ({ seat, left: [...round.keys()] }));
   for (const _ of round) {
     const next = new Map();

@@ -1,12 +1,17 @@
 /** Turns the model's requests into HTTP calls on real servers, and their envelopes into the model's answers. */
 import { apiAs } from '../support/api.ts';
 import { openShop } from '../support/licensing.ts';
+import { MAX_BORROW_SECONDS } from './seats-model.ts';
 
 const DAY_SECONDS = 86_400;
 
 /** Sells a new seat. Resolves to what the model starts from, and to `send(serverIndex, request)`. */
 export async function sellSeat(servers, clock, { maxDevices, endsInSeconds }) {
-  const shop = await openShop(servers[0].admin, { max_devices: maxDevices, duration_days: endsInSeconds ? 1 : 0 });
+  const shop = await openShop(servers[0].admin, {
+    max_devices: maxDevices,
+    duration_days: endsInSeconds ? 1 : 0,
+    max_borrow_seconds: MAX_BORROW_SECONDS,
+  });
   const { customer, authorization_id } = await shop.sell();
   // Far from the authorization's start, which a clock that steps back would otherwise cross.
   const now = Date.parse(await clock.advance(DAY_SECONDS - (endsInSeconds ?? 0)));
@@ -17,6 +22,7 @@ export async function sellSeat(servers, clock, { maxDevices, endsInSeconds }) {
     instance_id: request.instance?.padEnd(32, '.'),
     lease_id: request.id,
     generation: request.generation,
+    borrow_seconds: request.borrow,
     wait_seconds: 0,
   });
 
@@ -25,6 +31,7 @@ export async function sellSeat(servers, clock, { maxDevices, endsInSeconds }) {
       authorization: [`authorizations/${authorization_id}`, { status: on ? 'active' : 'disabled' }],
       user: [`users/${customer.user_id}`, { disabled: !on }],
       application: [`applications/${shop.application_id}`, { disabled: !on }],
+      borrowing: [`products/${shop.product_id}`, { max_borrow_seconds: on ? MAX_BORROW_SECONDS : 0 }],
     }[what];
     return admin.send('PATCH', `/admin/${path}`, body).then(({ status }) => ({ status }));
   }

@@ -20,6 +20,16 @@ const expire = { kind: 'tickToDeadline', ms: 0 };
 const heartbeat = { kind: 'heartbeat' };
 
 export const examples = [
+  // A borrowed window outlasts a heartbeat, and a retry still finds it once borrowing is turned off.
+  story(
+    {},
+    { ...by('acquire', 'laptop'), borrow: 600 },
+    heartbeat,
+    { kind: 'disable', what: 'borrowing' },
+    by('acquireAsBefore', 'laptop'),
+    expire,
+    { ...by('acquire', 'laptop'), borrow: 600 },
+  ),
   // The clock steps back between a grant and its heartbeat.
   story({ clockStepsBack: true }, by('acquire', 'laptop'), second, heartbeat),
   // The last holder is unbound and the bindings are full, so a target displaces the device that was idle longest.

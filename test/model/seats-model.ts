@@ -5,10 +5,11 @@
  * rule takes them from the answer that was `seen`, and holds the server to them from then on.
  */
 const TTL_SECONDS = 120;
+export const MAX_BORROW_SECONDS = 600;
 const SETTINGS = { heartbeat_after_seconds: 30, lease_ttl_seconds: TTL_SECONDS };
 
 export function newSeat({ now, endsAt, maxDevices }) {
-  const switches = { authorization: true, user: true, application: true };
+  const switches = { authorization: true, user: true, application: true, borrowing: true };
   return { now, endsAt, maxDevices, switches, permit: null, target: null, bindings: {}, spent: [], timeRanBack: false };
 }
 
@@ -20,7 +21,8 @@ const isOpen = ({ permit, now }) => permit !== null && !permit.released && now <
 const isFull = (seat) => Object.keys(seat.bindings).length >= seat.maxDevices;
 const isActive = (seat) => seat.switches.authorization && (seat.endsAt === null || seat.now < seat.endsAt);
 const isSignedIn = ({ switches }) => switches.user && switches.application;
-const fullTerm = ({ now, endsAt }) => Math.min(now + TTL_SECONDS * 1000, endsAt ?? Number.POSITIVE_INFINITY);
+const fullTerm = ({ now, endsAt }, seconds = TTL_SECONDS) =>
+  Math.min(now + seconds * 1000, endsAt ?? Number.POSITIVE_INFINITY);
 const owns = ({ permit }, claim) =>
   ['device', 'instance', 'id', 'generation'].every((field) => permit?.[field] === claim[field]);
 
@@ -59,9 +61,13 @@ function makeRoom(seat, tieBreak) {
   }
 }
 
-function acquire(seat, { device, instance }, seen, tieBreak) {
+function acquire(seat, { device, instance, borrow }, seen, tieBreak) {
   const { permit, target, now } = seat;
-  if (permit?.instance === instance && permit.device === device && !permit.released) return watch(seat, permit);
+  const retried = permit?.instance === instance && permit.device === device && !permit.released && watch(seat, permit);
+  if (retried?.data) return retried;
+  if (borrow > (seat.switches.borrowing ? MAX_BORROW_SECONDS : 0))
+    return no(400, 'invalid_request', { reason: 'borrow_too_long' });
+  if (retried) return retried;
   if (seat.spent.includes(instance)) return no(409, 'lease_stale');
   if (target !== null && target !== device) return no(403, 'transfer_target_mismatch');
   if (isOpen(seat)) return no(409, 'lease_conflict', { server_time: time(now), retry_after: time(permit.deadline) });
@@ -70,7 +76,7 @@ function acquire(seat, { device, instance }, seen, tieBreak) {
     else if (isFull(seat)) return no(409, 'binding_limit_reached');
   }
   const generation = (permit?.generation ?? 0) + 1;
-  seat.permit = { id: seen.data?.lease_id, generation, device, instance, deadline: fullTerm(seat) };
+  seat.permit = { id: seen.data?.lease_id, generation, device, instance, deadline: fullTerm(seat, borrow) };
   seat.bindings[device] = { ...seat.bindings[device], usedAt: now };
   seat.spent.push(instance);
   seat.target = null;

@@ -88,6 +88,24 @@ export const mutants = [
     replace: '',
   },
   {
+    name: 'a heartbeat cuts a borrowed window down to the TTL',
+    file: RULES,
+    find: '=> renewed(lease, now, until) }',
+    replace: '=> renewed({ ...lease, expiresAt: Math.min(lease.expiresAt ?? 0, until + 5000) }, now, until) }',
+  },
+  {
+    name: 'a seat is borrowed for longer than its product allows',
+    file: 'src/licensing/seats/borrowing.ts',
+    find: 'seconds <= limit',
+    replace: 'seconds <= limit + 1',
+  },
+  {
+    name: 'a retry cannot find its borrowed lease once the limit is lowered',
+    file: 'src/licensing/seats/batch.ts',
+    find: " && decision.accepted !== 'unchanged'",
+    replace: '',
+  },
+  {
     name: 'a renewal is not stored',
     file: 'src/licensing/seats/batch.ts',
     find: '!changed.has(key)',

@@ -3,8 +3,8 @@ import fc from 'fast-check';
 
 const DEVICES = ['laptop', 'desktop', 'tablet'];
 
-const oneOf = (...values) => fc.nat(values.length - 1).map((index) => values[index]);
-const intent = (weight, kind, fields = {}) => ({
+export const oneOf = (...values) => fc.nat(values.length - 1).map((index) => values[index]);
+export const intent = (weight, kind, fields = {}) => ({
   weight,
   arbitrary: fc.record({ kind: fc.constant(kind), ...fields }),
 });
@@ -15,6 +15,7 @@ const claim = { back, wrong: oneOf(...Array(16).fill(null), 'device', 'instance'
 
 const anyIntent = fc.oneof(
   intent(12, 'acquire', { device: oneOf(...DEVICES, 'target', 'target', 'holder') }),
+  intent(3, 'acquire', { device: oneOf(...DEVICES, 'target'), borrow: oneOf(30, 300, 600, 601) }),
   intent(3, 'acquireAsBefore', { back, device: oneOf('holder', 'holder', ...DEVICES) }),
   intent(7, 'heartbeat', claim),
   intent(2, 'watch', claim),
@@ -23,7 +24,7 @@ const anyIntent = fc.oneof(
   intent(4, 'bind', { device }),
   intent(3, 'unbind', { device: oneOf(...DEVICES, 'holder', 'holder') }),
   intent(5, 'fence', { back }),
-  intent(2, 'disable', { what: oneOf('authorization', 'authorization', 'user', 'application') }),
+  intent(2, 'disable', { what: oneOf('authorization', 'authorization', 'user', 'application', 'borrowing') }),
   intent(4, 'tick', { ms: oneOf(1, 1000, 30_000, 60_000, 120_000) }),
   intent(4, 'tickToDeadline', { ms: oneOf(0, 0, -1, 1) }),
   intent(5, 'repeat', { back: fc.nat(12) }),
@@ -86,7 +87,13 @@ export class Traffic {
     for (const { request, answer } of round) {
       if (request.kind !== 'acquire' || !answer.data) continue;
       const { lease_id: id, generation } = answer.data;
-      this.#leases[generation - 1] = { device: request.device, instance: request.instance, id, generation };
+      this.#leases[generation - 1] = {
+        device: request.device,
+        instance: request.instance,
+        borrow: request.borrow,
+        id,
+        generation,
+      };
     }
   }
 
@@ -96,9 +103,9 @@ export class Traffic {
     const device = { holder: lease.device, target: seat.target ?? lease.device }[intent.device] ?? intent.device;
     switch (kind) {
       case 'acquire':
-        return { kind, device, instance: `instance-${this.#made.length}` };
+        return { kind, device, instance: `instance-${this.#made.length}`, borrow: intent.borrow };
       case 'acquireAsBefore':
-        return { kind: 'acquire', device, instance: lease.instance };
+        return { kind: 'acquire', device, instance: lease.instance, borrow: lease.borrow };
       case 'transfer':
       case 'bind':
         return { kind, device };

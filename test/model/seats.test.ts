@@ -6,14 +6,14 @@ import { startServer } from '../support/server.ts';
 import { explain, promiseChecker } from './seats-checker.ts';
 import { sellSeat } from './seats-driver.ts';
 import { examples } from './seats-examples.ts';
-import { newSeat } from './seats-model.ts';
+import { newSeat, outcomes } from './seats-model.ts';
 import { scenario, Traffic } from './seats-traffic.ts';
 
 const { MODEL_SEED = 1, MODEL_RUNS = 50, MODEL_SHRINK } = process.env;
 
 const WORTH_REACHING = [
   ...['ok', 'lease_stale', 'lease_revoked', 'lease_expired', 'lease_conflict'].map((end) => `acquire ${end}`),
-  ...['transfer_target_mismatch', 'binding_limit_reached'].map((end) => `acquire ${end}`),
+  ...['transfer_target_mismatch', 'binding_limit_reached', 'invalid_request'].map((end) => `acquire ${end}`),
   ...['ok', 'lease_stale', 'lease_revoked', 'lease_expired'].map((end) => `heartbeat ${end}`),
   ...['invalid_token', 'authorization_inactive'].map((end) => `heartbeat ${end}`),
   ...['release released', 'release lease_stale', 'transfer transfer_ready', 'transfer transfer_pending'],
@@ -41,9 +41,9 @@ t.test('two servers on one database answer as the model does, in some serial ord
         }),
       );
       checkPromises(round);
-      seats = explain(seats, round);
+      seats = explain(outcomes, seats, round);
       if (index % 4 === 0 || round.some(mayChangeBindings))
-        seats = explain(seats, [await send(index % 2, { kind: 'list' })]);
+        seats = explain(outcomes, seats, [await send(index % 2, { kind: 'list' })]);
       traffic.learn(round);
       for (const { request, answer } of round) {
         reached.add(`${request.kind} ${answer.error ?? answer.data?.status ?? answer.data?.valid ?? 'ok'}`);

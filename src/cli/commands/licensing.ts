@@ -1,13 +1,28 @@
-import { type Command, Option } from 'commander';
+import { type Command, Option, type OptionValues } from 'commander';
 import { path } from '../../client/api.ts';
 import { callsApi, listsApi, wholeNumber } from '../api-command.ts';
 import { idOf } from '../names.ts';
+import { addPoolCommands } from './pools.ts';
+import { addProofKeyCommands } from './proof-keys.ts';
+
+const commaSeparated = (text: string): string[] => text.split(/[,\s]+/).filter(Boolean);
 
 function withPolicyOptions(command: Command): Command {
   return command
     .option('--type <type>', 'device (one running seat, the default) or account (no seat)')
     .option('--days <days>', 'how long a licence lasts; 0, the default, is for good', wholeNumber)
-    .option('--max-devices <count>', 'how many devices may be bound; the default is 1', wholeNumber);
+    .option('--max-devices <count>', 'how many devices may be bound; the default is 1', wholeNumber)
+    .option('--features <names>', 'separated by commas; "" for none', commaSeparated)
+    .option(
+      '--max-borrow <seconds>',
+      'how long a seat may be borrowed; 0, the default, allows no borrowing',
+      wholeNumber,
+    )
+    .option('--trial-days <days>', 'how long a trial lasts; 0, the default, offers none', wholeNumber);
+}
+
+function optionalFields({ maxDevices, features, maxBorrow, trialDays }: OptionValues): object {
+  return { max_devices: maxDevices, features, max_borrow_seconds: maxBorrow, trial_days: trialDays };
 }
 
 function addProductCommands(product: Command): void {
@@ -22,7 +37,7 @@ function addProductCommands(product: Command): void {
           name: subject,
           auth_type: options.type ?? 'device',
           duration_days: options.days ?? 0,
-          max_devices: options.maxDevices,
+          ...optionalFields(options),
         },
       }),
   );
@@ -42,7 +57,7 @@ function addProductCommands(product: Command): void {
     withPolicyOptions(
       product
         .command('update <product>')
-        .description('change the policy for later activations')
+        .description('change the policy for later activations, or features and borrowing for all')
         .option('--name <name>'),
     ),
     async ({ api, subject, options }) =>
@@ -51,7 +66,7 @@ function addProductCommands(product: Command): void {
           name: options.name,
           auth_type: options.type,
           duration_days: options.days,
-          max_devices: options.maxDevices,
+          ...optionalFields(options),
         },
       }),
   );
@@ -121,6 +136,14 @@ function addAuthorizationCommands(authorization: Command): void {
   callsApi(authorization.command('show <authorization-id>').description('show one'), ({ api, subject }) =>
     api.call('GET', path`/admin/authorizations/${subject}`),
   );
+  callsApi(
+    authorization
+      .command('extend <authorization-id>')
+      .description('add days to a timed one or a trial')
+      .requiredOption('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber),
+    ({ api, subject, options }) =>
+      api.call('POST', path`/admin/authorizations/${subject}/extend`, { body: { days: options.days } }),
+  );
   const status = new Option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled');
   for (const command of [
     authorization
@@ -147,4 +170,6 @@ export function addLicensingCommands(program: Command): void {
     ({ api, subject }) => api.call('POST', path`/admin/orders/${subject}/refund`),
   );
   addAuthorizationCommands(program.command('authorization').description('licences that have been activated'));
+  addPoolCommands(program.command('pool').description('seats that a team shares'));
+  addProofKeyCommands(program.command('proof-key').description('the keys that sign lease proofs'));
 }

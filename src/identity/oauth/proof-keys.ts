@@ -1,5 +1,7 @@
 /** The keys that sign lease proofs. Nothing caches which of them exist, so a change reaches every server at once. */
-import { calculateJwkThumbprint, exportJWK, generateKeyPair, type JWK } from 'jose';
+import { generateKeyPair, type JsonWebKey } from 'node:crypto';
+import { promisify } from 'node:util';
+import { calculateJwkThumbprint } from 'jose';
 import Type, { type Static } from 'typebox';
 import type { Database } from '../../db/database.ts';
 import { lockName } from '../../db/locks.ts';
@@ -20,7 +22,7 @@ export type ProofKey = Static<typeof ProofKey>;
 
 export interface PrivateProofKey {
   readonly kid: string;
-  readonly jwk: JWK;
+  readonly jwk: JsonWebKey;
 }
 
 const PUBLIC_FIELDS = "kid, private_key - 'd' as public_key, created_at";
@@ -36,7 +38,7 @@ async function lockKeys(tx: Transaction): Promise<ProofKey[]> {
 }
 
 async function addKey(tx: Transaction): Promise<ProofKey> {
-  const jwk = await exportJWK((await generateKeyPair('Ed25519', { extractable: true })).privateKey);
+  const jwk = (await promisify(generateKeyPair)('ed25519')).privateKey.export({ format: 'jwk' });
   const kid = await calculateJwkThumbprint(jwk);
   return queryOne(tx, `insert into proof_keys (kid, private_key) values ($1, $2) returning ${PUBLIC_FIELDS}`, [
     kid,

@@ -14,6 +14,7 @@ import { admit, type Callers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases, saveRenewals } from '../../leases/rows.ts';
 import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
+import { announce } from '../../webhooks/announce.ts';
 import { claimsOfMembers, type ForeignClaim } from '../pools/foreign-claims.ts';
 import { recordTransfer } from '../timeline-events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
@@ -123,6 +124,7 @@ export async function serveSeatBatch(
     }
     if (request.kind === 'transfer' && decision.lease.transferTarget !== lease.transferTarget) {
       recordTransfer(tx, decision.lease, right.now);
+      announce(tx, 'seat.transferred', [key]);
     }
     if (decision.accepted === 'released' || decision.accepted === 'transfer_pending') {
       const { poolId } = right;

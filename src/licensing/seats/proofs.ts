@@ -3,7 +3,8 @@
  *
  * It happens after the lease's batch has committed, so no lock is held meanwhile and no other request pays for it.
  */
-import { type CryptoKey, importJWK, SignJWT } from 'jose';
+import { createPrivateKey, type KeyObject, sign } from 'node:crypto';
+import { promisify } from 'node:util';
 import { Batcher } from '../../db/batcher.ts';
 import { prepared } from '../../db/sql.ts';
 import { loadPrivateProofKeys, type PrivateProofKey } from '../../identity/oauth/proof-keys.ts';
@@ -32,10 +33,18 @@ const READ_SUBJECTS = prepared(`
 
 const epochSeconds = (time: string): number => Math.floor(Date.parse(time) / 1000);
 
+/** jose signs through Web Crypto, whose Ed25519 on Node 20 prints a warning among the log's JSON lines. */
+async function signJwt(kid: string, key: KeyObject, claims: object): Promise<string> {
+  const parts = [{ alg: 'EdDSA', typ: 'lease+jwt', kid }, claims];
+  const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  const signature = await promisify(sign)(null, Buffer.from(signed), key);
+  return `${signed}.${signature.toString('base64url')}`;
+}
+
 export class Notary {
   readonly #services: Services;
   readonly #reader: Batcher<string, { subject: Subject; keys: PrivateProofKey[] }>;
-  readonly #imported = new Map<string, Promise<CryptoKey | Uint8Array>>();
+  readonly #imported = new Map<string, KeyObject>();
 
   constructor(services: Services) {
     const { db } = services;
@@ -63,7 +72,7 @@ export class Notary {
     const { subject, keys } = await this.#reader.submit((lease.authorization_id ?? request.authorization_id) as string);
     const key = (keys.find(({ kid }) => request.proof_kids?.includes(kid)) ?? keys[0]) as PrivateProofKey;
     const { lease_id, generation, server_time, expires_at } = lease;
-    return new SignJWT({
+    return signJwt(key.kid, this.#import(key), {
       ...subject,
       iss: this.#services.publicUrl(),
       iat: epochSeconds(server_time),
@@ -75,13 +84,11 @@ export class Notary {
       generation,
       server_time,
       expires_at,
-    })
-      .setProtectedHeader({ alg: 'EdDSA', typ: 'lease+jwt', kid: key.kid })
-      .sign(await this.#import(key));
+    });
   }
 
-  #import({ kid, jwk }: PrivateProofKey): Promise<CryptoKey | Uint8Array> {
-    const key = this.#imported.get(kid) ?? importJWK(jwk);
+  #import({ kid, jwk }: PrivateProofKey): KeyObject {
+    const key = this.#imported.get(kid) ?? createPrivateKey({ key: jwk, format: 'jwk' });
     this.#imported.set(kid, key);
     return key;
   }

@@ -3,6 +3,7 @@ import { decide } from '../../../machines/lease/machine.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { saveLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { announce } from '../../webhooks/announce.ts';
 import { recordRevocations } from '../timeline-events.ts';
 
 /** Stops the renewal of locked seats, or of one device's lease on them. Their windows stay open. */
@@ -11,9 +12,12 @@ export function revokeSeats(tx: Transaction, wakeups: Wakeups, leases: Lease[], 
   const revoked = decisions.filter(({ accepted }) => accepted === 'revoked').map(({ lease }) => lease);
   const revokedBefore = new Set(leases.filter((lease) => lease.revoked).map(({ key }) => key));
   saveLeases(tx, revoked);
-  recordRevocations(
+  const newlyRevoked = revoked.filter(({ key }) => !revokedBefore.has(key));
+  recordRevocations(tx, newlyRevoked);
+  announce(
     tx,
-    revoked.filter(({ key }) => !revokedBefore.has(key)),
+    'seat.revoked',
+    newlyRevoked.map(({ key }) => key),
   );
   tx.afterCommit(() => {
     for (const { key } of leases) wakeups.publish(key);
