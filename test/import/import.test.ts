@@ -1,0 +1,97 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { Api } from '../../src/client/api.ts';
+import { importCodes } from '../../src/client/code-import.ts';
+import { newCode } from '../../src/licensing/code-format.ts';
+import { runCli, temporaryDirectory } from '../support/cli.ts';
+import { consoleAs, wordsOf } from '../support/console.ts';
+import { openShop } from '../support/licensing.ts';
+import { startServer } from '../support/server.ts';
+import { until } from '../support/until.ts';
+
+const server = await startServer(t);
+const { admin, database } = server;
+const shop = await openShop(admin);
+const api = new Api({ url: server.url, token: admin.token });
+const send = (file, options = {}) => importCodes(api, file, { product_id: shop.product_id, ...options });
+const countCodes = async () => (await database.sql('select count(*)::int from codes'))[0].count;
+const refusal = (detail) => ({ body: { error: 'invalid_request', detail } });
+
+t.test('imported codes can be activated, found and refunded, and importing them again changes nothing', async (t) => {
+  const [used, spare] = [newCode(), newCode()];
+  const file = Buffer.from(`\uFEFFCode;Order ID;Buyer\r\n${used};B-1;Zoë\r\n${spare};B-1;\r\n${newCode()};;\r\n`);
+  const report = { new_codes: 3, new_orders: 1, already_imported: 0, ignored_columns: ['Buyer'] };
+  t.has(await send(file, { dry_run: true }), { ...report, dry_run: true });
+  t.equal(await countCodes(), 0);
+  const both = await Promise.all([send(file), send(file)]);
+  t.same(both.map(({ new_codes }) => new_codes).sort(), [0, 3]);
+
+  const customer = await shop.newCustomer();
+  const { authorization_id } = await customer.post('/authorizations/activate', { code: used.toLowerCase() });
+  t.has(await admin.get('/admin/authorizations?order_id=B-1'), { authorizations: [{ authorization_id }] });
+  t.has(await admin.post('/admin/orders/B-1/refund'), {
+    voided_codes: [spare],
+    refunded_authorizations: [authorization_id],
+  });
+  t.has(await send(file), { new_codes: 0, new_orders: 0, already_imported: 3 });
+  t.has(await admin.get(`/admin/codes?code=${spare}`), { codes: [{ status: 'voided' }] });
+});
+
+t.test('a row that conflicts with what exists is named, and nothing is imported', async (t) => {
+  const product = { application_id: shop.application_id, name: 'Lite', auth_type: 'device', duration_days: 0 };
+  const { product_id } = await admin.post('/admin/products', product);
+  const [foreign] = (await admin.post('/admin/codes', { product_id, count: 1 })).codes;
+  const own = await shop.issueCode('C-1');
+  const before = await countCodes();
+  const file = `code,order\n${newCode()},C-9\n${foreign},\n${own},C-2\n${newCode()},C-1`;
+  for (const dry_run of [true, false]) {
+    await t.rejects(
+      send(file, { dry_run }),
+      refusal(/Line 3: .*another product.*Line 4: .*this order.*Line 5: the order exists/),
+    );
+  }
+  await t.rejects(send(Buffer.from(`code,name\n${newCode()},Zoë`, 'latin1')), refusal(/not UTF-8/));
+  await t.rejects(send(`code\n${newCode()}`, { product_id: 'none' }), { code: 'product_not_found' });
+  t.equal(await countCodes(), before);
+});
+
+t.test('a long import tells how far it has come, and an order may span its parts', async (t) => {
+  const rows = Array.from({ length: 4100 }, (_, n) => `${newCode()},${n === 4099 ? 'last' : `D-${n % 100}`}`);
+  const letGo = await database.hold(
+    `insert into orders values ('last', $1, 1); delete from orders where id = 'last'`.replace(
+      '$1',
+      `'${shop.product_id}'`,
+    ),
+  );
+  const seen = [];
+  const importing = send(`code,order\n${rows.join('\n')}`, { onProgress: (percent) => seen.push(percent) });
+  await until(() => seen.some((percent) => percent > 0));
+  await letGo();
+  t.has(await importing, { new_codes: 4100, new_orders: 101 });
+  t.same(
+    seen,
+    seen.toSorted((a, b) => a - b),
+  );
+  t.equal(seen.at(-1), 100);
+  t.same(await database.sql("select code_count from orders where id = 'D-7'"), [{ code_count: 41 }]);
+});
+
+t.test('the command and the console rehearse, import, and name a bad line', async (t) => {
+  const file = join(temporaryDirectory(t), 'codes.csv');
+  const env = { LEASEHOLD_URL: server.url, LEASEHOLD_TOKEN: admin.token };
+  const run = (...more) => runCli(t, ['import', file, '--product', 'Darkroom Pro', ...more], env);
+  writeFileSync(file, 'code\nSHORT\n');
+  t.match(await run(), { code: 1, stderr: /Line 2: the code has fewer/ });
+  t.match(await run('--allow-guessable', '--dry-run'), { code: 0, stdout: /new_codes +1\n.*dry run/s });
+
+  const staff = await consoleAs(server);
+  const paste = async (fields) =>
+    wordsOf(
+      await staff.act('/console/import', 'import', { product_id: shop.product_id, file: 'code\r\nSHORT', ...fields }),
+    );
+  t.match(await paste({}), 'Line 2: the code has fewer');
+  t.match(await paste({ allow_guessable: 'on', dry_run: 'on' }), /Dry run .* New codes 1/);
+  t.match(await paste({ allow_guessable: 'on' }), /Imported New codes 1/);
+  t.match(await run('--allow-guessable'), { code: 0, stdout: /already_imported +1\n/ });
+});
