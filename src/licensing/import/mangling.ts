@@ -35,7 +35,7 @@ export function findMangled(cells: readonly Cell[], noun: string): Problem[] {
   return [
     ...misread.map(({ line }) => ({
       line,
-      text: `a spreadsheet has rewritten the ${noun} as a number or an error, such as 1.23E+15 or #REF!. ${FIX}`,
+      text: `a spreadsheet has rewritten the ${noun} as a number or an error, such as 1.23E+15, 1001.0 or #REF!. ${FIX}`,
     })),
     ...rounded(cells).map(({ line }) => ({
       line,
