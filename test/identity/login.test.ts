@@ -1,15 +1,20 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';
-import { approve, serverWithUser } from '../support/sign-in.ts';
+import { approve, formBrowser, serverWithUser } from '../support/sign-in.ts';
 
-async function loggedIn(t) {
-  const server = await serverWithUser(t, { role: 'member' });
+async function startLogin(t, args = []) {
+  const server = await serverWithUser(t, { role: 'member', workers: false });
   const env = { LEASEHOLD_DATA_DIR: join(temporaryDirectory(t), 'data') };
-  const login = startCli(t, ['login', `${server.url}/`], env);
+  const login = startCli(t, ['login', `${server.url}/`, ...args], env);
   const [link] = await login.printed(/http\S+user_code=\S+/);
+  return { server, env, login, link };
+}
+
+async function loggedIn(t, args?) {
+  const { server, env, login, link } = await startLogin(t, args);
   await approve(link, server.user);
   t.match(await login.exited, { code: 0, stdout: `Signed in to ${server.url} as designer.` });
   const cli = (args, more = {}) => runCli(t, args, { ...env, ...more });
@@ -52,4 +57,37 @@ t.test("users revoke their own consents, and admins anyone's sign-ins", async (t
   const { sign_ins } = await json(['sign-in', 'search', '--user', user.name], asAdmin);
   await cli(['sign-in', 'revoke', sign_ins.find(({ kind }) => kind === 'cli').sign_in_id], asAdmin);
   t.match(await cli(['whoami']), { code: 1, stderr: /This sign-in has ended.\nfix: leasehold login/ });
+});
+
+t.test('login --scopes gets only what was asked for and the role allows', async (t) => {
+  const { url, cli, json } = await loggedIn(t, ['--scopes', 'reservations,admin']);
+  t.same((await json(['whoami'])).scopes, ['reservations']);
+  t.match(await cli(['login', url, '--scopes', 'everything']), { code: 1, stderr: /The scopes are/ });
+});
+
+t.test('a login that is cancelled in the browser says so, and its code is used up', async (t) => {
+  const { server, login, link } = await startLogin(t);
+  const browser = formBrowser(server.url);
+  await (await (await browser.open(link)).submit(server.user)).submit({ decision: 'deny' });
+  t.match(await login.exited, { code: 1, stderr: /access_denied: The sign-in was cancelled/ });
+  t.match(await browser.open(link), { status: 400, text: /wrong, used or expired/ });
+  t.same(
+    (await server.admin.get('/admin/sign-ins')).sign_ins.map(({ kind }) => kind),
+    ['browser'],
+  );
+});
+
+t.test('a code that has expired ends the login, and can no longer be approved', async (t) => {
+  const { server, login, link } = await startLogin(t);
+  const question = await (await formBrowser(server.url).open(link)).submit(server.user);
+  await (await server.database.stopClock()).advance(600);
+  t.match(await question.submit({ decision: 'allow' }), { status: 400, text: /wrong, used or expired/ });
+  t.match(await login.exited, { code: 1, stderr: /expired before it was confirmed.\nfix: leasehold login/ });
+});
+
+t.test('logout deletes the tokens even when the server is down, and says what is left to do', async (t) => {
+  const { url, env, cli, stop } = await loggedIn(t);
+  await stop();
+  t.match(await cli(['logout']), { code: 1, stderr: `could not be told. Revoke the sign-in at ${url}/account` });
+  t.notOk(readdirSync(join(env.LEASEHOLD_DATA_DIR, 'logins')).includes(encodeURIComponent(url)));
 });
