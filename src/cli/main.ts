@@ -12,6 +12,7 @@ import { addImportCommands } from './commands/import.ts';
 import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
 import { addLoginCommands } from './commands/login.ts';
+import { addProviderCommands } from './commands/providers.ts';
 import { addReservationCommands } from './commands/reservations.ts';
 import { addServeCommands } from './commands/serve.ts';
 import { addSubscriptionCommands } from './commands/subscriptions.ts';
@@ -20,7 +21,7 @@ import { printable } from './output.ts';
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running:': [addServeCommands, addDemoCommands, addDatabaseCommands],
-  'Accounts:': [addLoginCommands, addAccountCommands],
+  'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands],
   'Licences:': [addLicensingCommands, addImportCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],
   'Subscriptions:': [addSubscriptionCommands],
