@@ -71,15 +71,21 @@ export const ACCESS = {
   '/console/*': ADMINS,
 };
 
+const SEAT = {
+  authorization_id: 'none',
+  device_id: 'd'.repeat(16),
+  instance_id: 'i'.repeat(32),
+  lease_id: 'none',
+  generation: 1,
+};
+
 /** For a route that refuses what its schema alone suggests, before it looks at the token. */
 export const BODIES = {
   'POST /api/v1/runs': () => ({ requests: [{ op: 'acquire', keys: ['lab/a'] }] }),
   'POST /api/v1/jobs': (caller) => ({
     executor: 'none',
     payload: {},
-    ...(caller === 'customer'
-      ? { seat: { authorization_id: 'none', lease_id: 'none', generation: 1 } }
-      : { run_id: 'none', keys: ['lab/a'] }),
+    ...(caller === 'customer' ? { seat: SEAT } : { run_id: 'none', keys: ['lab/a'] }),
   }),
 };
 
