@@ -30,7 +30,7 @@ export const ACCESS = {
   '/api/v1/runs*': MEMBERS,
   '/api/v1/leases*': MEMBERS,
   '/api/v1/spaces': MEMBERS,
-  '/api/v1/beds/*': MEMBERS,
+  '/api/v1/beds*': MEMBERS,
 
   '/metrics': ADMINS,
   '/healthz': EVERYONE,
