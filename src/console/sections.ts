@@ -11,7 +11,9 @@ import { search } from './admin/search.ts';
 import { subscriptions } from './admin/subscriptions.ts';
 import { tokens } from './admin/tokens.ts';
 import { users } from './admin/users.ts';
+import { importPages } from './import.ts';
 import type { Section } from './shell/section.ts';
+import { webhookPages } from './webhooks.ts';
 
 /** Within each group, the navigation has this order. */
 export function consoleSections(services: Services): Section[] {
@@ -22,8 +24,10 @@ export function consoleSections(services: Services): Section[] {
     codes,
     products,
     applications,
+    importPages,
     executors,
     subscriptions,
+    webhookPages,
     users,
     tokens,
     providers,

@@ -28,7 +28,8 @@ export async function authorizationTable(page: Page, query: object, whenEmpty: H
       Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
       Product: (row) => products.nameOf(row.product_id),
       Status: (row) => badge(row.status),
-      Seat: (row) => (row.auth_type === 'account' ? null : row.held_until ? badge('in use') : 'Free'),
+      Seat: (row) =>
+        row.held_until ? badge('in use') : row.auth_type !== 'account' && row.status === 'active' ? 'Free' : null,
       Order: (row) => row.order_id,
       Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
     },
@@ -55,12 +56,26 @@ async function showAll(page: Page): Promise<Screen> {
   };
 }
 
-function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Content {
+/** Any member may take a pool's seat, so its latest user does not matter. */
+async function findDisabled(
+  page: Page,
+  { user_id, pool_id, application_id }: Authorization,
+): Promise<'user' | 'application' | undefined> {
+  const isDisabled = async (list: string, id: string): Promise<boolean> =>
+    (await page.read<{ disabled: boolean }>(`GET /admin/${list}/:id`, { params: { id } })).disabled;
+  if (await isDisabled('applications', application_id)) return 'application';
+  return !pool_id && (user_id === null || (await isDisabled('users', user_id))) ? 'user' : undefined;
+}
+
+async function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Promise<Content> {
   const isBlank = timeline.holds.length + timeline.events.length === 0;
   const body = isBlank
     ? empty('Nobody has taken this seat yet', 'Each run of the program will show here.')
     : [chart(timeline), story(timeline), pager(page.paging(timeline.next_cursor))];
-  return [!page.query('cursor') && verdict(authorization, timeline), panel('Timeline', body)];
+  return [
+    !page.query('cursor') && verdict(authorization, timeline, await findDisabled(page, authorization)),
+    panel('Timeline', body),
+  ];
 }
 
 async function showOne(page: Page): Promise<Screen> {
@@ -103,7 +118,7 @@ async function showOne(page: Page): Promise<Screen> {
         fields: [{ name: 'status', label: 'Status', choices: choicesOf(STORED_STATUSES), value: status }],
       }),
     ],
-    body: live('seat', [hasSeat && timelinePanel(page, authorization, timeline), panel('Details', details)]),
+    body: live('seat', [hasSeat && (await timelinePanel(page, authorization, timeline)), panel('Details', details)]),
   };
 }
 

@@ -61,7 +61,7 @@ async function show(page: Page): Promise<Screen> {
         {
           label: 'Jobs unknown',
           value: count(unknown),
-          note: 'may or may not have run',
+          note: 'outcome in doubt',
           tone: unknown > 0 ? 'warn' : undefined,
         },
       ]),

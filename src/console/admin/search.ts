@@ -45,7 +45,7 @@ async function show(page: Page): Promise<Screen | Redirect> {
   }
 
   const users = await page.read<User[]>('GET /console/users', { query: { start: text } });
-  const [only] = users.length === 1 ? users : [];
+  const only = users.find(({ name }) => users.length === 1 || foldName(name) === foldName(text));
   const lead = users.length === PAGE_SIZE && `The first ${PAGE_SIZE}. Type more of the name to narrow them down.`;
   const none = empty('None');
   const results = [

@@ -77,7 +77,8 @@ export function chart(timeline: Timeline): Html {
     </svg>
     <figcaption>
       <span class="held">Held</span><span class="unrenewed">Taken, but not renewed</span><span class="transfer">Transfer</span>
-      <span class="revoked">Revoked or unbound</span><small>UTC. Long stretches are shortened.</small>
+      <span class="revoked">Revoked or unbound</span><span class="status">Change of status</span>
+      <small>UTC. Long stretches are shortened.</small>
     </figcaption>
   </figure>`;
 }

@@ -16,7 +16,7 @@ export function eventTone({ kind }: SeatEvent): Tone {
 
 export function describeEvent(timeline: Timeline, { kind, device }: SeatEvent): string {
   const name = deviceName(timeline, device);
-  if (kind === 'transfer') return `${name} asked for a transfer. Until it took the seat, no other device could.`;
+  if (kind === 'transfer') return `${name} asked for a transfer. That kept the seat for it alone.`;
   if (kind === 'revoked') return `The lease of ${name} was revoked, so it could not be renewed.`;
   if (kind === 'unbound') return `${name} was unbound.`;
   return kind === 'active' ? 'The authorization was made active again.' : `The authorization was ${kind}.`;
@@ -64,11 +64,21 @@ export function story(timeline: Timeline): Html {
 }
 
 /** What a device that asked for the seat now would run into. It takes the first page of the timeline. */
-export function verdict({ status, max_devices, pool_id }: Authorization, timeline: Timeline): Html {
+export function verdict(
+  { status, max_devices, pool_id }: Authorization,
+  timeline: Timeline,
+  disabled?: 'user' | 'application',
+): Html {
   const say = (tone: Tone, text: Html): Html => html`<p class="notice ${tone}">${text}</p>`;
   const named = (device: string): Html => html`<strong>${deviceName(timeline, device)}</strong>`;
   if (status !== 'active')
     return say('bad', html`The authorization is <strong>${status}</strong>, so no device can take the seat.`);
+
+  if (disabled)
+    return say(
+      'bad',
+      html`The <strong>${disabled} is disabled</strong>${disabled === 'user' && ' or deleted'}, so no device can take the seat.`,
+    );
 
   const { holds, events, transfer_target, devices, server_time } = timeline;
   const held = holds.find(({ outcome }) => outcome === 'held');

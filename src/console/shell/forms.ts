@@ -37,16 +37,31 @@ function hasFailed({ failure, visit }: Page, { action, subject = '' }: Form): bo
   return failure !== undefined && visit.field('action') === action && visit.field('subject') === subject;
 }
 
+const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
+  [/^(\S+) must NOT have fewer than 1 items/, 'Choose at least one of the $1'],
+  [/must NOT have more than/, 'must have at most'],
+  [/must NOT have fewer than/, 'must have at least'],
+  [/must NOT have duplicate items.*/, 'must name nothing twice'],
+  [/must be >=/, 'must be at least'],
+  [/must be <=/, 'must be at most'],
+  [/must be integer/, 'must be a whole number'],
+  [/(?<![.?])$/, '.'],
+];
+
+/** The validator words its findings for a programmer. */
+const inPlainWords = (message: string): string =>
+  PLAIN_WORDS.reduce((text, [finding, words]) => text.replace(finding, words), message);
+
 function filled(page: Page, definition: Form, buttons: Html, focusFirst = false): Html {
   const { action, subject = '', fields = [] } = definition;
   const failure = hasFailed(page, definition) ? page.failure : undefined;
   if (failure) page.failure = undefined;
-  const message = failure && explain(failure);
+  const message = failure && inPlainWords(explain(failure));
   const culprit = fields.find(({ name }) => message?.startsWith(`${name} `) || message?.startsWith(`${name}.`));
   const controls = fields.map((field) =>
     control(`${idOf(definition)}-${field.name}`, field, {
       sent: failure && field.type !== 'password' ? page.visit.field(field.name) : undefined,
-      problem: field === culprit ? `${message?.replace(/^\S+/, field.label)}.` : undefined,
+      problem: field === culprit ? message?.replace(/^\S+/, field.label) : undefined,
       autofocus: field === (culprit ?? ((focusFirst || failure) && fields[0])),
     }),
   );

@@ -40,7 +40,7 @@ function searchBox({ visit }: Page): Html {
 function frame(page: Page, screen: Screen, notices: Content): Html {
   const { title, badge, lead, parent, tools, body } = screen;
   return html`${preamble(title, ASSETS)}
-<body class="console">
+<body class="console ${navigationFor(page).length > 1 ? 'sidebar' : 'single'}">
   <a class="skip button" href="#main">Skip to content</a>
   <header>
     <a class="brand" href="/console">${BRAND}</a>

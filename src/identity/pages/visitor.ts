@@ -65,7 +65,7 @@ export async function enter(services: Services, visit: Visit, secret: string, pa
 }
 
 export function signOutButton(visit: Visit): Html {
-  return visit.form(html`<button class="secondary small">Sign out</button>`, '/sign-out');
+  return visit.form(html`<button class="secondary small">Sign out</button>`, href('/sign-out', { return_to: '/console' }));
 }
 
 /** Signs out, and comes back to this page as someone else. */
