@@ -12,6 +12,7 @@ import { subscriptions } from './admin/subscriptions.ts';
 import { tokens } from './admin/tokens.ts';
 import { users } from './admin/users.ts';
 import { importPages } from './import.ts';
+import { lab } from './lab/section.ts';
 import type { Section } from './shell/section.ts';
 import { webhookPages } from './webhooks.ts';
 
@@ -25,6 +26,7 @@ export function consoleSections(services: Services): Section[] {
     products,
     applications,
     importPages,
+    lab,
     executors,
     subscriptions,
     webhookPages,

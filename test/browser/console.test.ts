@@ -50,7 +50,7 @@ t.test('on a phone, a customer redeems a code, unbinds a device by keyboard and 
   t.equal(await page.getByRole('heading', { name: 'Darkroom Pro' }).count(), 2);
 
   await page.getByRole('row', { name: 'Laptop' }).filter({ hasText: 'running' }).getByRole('button').press('Enter');
-  await page.keyboard.press('Tab');
+  await page.keyboard.press('Shift+Tab');
   await page.keyboard.press('Enter');
   await notice(page, 'The device is unbound');
   t.same((await customer.get(`/auth/bindings?authorization_id=${authorization_id}`)).bindings, []);

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { consoleAs } from '../support/console.ts';
 import { licensedPair } from '../support/licensing.ts';
+import { member } from '../support/pools.ts';
 
 async function seat(t) {
   const pair = await licensedPair(t);
@@ -82,6 +83,17 @@ t.test('a heartbeat and a release add nothing to the history', async (t) => {
   await laptop.heartbeat(lease);
   await laptop.release(lease);
   t.same(await versions(), before);
+});
+
+t.test("a pool's seat names its devices, though it binds none, and its members see the pool", async (t) => {
+  const { server, admin, shop, customer } = await seat(t);
+  const { pool_id } = await admin.post('/admin/pools', { product_id: shop.product_id, name: 'Studio', seats: 1 });
+  await admin.post(`/admin/pools/${pool_id}/members`, { user_ids: [customer.user_id] });
+  const { authorization_id } = await member(customer, pool_id).acquire({ device_name: 'Shared iMac' });
+  const staff = await consoleAs(server);
+  t.match(await staff.words(`/console/authorizations/${authorization_id}`), 'Shared iMac holds the seat');
+  t.match(await staff.words('/console'), 'Shared iMac');
+  t.match(await (await consoleAs(server, customer)).words('/account'), 'Studio active 1 of 1');
 });
 
 t.test('the page says why a device would be locked out now', async (t) => {

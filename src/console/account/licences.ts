@@ -1,5 +1,6 @@
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Binding } from '../../licensing/bindings.ts';
+import type { Pool } from '../../licensing/pools/pools.ts';
 import { isRefusal, refuse } from '../../refusals.ts';
 import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
@@ -46,10 +47,30 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
   });
 }
 
+async function poolPanel(page: Page): Promise<Html | undefined> {
+  const pools = await page.list<Pool>('GET /console/own-pools', 'pools', {}, 'pools');
+  if (pools.rows.length === 0) return undefined;
+  const list = table(
+    pools,
+    {
+      Pool: ({ name }) => html`<strong>${name}</strong>`,
+      Status: ({ status }) => badge(status),
+      'Seats in use': ({ seats_in_use, seats }) => `${seats_in_use} of ${seats}`,
+      Ends: ({ expires_at }) => (expires_at ? day(expires_at) : 'Never'),
+    },
+    empty('None'),
+  );
+  return panel('Shared licences', list, {
+    lead: 'You take one of a pool’s seats while the program runs, on any device.',
+  });
+}
+
 export async function licences(page: Page): Promise<Content> {
   const list = await page.list<Licence>('GET /console/licences', 'licences', { query: { limit: LICENCES_ON_A_PAGE } });
   const panels: Html[] = [];
   for (const licence of list.rows) panels.push(await licencePanel(page, licence));
+  const shared = await poolPanel(page);
+  if (shared) panels.push(shared);
   const fields = [{ name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' }];
   return [
     html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields })}</section>`,

@@ -10,6 +10,7 @@ import { findUser } from '../../identity/users.ts';
 import { activate } from '../../licensing/activation.ts';
 import { foldCode, TypedCode } from '../../licensing/code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
+import { listPools, Pool } from '../../licensing/pools/pools.ts';
 import { refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 
@@ -70,6 +71,15 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
         (await refuseIfLimited(tx, address)) ?? (await countWrongGuess(tx, address)) ?? refuse('code_already_used')
       );
     },
+  }),
+  operation({
+    method: 'GET',
+    path: '/console/own-pools',
+    summary: 'List the pools of which you are a member',
+    scopes: ['license:read'],
+    query: Strict(PAGING),
+    answer: Type.Object({ pools: Type.Array(Pool), next_cursor }),
+    run: async (tx, { userId }, { query }) => named('pools', await listPools(tx, { ...query, user_id: userId })),
   }),
   operation({
     method: 'GET',

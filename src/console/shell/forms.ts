@@ -89,7 +89,7 @@ export function dialog(page: Page, definition: Dialog): Html {
   const open = hasFailed(page, definition);
   const cancel = open
     ? html`<a class="button secondary" href="${page.here()}">Cancel</a>`
-    : html`<button type="button" class="secondary" popovertarget="${id}" popovertargetaction="hide">Cancel</button>`;
+    : html`<button type="button" class="secondary" popovertarget="${id}" popovertargetaction="hide" ${!definition.fields?.length && 'autofocus'}>Cancel</button>`;
   const buttons = html`<div class="buttons"><button class="${tone === 'danger' && 'destroy'}">${submit}</button>${cancel}</div>`;
   return html`<button type="button" class="${TONES[tone]}" popovertarget="${id}" ${spoken(definition)}>${label}</button>
     <dialog id="${id}" ${open ? 'open' : 'popover'} aria-labelledby="${id}-title">

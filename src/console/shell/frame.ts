@@ -1,12 +1,12 @@
 /** What surrounds every page: the navigation for the visitor's role, the search box and the title. */
-import { CONSOLE_STYLESHEET, LIVE_SCRIPT } from '../../http/pages/assets.ts';
+import { CONSOLE_STYLESHEETS, LIVE_SCRIPT } from '../../http/pages/assets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { BRAND, pageHeaders, preamble } from '../../http/pages/layout.ts';
 import { signOutButton } from '../../identity/pages/visitor.ts';
 import type { Page } from './page.ts';
 import { NAVIGATION_GROUPS, type Screen, type Section } from './section.ts';
 
-const ASSETS = html`<link rel="stylesheet" href="${CONSOLE_STYLESHEET.path}">
+const ASSETS = html`${CONSOLE_STYLESHEETS.map(({ path }) => html`<link rel="stylesheet" href="${path}">`)}
   <script type="module" src="${LIVE_SCRIPT.path}"></script>`;
 
 /** In the order in which it is shown. */

@@ -16,13 +16,15 @@ function readAsset(name: string, type: string): Asset {
   return { path: `/assets/${hash('sha256', content).slice(0, 12)}/${name}`, type, content };
 }
 
-export const STYLESHEET: Asset = readAsset('style.css', 'text/css; charset=utf-8');
+const CSS = 'text/css; charset=utf-8';
+
+export const STYLESHEET: Asset = readAsset('style.css', CSS);
 export const ICON: Asset = readAsset('icon.svg', 'image/svg+xml');
-export const CONSOLE_STYLESHEET: Asset = readAsset('console.css', 'text/css; charset=utf-8');
+export const CONSOLE_STYLESHEETS: Asset[] = ['console.css', 'lab.css'].map((name) => readAsset(name, CSS));
 export const LIVE_SCRIPT: Asset = readAsset('live.js', 'text/javascript; charset=utf-8');
 
 export function serveAssets(app: FastifyInstance): void {
-  for (const { path, type, content } of [STYLESHEET, ICON, CONSOLE_STYLESHEET, LIVE_SCRIPT]) {
+  for (const { path, type, content } of [STYLESHEET, ICON, ...CONSOLE_STYLESHEETS, LIVE_SCRIPT]) {
     app.get(path, { schema: { hide: true } }, (_request, reply) =>
       reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
     );

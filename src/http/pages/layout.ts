@@ -7,9 +7,7 @@ export interface View {
   /** A sentence below the heading. */
   readonly lead?: Content;
   readonly body?: Content;
-  /** With this, the page is wide and has a bar at its top. Without, it is one small card. */
-  readonly bar?: Content;
-  /** Below the card or the content. */
+  /** Below the card. */
   readonly footer?: Content;
   /** Browsers apply `form-action` to redirects too, so a form that ends at another site has to say so. */
   readonly formsLeaveSite?: boolean;
@@ -31,10 +29,11 @@ export function preamble(title: string, more?: Content): Html {
 </head>`;
 }
 
-export function layout({ title, lead, body, bar, footer }: View): Html {
+/** One small card. The console has a frame of its own. */
+export function layout({ title, lead, body, footer }: View): Html {
   return html`${preamble(title)}
-<body class="${bar ? 'wide' : 'narrow'}">
-  <header><span class="brand">${BRAND}</span>${bar}</header>
+<body class="narrow">
+  <header><span class="brand">${BRAND}</span></header>
   <main>
     <hgroup><h1>${title}</h1>${lead && html`<p>${lead}</p>`}</hgroup>
     ${body}
