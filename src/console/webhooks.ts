@@ -1,4 +1,4 @@
-import { type Content, html } from '../http/pages/html.ts';
+import type { Content } from '../http/pages/html.ts';
 import { isRefusal } from '../refusals.ts';
 import { DELIVERY_STATUSES, type Delivery } from '../webhooks/deliveries.ts';
 import { type Endpoint, type EndpointWithSecret, MAX_COUNTED } from '../webhooks/endpoints.ts';
@@ -68,8 +68,7 @@ async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Pro
   const rows = table(
     await page.list<Delivery>('GET /admin/deliveries', 'deliveries', { query }),
     {
-      Event: (row) =>
-        html`<details><summary>${row.type}</summary>${code(row.delivery_id)} ${code(JSON.stringify(row.data, null, 1))}</details>`,
+      Event: (row) => link(path`/console/deliveries/${row.delivery_id}`, row.type),
       Status: (row) => badge(row.status),
       Happened: (row) => relative(page.now, row.created_at),
       Attempts: (row) => row.attempts,
@@ -111,6 +110,18 @@ async function showOne(page: Page): Promise<Screen> {
       ),
       panel('Deliveries', await deliveriesOf(page, endpoint), { tools: sending }),
     ],
+  };
+}
+
+async function showDelivery(page: Page): Promise<Screen> {
+  const delivery = await page.read<Delivery>('GET /admin/deliveries/:id', { params: page.params('id') });
+  const data = Object.entries(delivery.data).map(([name, value]) => [name, code(JSON.stringify(value))]);
+  return {
+    title: delivery.type,
+    parent: { label: delivery.webhook, path: path`/console/webhooks/${delivery.webhook_id}` },
+    badge: badge(delivery.status),
+    lead: delivery.detail,
+    body: panel('Data', facts({ 'webhook-id': code(delivery.delivery_id), ...Object.fromEntries(data) })),
   };
 }
 
@@ -156,5 +167,6 @@ export const webhookPages: Section = {
   routes: [
     { path: LIST.path, show: showAll, actions: { create } },
     { path: `${LIST.path}/:id`, show: showOne, actions },
+    { path: '/console/deliveries/:id', show: showDelivery },
   ],
 };
