@@ -33,7 +33,7 @@ t.test('the console shows a secret once, shows why a delivery is late, and resen
   await staff.act(page, 'ping');
   const [{ delivery_id }] = await receiver.deliveries();
   await deliveryBecomes(admin, delivery_id, { detail: 'It answered 503.' });
-  t.match(await staff.words(page), /ping .* pending .* It answered 503/);
+  t.match(await staff.words(page), /ping pending .* It answered 503/);
   t.match(await staff.words(`/console/deliveries/${delivery_id}`), `webhook-id ${delivery_id}`);
   receiver.answer = () => 200;
   t.match(wordsOf(await staff.act(page, 'resend')), 'It is on its way again.');
