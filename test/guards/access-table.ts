@@ -68,6 +68,11 @@ export const ACCESS = {
   '/console/': USERS,
   // The page that says "not found".
   'GET /console/*': USERS,
+  '/console/bed': MEMBERS,
+  '/console/beds': MEMBERS,
+  '/console/queue': MEMBERS,
+  '/console/jobs': MEMBERS,
+  '/console/jobs/:id': MEMBERS,
   '/console/*': ADMINS,
 };
 
