@@ -4,5 +4,6 @@ export function addDemoCommands(program: Command): void {
   program
     .command('demo')
     .description('start a throwaway server and show what it does')
-    .action(async () => (await import('../demo/demo.ts')).runDemo());
+    .option('--keep', 'then fill its console with customers and a lab, and serve it until Ctrl-C')
+    .action(async (options: { keep?: boolean }) => (await import('../demo/demo.ts')).runDemo(options));
 }

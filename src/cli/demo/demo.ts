@@ -8,10 +8,22 @@ import { readSettings } from '../../settings.ts';
 import { stopRequested } from '../signals.ts';
 import { tellLabStory } from './lab-story.ts';
 import { tellLicenceStory } from './licence-story.ts';
+import { seedLab } from './seed-lab.ts';
+import { seedLicences } from './seed-licences.ts';
 import { Stage } from './stage.ts';
 
+async function openConsole(stage: Stage): Promise<void> {
+  await stage.cast('support', 'admin', ['admin'], { part: 'An admin, who sees everything' });
+  await seedLab(stage);
+  await seedLicences(stage);
+  stage.chapter(`The console is open at ${stage.url}/console`);
+  console.log(`  ${'Name'.padEnd(14)}Password`);
+  for (const { name, password, part } of stage.signIns) console.log(`  ${name.padEnd(14)}${password}  ${part}`);
+  console.log('\nBuilds come and go, and the bed imx8-02 falls silent in five minutes. Press Ctrl-C to end.');
+}
+
 /** Reads no setting from the environment, so it can never touch a real database. */
-export async function runDemo(): Promise<void> {
+export async function runDemo({ keep = false } = {}): Promise<void> {
   // An interrupted demo still removes its server.
   const interrupted = stopRequested();
   const dataDir = await mkdtemp(join(tmpdir(), 'leasehold-demo-'));
@@ -21,7 +33,12 @@ export async function runDemo(): Promise<void> {
     const server = await serve(settings, createLog().child({}, { level: 'error' }));
     console.log(`A throwaway Leasehold server is running on ${server.url}.`);
     const stage = new Stage(server.url, adminToken);
-    await Promise.race([tellLicenceStory(stage).then(() => tellLabStory(stage)), interrupted]).finally(server.stop);
+    const perform = async (): Promise<void> => {
+      await tellLicenceStory(stage);
+      await tellLabStory(stage);
+      if (keep) await openConsole(stage).then(() => interrupted);
+    };
+    await Promise.race([perform(), interrupted]).finally(() => stage.end().then(server.stop));
   } finally {
     await rm(dataDir, { recursive: true });
   }

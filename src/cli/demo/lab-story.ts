@@ -1,11 +1,8 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
 import type { Api } from '../../client/api.ts';
 import { type BedRun, Beds } from '../../client/beds.ts';
-import { Jobs, jobVerifier } from '../../client/jobs.ts';
+import { Jobs } from '../../client/jobs.ts';
 import { Reservations } from '../../client/reservations.ts';
+import { declareExecutor } from './executor.ts';
 import type { Stage } from './stage.ts';
 
 const INVENTORY = `beds:
@@ -18,25 +15,9 @@ const DUT = 'bed/rack-1/device/dut';
 
 const firstLine = ({ conclusion }: BedRun): string => conclusion.split('\n')[0] ?? '';
 
-/** Stands in for the machine that flashes boards, and answers with the fencing token that it was shown. */
-async function declareFlasher(stage: Stage, server: Server): Promise<void> {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as AddressInfo;
-  const { secret } = await stage.admin.call<{ secret: string }>('POST', '/admin/executors', {
-    body: { name: 'flasher', url: `http://127.0.0.1:${port}/`, prefix: 'bed/' },
-  });
-  const verify = jobVerifier({ secret });
-  server.on('request', (request, response) => {
-    text(request)
-      .then((body) => verify(body, request.headers))
-      .then(
-        ({ fences }) => response.end(JSON.stringify({ status: 'succeeded', result: fences[0]?.token })),
-        () => response.writeHead(400).end(),
-      );
-  });
-}
-
-async function tell(stage: Stage): Promise<void> {
+export async function tellLabStory(stage: Stage): Promise<void> {
+  stage.chapter('A test bed that people and CI share');
+  await declareExecutor(stage, 'flasher', ({ fences }) => [200, { status: 'succeeded', result: fences[0]?.token }]);
   const published = await new Beds(stage.admin).publish(INVENTORY);
   stage.tell('The admin publishes the inventory.', published.conclusion);
 
@@ -71,15 +52,4 @@ async function tell(stage: Stage): Promise<void> {
   const fenced = await stage.refusal(flash(nightly, first));
   stage.tell('The nightly build wakes up and sends another job.', `${fenced.code}; it never reaches the board`);
   stage.tell('The release build is done.', firstLine(await release.beds.release({ predecessor: second.run_id })));
-}
-
-export async function tellLabStory(stage: Stage): Promise<void> {
-  stage.chapter('A test bed that people and CI share');
-  const flasher = createServer().unref();
-  try {
-    await declareFlasher(stage, flasher);
-    await tell(stage);
-  } finally {
-    flasher.close().closeAllConnections();
-  }
 }

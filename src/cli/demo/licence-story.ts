@@ -24,7 +24,7 @@ export async function tellLicenceStory(stage: Stage): Promise<void> {
   });
   stage.tell('The vendor sells Darkroom Pro and issues a code.', `${codes[0]}`);
 
-  const customer = await stage.cast('customer', 'customer', ['license:read', 'license:activate'], application_id);
+  const customer = await stage.cast('customer', 'customer', ['license:read', 'license:activate'], { application_id });
   const { authorization_id, status } = await customer.call<{ authorization_id: string; status: string }>(
     'POST',
     '/authorizations/activate',
