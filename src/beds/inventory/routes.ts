@@ -5,7 +5,8 @@ import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import { isRefusal } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Bed } from './bed.ts';
-import { MAX_INVENTORY_BYTES, parseInventory } from './parse.ts';
+import { MAX_INVENTORY_BYTES } from './parse.ts';
+import { inventoryParser } from './parse-apart.ts';
 import { Publication, publish } from './publish.ts';
 import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
 
@@ -20,6 +21,7 @@ function unwrap(body: string): string {
 }
 
 export function inventoryOperations(wakeups: Wakeups, inventories: Inventories): Operation[] {
+  const parse = inventoryParser();
   return [
     operation({
       method: 'PUT',
@@ -36,7 +38,7 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories):
         const caller = await call.authenticate();
         if (isRefusal(caller)) return caller;
         const source = unwrap(call.body);
-        const beds = parseInventory(source);
+        const beds = await parse(source);
         if (isRefusal(beds)) return beds;
         const file = { source, beds, dryRun: call.query.dry_run ?? false };
         return call.transact((tx, { userId }) => publish(tx, wakeups, inventories, { ...file, userId }));

@@ -1,0 +1,10 @@
+/** The other end of parse-apart.ts. It ends when its parent disconnects. */
+import { isRefusal } from '../../refusals.ts';
+import { parseInventory } from './parse.ts';
+import type { Parsed } from './parse-apart.ts';
+
+process.on('message', (source: string) => {
+  const beds = parseInventory(source);
+  const parsed: Parsed = isRefusal(beds) ? { detail: beds.fields.detail } : { beds };
+  process.send?.(parsed);
+});
