@@ -37,7 +37,7 @@ const USAGE = `
   grants as (
     select date_bin($3::interval, at, 'epoch') as "from", count(*) as grants, sum(wait) as waited, max(wait) as longest
     from (select distinct run_id, at from entries) granted, lateral (
-      select greatest(0, epoch_ms(at) - epoch_ms(created_at)) / 1000 as wait from runs where id = run_id limit 1) run
+      select greatest(0, round((epoch_ms(at) - epoch_ms(created_at)) / 1000)) as wait from runs where id = run_id limit 1) run
     group by 1)
   select "from", (epoch_ms(until) - epoch_ms("from")) / 1000 as seconds,
     (select coalesce(sum(epoch_ms(upper(span)) - epoch_ms(lower(span))), 0) / 1000

@@ -16,6 +16,10 @@ import { cancelWait, queueTable, readQueue } from './queue.ts';
 /** It chooses the buttons to offer. The operations decide who may press them. */
 const oversees = (page: Page, bed: BedView): boolean => bed.ownership === 'yours' || page.visitor.role === 'admin';
 
+/** Anyone may know a job's id, but its page is for its submitter and admins. */
+const jobId = (page: Page, id: string, mine = false): Html =>
+  mine || page.visitor.role === 'admin' ? jobLink(id) : code(id);
+
 function forceRelease(page: Page, bed: BedView, { run }: LeaseView): Html {
   return dialog(page, {
     action: 'force_release',
@@ -34,8 +38,8 @@ function holders(page: Page, bed: BedView): Html {
       ? empty('Nobody holds it', html`Reserve it for a command with ${code('leasehold run --bed BED -- COMMAND')}.`)
       : empty('Nobody holds it');
   const job = (keys: readonly string[]): Content => {
-    const id = bed.leases.find(({ key, unfinished_job }) => unfinished_job && keys.includes(key))?.unfinished_job;
-    return id && html`<small>Unfinished: ${jobLink(id)}</small>`;
+    const lease = bed.leases.find(({ key, unfinished_job }) => unfinished_job && keys.includes(key));
+    return lease?.unfinished_job && html`<small>Unfinished: ${jobId(page, lease.unfinished_job, lease.mine)}</small>`;
   };
   return table(
     { rows: byRun(bed.leases) },
@@ -52,14 +56,14 @@ function holders(page: Page, bed: BedView): Html {
   );
 }
 
-function notices({ state, maintenance, draining }: BedView): Content {
+function notices(page: Page, { state, maintenance, draining }: BedView): Content {
   const jobs = [...new Set(draining.map(({ unfinished_job }) => unfinished_job))];
   const warnings = [
     state === 'removed' && 'It is no longer in the inventory, and takes no new leases.',
     maintenance &&
       `Only its owner or an admin can reserve it${maintenance.stop_jobs ? ', or send it jobs' : ''}: ${maintenance.reason}`,
     ...jobs.map(
-      (id) => html`It was released, but ${jobLink(id)} may still be running. Nobody gets it until that job ends.`,
+      (id) => html`It was released, but ${jobId(page, id)} may still be running. Nobody gets it until that job ends.`,
     ),
   ];
   return warnings.map((warning) => warning && html`<p class="notice warn">${warning}</p>`);
@@ -122,7 +126,7 @@ async function show(page: Page): Promise<Screen> {
     tools: tools(page, bed),
     body: [
       live('holders', [
-        notices(bed),
+        notices(page, bed),
         panel('Held by', holders(page, bed)),
         waiters.rows.length > 0 && panel('Waiting for it', queueTable(page, waiters)),
       ]),

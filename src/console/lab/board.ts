@@ -24,7 +24,7 @@ function tallies(page: Page, { total, counts }: Board): Html {
       ${condition === page.query('condition') && html`aria-current="true"`}><span>${label}</span> <b>${count(amount)}</b></a>`;
   return html`<nav class="tallies" aria-label="Beds by condition">
     ${tally(undefined, 'All beds', total)}
-    ${TALLIES.map(([condition, label, tone]) => tally(condition, label, counts[condition], tone))}
+    ${TALLIES.map(([condition, label, tone]) => tally(condition, label, counts[condition], counts[condition] > 0 ? tone : 'quiet'))}
   </nav>`;
 }
 
@@ -50,9 +50,9 @@ const IDLE: Partial<Record<BedView['state'], string>> = {
 function tile(page: Page, bed: BedView): Html {
   const [word, tone] = lookOf(bed);
   const notes = [
-    bed.ownership === 'yours' && 'Your bed',
+    bed.ownership === 'yours' && 'Yours',
     bed.leases.some(({ unfinished_job }) => unfinished_job) && 'Job under way',
-    bed.wanted && 'Has a queue',
+    bed.wanted && 'Queue',
   ].filter(Boolean);
   return html`<li class="${tone}">
     <header><h2>${bedLink(bed.name)}</h2>${badge(word, tone)}</header>

@@ -4,6 +4,7 @@ import { type Html, html } from '../../http/pages/html.ts';
 import type { Page } from '../shell/page.ts';
 import { columns, count, empty, panel, plural, type Tone } from '../shell/parts.ts';
 import { duration } from '../shell/times.ts';
+import { segments } from './parts.ts';
 
 const WHEN = new Intl.DateTimeFormat('en-GB', {
   weekday: 'short',
@@ -23,7 +24,7 @@ interface Series {
 }
 
 const when = (step?: Step): string => (step ? WHEN.format(new Date(step.from)) : '');
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
+const percent = (share: number): string => (share > 0 && share < 0.01 ? 'under 1%' : `${Math.round(share * 100)}%`);
 const seconds = (amount: number): string => duration(amount * 1000);
 
 function bars(steps: readonly Step[], { title, summary, tone, top, value, inWords }: Series): Html {
@@ -59,7 +60,7 @@ function charts(steps: readonly Step[]): Html {
       inWords: percent,
     }),
     bars(steps, {
-      title: 'Longest wait',
+      title: 'Waited',
       summary: longest > 0 ? waits : 'no run that got it had to wait',
       tone: 'warn',
       top: WAIT_SCALES_SECONDS.find((top) => top >= longest) ?? longest,
@@ -72,12 +73,9 @@ function charts(steps: readonly Step[]): Html {
 export async function usagePanel(page: Page, bed: string): Promise<Html> {
   const period = page.query('period') ?? 'day';
   const { steps } = await page.read<Usage>('GET /beds/usage', { query: { bed, period } });
-  const choices = Object.keys(PERIODS).map(
-    (each) =>
-      html`<a href="${page.here({ period: each })}" ${each === period && html`aria-current="true"`}>${each}</a>`,
-  );
+  const periods = Object.keys(PERIODS).map((each) => [each, each] as const);
   return panel('Use and waiting', charts(steps), {
-    lead: `Over the last ${period}. Times are in UTC.`,
-    tools: html`<nav class="segments" aria-label="Period">${choices}</nav>`,
+    lead: `Over the last ${period}. Each step shows its longest wait. Times are in UTC.`,
+    tools: segments(page, 'period', periods, period),
   });
 }

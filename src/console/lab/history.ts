@@ -35,6 +35,7 @@ function eventsOf(entries: readonly HistoryEntry[]): Event[] {
 }
 
 function details({ reason, previous_run, parts }: Event): Content {
+  if (!reason && !parts[0]) return undefined;
   const what = [parts.join(', '), previous_run && html` from ${code(previous_run)}`];
   return reason ? html`${reason}<small>${what}</small>` : html`<span class="muted">${what}</span>`;
 }

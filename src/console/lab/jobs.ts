@@ -1,18 +1,17 @@
-import { isFinal, JOB_STATUSES } from '../../../machines/job/job.ts';
+import { isFinal } from '../../../machines/job/job.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Job, JobSummary } from '../../jobs/views.ts';
 import type { Choice } from '../shell/controls.ts';
-import { dialog, filters } from '../shell/forms.ts';
+import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
 import type { Route, Screen } from '../shell/section.ts';
 import { duration, moment, relative } from '../shell/times.ts';
-import { JOBS, jobLink, places } from './parts.ts';
+import { JOBS, jobLink, places, segments } from './parts.ts';
 
 const STATUSES: Choice[] = [
-  ['', 'Any'],
-  ['unfinished', 'unfinished'],
-  ...JOB_STATUSES.map((each): Choice => [each, each]),
+  ['', 'all'],
+  ...['unfinished', 'unknown', 'failed', 'fenced'].map((each): Choice => [each, each]),
 ];
 
 const target = ({ authorization_id, keys }: JobSummary): Content =>
@@ -40,7 +39,7 @@ async function showAll(page: Page): Promise<Screen> {
     await page.list<JobSummary>('GET /jobs', 'jobs', { query }),
     {
       Job: (job) => jobLink(job.job_id),
-      Status: (job) => badge(job.status),
+      Status: (job) => [badge(job.status), status && job.fix && html`<small>${job.fix}</small>`],
       On: target,
       Executor: (job) => job.executor,
       Submitted: (job) => relative(page.now, job.created_at),
@@ -53,7 +52,7 @@ async function showAll(page: Page): Promise<Screen> {
   return {
     title: JOBS.label,
     lead: page.visitor.role === 'admin' ? "Everyone's jobs, the newest first." : 'Your jobs, the newest first.',
-    tools: filters(page, [{ name: 'status', label: 'Status', choices: STATUSES }]),
+    tools: segments(page, 'status', STATUSES, status ?? ''),
     body: live('jobs', [!status && !page.query('cursor') && (await inDoubt(page)), listing]),
   };
 }
@@ -112,7 +111,7 @@ export async function jobsSummary(page: Page, limit: number): Promise<Html> {
       On: target,
       Submitted: (job) => relative(page.now, job.created_at),
     },
-    empty('Every job has ended', 'Those that are queued, running or in doubt show here.'),
+    empty('No job is unfinished', 'Those that are queued, running or in doubt show here.'),
   );
   return panel('Unfinished jobs', summary, { tools: link(JOBS.path, 'All jobs') });
 }
