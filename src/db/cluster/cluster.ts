@@ -6,7 +6,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dataPaths } from '../../data-directory.ts';
@@ -59,6 +59,12 @@ async function create(path: string, logPath: string, durable: boolean): Promise<
   renameSync(draftPath, path);
 }
 
+/** An eighth of the memory, up to what a million seats need. It is taken only as the data grows to fill it. */
+function cacheMegabytes(): number {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return Math.round(Math.min(Math.max(memory / 8 / 2 ** 20, 128), 1536));
+}
+
 async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
   const args = Object.entries({
     listen_addresses: '',
@@ -66,6 +72,7 @@ async function startServer(directory: PrivateDirectory, binaries: Binaries, logP
     unix_socket_directories: `"${directory.childPath}"`,
     unix_socket_permissions: '0700',
     fsync: 'on',
+    shared_buffers: `${cacheMegabytes()}MB`,
     // The details of an error quote the row, which may hold an activation code.
     log_error_verbosity: 'terse',
     log_checkpoints: 'off',
