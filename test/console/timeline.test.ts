@@ -88,7 +88,7 @@ t.test('a heartbeat and a release add nothing to the history', async (t) => {
 t.test("a pool's seat names its devices, though it binds none, and its members see the pool", async (t) => {
   const { server, admin, shop, customer } = await seat(t);
   const { pool_id } = await admin.post('/admin/pools', { product_id: shop.product_id, name: 'Studio', seats: 1 });
-  await admin.post(`/admin/pools/${pool_id}/members`, { user_ids: [customer.user_id] });
+  await admin.post(`/admin/pools/${pool_id}/members`, { member_ids: [customer.user_id] });
   const { authorization_id } = await member(customer, pool_id).acquire({ device_name: 'Shared iMac' });
   const staff = await consoleAs(server);
   t.match(await staff.words(`/console/authorizations/${authorization_id}`), 'Shared iMac holds the seat');
