@@ -61,7 +61,7 @@ function charts(steps: readonly Step[]): Html {
     }),
     bars(steps, {
       title: 'Waited',
-      summary: longest > 0 ? waits : 'no run that got it had to wait',
+      summary: longest > 0 ? waits : 'not at all',
       tone: 'warn',
       top: WAIT_SCALES_SECONDS.find((top) => top >= longest) ?? longest,
       value: (step) => step.longest_wait_seconds,
