@@ -28,10 +28,16 @@ export interface CallOptions {
   readonly idempotencyKey?: string;
 }
 
+interface Paged {
+  readonly next_cursor: string | null;
+}
+
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 // The first renewal may only pick up another process's token, which can have expired too.
 const MAX_RENEWALS = 2;
+/** A call that is told to wait longer fails at once, since someone may be waiting for it. */
+const MAX_RETRY_AFTER_MS = 10_000;
 
 /** Builds a path in which each value stays one segment. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {
@@ -59,20 +65,24 @@ export class Api {
       try {
         return await this.#withToken((token) => this.#send<Data>(method, route, { ...options, idempotencyKey }, token));
       } catch (error) {
-        if (!isTransient(error) || failures >= attempts) throw error;
-        await sleep(this.#clock, retryDelayMs(failures), signal);
+        if (!isTransient(error) || failures >= attempts || error.retryAfterMs > MAX_RETRY_AFTER_MS) throw error;
+        await sleep(this.#clock, error.retryAfterMs + retryDelayMs(failures), signal);
       }
     }
   }
 
   /** Every row of a paged list. `field` is the name under which the answer holds them. */
   async *list<Row>(route: string, field: string, query: CallOptions['query'] = {}): AsyncGenerator<Row> {
+    for await (const page of this.pages<Record<string, Row[]>>(route, query)) yield* page[field] ?? [];
+  }
+
+  async *pages<Page>(route: string, query: CallOptions['query'] = {}): AsyncGenerator<Page & Paged> {
     let cursor: string | undefined;
     do {
-      const page = await this.call<Record<string, Row[]> & { next_cursor: string | null }>('GET', route, {
+      const page = await this.call<Page & Paged>('GET', route, {
         query: { limit: 1000, ...query, cursor },
       });
-      yield* page[field] ?? [];
+      yield page;
       cursor = page.next_cursor ?? undefined;
     } while (cursor);
   }
@@ -123,8 +133,11 @@ export class Api {
       const answer = (await response.json().catch(() => null)) as { code?: unknown; data: Data; error: string } | null;
       // Anything without the envelope came from something in between, such as a proxy, and is no verdict.
       if (response.ok && answer?.code === 0) return answer.data;
-      if (answer?.code === response.status * 100) throw new LeaseholdError(answer, response.status);
-      throw networkError(`${target.origin} answered ${response.status}, but not as Leasehold does.`);
+      // Seconds only. A date would have to be compared with this computer's clock.
+      const retryAfterMs = Math.max(Number(response.headers.get('retry-after')) * 1000, 0) || 0;
+      if (answer?.code === response.status * 100) throw new LeaseholdError(answer, response.status, { retryAfterMs });
+      const detail = `${target.origin} answered ${response.status}, but not as Leasehold does.`;
+      throw new LeaseholdError({ error: 'network_error', detail }, undefined, { retryAfterMs });
     } catch (error) {
       signal?.throwIfAborted();
       throw error instanceof LeaseholdError ? error : networkError(`${target.origin} could not be reached.`, error);

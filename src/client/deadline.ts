@@ -4,12 +4,15 @@
  * The server's times are only ever subtracted from each other, and so are the device's, so neither clock need be right.
  * A lease's life is counted from before the server can have granted it, by whichever clock has counted more.
  * The promise ends where a sleep is hidden by setting the wall clock back unseen: during it, or in steps like drift.
+ * The time between two runs of a program is such a sleep.
  */
 
 /** The client stops this long before the server would give the seat to another. */
 export const MARGIN_MS = 2000;
 /** Clocks that disagree by less are drifting, not jumping. It could hide as much sleep, so the margin covers it. */
 export const DRIFT_MS = 1000;
+/** A long loan's margin is this share of it, which covers a clock that runs slow by 100 parts in a million. */
+const MARGIN_SHARE = 1 / 5000;
 
 export interface Instant {
   readonly monotonicMs: number;
@@ -20,6 +23,17 @@ export interface LeaseTerms {
   readonly server_time: string;
   readonly expires_at: string;
   readonly heartbeat_after_seconds: number;
+}
+
+/** What one run of a program tells the next. */
+export interface Checkpoint {
+  readonly wallMs: number;
+  readonly leftMs: number;
+}
+
+/** A loan as its proof states it. */
+export interface LoanTerms extends Pick<LeaseTerms, 'server_time' | 'expires_at'> {
+  readonly askedWallMs: number;
 }
 
 interface Stopwatch {
@@ -74,11 +88,16 @@ export function abandoned(deadline: Deadline, request: number): Deadline {
   return { ...deadline, awaited: deadline.awaited.filter((each) => each.request !== request) };
 }
 
+function lifeMsOf({ server_time, expires_at }: LeaseTerms | LoanTerms): number {
+  const windowMs = Date.parse(expires_at) - Date.parse(server_time);
+  return windowMs - Math.max(MARGIN_MS, Math.ceil(windowMs * MARGIN_SHARE));
+}
+
 /** An answer overtakes those of all earlier requests. */
 export function answered(deadline: Deadline, request: number, terms: LeaseTerms): Deadline {
   const stopwatch = deadline.awaited.find((each) => each.request === request);
   if (!stopwatch) return deadline;
-  const lifeMs = Date.parse(terms.expires_at) - Date.parse(terms.server_time) - MARGIN_MS;
+  const lifeMs = lifeMsOf(terms);
   // A repeated acquire is not extended, so it may have less left than one interval.
   const renewAfterMs = Math.min(terms.heartbeat_after_seconds * 1000, lifeMs / 2);
   return {
@@ -86,6 +105,14 @@ export function answered(deadline: Deadline, request: number, terms: LeaseTerms)
     awaited: deadline.awaited.filter((each) => each.request > request),
     proof: { stopwatch, lifeMs, renewAfterMs },
   };
+}
+
+/** Only the wall clock spans two runs. A checkpoint, which anyone can edit, never gives more than the terms do. */
+export function resumed(saved: Checkpoint, terms: LoanTerms, now: Instant): Deadline {
+  const ends = [saved.wallMs + saved.leftMs, terms.askedWallMs + lifeMsOf(terms)];
+  if (now.wallMs < Math.max(saved.wallMs, terms.askedWallMs)) return UNPROVEN;
+  const stopwatch = { request: 0, began: now, sleptMs: 0 };
+  return { ...UNPROVEN, proof: { stopwatch, lifeMs: Math.min(...ends) - now.wallMs, renewAfterMs: 0 } };
 }
 
 /** A refusal overtakes every answer that is still on its way. */

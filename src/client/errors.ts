@@ -15,12 +15,15 @@ export class LeaseholdError extends Error {
   readonly body: RefusalBody;
   /** The HTTP status of a refusal. */
   readonly status: number | undefined;
+  /** How long the answer's `Retry-After` asks to wait, or 0. */
+  readonly retryAfterMs: number;
 
-  constructor(body: RefusalBody, status?: number, options?: ErrorOptions) {
+  constructor(body: RefusalBody, status?: number, options?: ErrorOptions & { retryAfterMs?: number }) {
     super(body.detail ? `${body.error}: ${body.detail}` : body.error, options);
     this.code = body.error;
     this.body = body;
     this.status = status;
+    this.retryAfterMs = options?.retryAfterMs ?? 0;
   }
 
   /** It says nothing about the request or the licence, and a retry may succeed. */
@@ -35,6 +38,11 @@ export function networkError(detail: string, cause?: unknown): LeaseholdError {
 
 export function isTransient(error: unknown): error is LeaseholdError {
   return error instanceof LeaseholdError && error.transient;
+}
+
+/** The server's last word on the request: neither a retry nor a new sign-in would change it. */
+export function isVerdict(error: unknown): boolean {
+  return error instanceof LeaseholdError && !error.transient && error.status !== undefined && error.status !== 401;
 }
 
 export function hasCode(error: unknown, code: string): error is LeaseholdError {

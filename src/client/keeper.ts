@@ -1,15 +1,15 @@
 /** Gets a lease and keeps it, through outages and sleep, until the server refuses. It knows nothing of the host's work. */
 import { retryDelayMs } from './api.ts';
 import { type Clock, sleep } from './clock.ts';
-import { hasCode, isTransient, LeaseholdError } from './errors.ts';
-import { type Claim, type LeaseCalls, newInstanceId } from './lease-calls.ts';
-import { Permit } from './permit.ts';
-
-/** A long poll that is answered early, as by a server that is stopping, is not repeated faster than this. */
-const MIN_POLL_MS = 1000;
+import type { Checkpoint } from './deadline.ts';
+import { hasCode, isVerdict, LeaseholdError } from './errors.ts';
+import type { Claim, Lease, LeaseCalls } from './lease-calls.ts';
+import type { Loan } from './loan.ts';
+import { Permit, TICK_MS } from './permit.ts';
+import { Retries } from './retries.ts';
 
 export interface KeeperListener {
-  /** `generation()` may have changed. */
+  /** `lease()` may have changed. */
   onChange(): void;
   onWaiting(until: Date): void;
   onProblem(problem: LeaseholdError): void;
@@ -17,79 +17,123 @@ export interface KeeperListener {
 
 export class Keeper {
   readonly #calls: LeaseCalls;
+  readonly #loan: Loan;
   readonly #clock: Clock;
   readonly #listener: KeeperListener;
   readonly #permit: Permit;
-  #claim: Claim | undefined;
+  readonly #retries: Retries;
+  #lease: Lease | undefined;
   /** Aborting it cuts short whatever stands before the next heartbeat. */
   #round = new AbortController();
+  #end: { readonly refusal: LeaseholdError } | { readonly checkpoint: Checkpoint } | undefined;
 
-  constructor(calls: LeaseCalls, clock: Clock, listener: KeeperListener) {
+  constructor(calls: LeaseCalls, loan: Loan, clock: Clock, listener: KeeperListener) {
     this.#calls = calls;
+    this.#loan = loan;
     this.#clock = clock;
     this.#listener = listener;
     this.#permit = new Permit(clock, { onTick: () => listener.onChange(), onJump: () => this.#round.abort() });
+    this.#retries = new Retries(clock, () => this.#permit.remainingMs());
   }
 
-  /** The lease's fencing token, for as long as its deadline can be proved. */
-  generation(): number | undefined {
-    return this.#permit.remainingMs() > 0 ? this.#claim?.generation : undefined;
+  /** The lease, for as long as its deadline can be proved. */
+  lease(): Lease | undefined {
+    return this.#permit.remainingMs() > 0 ? this.#lease : undefined;
+  }
+
+  borrowedUntil(): Date | undefined {
+    return this.lease()?.borrowed ? new Date(this.#clock.wallMs() + this.#permit.remainingMs()) : undefined;
   }
 
   /** Rejects with the refusal that ended it, or with the signal's reason. */
   async run(takeOver: boolean, signal: AbortSignal): Promise<never> {
+    const { pooled } = this.#calls;
     try {
-      if (takeOver) await this.#persist(() => this.#calls.transfer({ signal }), signal);
-      // Only the first acquire waits its turn. One who finds the seat taken after a lapse has lost it.
-      for (let mayWait = true; ; mayWait = false) {
+      await this.#resumeLoan(signal);
+      if (takeOver && !pooled && !this.#lease) await this.#persist(() => this.#calls.transfer({ signal }), signal);
+      // Only the first acquire waits its turn. One who finds their own seat taken after a lapse has lost it.
+      for (let mayWait = true; ; mayWait = pooled) {
         try {
-          this.#claim = await this.#acquire(mayWait, signal);
-          this.#listener.onChange();
-          await this.#keep(this.#claim, signal);
+          await this.#keep(this.#lease ?? (await this.#acquire(mayWait, signal)), signal);
         } catch (error) {
-          // Of all refusals, this one alone says that nobody else has had the seat or asked for it.
-          if (!hasCode(error, 'lease_expired')) throw error;
-          this.#claim = undefined;
+          // `lease_expired` alone says that nobody else has had the seat or asked for it. A pool has other seats.
+          if (!hasCode(error, 'lease_expired') && !(pooled && hasCode(error, 'lease_stale'))) throw error;
+          this.#lease = undefined;
           this.#permit.withdraw();
           this.#listener.onChange();
+          await this.#loan.forget();
         }
       }
-    } finally {
+    } catch (error) {
+      const refused = error instanceof LeaseholdError && error !== signal.reason;
+      this.#end = refused ? { refusal: error } : { checkpoint: this.#permit.checkpoint() };
       this.#permit.close();
+      throw error;
     }
   }
 
-  /** If the server cannot be told, or refuses, the lease runs out by itself. */
-  async release(): Promise<void> {
+  /** Releases the lease, unless it is a loan that still stands. If the server cannot be told, it runs out by itself. */
+  async finish(): Promise<void> {
+    const [loan, lease, end] = [this.#loan, this.#lease, this.#end];
     try {
-      if (this.#claim) await this.#calls.release(this.#claim);
+      if (!loan.stored) await (lease && this.#calls.release(lease));
+      else if (end && 'checkpoint' in end) await loan.save(end.checkpoint);
+      else if (!lease && isVerdict(end?.refusal)) await loan.forget();
+      else await loan.giveBack(lease);
     } catch (error) {
       if (!(error instanceof LeaseholdError)) throw error;
+    } finally {
+      await loan.close();
     }
   }
 
-  async #acquire(mayWait: boolean, signal: AbortSignal): Promise<Claim> {
-    const instance_id = newInstanceId();
+  /** A stored loan that cannot be proved is put to the server. If it is over, the seat starts as any other does. */
+  async #resumeLoan(signal: AbortSignal): Promise<void> {
+    for (let busy = await this.#loan.open(); busy; busy = await this.#loan.open()) {
+      this.#listener.onWaiting(new Date(busy.busyUntilWallMs || this.#clock.wallMs()));
+      await this.#retries.pace(this.#clock.monotonicMs(), signal);
+    }
+    const { stored } = this.#loan;
+    if (!stored) return;
+    this.#lease = await this.#calls.recall(stored.instance_id, stored.proof);
+    if (this.#lease) this.#permit.resume(stored, this.#lease);
+    await this.#loan.save(this.#permit.checkpoint());
+    if (this.lease()) return;
+    try {
+      await this.#acquire(false, signal);
+    } catch (error) {
+      if (!isVerdict(error)) throw error;
+      await this.#persist(() => (this.#lease ? this.#loan.giveBack(this.#lease) : this.#loan.forget()), signal);
+      this.#lease = undefined;
+    }
+  }
+
+  async #acquire(mayWait: boolean, signal: AbortSignal): Promise<Lease> {
+    const wish = await this.#loan.wish();
     // The first try does not wait, so that the host hears at once until when the seat is held.
     for (let waiting = false; ; waiting = true) {
       const began = this.#clock.monotonicMs();
-      const send = waiting
-        ? () => this.#calls.acquireWhenFree(instance_id, signal)
-        : () => this.#calls.acquire(instance_id);
+      const send = waiting ? () => this.#calls.acquireWhenFree(wish, signal) : () => this.#calls.acquire(wish);
       try {
-        const { lease_id, generation } = await this.#persist(() => this.#permit.prove(send), signal);
-        return { instance_id, lease_id, generation };
+        return await this.#accept(await this.#persist(() => this.#permit.prove(send), signal));
       } catch (error) {
         if (!mayWait || !hasCode(error, 'lease_conflict')) throw error;
         const { retry_after = '', server_time = '' } = error.body;
         this.#listener.onWaiting(new Date(this.#clock.wallMs() + Date.parse(retry_after) - Date.parse(server_time)));
-        if (waiting) await this.#pace(began, signal);
+        if (waiting) await this.#retries.pace(began, signal);
       }
     }
   }
 
-  async #keep(claim: Claim, signal: AbortSignal): Promise<never> {
+  async #accept(lease: Lease): Promise<Lease> {
+    this.#lease = lease;
+    await this.#loan.granted(lease, this.#permit.checkpoint());
+    return lease;
+  }
+
+  async #keep(lease: Lease, signal: AbortSignal): Promise<never> {
     signal.throwIfAborted();
+    this.#listener.onChange();
     const keeping = new AbortController();
     const stop = (): void => {
       keeping.abort(signal.reason);
@@ -97,21 +141,24 @@ export class Keeper {
     };
     signal.addEventListener('abort', stop);
     try {
-      return await Promise.race([this.#renew(claim, keeping.signal), this.#watch(claim, keeping.signal)]);
+      const loops = [this.#renew(lease, keeping.signal), this.#watch(lease, keeping.signal)];
+      return await Promise.race(lease.borrowed ? [...loops, this.#track(keeping.signal)] : loops);
     } finally {
       signal.removeEventListener('abort', stop);
       stop();
     }
   }
 
-  async #renew(claim: Claim, keeping: AbortSignal): Promise<never> {
-    for (let delayMs = this.#permit.renewInMs(); ; ) {
+  async #renew(first: Lease, keeping: AbortSignal): Promise<never> {
+    for (let lease = first, delayMs = this.#permit.renewInMs(); ; ) {
       keeping.throwIfAborted();
       this.#round = new AbortController();
       const { signal } = this.#round;
       try {
         await sleep(this.#clock, delayMs, signal);
-        await this.#persist(() => this.#permit.prove(() => this.#calls.heartbeat(claim, signal)), signal);
+        lease = await this.#persist(() => this.#permit.prove(() => this.#calls.heartbeat(lease, signal)), signal);
+        keeping.throwIfAborted();
+        await this.#accept(lease);
         this.#listener.onChange();
         // In an authorization's last moments every answer is already due for renewal.
         delayMs = signal.aborted ? 0 : Math.max(this.#permit.renewInMs(), retryDelayMs(1));
@@ -126,34 +173,20 @@ export class Keeper {
   async #watch(claim: Claim, signal: AbortSignal): Promise<never> {
     for (;;) {
       const began = this.#clock.monotonicMs();
-      await this.#persist(
-        () => this.#calls.watch(claim, signal),
-        signal,
-        () => {},
-      );
-      await this.#pace(began, signal);
+      await this.#retries.persist(() => this.#calls.watch(claim, signal), signal);
+      await this.#retries.pace(began, signal);
     }
   }
 
-  #pace(began: number, signal: AbortSignal): Promise<void> {
-    return sleep(this.#clock, began + MIN_POLL_MS - this.#clock.monotonicMs(), signal);
+  /** The next run must know how late it has been, even if this one crashes. */
+  async #track(signal: AbortSignal): Promise<never> {
+    for (;;) {
+      await sleep(this.#clock, TICK_MS, signal);
+      await this.#loan.saveIfDue(this.#permit.checkpoint());
+    }
   }
 
-  async #persist<Answer>(
-    send: () => Promise<Answer>,
-    signal: AbortSignal,
-    report = (problem: LeaseholdError): void => this.#listener.onProblem(problem),
-  ): Promise<Answer> {
-    for (let failures = 1; ; failures++) {
-      signal.throwIfAborted();
-      try {
-        return await send();
-      } catch (error) {
-        if (!isTransient(error)) throw error;
-        signal.throwIfAborted();
-        report(error);
-        await sleep(this.#clock, retryDelayMs(failures), signal);
-      }
-    }
+  #persist<Answer>(send: () => Promise<Answer>, signal: AbortSignal): Promise<Answer> {
+    return this.#retries.persist(send, signal, (problem) => this.#listener.onProblem(problem));
   }
 }

@@ -2,11 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { Api, path } from './api.ts';
+import { type BorrowedSeat, returnLoan, usableLoans } from './borrowed.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { Credentials, signedOut } from './credentials.ts';
-import { hasCode } from './errors.ts';
-import { type Device, LeaseCalls, type SeatName } from './lease-calls.ts';
+import { bestOf, type Entitlement, type Pool, readHoldings } from './entitlements.ts';
+import { hasCode, LeaseholdError } from './errors.ts';
+import { type Connection, type Device, idOf, LeaseCalls, type SeatName } from './lease-calls.ts';
+import { Loan, readLoans } from './loan.ts';
 import { OAuth } from './oauth.ts';
+import { type ProofKey, Proofs } from './proofs.ts';
 import { Seat, type SeatOptions } from './seat.ts';
 import { type SignInOptions, signIn } from './sign-in.ts';
 import { FileStore, type Store } from './store.ts';
@@ -18,22 +22,12 @@ export interface LicenseClientOptions {
   readonly clientId: string;
   /** What the customer sees in their list of devices. Nothing about the computer is sent unless it is given here. */
   readonly deviceName?: string;
+  /** With these, only a lease that one of them has signed unlocks the program. */
+  readonly proofKeys?: readonly ProofKey[];
   /** The default is a `FileStore` in the user's data directory. */
   readonly store?: Store;
   readonly fetch?: typeof fetch;
   readonly clock?: Clock;
-}
-
-/** What the customer has bought. It is for display: only a seat unlocks the program. */
-export interface Entitlement {
-  readonly authorization_id: string;
-  readonly application_id: string;
-  readonly auth_type: 'device' | 'account';
-  readonly status: 'active' | 'disabled' | 'cancelled' | 'refunded' | 'expired';
-  readonly starts_at: string;
-  readonly expires_at: string | null;
-  readonly perpetual: boolean;
-  readonly all_future_updates: boolean;
 }
 
 export interface Binding {
@@ -65,7 +59,9 @@ export class LicenseClient {
   readonly #oauth: OAuth;
   readonly #credentials: Credentials;
   readonly #api: Api;
-  readonly #seats = new Set<Seat>();
+  readonly #connection: Connection;
+  /** Each with the id of its authorization or pool. */
+  readonly #seats = new Map<Seat, string>();
   #deviceId: string | undefined;
 
   constructor(options: LicenseClientOptions) {
@@ -82,6 +78,8 @@ export class LicenseClient {
       token: () => this.#credentials.accessToken(),
       renewToken: (refused) => this.#credentials.renew(refused),
     });
+    const proofs = new Proofs(options.clientId, options.proofKeys);
+    this.#connection = { api: this.#api, clock: this.#clock, proofs, device: () => this.#device() };
   }
 
   /** Whether tokens are stored. It does not ask the server. */
@@ -93,8 +91,9 @@ export class LicenseClient {
     return signIn(this.#oauth, this.#store, this.#clock, options);
   }
 
-  /** Opens the browser only if there is no sign-in that the server still accepts. */
+  /** Opens the browser only if there is no sign-in that the server still accepts. A borrowed seat spares the question. */
   async ensureSignedIn(options: SignInOptions = {}): Promise<void> {
+    if ((await this.borrowedSeats()).length > 0 && (await this.isSignedIn())) return;
     try {
       await this.#api.call('GET', '/auth/entitlements', { query: { limit: 1 }, signal: options.signal });
     } catch (error) {
@@ -103,9 +102,14 @@ export class LicenseClient {
     }
   }
 
-  /** Stops the work, releases the seats and forgets the tokens. `revoked` is false if the server could not be told. */
+  /** Stops the work, gives up the seats and loans, and forgets the tokens. `revoked` is false if the server could not be told. */
   async signOut(): Promise<{ revoked: boolean }> {
-    await Promise.allSettled([...this.#seats].map((seat) => seat.close(signedOut())));
+    await Promise.allSettled([...this.#seats.keys()].map((seat) => seat.close(signedOut())));
+    for (const { seat } of await readLoans(this.#store.loans)) {
+      await this.returnSeat(seat).catch((error: unknown) => {
+        if (!(error instanceof LeaseholdError)) throw error;
+      });
+    }
     return { revoked: await this.#credentials.forget() };
   }
 
@@ -114,18 +118,35 @@ export class LicenseClient {
     return this.#api.call('POST', '/authorizations/activate', { body: { code } });
   }
 
+  /** A customer has one trial of a product. Asking again gives the same one, in its present status. */
+  async startTrial(product_id: string): Promise<Entitlement> {
+    const { device_id } = await this.#device();
+    return this.#api.call('POST', '/authorizations/trial', { body: { product_id, device_id } });
+  }
+
   /** All of them, dead ones too. */
-  entitlements(): Promise<Entitlement[]> {
-    return this.#list('/auth/entitlements', 'authorizations');
+  async entitlements(): Promise<Entitlement[]> {
+    return (await readHoldings(this.#api)).authorizations;
   }
 
-  /** The newest entitlement that is active and has a seat. */
-  async findLicense(): Promise<Entitlement | undefined> {
-    return (await this.entitlements()).find(({ status, auth_type }) => status === 'active' && auth_type === 'device');
+  async pools(): Promise<Pool[]> {
+    return (await readHoldings(this.#api)).pools;
   }
 
-  bindings({ authorization_id }: SeatName): Promise<Binding[]> {
-    return this.#list('/auth/bindings', 'bindings', { authorization_id });
+  /** The loans that can be used now. It does not ask the server. */
+  borrowedSeats(): Promise<BorrowedSeat[]> {
+    return usableLoans(this.#connection, this.#store.loans);
+  }
+
+  /** A borrowed seat, or else the newest that is active of: the customer's own seats, their pools, their trials. */
+  async findLicense(): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
+    return (await this.borrowedSeats())[0] ?? bestOf(await readHoldings(this.#api));
+  }
+
+  async bindings({ authorization_id }: Pick<Entitlement, 'authorization_id'>): Promise<Binding[]> {
+    const rows: Binding[] = [];
+    for await (const row of this.#api.list<Binding>('/auth/bindings', 'bindings', { authorization_id })) rows.push(row);
+    return rows;
   }
 
   /** Frees a device's place, and stops the program there. */
@@ -135,25 +156,26 @@ export class LicenseClient {
 
   /** Gets the seat, waiting if it is held, and runs `work` for as long as it can be kept. */
   holdSeat(name: SeatName, options: SeatOptions): Seat {
-    const seat: Seat = new Seat(new LeaseCalls(this.#api, name, () => this.#device()), this.#clock, {
+    const calls = new LeaseCalls(this.#connection, name);
+    const seat: Seat = new Seat(calls, new Loan(calls, this.#store.loans, options.borrowSeconds), this.#clock, {
       ...options,
       onStatus: (status) => {
         if (status.state === 'ended') this.#seats.delete(seat);
         options.onStatus?.(status);
       },
     });
-    this.#seats.add(seat);
+    this.#seats.set(seat, idOf(name));
     return seat;
+  }
+
+  /** Stops the work on a borrowed seat and ends the loan early. If the server cannot be told, it rejects: try again. */
+  async returnSeat(name: SeatName): Promise<void> {
+    await Promise.allSettled([...this.#seats].map(([seat, id]) => id === idOf(name) && seat.close()));
+    await returnLoan(new LeaseCalls(this.#connection, name), this.#store.loans);
   }
 
   async #device(): Promise<Device> {
     this.#deviceId ??= await this.#store.deviceId(randomUUID());
     return { device_id: this.#deviceId, device_name: this.#deviceName };
-  }
-
-  async #list<Row>(route: string, field: string, query?: Record<string, string>): Promise<Row[]> {
-    const rows: Row[] = [];
-    for await (const row of this.#api.list<Row>(route, field, query)) rows.push(row);
-    return rows;
   }
 }

@@ -3,18 +3,21 @@ import {
   abandoned,
   answered,
   asked,
+  type Checkpoint,
   type Instant,
   jumped,
   type LeaseTerms,
+  type LoanTerms,
   observed,
   remainingMs,
   renewInMs,
+  resumed,
   UNPROVEN,
   withdrawn,
 } from './deadline.ts';
 
 /** No event tells of waking from sleep, so the clocks are read this often. */
-const TICK_MS = 500;
+export const TICK_MS = 500;
 
 export interface PermitListener {
   /** Whether the permit is valid may have changed. */
@@ -45,6 +48,17 @@ export class Permit {
   renewInMs(): number {
     const now = this.#read();
     return renewInMs(this.#deadline, now);
+  }
+
+  checkpoint(): Checkpoint {
+    const now = this.#read();
+    return { wallMs: now.wallMs, leftMs: remainingMs(this.#deadline, now) };
+  }
+
+  /** Takes up an earlier run's loan, before any request has been made. */
+  resume(saved: Checkpoint, terms: LoanTerms): void {
+    this.#deadline = resumed(saved, terms, this.#read());
+    this.#scheduleTick();
   }
 
   /** Makes one request, and counts the lease in its answer from now. */

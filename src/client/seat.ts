@@ -2,7 +2,8 @@
 import type { Clock } from './clock.ts';
 import { LeaseholdError } from './errors.ts';
 import { Keeper } from './keeper.ts';
-import type { LeaseCalls } from './lease-calls.ts';
+import type { Lease, LeaseCalls } from './lease-calls.ts';
+import type { Loan } from './loan.ts';
 
 export type SeatStatus =
   | { readonly state: 'connecting'; readonly problem?: LeaseholdError }
@@ -12,17 +13,24 @@ export type SeatStatus =
   | { readonly state: 'paused'; readonly problem?: LeaseholdError }
   | { readonly state: 'ended'; readonly reason: LeaseholdError | undefined };
 
+/** What a backend needs for a fence check. */
+export type Fence = Pick<Lease, 'authorization_id' | 'generation'>;
+
 export interface SeatOptions {
   /**
    * The licensed work. It must stop when `signal` aborts, and its promise settles once it has. After a pause it is
    * called again, never twice at once. If it returns unasked, the seat is released.
    */
-  readonly work: (signal: AbortSignal, lease: { readonly generation: number }) => Promise<unknown>;
+  readonly work: (signal: AbortSignal, lease: Fence) => Promise<unknown>;
   /** Moves the seat here from another device. Set it only when the customer has asked for that. */
   readonly takeOver?: boolean;
+  /** Borrows the seat for this long, so that it works offline and across restarts. Closing it then keeps the loan. */
+  readonly borrowSeconds?: number;
   readonly onStatus?: (status: SeatStatus) => void;
 }
 
+/** Two reckonings of one deadline differ by the network's delay. */
+const SAME_TIME_MS = 1000;
 const CLOSED = new LeaseholdError({ error: 'closed', detail: 'The program gave the seat up.' });
 const PAUSED = new LeaseholdError({ error: 'paused', detail: 'The lease cannot be proved until the server answers.' });
 
@@ -41,13 +49,13 @@ export class Seat {
   #working: Promise<void> | undefined;
   #fault: { readonly error: unknown } | undefined;
 
-  constructor(calls: LeaseCalls, clock: Clock, options: SeatOptions) {
+  constructor(calls: LeaseCalls, loan: Loan, clock: Clock, options: SeatOptions) {
     this.#options = options;
     this.#calls = calls;
     this.#shift.abort(PAUSED);
-    this.#keeper = new Keeper(calls, clock, {
+    this.#keeper = new Keeper(calls, loan, clock, {
       onChange: () => this.#review(),
-      onWaiting: (until) => this.#report({ state: 'waiting', until }),
+      onWaiting: (until) => this.#reportWaiting(until),
       onProblem: (problem) => this.#reportProblem(problem),
     });
     this.ended = this.#run();
@@ -62,6 +70,16 @@ export class Seat {
     return this.#shift.signal;
   }
 
+  /** The product's features as the lease's proof states them, and none while the seat is not held. */
+  get features(): readonly string[] {
+    return (this.check() && this.#keeper.lease()?.features) || [];
+  }
+
+  /** By this computer's clock. Undefined unless the seat is held, and borrowed. */
+  get borrowedUntil(): Date | undefined {
+    return this.check() ? this.#keeper.borrowedUntil() : undefined;
+  }
+
   /** Whether licensed work may be done now. It reads the clocks, so it is right even before any timer has fired. */
   check(): boolean {
     this.#review();
@@ -73,7 +91,7 @@ export class Seat {
     await this.#calls.transfer({ attempts: 3, signal: this.#ending.signal });
   }
 
-  /** Stops the work and releases the seat. The work itself must return instead of awaiting this. */
+  /** Stops the work and releases the seat, unless it is borrowed. The work itself must return instead of awaiting this. */
   close(reason: LeaseholdError = CLOSED): Promise<LeaseholdError | undefined> {
     this.#end(reason);
     return this.ended;
@@ -85,7 +103,7 @@ export class Seat {
       else this.#fail(error);
     });
     await this.#working;
-    await this.#keeper.release().catch((error: unknown) => this.#fail(error));
+    await this.#keeper.finish().catch((error: unknown) => this.#fail(error));
     const cause: LeaseholdError = this.#ending.signal.reason;
     const reason = cause === CLOSED ? undefined : cause;
     this.#report({ state: 'ended', reason });
@@ -95,23 +113,23 @@ export class Seat {
 
   #review(): void {
     if (this.#ending.signal.aborted) return;
-    const generation = this.#keeper.generation();
-    if (generation === undefined && !this.signal.aborted) {
+    const lease = this.#keeper.lease();
+    if (!lease && !this.signal.aborted) {
       this.#report({ state: 'paused' });
       this.#shift.abort(PAUSED);
-    } else if (generation !== undefined && !this.#working) {
+    } else if (lease && !this.#working) {
       this.#shift = new AbortController();
-      this.#report({ state: 'held', generation });
-      this.#working = this.#work(this.signal, generation);
+      this.#report({ state: 'held', generation: lease.generation });
+      this.#working = this.#work(this.signal, lease);
     }
   }
 
-  async #work(signal: AbortSignal, generation: number): Promise<void> {
+  async #work(signal: AbortSignal, { authorization_id, generation }: Fence): Promise<void> {
     try {
       // The work may call back into the seat, which must by then know that it is running.
       await Promise.resolve();
       signal.throwIfAborted();
-      await this.#options.work(signal, { generation });
+      await this.#options.work(signal, { authorization_id, generation });
       if (!signal.aborted) this.#end(CLOSED);
     } catch (error) {
       const obeyed =
@@ -130,6 +148,13 @@ export class Seat {
   #fail(error: unknown): void {
     this.#fault ??= { error };
     this.#end(CLOSED);
+  }
+
+  #reportWaiting(until: Date): void {
+    const status = this.#status;
+    if (status.state !== 'waiting' || Math.abs(status.until.getTime() - until.getTime()) >= SAME_TIME_MS) {
+      this.#report({ state: 'waiting', until });
+    }
   }
 
   /** While the seat is held, trouble with the network is nothing that the customer need hear of. */

@@ -1,10 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { link, mkdir, readdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { tryLock, type Unlock } from './process-lock.ts';
 
 export interface Tokens {
   readonly access_token: string;
   readonly refresh_token?: string;
+}
+
+/** Borrowed seats, each a text under the id of its authorization or pool. */
+export interface LoanStore {
+  readAll(): Promise<string[]>;
+  /** Undefined removes it. */
+  write(name: string, text: string | undefined): Promise<void>;
+  /** Undefined if anyone has the lock. It lasts until it is unlocked or its process ends. */
+  lock(name: string): Promise<Unlock | undefined>;
 }
 
 /** What an installation keeps between runs. All of its processes must see the same, so a store caches nothing. */
@@ -14,7 +24,11 @@ export interface Store {
   readTokens(): Promise<Tokens | undefined>;
   /** Undefined removes them. */
   writeTokens(tokens: Tokens | undefined): Promise<void>;
+  /** Only borrowing needs it. */
+  readonly loans?: LoanStore;
 }
+
+const LOAN = 'loan-';
 
 function ignoring(code: string): (error: NodeJS.ErrnoException) => undefined {
   return (error) => {
@@ -22,11 +36,25 @@ function ignoring(code: string): (error: NodeJS.ErrnoException) => undefined {
   };
 }
 
-/** Two files of mode 0600. Each appears whole or not at all, so there is no lock for a crash to leave behind. */
+/** Files of mode 0600. Each appears whole or not at all, and a crash leaves no lock behind. */
 export class FileStore implements Store {
   readonly #directory: string;
   readonly #deviceFile: string;
   readonly #tokenFile: string;
+
+  readonly loans: LoanStore = {
+    readAll: async () => {
+      const names = (await readdir(this.#directory).catch(ignoring('ENOENT'))) ?? [];
+      const files = names.filter((name) => name.startsWith(LOAN)).map((name) => join(this.#directory, name));
+      const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(ignoring('ENOENT'))));
+      return texts.filter((text) => text !== undefined);
+    },
+    write: (name, text) => this.#replace(join(this.#directory, LOAN + encodeURIComponent(name)), text),
+    lock: async (name) => {
+      await this.#makeDirectory();
+      return tryLock(join(await realpath(this.#directory), `lock-${encodeURIComponent(name)}`));
+    },
+  };
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -55,14 +83,19 @@ export class FileStore implements Store {
   }
 
   writeTokens(tokens: Tokens | undefined): Promise<void> {
-    if (!tokens) return rm(this.#tokenFile, { force: true });
-    return this.#publish(`${tokens.access_token}\n${tokens.refresh_token ?? ''}`, (draft) =>
-      rename(draft, this.#tokenFile),
-    );
+    return this.#replace(this.#tokenFile, tokens && `${tokens.access_token}\n${tokens.refresh_token ?? ''}`);
+  }
+
+  #replace(file: string, text: string | undefined): Promise<void> {
+    return text === undefined ? rm(file, { force: true }) : this.#publish(text, (draft) => rename(draft, file));
+  }
+
+  #makeDirectory(): Promise<unknown> {
+    return mkdir(this.#directory, { recursive: true, mode: 0o700 });
   }
 
   async #publish(text: string, place: (draft: string) => Promise<void>): Promise<void> {
-    await mkdir(this.#directory, { recursive: true, mode: 0o700 });
+    await this.#makeDirectory();
     const draft = join(this.#directory, `.${randomUUID()}`);
     try {
       await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });

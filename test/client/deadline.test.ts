@@ -9,6 +9,7 @@ import {
   observed,
   remainingMs,
   renewInMs,
+  resumed,
   UNPROVEN,
   withdrawn,
 } from '../../src/client/deadline.ts';
@@ -136,4 +137,72 @@ holds('with sound clocks, an answer gives all that it proves', NETWORK, (steps) 
     ({ fresh, after, trueMs }) =>
       !fresh || after === Math.max(fresh.askedMs + (fresh.expiresMs - fresh.servedMs) - MARGIN_MS - trueMs, 0),
   ),
+);
+
+const loans = fc.record({
+  windowMs: fc.integer({ min: 121_000, max: 365 * DAY_MS }),
+  slowPpm: fc.integer({ min: 0, max: 100 }),
+  // Each step takes a share of the loan. A clock that is set back while nothing runs goes to before the checkpoint.
+  steps: fc.array(
+    fc.record({
+      kind: fc.constantFrom('run', 'sleep', 'quit', 'crash', 'run', 'quit', 'setBack', 'quitAndSetBack'),
+      share: fc.double({ min: 0, max: 0.4, noNaN: true }),
+    }),
+    { maxLength: 20, size: 'max' },
+  ),
+});
+
+/** Plays a loan that never hears from the server again. `edit` may change a checkpoint before the next run reads it. */
+function* playLoan({ windowMs, slowPpm, steps }, edit = (saved) => saved) {
+  const granted = { ...terms(0, windowMs), askedWallMs: 0 };
+  let deadline = answered(asked(UNPROVEN, at(0)), 1, granted);
+  let [trueMs, monotonicMs, wallMs] = [0, 0, 0];
+  const left = () => remainingMs(deadline, { monotonicMs, wallMs });
+  let saved = { wallMs, leftMs: left() };
+  for (const { kind, share } of steps) {
+    const before = left();
+    const ms = Math.round(share * windowMs);
+    const countedMs = Math.ceil(ms * (1 - slowPpm / 1e6));
+    if (kind.startsWith('quit')) saved = { wallMs, leftMs: before };
+    const setBack = /setBack/i.test(kind);
+    [trueMs, wallMs] = [trueMs + ms, setBack ? wallMs - ms - DRIFT_MS - 1 : wallMs + countedMs];
+    if (kind === 'run') monotonicMs += countedMs;
+    const restarts = /quit|crash/.test(kind);
+    if (restarts) [monotonicMs, deadline] = [0, resumed(edit(saved), granted, at(0, wallMs))];
+    deadline = observed(deadline, { monotonicMs, wallMs });
+    if (restarts || left() === 0) saved = { wallMs, leftMs: left() };
+    yield { setBack, before, after: left(), trueMs, wallMs };
+  }
+}
+
+function holdsOfLoans(name, check, edit?) {
+  t.test(name, async (t) => {
+    let trusted = 0;
+    const property = fc.property(loans, (loan) => {
+      const steps = [...playLoan(loan, edit)];
+      trusted += steps.filter(({ after }) => after > 0).length;
+      return steps.every((step) => check(step, loan));
+    });
+    const { failed, counterexample } = fc.check(property, { seed: 20270104, numRuns: 2000 });
+    t.notOk(failed, 'it holds', { counterexample });
+    t.ok(trusted > 2000, 'in histories that often have a loan to trust');
+  });
+}
+
+holdsOfLoans(
+  'across restarts and on a slow clock, a loan is never trusted past its end',
+  ({ after, trueMs }, { windowMs, slowPpm }) => after === 0 || trueMs + after / (1 - slowPpm / 1e6) < windowMs,
+);
+
+holdsOfLoans('a restart never makes a loan longer', ({ before, after }) => after <= before);
+
+holdsOfLoans(
+  'a clock set back, in a run or between two, ends the trust',
+  ({ setBack, after }) => !setBack || after === 0,
+);
+
+holdsOfLoans(
+  'an edited checkpoint gives no time outside the signed window',
+  ({ after, wallMs }, { windowMs }) => after === 0 || (wallMs >= 0 && wallMs + after < windowMs),
+  () => ({ wallMs: -DAY_MS, leftMs: 9999 * DAY_MS }),
 );

@@ -121,3 +121,30 @@ t.test('a licence that runs out stops the work before its end, without a storm o
   t.match(await seat.ended, { code: 'authorization_inactive' });
   t.ok(laptop.requests.length < 20);
 });
+
+t.test('Retry-After is obeyed, but not so far as to let the lease run out', async (t) => {
+  const { world, laptop } = await customerWithSeat(t);
+  const { statuses } = await holding(laptop);
+  const waits = ['3600', '10'];
+  laptop.network = ({ action }, forward) => {
+    const wait = action === 'heartbeat' && waits.pop();
+    return wait ? new Response('Busy', { status: 503, headers: { 'retry-after': wait } }) : forward();
+  };
+  await world.pass(40);
+  t.equal(laptop.sent('heartbeat').length, 1);
+  await world.pass(35);
+  t.equal(laptop.sent('heartbeat').length, 2);
+  await world.pass(50);
+  t.same(statuses, [{ state: 'held', generation: 1 }]);
+
+  laptop.network = () => new Response('Busy', { status: 429, headers: { 'retry-after': '60' } });
+  await t.rejects(laptop.client.activate('code'), { retryAfterMs: 60_000 }, 'a single call does not wait that long');
+});
+
+t.test("a portal's JSON that looks like the envelope is an outage", async (t) => {
+  const { world, laptop } = await customerWithSeat(t);
+  const { seat } = await holding(laptop);
+  laptop.network = () => Response.json({ code: 0, message: 'Welcome' });
+  await world.pass(125);
+  t.match(seat.status, { state: 'paused', problem: { code: 'network_error' } });
+});

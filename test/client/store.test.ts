@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -57,4 +58,22 @@ t.test('a client refuses an address that would send tokens in the clear', async 
     t.throws(() => new LicenseClient({ url, clientId: 'x' }), /url must be an https address/);
   }
   t.throws(() => new LicenseClient({ url: 'https://licences.example.com', clientId: undefined }), /clientId/);
+});
+
+t.test("a loan's lock keeps other processes out, and a crash frees it", async (t) => {
+  const directory = temporaryDirectory(t);
+  const script = `
+    import { FileStore } from '${new URL('../../dist/src/client/store.js', import.meta.url)}';
+    console.log(typeof (await new FileStore(process.argv[1]).loans.lock('seat')));
+    process.stdin.resume();`;
+  const holder = execFile(process.execPath, ['--input-type=module', '-e', script, directory]);
+  t.teardown(() => holder.kill());
+  t.match(await once(holder.stdout, 'data'), ['function']);
+  const { loans } = new FileStore(directory);
+  t.equal(await loans.lock('seat'), undefined);
+  holder.kill('SIGKILL');
+  await once(holder, 'exit');
+  const unlock = await loans.lock('seat');
+  t.equal(await loans.lock('seat'), undefined, 'and a second seat of the same process');
+  await unlock();
 });

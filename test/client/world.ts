@@ -20,7 +20,7 @@ export function memoryStore(tokens?) {
   };
 }
 
-function manualClock() {
+export function manualClock() {
   const timers = new Set<{ at: number; callback: () => void }>();
   let monotonic = 0;
   let wallOffset = Date.now();
@@ -44,8 +44,7 @@ function manualClock() {
 }
 
 /** One process. `network` stands between it and the server, and a test may replace it. */
-function program(t, world, store) {
-  const clock = manualClock();
+function program(t, world, store, { clock = manualClock(), ...options }) {
   let cable = new AbortController();
   const self = {
     store,
@@ -62,7 +61,14 @@ function program(t, world, store) {
       cable = new AbortController();
     },
     hold,
-    client: new LicenseClient({ url: world.url, clientId: world.shop.client_id, store, clock, fetch: send }),
+    client: new LicenseClient({
+      url: world.url,
+      clientId: world.shop.client_id,
+      store,
+      clock,
+      fetch: send,
+      ...options,
+    }),
   };
 
   async function send(url, init) {
@@ -129,8 +135,8 @@ export async function startWorld(t, policy = {}) {
     database,
     shop,
     license: undefined,
-    program(store = memoryStore()) {
-      programs.push(program(t, world, store));
+    program(store = memoryStore(), options = {}) {
+      programs.push(program(t, world, store, options));
       return programs.at(-1);
     },
     /** Moves every clock on, a second at a time, and lets each request be answered. */

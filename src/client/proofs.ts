@@ -1,0 +1,113 @@
+/**
+ * Reads the server's signed word for a lease. With pinned keys nothing else counts. Without, a proof is believed as
+ * the rest of the answer is, for the connection that it came over.
+ */
+import { createHash, createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
+import { calculateJwkThumbprint, compactVerify, decodeJwt } from 'jose';
+import { LeaseholdError } from './errors.ts';
+
+/** A `public_key` of `leasehold proof-key list`. */
+export interface ProofKey {
+  readonly kty: string;
+  readonly crv: string;
+  readonly x: string;
+}
+
+export interface Challenge {
+  readonly nonce: string;
+  readonly proof_kids?: readonly string[];
+}
+
+export interface Attested {
+  readonly authorization_id: string;
+  readonly lease_id: string;
+  readonly generation: number;
+  readonly features: readonly string[];
+  readonly server_time: string;
+  readonly expires_at: string;
+  /** This computer's clock when it asked. It travels in the nonce, so an edited store cannot move a loan's start. */
+  readonly askedWallMs: number;
+}
+
+export interface Expected {
+  readonly instance_id: string;
+  readonly device_id: string;
+  /** Unknown while a pool has yet to name the seat. */
+  readonly authorization_id: string | undefined;
+  /** Unknown for a stored proof. */
+  readonly nonce: string | undefined;
+}
+
+const MAX_KEYS = 20;
+
+const hash = (text: string): string => createHash('sha256').update(text).digest('base64url');
+
+function importKey({ kty, crv, x }: ProofKey): KeyObject {
+  if (kty !== 'OKP' || crv !== 'Ed25519') throw new TypeError('proofKeys must hold Ed25519 public keys, as JWKs');
+  return createPublicKey({ key: { kty, crv, x }, format: 'jwk' });
+}
+
+export class Proofs {
+  readonly #clientId: string;
+  readonly #keys: readonly KeyObject[] | undefined;
+  #byKid: Promise<Map<string, KeyObject>> | undefined;
+
+  constructor(clientId: string, keys: readonly ProofKey[] | undefined) {
+    if (keys !== undefined && !(keys.length >= 1 && keys.length <= MAX_KEYS)) {
+      throw new TypeError(`proofKeys must be a list of 1 to ${MAX_KEYS} keys`);
+    }
+    this.#clientId = clientId;
+    this.#keys = keys?.map(importKey);
+  }
+
+  get pinned(): boolean {
+    return this.#keys !== undefined;
+  }
+
+  async challenge(wallMs: number): Promise<Challenge> {
+    const nonce = `${Math.floor(wallMs)}.${randomBytes(16).toString('base64url')}`;
+    return this.pinned ? { nonce, proof_kids: [...(await this.#keysByKid()).keys()] } : { nonce };
+  }
+
+  /** Throws `invalid_proof`. The proof's `exp` is not compared with this computer's clock, which may be wrong. */
+  async read(proof: string, expected: Expected): Promise<Attested> {
+    try {
+      if (this.pinned) await this.#verify(proof);
+      const claims = decodeJwt<Omit<Attested, 'askedWallMs'> & { nonce: string }>(proof);
+      const wanted = {
+        aud: this.#clientId,
+        instance_hash: hash(expected.instance_id),
+        device_hash: hash(expected.device_id),
+        authorization_id: expected.authorization_id,
+        nonce: expected.nonce,
+      };
+      for (const [name, value] of Object.entries(wanted)) {
+        if (value !== undefined && claims[name] !== value) throw new Error(`its ${name} is another's`);
+      }
+      const { authorization_id, lease_id, generation, features, server_time, expires_at } = claims;
+      const askedWallMs = Number.parseInt(claims.nonce, 10);
+      return { authorization_id, lease_id, generation, features, server_time, expires_at, askedWallMs };
+    } catch (cause) {
+      const detail = `The lease's proof does not hold: ${cause instanceof Error ? cause.message : cause}.`;
+      throw new LeaseholdError({ error: 'invalid_proof', detail }, undefined, { cause });
+    }
+  }
+
+  async #verify(proof: string): Promise<void> {
+    const keys = await this.#keysByKid();
+    const keyOf = ({ kid = '', typ }: { kid?: string; typ?: string }): KeyObject => {
+      const key = keys.get(kid);
+      if (!key) throw new Error('its key is not among proofKeys');
+      if (typ !== 'lease+jwt') throw new Error('it is another kind of token');
+      return key;
+    };
+    await compactVerify(proof, keyOf, { algorithms: ['EdDSA'] });
+  }
+
+  #keysByKid(): Promise<Map<string, KeyObject>> {
+    this.#byKid ??= Promise.all(
+      (this.#keys ?? []).map(async (key) => [await calculateJwkThumbprint(key), key] as const),
+    ).then((entries) => new Map(entries));
+    return this.#byKid;
+  }
+}
