@@ -14,6 +14,8 @@ import { users } from './admin/users.ts';
 import { importPages } from './import.ts';
 import { lab } from './lab/section.ts';
 import type { Section } from './shell/section.ts';
+import { pools } from './vendor/pools.ts';
+import { proofKeys } from './vendor/proof-keys.ts';
 import { webhookPages } from './webhooks.ts';
 
 /** Within each group, the navigation has this order. */
@@ -24,7 +26,9 @@ export function consoleSections(services: Services): Section[] {
     authorizations,
     codes,
     products,
+    pools,
     applications,
+    proofKeys,
     importPages,
     lab,
     executors,

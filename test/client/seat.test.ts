@@ -93,6 +93,10 @@ t.test('work that returns, throws or is closed before it starts gives the seat b
   t.equal(await laptop.hold({ work: async () => {} }).seat.ended, undefined);
   await t.rejects(laptop.hold({ work: () => Promise.reject(new Error('a bug')) }).seat.ended, /a bug/);
   const early = laptop.hold();
+  // Closed while its acquire is on the way.
+  await new Promise((resolve) => {
+    laptop.network = (_request, forward) => resolve() ?? forward();
+  });
   await early.seat.close();
   t.same(early.log, []);
   const obedient = await holding(laptop, { work: (signal) => delay(1e6, null, { signal }) });
