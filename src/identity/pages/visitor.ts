@@ -8,6 +8,8 @@ import { purgeExpired } from '../expiry.ts';
 import { type Origin, revokeSignIn } from '../sign-ins.ts';
 
 export const ACCOUNT_PATH = '/account';
+/** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
+const MAX_RETURN_LENGTH = 2048;
 
 export function originOf({ request }: Visit): Origin {
   return { address: request.ip, userAgent: request.headers['user-agent'] ?? '' };
@@ -27,7 +29,8 @@ export interface SignInRequest {
 }
 
 export function sendToSignIn(visit: Visit, { returnTo = visit.request.url, clientId }: SignInRequest = {}): void {
-  visit.redirect(href('/sign-in', { return_to: returnTo, client_id: clientId }));
+  const fits = new URLSearchParams({ returnTo }).toString().length <= MAX_RETURN_LENGTH;
+  visit.redirect(href('/sign-in', { return_to: fits ? returnTo : ACCOUNT_PATH, client_id: clientId }));
 }
 
 /** A handler for those who are signed in. Anyone else is sent to sign in, and then comes back. */
@@ -65,7 +68,10 @@ export async function enter(services: Services, visit: Visit, secret: string, pa
 }
 
 export function signOutButton(visit: Visit): Html {
-  return visit.form(html`<button class="secondary small">Sign out</button>`, href('/sign-out', { return_to: '/console' }));
+  return visit.form(
+    html`<button class="secondary small">Sign out</button>`,
+    href('/sign-out', { return_to: '/console' }),
+  );
 }
 
 /** Signs out, and comes back to this page as someone else. */
