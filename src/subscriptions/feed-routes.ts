@@ -16,9 +16,10 @@ function attachedEvent(
   secrets: readonly string[],
   headers: IncomingHttpHeaders,
   nowMs: number,
-): FetchEvent | undefined {
+): FetchEvent | 'stale' | undefined {
   const json = Buffer.from(String(headers[EVENT_HEADER] ?? ''), 'base64url');
-  if (!isAuthentic(secrets, headers, json) || !isFresh(headers, nowMs)) return undefined;
+  if (!isAuthentic(secrets, headers, json)) return undefined;
+  if (!isFresh(headers, nowMs)) return 'stale';
   const event = parseEvent(json, nowMs);
   return isRefusal(event) ? undefined : event;
 }
@@ -36,9 +37,11 @@ async function fetchFeed(
     const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
     if (document === undefined) return refuse('subscription_not_found');
     const attached = attachedEvent(secrets, request.headers, nowMs);
-    const passedOn = attached?.keyHash === keyHash && attached.client === client;
+    const passedOn = attached !== 'stale' && attached?.keyHash === keyHash && attached.client === client;
     if (passedOn && request.method === 'HEAD') return document;
     const received = await receiveEvents(tx, [passedOn ? attached : observeFetch(request, client, keyHash, nowMs)]);
+    // The signature aged while this process was frozen. The gateway has long since hung up and saved the event.
+    if (attached === 'stale' && !request.socket.readable) return refuse('invalid_signature');
     return isRefusal(received) ? received : document;
   });
 }

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import t from 'tap';
 import { newUser } from '../support/api.ts';
 import { attach, DOCUMENTS, eventFor, fetchFeed, sha256, sign, startFeeds, subscribe, subscribeUser } from './feeds.ts';
@@ -145,6 +147,17 @@ t.test('a fetch whose event does not hold up is an ordinary fetch from its own a
     attempts.map(() => '127.0.0.1'),
   );
   t.same(await other.records(), []);
+});
+
+t.test('a fetch that went stale in a frozen server, after its gateway hung up, is not counted twice', async (t) => {
+  const { url, kiosk, receipts } = await startFeeds(t);
+  const event = eventFor(kiosk.key);
+  const headers = Object.entries({ host: 'leasehold', ...attach(event, { at: 1 }) }).map((pair) => pair.join(': '));
+  const { hostname, port } = new URL(url);
+  const request = [`GET /sub/v2/${kiosk.key} HTTP/1.1`, ...headers, '', ''].join('\r\n');
+  await once(connect(Number(port), hostname).end(request).resume(), 'close');
+  for (const _ of [1, 2, 3]) await fetchFeed(url, kiosk.key, { headers: attach(event) });
+  t.same(await receipts(), [event.eventId]);
 });
 
 t.test('the snapshot holds every live key hash and no other, for a signed request alone', async (t) => {
