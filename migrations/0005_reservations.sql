@@ -103,6 +103,8 @@ create table waiters (
   lineage_id id not null,
   user_id id not null,
   admin boolean not null,
+  -- When it last looked, something that it needs was kept for its owner.
+  stalled boolean not null default false,
   gives_up_at float8 not null,
   lapses_at float8 not null
 ) with (fillfactor = 70);

@@ -30,6 +30,8 @@ export interface Script {
   readonly readOnly?: boolean;
   /** Must be pure. */
   intend(context: LeaseContext): Outcome<Intent>;
+  /** The part of a large context that the record keeps. It must lead to the same requests. */
+  abridge?(context: LeaseContext, requests: readonly Request[]): LeaseContext;
 }
 
 /** `Run` is the record, and `Extra` the fields that the module adds to it in every answer. */

@@ -38,6 +38,8 @@ export interface Attempt {
   /** The run whose lineage an action chose to join. */
   readonly predecessor?: string;
   readonly context: LeaseContext;
+  /** What the record keeps instead, if the context is too large. */
+  readonly abridged?: LeaseContext;
   /** Empty while a choice cannot be made. */
   readonly requests: readonly Request[];
   /** The keys to queue for, unless it asks for more than to acquire. */
@@ -86,7 +88,8 @@ export async function attemptScript(
 
   const requests = requestsOf(intent, context);
   const alternatives = 'choice' in intent ? [intent.choice.also ?? [], ...intent.choice.sets].flat() : undefined;
-  if (isRefusal(requests)) return { actor, context, requests: [], wants: alternatives, outcome: requests };
+  const abridged = script.abridge?.(context, isRefusal(requests) ? [] : requests);
+  if (isRefusal(requests)) return { actor, context, abridged, requests: [], wants: alternatives, outcome: requests };
   if (requests.length === 0) {
     return { actor, context, requests, wants: undefined, outcome: plan(world, new Map(), actor, requests) };
   }
@@ -97,5 +100,5 @@ export async function attemptScript(
   if (joined.lineageId !== actor.lineageId) await lockName(tx, joined.lineageId);
   // Jobs and time move on without the space's lock, so the requests are planned afresh on their locked rows.
   const attempt = await attemptRequests(tx, spaces, { ...actor, lineageId: joined.lineageId }, requests, ticket);
-  return { ...attempt, predecessor, context, wants: alternatives ?? attempt.wants };
+  return { ...attempt, predecessor, context, abridged, wants: alternatives ?? attempt.wants };
 }

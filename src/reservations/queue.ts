@@ -13,7 +13,7 @@ const JOIN = prepared(`
 
 const STAY = prepared(`
   update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
-  where run_id = $1 and lapses_at > now returning ticket, gives_up_at - now as "remainingMs"`);
+  where run_id = $1 and lapses_at > now returning ticket, stalled, gives_up_at - now as "remainingMs"`);
 
 /** For the waiter `w`: one more than the earlier waiters that want any of its keys. */
 export const POSITION = `(
@@ -25,7 +25,7 @@ export const POSITION = `(
 const FIRST_IN_LINE = prepared(`
   select distinct run_id from unnest($1::id[]) freed (key), lateral (
     select run_id from wants join waiters using (ticket)
-    where wants.key = freed.key and lapses_at > (select served_ms()) order by ticket
+    where wants.key = freed.key and not stalled and lapses_at > (select served_ms()) order by ticket
     limit case when exists (select from closures where admits = 'owner' and starts_with(freed.key, prefix))
       then null else 1 end) first`);
 
@@ -40,10 +40,16 @@ export async function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: r
   if (keys.length > 0) wake(tx, wakeups, await tx.query(FIRST_IN_LINE, [keys]));
 }
 
+/** What stalled them may be over, so each counts again until it has looked, and nobody slips in ahead of it. */
 export async function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): Promise<void> {
   const { from, to } = under(prefix);
-  const select = 'select run_id from waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
-  wake(tx, wakeups, await tx.query(select, [from, to]));
+  const waiters = 'waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
+  tx.send(
+    `update waiters set stalled = false
+     where ticket = any(array(select ticket from ${waiters} and stalled order by ticket for update))`,
+    [from, to],
+  );
+  wake(tx, wakeups, await tx.query(`select run_id from ${waiters}`, [from, to]));
 }
 
 function addWants(tx: Transaction, ticket: number, keys: readonly string[]): void {
@@ -81,8 +87,21 @@ export async function replaceWants(
   addWants(tx, ticket, keys);
 }
 
+/** A waiter that a closure keeps from being granted keeps its ticket, but holds up nobody on any of its keys. */
+export async function markStalled(
+  tx: Transaction,
+  wakeups: Wakeups,
+  ticket: number,
+  stalled: boolean,
+  keys: readonly string[],
+): Promise<void> {
+  tx.send('update waiters set stalled = $2 where ticket = $1', [ticket, stalled]);
+  if (stalled) await wakeFirstInLine(tx, wakeups, keys);
+}
+
 export interface Place {
   readonly ticket: number;
+  readonly stalled: boolean;
   readonly remainingMs: number;
 }
 

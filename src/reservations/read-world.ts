@@ -35,7 +35,8 @@ const PINNED = inRanges(
 const LINES = inRanges(`
   select key, array_agg(distinct user_id::text) as "userIds", bool_or(admin) as "anyAdmin"
   from wants join waiters using (ticket)
-  where key >= lo and key < hi and ($4::bigint is null or ticket < $4) and lapses_at > (select served_ms())
+  where key >= lo and key < hi and ($4::bigint is null or ticket < $4)
+    and not stalled and lapses_at > (select served_ms())
   group by key order by key`);
 
 const LINEAGE_AND_CLOCK = prepared(`

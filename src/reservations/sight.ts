@@ -3,6 +3,7 @@ import Type, { type Static } from 'typebox';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
 import { rfc3339 } from '../time.ts';
+import { covering, pathsTo } from './names.ts';
 import { Space } from './spaces.ts';
 import { hasOwnersPowers, isQueued, unfinishedJob, type Viewer, type World } from './world.ts';
 
@@ -59,6 +60,11 @@ export const LeaseContext = Type.Object({
     holds_keys: Type.Boolean(),
     waits_elsewhere: Type.Boolean(),
   }),
+  shortlist: Type.Optional(
+    Type.Array(Type.String(), {
+      description: 'After a choice among many: the prefixes and keys that are shown. The others were passed over',
+    }),
+  ),
 });
 export type LeaseContext = Static<typeof LeaseContext>;
 
@@ -118,5 +124,22 @@ export function freeze(world: World, viewer: Viewer, lineageId: string): LeaseCo
       holds_keys: world.lineage.holdsKeys,
       waits_elsewhere: world.lineage.waitsElsewhere,
     },
+  };
+}
+
+/** Keeps what bears on these prefixes and keys alone. */
+export function shortlisted(context: LeaseContext, shortlist: string[]): LeaseContext {
+  const listed = new Map(shortlist.map((name) => [name, true]));
+  const above = new Set(pathsTo(shortlist));
+  const isKept = (name: string): boolean => above.has(name) || covering(listed, name) === true;
+  return {
+    ...context,
+    leases: context.leases.filter(({ key }) => isKept(key)),
+    registrations: context.registrations.filter(({ prefix }) => isKept(prefix)),
+    draining: context.draining.filter(({ key }) => isKept(key)),
+    queued: context.queued.filter(isKept),
+    closed: context.closed.filter(({ prefix }) => isKept(prefix)),
+    lineage: { ...context.lineage, keys: context.lineage.keys.filter(isKept) },
+    shortlist,
   };
 }

@@ -95,7 +95,7 @@ export async function startRun(tx: Transaction, desk: Desk, caller: Caller, orde
     action: attempt.action ?? null,
     requests: attempt.requests,
     leases: isRefusal(outcome) ? [] : effectsOf(outcome.entries),
-    lease_context: context,
+    lease_context: attempt.abridged ?? context,
     userId: caller.userId,
     spaces: context.spaces.map(({ prefix }) => prefix),
   };

@@ -9,7 +9,7 @@ import type { Action } from './actions.ts';
 import { answerWith, type Desk, interpreterOf, readSettledRun } from './answer.ts';
 import { type Attempt, attemptRequests, attemptScript, lockForRun, type Spaces } from './attempt.ts';
 import { pathTo } from './names.ts';
-import { leaveQueue, replaceWants, stayInQueue } from './queue.ts';
+import { leaveQueue, markStalled, replaceWants, stayInQueue } from './queue.ts';
 import { effectsOf, findOwnRun, type Run, readRun, type StoredRun, updateRun } from './runs.ts';
 import { viewerOf } from './sight.ts';
 import { storeDraft } from './store.ts';
@@ -78,7 +78,7 @@ async function look(
   if (isRefusal(attempt)) return end({ ...run, status: 'cancelled', detail: attempt.fields.detail ?? attempt.error });
 
   const { outcome, context, requests, action = null, wants = [] } = attempt;
-  const decided = { ...run, action, requests, lease_context: context };
+  const decided = { ...run, action, requests, lease_context: attempt.abridged ?? context };
   if (!isRefusal(outcome)) {
     await storeDraft(tx, wakeups, outcome);
     return end({ ...decided, status: 'done', leases: effectsOf(outcome.entries) });
@@ -90,6 +90,8 @@ async function look(
     await replaceWants(tx, wakeups, place.ticket, wants);
     updateRun(tx, decided);
   }
+  const stalled = !isPassing(outcome);
+  if (stalled !== place.stalled) await markStalled(tx, wakeups, place.ticket, stalled, wants);
   const now = Date.parse(context.at);
   const changesInMs = context.leases.reduce(
     (soonest, { until }) => (until === null ? soonest : Math.min(soonest, Date.parse(until) - now)),

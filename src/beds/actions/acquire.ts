@@ -3,9 +3,9 @@ import Type, { type Static, type TObject } from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import type { Intent } from '../../reservations/actions.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/names.ts';
-import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/requests.ts';
+import { keysOf as keysAskedBy, MAX_KEYS_IN_RUN, type Request, RUN_OPTIONS } from '../../reservations/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
-import type { LeaseContext } from '../../reservations/sight.ts';
+import { type LeaseContext, shortlisted } from '../../reservations/sight.ts';
 import { isPassing, unavailable } from '../../reservations/unavailable.ts';
 import {
   addressKey,
@@ -117,10 +117,24 @@ function intend(order: Order, inventory: Inventory, candidates: Bed[], context: 
 
   // An owner is not barred from a bed under maintenance, but gets it by its labels only when no other is free.
   const isClosed = ({ name }: Bed): number => Number(standingOf(name).closure !== undefined);
+  const shortlist = context.shortlist && new Set(context.shortlist);
   const sets = candidates
+    .filter(({ name }) => shortlist?.has(prefixOf(name)) ?? true)
     .toSorted((a, b) => isClosed(a) - isClosed(b))
     .map((bed) => wholeBed(bed, standingOf(bed.name)));
   return { choice: { count: order.count ?? 1, sets, also: [...keys] } };
+}
+
+/**
+ * A record does not grow with the lab. It keeps the beds that were chosen, and enough of the first matches for any
+ * `count`: among those, the same beds are chosen again, or too few are free again.
+ */
+function abridge(order: Order, candidates: Bed[], context: LeaseContext, requests: readonly Request[]): LeaseContext {
+  if (candidates.length <= MAX_BEDS_IN_RUN) return context;
+  const first = candidates.slice(0, MAX_BEDS_IN_RUN).map(({ name }) => name);
+  const chosen = keysAskedBy(requests).flatMap((key) => bedOf(key) ?? []);
+  const prefixes = [...namedIn(order), ...first, ...chosen].map(prefixOf);
+  return shortlisted(context, [...new Set([...prefixes, ...(order.keys ?? [])])]);
 }
 
 /** Only what was reserved, so that a test is not handed the console of a device that is someone else's. */
@@ -133,7 +147,7 @@ function reservedPart(bed: Bed, keys: ReadonlySet<string>): Bed {
 }
 
 function reportGrant(inventory: Inventory, run: Run): Report {
-  const keys = new Set(run.requests.flatMap((request) => ('keys' in request ? request.keys : [])));
+  const keys = new Set(keysAskedBy(run.requests));
   const names = [...new Set([...keys].flatMap((key) => bedOf(key) ?? []))];
   const beds = names.map((name) => reservedPart(propertiesOf(name, inventory), keys));
   const standingOf = standings(run.lease_context);
@@ -184,6 +198,7 @@ export const acquire: BedAction = bedAction({
           names.length > Math.max(MOST_READ_ONE_BY_ONE, inventory.beds.size / 2) ? [BED_SPACE] : names.map(prefixOf),
         keys: order.keys,
         intend: (context) => intend(order, inventory, candidates, context),
+        abridge: (context, requests) => abridge(order, candidates, context, requests),
       }
     );
   },

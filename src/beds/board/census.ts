@@ -21,7 +21,7 @@ const RELEASED_WITH_A_JOB = `
 
 const WANTED = `
   select distinct split_part(key, '/', 2) as name from wants join waiters using (ticket)
-  where ${IN_A_BED} and lapses_at > (select served_ms())`;
+  where ${IN_A_BED} and not stalled and lapses_at > (select served_ms())`;
 
 const KEPT = `
   select split_part(prefix, '/', 2) as name from closures where admits = 'owner' and prefix ~ '^bed/[^/]+/$'`;

@@ -1,0 +1,58 @@
+import t from 'tap';
+import { unavailable } from '../support/lab.ts';
+import { names, openBedLab } from './bed-lab.ts';
+
+const PATIENT = { wait_seconds: 600 };
+
+t.test('a waiter that maintenance stalls holds up nobody on its other beds, and keeps its place', async (t) => {
+  const { alice, bob, carol } = await openBedLab(t);
+  await alice.bed('register', { bed: 'rack-1' });
+  await alice.bed('acquire', { bed: 'rack-1' });
+  const both = await bob.bed('acquire', { beds: ['rack-1', 'rack-2'], ...PATIENT });
+  const behind = await carol.bed('acquire', { bed: 'rack-2', ...PATIENT });
+  await alice.bed('maintenance', { bed: 'rack-1', reason: 'new cables' });
+  await alice.bed('release', { bed: 'rack-1' });
+  t.match(await bob.poll(both), { status: 'waiting' });
+  t.match(await carol.poll(behind), { status: 'done' });
+  await carol.bed('release', { bed: 'rack-2' });
+  t.match(await carol.get('/beds?condition=free'), { counts: { free: 2 } });
+
+  await alice.bed('maintenance', { bed: 'rack-1', reason: null });
+  t.match(await carol.tryBed('acquire', { bed: 'rack-2' }), unavailable('queued'));
+  t.same(names(await bob.poll(both)), ['rack-1', 'rack-2']);
+});
+
+t.test('a waiter that can do without the bed under maintenance still comes first for the others', async (t) => {
+  const { admin, alice, bob, carol } = await openBedLab(t);
+  await alice.bed('acquire', { beds: ['rack-1', 'rack-2'] });
+  const any = await bob.bed('acquire', { need: { board: 'rpi5' }, ...PATIENT });
+  await admin.bed('maintenance', { bed: 'rack-1', reason: 'new cables' });
+  await bob.poll(any);
+  await alice.bed('release', { bed: 'rack-2' });
+  t.match(await carol.tryBed('acquire', { bed: 'rack-2' }), unavailable('queued'));
+  t.same(names(await bob.poll(any)), ['rack-2']);
+});
+
+t.test('the record of an acquire by labels does not grow with the lab, and can be derived again', async (t) => {
+  const all = Array.from({ length: 400 }, (_, n) => `b${n}`);
+  const beds = Object.fromEntries(all.map((name) => [name, { labels: { board: 'rpi5' }, devices: { dut: {} } }]));
+  const { alice, bob, carol, verify } = await openBedLab(t, JSON.stringify({ beds }));
+  const dut = (name) => `bed/${name}/device/dut`;
+  const need = { board: 'rpi5' };
+  const held = await alice.acquire(all.filter((name) => name !== 'b350').map(dut));
+  const granted = await bob.bed('acquire', { need });
+  t.same(names(granted), ['b350']);
+  const waiter = await carol.bed('acquire', { need, count: 2, ...PATIENT });
+  t.match(waiter.conclusion, /b0 \(board=rpi5\): dut is held.*395 other beds/s);
+  t.same((await verify()).mismatches, []);
+
+  await alice.release(held, ['b7', 'b399'].map(dut));
+  t.match(await bob.tryBed('acquire', { bed: 'b399' }), unavailable('queued'));
+  const served = await carol.poll(waiter);
+  t.same(names(served), ['b7', 'b399']);
+  t.same(
+    [granted, waiter, served].map(({ lease_context }) => lease_context.leases.length),
+    [100, 100, 99],
+  );
+  t.same((await verify()).mismatches, []);
+});
