@@ -148,6 +148,12 @@ async function serveBatch(
   return results;
 }
 
+/** Parsing has already rounded such a number, and the executor would be given another than the one submitted. */
+function hasRoundedNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedNumber);
+}
+
 export type JobDesk = (call: Call<string, Static<typeof NewJob>>) => Promise<Outcome<Receipt>>;
 
 export function openJobDesk(services: Services, identity: Callers): JobDesk {
@@ -160,6 +166,12 @@ export function openJobDesk(services: Services, identity: Callers): JobDesk {
   return async ({ body, tokenHash, idempotencyKey }) => {
     const claim = claimOf(body);
     if (isRefusal(claim)) return claim;
+    if (hasRoundedNumber(body.payload)) {
+      return refuse('invalid_request', {
+        detail: `payload must not hold a number beyond ±${Number.MAX_SAFE_INTEGER}, which would be rounded`,
+        fix: 'Send it as a string.',
+      });
+    }
     const payload = JSON.stringify(body.payload ?? null);
     const submission: Submission = {
       tokenHash,

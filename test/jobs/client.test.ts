@@ -66,7 +66,7 @@ t.test('the commands declare an executor, and submit, show, list and dispose of 
     stdout: /whsec_/,
   });
   t.match(await cli(admin, 'executor', 'list'), { stdout: /^rig +http/m });
-  const submit = (...more) => cli(alice, 'job', 'submit', 'rig', '--key', 'lab/dut', '--json', ...more);
+  const submit = (...more) => cli(alice, 'job', 'submit', '--key', 'lab/dut', 'rig', '--json', ...more);
   t.match(JSON.parse((await submit('--payload', '{"a":1}', '--wait')).stdout), {
     status: 'succeeded',
     result: { a: 1 },

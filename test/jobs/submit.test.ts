@@ -150,3 +150,11 @@ t.test('an executor can be moved, and disabled', async (t) => {
   await admin.patch(`/admin/executors/${executor.name}`, { disabled: true });
   t.match(await trySubmit(), { error: 'executor_not_found', detail: /disabled/ });
 });
+
+t.test('a payload with a number that would be rounded is refused', async (t) => {
+  const { trySubmit } = await labWithExecutor(t);
+  for (const id of [2 ** 53, -(2 ** 64)]) {
+    t.match(await trySubmit({ payload: { items: [{ id }] } }), { status: 400, fix: /as a string/ });
+  }
+  t.match(await trySubmit({ payload: [Number.MAX_SAFE_INTEGER, 0.1] }), { status: 200 });
+});

@@ -3,6 +3,7 @@ import { type Api, path } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
 import { callsApi, listsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
+import { repeatable } from '../run/options.ts';
 
 function json(text: string): { value: unknown } {
   try {
@@ -25,7 +26,7 @@ function addJobSubcommands(job: Command): void {
     job
       .command('submit <executor>')
       .description('send a job to an executor, under keys that a run holds')
-      .requiredOption('--key <key...>', 'a key that the job uses')
+      .requiredOption('--key <key>', 'a key that the job uses; repeat it for several', repeatable)
       .option('--run <run-id>', 'the default is LEASEHOLD_RUN_ID, which `leasehold run` sets')
       .option('--payload <json>', 'what the executor is given', json)
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
