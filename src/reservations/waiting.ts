@@ -18,11 +18,13 @@ import { isPassing } from './unavailable.ts';
 export const MAX_POLL_SECONDS = 25;
 /** In case a wake-up is lost. */
 const LOOK_AGAIN_MS = 3000;
+/** A look keeps the space locked for as long as its keys take to read, so one that reads a whole lab is made seldom. */
+const PAUSE_FOR_A_KEY_MS = 2;
 
 interface Look {
   readonly run: StoredRun;
   /** What to watch while the run still waits. */
-  readonly watch?: { readonly draining: readonly string[]; readonly changesInMs: number };
+  readonly watch?: { readonly draining: readonly string[]; readonly pauseMs: number };
 }
 
 async function attemptAgain(
@@ -97,9 +99,10 @@ async function look(
     (soonest, { until }) => (until === null ? soonest : Math.min(soonest, Date.parse(until) - now)),
     place.remainingMs,
   );
+  const pauseMs = Math.min(changesInMs + 1, Math.max(LOOK_AGAIN_MS, wants.length * PAUSE_FOR_A_KEY_MS));
   return {
     run: inputsChanged ? decided : run,
-    watch: { draining: context.draining.map(({ key }) => key), changesInMs },
+    watch: { draining: context.draining.map(({ key }) => key), pauseMs },
   };
 }
 
@@ -130,7 +133,7 @@ export async function pollRun(
 
       const subscribed = new Set(topics);
       if (step.draining.every((key) => subscribed.has(key))) {
-        await subscription.next(Math.min(step.changesInMs + 1, LOOK_AGAIN_MS, endsAt - performance.now() + 1), signal);
+        await subscription.next(Math.min(step.pauseMs, endsAt - performance.now() + 1), signal);
       } else {
         subscription.close();
         topics = [runId, poller.userId, ...step.draining];

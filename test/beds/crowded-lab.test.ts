@@ -56,3 +56,13 @@ t.test('the record of an acquire by labels does not grow with the lab, and can b
   );
   t.same((await verify()).mismatches, []);
 });
+
+t.test("a release by bed alone says so when several of the user's lineages share the bed", async (t) => {
+  const { alice, bob } = await openBedLab(t);
+  const bed = 'rack-1';
+  const runs = await Promise.all(['dut', 'power'].map((name) => alice.bed('acquire', { bed, devices: [name] })));
+  t.match(await alice.tryBed('release', { bed }), { ...unavailable('not_holder'), detail: /Several of your lineages/ });
+  t.match(await bob.tryBed('release', { bed }), { ...unavailable('not_holder'), detail: /hold no part of rack-1/ });
+  await alice.bed('release', { bed, predecessor: runs[0].run_id });
+  t.match(await alice.bed('release', { bed }), { leases: [{ key: 'bed/rack-1/device/power' }] });
+});

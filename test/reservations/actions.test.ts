@@ -42,7 +42,7 @@ async function openPool(t) {
     pool,
     start,
     take: (user, parameters, options?) => start(user, { name: 'take', parameters, ...options }),
-    poll: (user, run) => pollRun(desk, callOf(user), run.run_id, 0),
+    poll: (user, run, seconds = 0) => pollRun(desk, callOf(user), run.run_id, seconds),
     withdraw: (withdraw, restore = []) =>
       db.transaction((tx) => changeWithdrawals(tx, desk.wakeups, { space: 'lab/', withdraw, restore, reason: 'gone' })),
   };
@@ -73,6 +73,15 @@ t.test("a waiter follows a change in its action's inputs", async (t) => {
   t.match(await carol.acquire('lab/a/dut'), { status: 'done' });
   t.match(await carol.tryAcquire('lab/c/dut'), unavailable('queued'));
   t.match(await poll(bob, waiter), { taken: 'lab/c/dut' });
+});
+
+t.test('a waiter for thousands of keys looks less often, unless it is woken', async (t) => {
+  const { alice, bob, take, poll, pool, desk } = await openPool(t);
+  pool.members = Array.from({ length: 2000 }, (_, n) => `m${n}`);
+  await alice.acquire('lab/m0/dut');
+  const waiter = await take(bob, { count: 2000 }, PATIENT);
+  desk.wakeups.subscribe = () => ({ next: (ms) => Promise.reject(new Error(`paused for ${ms} ms`)), close() {} });
+  await t.rejects(poll(bob, waiter, 600), /paused for 4000 ms/);
 });
 
 t.test('a prefix that is kept for its owner admits nobody else, whose wait then does not count', async (t) => {

@@ -10,12 +10,14 @@ import { propertiesOf, refuseUnknown, standings } from '../standing.ts';
 import { byRun, holderInWords, listed, ON_RECORD, quoted } from '../wording.ts';
 import { type BedAction, BedName, bedAction, Devices, invalid, keysChanged, pickParts } from './action.ts';
 
+const PERHAPS_GONE = 'It may have been released already, or taken back by its owner. See: leasehold bed facts BED';
+
 function nothingToRelease(bed: string | undefined, predecessor: string | undefined): Refusal {
   const holder = predecessor ? `The lineage of ${predecessor} holds` : 'Your runs hold';
   return refuse('lease_unavailable', {
     reason: 'not_holder',
     detail: `${holder} ${bed ? `no part of ${bed}` : 'no bed'}, and only the holder may release one.`,
-    fix: 'It may have been released already, or taken back by its owner. See: leasehold bed facts BED',
+    fix: PERHAPS_GONE,
   });
 }
 
@@ -56,6 +58,14 @@ export const release: BedAction = bedAction({
       return `Released ${name}: ${listed(leases.map(({ key }) => partOf(key)))}.${warnings.join('')}`;
     });
     return { beds: names.map((name) => propertiesOf(name, inventory)), conclusion: [...lines, ON_RECORD].join('\n') };
+  },
+  reword({ bed, predecessor }, refusal) {
+    if (predecessor || refusal.fields.reason !== 'not_holder' || refusal.fields.fix === PERHAPS_GONE) return refusal;
+    return refuse(refusal.error, {
+      ...refusal.fields,
+      detail: `Several of your lineages hold parts of ${bed}, and a run releases for one of them.`,
+      fix: 'Release each with its run as predecessor (--run). For the runs, see: leasehold bed facts BED',
+    });
   },
 });
 
