@@ -1,4 +1,6 @@
 import t from 'tap';
+import { FileStore } from '../../src/client/index.ts';
+import { temporaryDirectory } from '../support/cli.ts';
 import { closeLid, holding, memoryStore, openLid, startWorld } from './world.ts';
 
 async function team(t, seats, policy = {}) {
@@ -66,4 +68,21 @@ t.test('a trial runs until something better comes: a pool, and then a seat of th
 
   await laptop.store.writeTokens({ access_token: (await world.shop.newCustomer()).token });
   await t.rejects(client.startTrial(product_id), { code: 'trial_already_used' });
+});
+
+t.test("a pool's seat is borrowed, used offline and returned, with no key pinned", async (t) => {
+  const { world, pool, computers } = await team(t, 1, { max_borrow_seconds: 3600 });
+  const store = { ...computers[0].store, loans: new FileStore(temporaryDirectory(t)).loans };
+  const laptop = world.program(store);
+  await (await holding(laptop, { borrowSeconds: 3600 })).seat.close();
+  laptop.unplug();
+  await world.skip(1800);
+  world.license = await laptop.client.findLicense();
+  t.match(world.license, { pool_id: pool.pool_id, borrowed_until: Date });
+  t.same((await holding(laptop)).seat.features, ['raw']);
+  const colleague = computers[1].hold();
+  await colleague.reaches('waiting');
+  laptop.plugIn();
+  await laptop.client.returnSeat(world.license);
+  t.match(await colleague.reaches('held'), { generation: 2 });
 });
