@@ -8,6 +8,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 import { announce } from '../webhooks/announce.ts';
 import { setStatus } from './authorizations.ts';
 import { foldCode, newCode, TypedCode } from './code-format.ts';
+import { Entitlement, PRESENT_STATUS } from './entitlements.ts';
 import { findProduct } from './products.ts';
 
 export const NewCodes = Strict({
@@ -23,6 +24,7 @@ export const Code = Type.Object({
   product_id: Id,
   order_id: Nullable(Name),
   authorization_id: Nullable(Id),
+  authorization_status: Nullable(Entitlement.properties.status),
   user_id: Nullable(Id),
   created_at: Time,
 });
@@ -78,7 +80,8 @@ export async function issueCodes(
 export function listCodes(sql: Sql, filter: PageRequest & Static<typeof CodeFilter>): Promise<Page<Code>> {
   const select = `
     select c.id as code_id, c.code, c.product_id, c.order_id, c.authorization_id, a.user_id, c.created_at,
-      case when c.voided then 'voided' when a.id is null then 'unused' else 'used' end as status
+      case when c.voided then 'voided' when a.id is null then 'unused' else 'used' end as status,
+      ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;
   const where = {
     'c.product_id = ?': filter.product_id,

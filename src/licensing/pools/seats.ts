@@ -38,7 +38,7 @@ export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Prom
       g.device_name
     from authorizations a join leases l on l.key = a.id
       cross join lateral (select ${HELD_UNTIL} as until) held
-      left join users u on u.id = a.user_id and held.until is not null
+      left join users u on u.id = a.user_id and held.until is not null and l.holder is not null
       left join pool_grants g on g.pool_id = a.pool_id and g.instance_hash = l.holder and held.until is not null`;
   const where = { "a.pool_id = ? and (a.status = 'active' or held.until is not null)": poolId };
   return readPage<PoolSeat>(sql, { select, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page);
