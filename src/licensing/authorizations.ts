@@ -52,6 +52,8 @@ export function listAuthorizations(
     'c.folded_code = ?': filter.code && foldCode(filter.code),
     'a.status = ?': filter.status === 'expired' ? 'active' : filter.status,
     [`${PRESENT_STATUS} = ?`]: filter.status,
+    // Says the same in a form that the index of ends can serve.
+    '? and a.expires_at <= (select leasehold_now())': filter.status === 'expired' || undefined,
   };
   return readPage<Authorization>(
     sql,
