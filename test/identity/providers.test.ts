@@ -1,6 +1,8 @@
 import t from 'tap';
+import { lockWaiters } from '../support/locks.ts';
 import { CLIENT_SECRET, declareProvider } from '../support/provider.ts';
 import { approve, formBrowser, serverWithUser, signInAsCli } from '../support/sign-in.ts';
+import { until } from '../support/until.ts';
 
 async function world(t, fields = {}) {
   const server = await serverWithUser(t, { workers: false });
@@ -167,6 +169,17 @@ t.test("users can remove neither their only way in nor another's link", async (t
   t.match(await (await browser.open('/linked-accounts')).submit({}, 'Remove'), { status: 400, text: /only way/ });
   t.equal((await (await link(await withPassword(), '18')).submit({ id: link_id }, 'Remove')).status, 404);
   t.equal((await links()).length, 2);
+});
+
+t.test('a browser that is signed out while it waits to remove a link removes nothing', async (t) => {
+  const { database, links, link, withPassword } = await world(t);
+  const page = await link(await withPassword(), '18');
+  const commit = await database.hold('select from users for no key update; delete from sign_ins');
+  const removing = page.submit({}, 'Remove');
+  await until(async () => (await lockWaiters(database)) === 1);
+  await commit();
+  t.match(await removing, { status: 400, text: /signed out/ });
+  t.equal((await links()).length, 1);
 });
 
 t.test('a declaration is refused for the admin role or an unsafe issuer, and never shows its secret', async (t) => {

@@ -55,7 +55,7 @@ export function linkPages(services: Services, trips: ProviderTrips): PageRoute[]
   }
 
   async function remove(visit: Visit, visitor: Visitor): Promise<void> {
-    const removed = await db.transaction((tx) => removeOwnLink(tx, wakeups, visit.field('id'), visitor.userId));
+    const removed = await db.transaction((tx) => removeOwnLink(tx, wakeups, visit.field('id'), visitor));
     return isRefusal(removed) ? show(visit, visitor, removed) : visit.redirect(LINKS_PATH);
   }
 

@@ -9,6 +9,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Time } from '../../http/schemas.ts';
 import { type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { holdVisitor, type Visitor } from '../browsers.ts';
 import { revokeRow } from '../revocation.ts';
 import type { Person } from './person.ts';
 
@@ -73,8 +74,10 @@ export async function removeOwnLink(
   tx: Transaction,
   wakeups: Wakeups,
   id: string,
-  userId: string,
+  visitor: Visitor,
 ): Promise<Outcome<object>> {
+  if (!(await holdVisitor(tx, visitor))) return refuse('invalid_request', { detail: 'You have been signed out.' });
+  const { userId } = visitor;
   const removed = await removeLink(tx, wakeups, id, userId);
   const waysIn = await tx.query(
     `select from users where id = $1 and password_hash is not null
