@@ -38,6 +38,29 @@ t.test('imported codes can be activated, found and refunded, and importing them 
   t.has(await admin.get(`/admin/codes?code=${spare}`), { codes: [{ status: 'voided' }] });
 });
 
+t.test('a code whose status is not known to be good is a bad row, unless it is withdrawn here too', async (t) => {
+  const before = await countCodes();
+  const statuses = ['Active', 'voided', '', 'REVOKED', 'storniert', 'used'];
+  const file = ['code,Licence Status', ...statuses.map((status) => `${newCode()},${status}`)].join('\n');
+  await t.rejects(send(file), refusal(/^Nothing was imported\. Line 3: its status .* Line 5: .* Line 6: [^:]*$/));
+  t.equal(await countCodes(), before);
+
+  const refunded = `code,order,status\n${await shop.issueCode('S-1')},S-1,refunded`;
+  await t.rejects(send(refunded), refusal(/Line 2: its status/));
+  await admin.post('/admin/orders/S-1/refund');
+  t.has(await send(refunded), { already_imported: 1, ignored_columns: [] });
+});
+
+t.test("an export brings no refunded buyer's code to life on another server", async (t) => {
+  const elsewhere = await startServer(t);
+  const old = await openShop(elsewhere.admin);
+  await old.sell('E-1');
+  await old.sell('E-2');
+  await elsewhere.admin.post('/admin/orders/E-1/refund');
+  const { text } = await (await consoleAs(elsewhere)).open('/console/codes.csv');
+  await t.rejects(send(text), refusal(/^Nothing was imported\. Line 3: its status [^:]*$/));
+});
+
 t.test('a row that conflicts with what exists is named, and nothing is imported', async (t) => {
   const product = { application_id: shop.application_id, name: 'Lite', auth_type: 'device', duration_days: 0 };
   const { product_id } = await admin.post('/admin/products', product);

@@ -20,6 +20,7 @@ const CSV_COLUMNS: (keyof Code)[] = [
   'product_id',
   'order_id',
   'authorization_id',
+  'authorization_status',
   'user_id',
   'created_at',
 ];

@@ -12,12 +12,17 @@ const NAME = new RegExp(NAME_PATTERN, 'u');
 /** Signs of two cells run together, of a formula, or of text that was once decoded wrongly. */
 const NOT_IN_A_CODE = /[\p{Cc},;|"\uFFFD]|^=/u;
 const GUESSABLE = 'so it could be guessed. To import it all the same, set allow_guessable.';
+/** Any other status may mean that the buyer has lost the right, in words that nobody can list. */
+const GOOD_STATUS =
+  /^(|new|unused|used|active|activated|redeemed|valid|enabled|available|issued|sold|paid|complete|completed|delivered)$/;
 
 export interface ImportedCode {
   readonly line: number;
   readonly code: string;
   readonly folded: string;
   readonly order: string | null;
+  /** By the file's columns of statuses, if it has any. */
+  readonly inGoodStanding: boolean;
 }
 
 function faultOf({ code, folded, order }: ImportedCode): string | undefined {
@@ -68,7 +73,8 @@ function findGuessable(codes: readonly ImportedCode[]): Problem[] {
 export function checkCodes({ rows, problems }: Sheet, allowGuessable: boolean): Outcome<ImportedCode[]> {
   const codes = rows.map((row): ImportedCode => {
     const code = unwrap(row.code);
-    return { line: row.line, code, folded: foldCode(code), order: unwrap(row.order) || null };
+    const inGoodStanding = row.statuses.every((status) => GOOD_STATUS.test(status));
+    return { line: row.line, code, folded: foldCode(code), order: unwrap(row.order) || null, inGoodStanding };
   });
   const [codeCells = [], orderCells = []] = (['code', 'order'] as const).map((column) =>
     rows.map((row) => ({ line: row.line, text: row[column] })),

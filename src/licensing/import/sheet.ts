@@ -1,4 +1,4 @@
-/** Finds the column of codes, and that of order ids, in a CSV file as a spreadsheet saves it. */
+/** Finds the columns of codes, order ids and statuses in a CSV file as a spreadsheet saves it. */
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CsvError, type Info, parse } from 'csv-parse';
@@ -16,6 +16,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const LENIENT = { relax_quotes: true, relax_column_count: true, ltrim: true, record_delimiter: '\n' };
 const CODE_HEADING = /^((activation|licen[cs]e|product(?=key))?(code|key)s?|serial(number|key)?s?)$/;
 const ORDER_HEADING = /^order(id|no|nr|number|ref|reference)?$/;
+const STATUS_HEADING = /status$|^(licen[cs]e|code|key|order)?state$/;
 
 export interface ColumnChoice {
   readonly code_column?: string;
@@ -27,6 +28,8 @@ export interface SheetRow {
   readonly code: string;
   /** Empty where there is none. */
   readonly order: string;
+  /** One for each column of statuses, with no case, spaces or signs. */
+  readonly statuses: string[];
 }
 
 export interface Sheet {
@@ -41,20 +44,21 @@ interface Headings {
   readonly line: number;
   readonly delimiter: string;
   readonly names: string[];
-  /** The places of the columns that may hold codes, and order ids. */
+  /** The places of the columns that may hold codes, order ids and statuses. */
   readonly codes: number[];
   readonly orders: number[];
+  readonly statuses: number[];
 }
 
-const foldHeading = (name: string): string =>
+const foldWords = (name: string): string =>
   name
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
-function placesOf(names: string[], usual: RegExp, chosen: string | undefined): number[] {
-  const fits = (name: string): boolean => (chosen === undefined ? usual.test(name) : name === foldHeading(chosen));
-  return names.flatMap((name, place) => (name && fits(foldHeading(name)) ? place : []));
+function placesOf(names: string[], usual: RegExp, chosen?: string): number[] {
+  const fits = (name: string): boolean => (chosen === undefined ? usual.test(name) : name === foldWords(chosen));
+  return names.flatMap((name, place) => (name && fits(foldWords(name)) ? place : []));
 }
 
 /** Of the ways to read the first lines, the one that gives the most headings that we know, and then the most cells. */
@@ -64,7 +68,8 @@ function findHeadings(lines: string[], choice: ColumnChoice): Outcome<Headings> 
       const [cells = []] = parseAtOnce(text, { ...LENIENT, delimiter, skip_records_with_error: true });
       const names = cells.map((name) => name.trim());
       const codes = placesOf(names, CODE_HEADING, choice.code_column);
-      return { line: index + 1, delimiter, names, codes, orders: placesOf(names, ORDER_HEADING, choice.order_column) };
+      const orders = placesOf(names, ORDER_HEADING, choice.order_column);
+      return { line: index + 1, delimiter, names, codes, orders, statuses: placesOf(names, STATUS_HEADING) };
     }),
   );
   const known = ({ codes, orders }: Headings): number => codes.length + orders.length;
@@ -104,9 +109,10 @@ async function readRows(lines: string[], headings: Headings): Promise<Outcome<Pi
   try {
     for await (const { record, info } of records) {
       const cells = record.map((cell) => cell.trim());
+      const statuses = headings.statuses.map((place) => foldWords(cells[place] ?? ''));
       if (cells.slice(names.length).some(Boolean))
         problems.push({ line, text: 'it has more cells than there are headings.' });
-      else if (cells.some(Boolean)) rows.push({ line, code: cells[code] ?? '', order: cells[order] ?? '' });
+      else if (cells.some(Boolean)) rows.push({ line, code: cells[code] ?? '', order: cells[order] ?? '', statuses });
       if (rows.length > MAX_CODES) return refuseFile(`A file can hold ${MAX_CODES} codes at most. Split it.`);
       line = headings.line + info.lines + 1;
     }
@@ -130,11 +136,12 @@ export async function readSheet(text: string, choice: ColumnChoice): Promise<Out
   const body = await readRows(lines, headings);
   if (isRefusal(body)) return body;
   if (body.rows.length + body.problems.length === 0) return refuseFile('There is no code below the headings.');
-  const { names, codes, orders } = headings;
+  const { names, codes, orders, statuses } = headings;
+  const read = new Set([...codes, ...orders, ...statuses]);
   return {
     ...body,
     code_column: names[codes[0] ?? -1] ?? '',
     order_column: names[orders[0] ?? -1] ?? null,
-    ignored_columns: names.filter((name, place) => name && !codes.includes(place) && !orders.includes(place)),
+    ignored_columns: names.filter((name, place) => name && !read.has(place)),
   };
 }

@@ -3,6 +3,7 @@ import { lockName } from '../../db/locks.ts';
 import { columns } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
+import { PRESENT_STATUS } from '../entitlements.ts';
 import type { ImportedCode } from './checks.ts';
 import { type Problem, refuseLines } from './problems.ts';
 
@@ -23,17 +24,24 @@ interface Known {
   readonly productId: string | null;
   readonly order: string | null;
   readonly orderExists: boolean;
+  /** The code is voided here, or its authorization is not active. */
+  readonly withdrawn: boolean;
 }
 
 // The limits keep these as look-ups by index, where a join might read a whole table for each part.
 const READ_KNOWN = `
-  select c.product_id as "productId", c.order_id as "order", o.id is not null as "orderExists"
+  select c.product_id as "productId", c.order_id as "order", o.id is not null as "orderExists",
+    (c.voided or (select ${PRESENT_STATUS} <> 'active' from authorizations a where id = c.authorization_id)) is true
+      as withdrawn
   from unnest($1::id[], $2::id[]) with ordinality asked (folded_code, order_id, position)
-    left join lateral (select product_id, order_id from codes where folded_code = asked.folded_code limit 1) c on true
+    left join lateral (select * from codes where folded_code = asked.folded_code limit 1) c on true
     left join lateral (select id from orders where id = asked.order_id limit 1) o on true
   order by position`;
 
-function conflictOf({ order }: ImportedCode, productId: string, known: Known): string | undefined {
+function conflictOf({ order, inGoodStanding }: ImportedCode, productId: string, known: Known): string | undefined {
+  if (!inGoodStanding && !known.withdrawn) {
+    return 'its status does not say that the code is good, yet it would work here. Remove the row or, if it is good, its status.';
+  }
   // Adding to an order would let one refund void what another buyer holds.
   if (known.productId === null) return known.orderExists ? 'the order exists already, with other codes.' : undefined;
   if (known.productId !== productId) return 'the code exists already, for another product.';
