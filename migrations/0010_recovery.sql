@@ -12,12 +12,17 @@ create table recoveries (
 create trigger recoveries_are_permanent before update or delete or truncate on recoveries
   execute function refuse_change('new lease rows would start below lost generations');
 
+-- When the last loan that a recovery may have lost on a product ends. A later change of its limit does not move this.
+create table loan_holds (
+  product_id id primary key references products,
+  held_until timestamptz not null
+);
+
 -- When the last window that a recovery may have lost on this seat closes. Old rows and new ones both ask here.
 create function hold_end(seat id, recovery recoveries) returns timestamptz
   language sql stable
   return greatest((recovery).held_until, (
-    select (recovery).at + make_interval(secs => max_borrow_seconds)
-    from authorizations a join products p on p.id = a.product_id where a.id = seat));
+    select held_until from authorizations a join loan_holds using (product_id) where a.id = seat));
 
 -- Tells the database from a restored copy of it. Leasehold's backups leave the row out, and any other dump is
 -- restored into a new table, whose oid is most unlikely to be the same.

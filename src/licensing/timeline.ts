@@ -46,7 +46,8 @@ const Timeline = Type.Object({
 });
 export type Timeline = Static<typeof Timeline>;
 
-// Each grant tells how the one before it ended, and the lease row tells that of the latest.
+// Each grant tells how the one before it ended, and the lease row tells that of the latest. So does each recovery,
+// on a tombstone with no device.
 const READ_HOLDS = `
   select generation, device, granted_at, last_seen_at, ends_at,
     case when released then 'released' when ends_at > from_epoch_ms($4) then 'held' else 'expired' end as outcome
@@ -58,11 +59,11 @@ const READ_HOLDS = `
       from tombstones where authorization_id = $1 and generation <= $2
       union all
       select $2, null, null, seen_at, expires_at, released from leases where key = $1 and $2 = ${AFTER_ALL}
-      order by generation desc limit $3 + 2
+      order by generation desc limit $3 + 2 + (select count(*) from recoveries)
     ) grants
     window later as (order by generation)
   ) holds
-  where ends_at is not null order by generation desc`;
+  where ends_at is not null and device is not null order by generation desc`;
 
 const READ_EVENTS = `
   select at, generation, kind, device_hash as device from seat_events
@@ -108,7 +109,7 @@ export const timelineOperation: Operation = operation({
   path: '/admin/authorizations/:id/timeline',
   summary: 'List which device held the seat when, with transfers and revocations, the newest first',
   scopes: ['admin'],
-  query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,15}$' })) }),
+  query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,16}$' })) }),
   answer: Timeline,
   refusals: ['authorization_not_found'],
   async run(tx, _, { params, query: { cursor = AFTER_ALL, limit = DEFAULT_PAGE_SIZE } }) {

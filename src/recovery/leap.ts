@@ -13,6 +13,8 @@ export interface Recovery {
   readonly seats: number;
   readonly keys: number;
   readonly heldUntil: string;
+  /** The products whose seats are held for longer, since a loan may have been lost. */
+  readonly lending: { readonly name: string; readonly heldUntil: string }[];
   /** How many unfinished jobs now wait for their executor's word, or an admin's. */
   readonly jobs: number;
 }
@@ -26,6 +28,22 @@ const RECORD = `
   from leasehold_now() now, cast(epoch_ms(now) * 1000 as bigint) floor
   where floor > coalesce(greatest((select max(generation) from leases), (select max(floor) from recoveries)), 0)
   returning floor, held_until`;
+
+const HOLD_LOANS = `
+  insert into loan_holds
+  select id, at + make_interval(secs => max_borrow_seconds) from products, recoveries
+  where floor = $1 and max_borrow_seconds > 0
+  on conflict (product_id) do update set held_until = greatest(loan_holds.held_until, excluded.held_until)`;
+
+const READ_LENDING = `
+  select name, held_until from loan_holds join products on id = product_id where held_until > $1 order by held_until, name`;
+
+// The hold is about to overwrite how each latest lease ended. As a grant would, it keeps that on a tombstone: one with
+// no device, which no instance's hash can match.
+const KEEP_LAST_WINDOWS = `
+  insert into tombstones (authorization_id, instance_hash, generation, previous_seen_at, previous_ended_at, previous_released)
+  select key, 'recovery ' || $1::bigint, $1, seen_at, expires_at, released
+  from leases where key not like '%/%' and holder is not null`;
 
 // Each seat becomes a revoked lease that nobody holds, so nobody can renew it, release it or pass the fence with it.
 const HOLD_SEATS = `
@@ -55,6 +73,10 @@ export async function leap(client: pg.Client, longestTtlSeconds: number): Promis
       "The database's clock is earlier than its last recovery. Set the clock, then run: leasehold recover",
     );
   }
+  await count(HOLD_LOANS, [recorded.floor]);
+  const loans = await client.query<{ name: string; held_until: Date }>(READ_LENDING, [recorded.held_until]);
+  const lending = loans.rows.map(({ name, held_until }) => ({ name, heldUntil: held_until.toISOString() }));
+  await count(KEEP_LAST_WINDOWS, [recorded.floor]);
   const seats = await count(HOLD_SEATS, [recorded.floor]);
   const keys = await count(RAISE_KEYS, [recorded.floor]);
   const jobs = await count(DOUBT_JOBS);
@@ -63,5 +85,5 @@ export async function leap(client: pg.Client, longestTtlSeconds: number): Promis
     delete from original;
     insert into original default values;
     commit`);
-  return { seats, keys, jobs, heldUntil: recorded.held_until.toISOString() };
+  return { seats, keys, jobs, lending, heldUntil: recorded.held_until.toISOString() };
 }

@@ -65,12 +65,19 @@ async function runRecover({ from, longestTtl }: RecoverFlags): Promise<Recovery 
   return databaseUrl ? restore(databaseUrl, from, longestTtl) : restorePrivateCluster(dataDir, from, longestTtl);
 }
 
-function describeRecovery({ seats, keys, heldUntil, jobs, replaced }: Recovery & { replaced?: string }): string[] {
+function describeRecovery({
+  seats,
+  keys,
+  heldUntil,
+  lending,
+  jobs,
+  replaced,
+}: Recovery & { replaced?: string }): string[] {
   return [
     ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
     `fencing tokens raised: seats ${seats}, keys ${keys}`,
     `no seat is granted before: ${heldUntil}`,
-    'a seat that can be borrowed is held for as long as its longest loan',
+    ...lending.map((product) => `${product.name} lends its seats, so they are held until: ${product.heldUntil}`),
     `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
   ];
