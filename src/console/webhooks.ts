@@ -7,7 +7,8 @@ import type { Control } from './shell/controls.ts';
 import { button, dialog, filters } from './shell/forms.ts';
 import type { Page } from './shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from './shell/parts.ts';
-import { type Action, Redirect, Reveal, type Screen, type Section } from './shell/section.ts';
+import { deleteAction, editAction, editDialog, switchActions } from './shell/records.ts';
+import { type Action, Reveal, type Screen, type Section } from './shell/section.ts';
 import { relative } from './shell/times.ts';
 import type { UseCase } from './shell/use-cases.ts';
 
@@ -96,7 +97,7 @@ async function showOne(page: Page): Promise<Screen> {
     parent: LIST,
     badge: status(endpoint),
     tools: [
-      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(endpoint) }),
+      editDialog(page, name, fields(endpoint)),
       confirm('rotate', 'Replace the secret', 'Replace the secret?', 'Everything is signed with the new one at once.'),
       disabled
         ? button(page, { action: 'enable', label: 'Enable' })
@@ -125,9 +126,7 @@ async function showDelivery(page: Page): Promise<Screen> {
   };
 }
 
-const onEndpoint = (page: Page, name: UseCase, body?: object): Promise<unknown> =>
-  page.call(name, { params: page.params('id'), body });
-const change = (page: Page, body: object): Promise<unknown> => onEndpoint(page, 'PATCH /admin/webhooks/:id', body);
+const onEndpoint = (page: Page, name: UseCase): Promise<unknown> => page.call(name, { params: page.params('id') });
 
 const create: Action = {
   done: 'The endpoint is declared.',
@@ -136,9 +135,8 @@ const create: Action = {
 };
 
 const actions: Record<string, Action> = {
-  edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
-  disable: { done: 'The endpoint is disabled.', run: (page) => change(page, { disabled: true }) },
-  enable: { done: 'The endpoint is enabled.', run: (page) => change(page, { disabled: false }) },
+  ...editAction('webhooks', bodyOf),
+  ...switchActions('webhooks', 'endpoint'),
   rotate: {
     done: 'The secret is replaced.',
     run: (page) => onEndpoint(page, 'POST /admin/webhooks/:id/secret').then(revealSecret),
@@ -150,15 +148,9 @@ const actions: Record<string, Action> = {
   },
   resend: {
     done: 'It is on its way again.',
-    run: (page) => page.call('POST /admin/deliveries/:id/resend', { params: { id: page.visit.field('subject') } }),
+    run: (page) => page.call('POST /admin/deliveries/:id/resend', { params: page.subject() }),
   },
-  delete: {
-    done: 'The endpoint is deleted.',
-    async run(page) {
-      const deleted = await onEndpoint(page, 'DELETE /admin/webhooks/:id');
-      return isRefusal(deleted) ? deleted : new Redirect(LIST.path);
-    },
-  },
+  ...deleteAction('webhooks', 'The endpoint is deleted.'),
 };
 
 export const webhookPages: Section = {

@@ -5,6 +5,7 @@ import type { Control } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
+import { editAction, editDialog, switchActions } from '../shell/records.ts';
 import { Redirect, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { createProduct, productDialog, productTable } from './products.ts';
@@ -64,13 +65,7 @@ async function showOne(page: Page): Promise<Screen> {
     parent: LIST,
     badge: badge(disabled ? 'disabled' : 'active'),
     tools: [
-      dialog(page, {
-        action: 'edit',
-        label: 'Edit',
-        title: `Edit ${name}`,
-        submit: 'Save',
-        fields: fields(application),
-      }),
+      editDialog(page, name, fields(application)),
       disabled
         ? button(page, { action: 'enable', label: 'Enable' })
         : dialog(page, { action: 'disable', label: 'Disable', title: `Disable ${name}?`, text, tone: 'danger' }),
@@ -99,9 +94,6 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-const change = (page: Page, body: object): Promise<unknown> =>
-  page.call('PATCH /admin/applications/:id', { params: page.params('id'), body });
-
 export const applications: Section = {
   roles: ['admin'],
   navigation: [{ ...LIST, group: 'Licensing' }],
@@ -124,9 +116,8 @@ export const applications: Section = {
       show: showOne,
       actions: {
         product: createProduct,
-        edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
-        disable: { done: 'The application is disabled.', run: (page) => change(page, { disabled: true }) },
-        enable: { done: 'The application is enabled.', run: (page) => change(page, { disabled: false }) },
+        ...editAction('applications', bodyOf),
+        ...switchActions('applications', 'application'),
       },
     },
   ],

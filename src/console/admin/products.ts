@@ -5,6 +5,7 @@ import type { Control } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { code, empty, facts, link, panel, path, plural, table } from '../shell/parts.ts';
+import { editAction, editDialog } from '../shell/records.ts';
 import { type Action, Redirect, type Screen, type Section } from '../shell/section.ts';
 import { day, duration } from '../shell/times.ts';
 import { authorizationTable } from './authorizations.ts';
@@ -126,14 +127,7 @@ async function showOne(page: Page): Promise<Screen> {
     title: name,
     parent: LIST,
     tools: [
-      dialog(page, {
-        action: 'edit',
-        label: 'Edit',
-        title: `Edit ${name}`,
-        text,
-        submit: 'Save',
-        fields: fields(product),
-      }),
+      editDialog(page, name, fields(product), text),
       html`<a class="button secondary" href="${href('/console/codes', { product_id })}">See codes</a>`,
       issueDialog(page, product_id),
     ],
@@ -167,10 +161,7 @@ export const products: Section = {
       show: showOne,
       actions: {
         issue: issueCodes,
-        edit: {
-          done: 'Saved.',
-          run: (page) => page.call('PATCH /admin/products/:id', { params: page.params('id'), body: bodyOf(page) }),
-        },
+        ...editAction('products', bodyOf),
       },
     },
   ],

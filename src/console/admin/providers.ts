@@ -5,8 +5,10 @@ import type { Control } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
+import { deleteAction, editAction, editDialog, switchActions } from '../shell/records.ts';
 import { Redirect, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
+import { userLink } from './catalogue.ts';
 
 const LIST = { label: 'Sign-in providers', path: '/console/providers' };
 
@@ -80,7 +82,7 @@ async function linksPanel(page: Page, { provider_id }: Provider): Promise<Screen
   const links = table(
     await page.list<Link>('GET /admin/links', 'links', { query: { provider_id } }),
     {
-      User: (row) => link(path`/console/users/${row.user_id}`, row.user_name),
+      User: (row) => userLink(row.user_id, row.user_name),
       'Known there as': (row) => row.known_as,
       Subject: (row) => code(row.subject),
       Linked: (row) => day(row.created_at),
@@ -108,13 +110,7 @@ async function showOne(page: Page): Promise<Screen> {
     parent: LIST,
     badge: badge(disabled ? 'disabled' : 'active'),
     tools: [
-      dialog(page, {
-        action: 'edit',
-        label: 'Edit',
-        title: `Edit ${label}`,
-        submit: 'Save',
-        fields: settingsFields(provider),
-      }),
+      editDialog(page, label, settingsFields(provider)),
       button(page, disabled ? { action: 'enable', label: 'Enable' } : { action: 'disable', label: 'Disable' }),
       dialog(page, { action: 'delete', label: 'Delete', title: `Delete ${label}?`, text, tone: 'danger' }),
     ],
@@ -134,9 +130,6 @@ async function showOne(page: Page): Promise<Screen> {
     ],
   };
 }
-
-const change = (page: Page, body: object): Promise<unknown> =>
-  page.call('PATCH /admin/providers/:id', { params: page.params('id'), body });
 
 export const providers: Section = {
   roles: ['admin'],
@@ -160,23 +153,13 @@ export const providers: Section = {
       path: `${LIST.path}/:id`,
       show: showOne,
       actions: {
-        edit: { done: 'Saved.', run: (page) => change(page, settingsOf(page)) },
-        disable: {
-          done: 'The provider is disabled. Those who are signed in stay so.',
-          run: (page) => change(page, { disabled: true }),
-        },
-        enable: { done: 'The provider is enabled.', run: (page) => change(page, { disabled: false }) },
+        ...editAction('providers', settingsOf),
+        ...switchActions('providers', 'provider', 'Those who are signed in stay so.'),
         unlink: {
           done: 'The link is removed.',
-          run: (page) => page.call('DELETE /admin/links/:id', { params: { id: page.visit.field('subject') } }),
+          run: (page) => page.call('DELETE /admin/links/:id', { params: page.subject() }),
         },
-        delete: {
-          done: 'The provider is deleted.',
-          async run(page) {
-            const deleted = await page.call('DELETE /admin/providers/:id', { params: page.params('id') });
-            return isRefusal(deleted) ? deleted : new Redirect(LIST.path);
-          },
-        },
+        ...deleteAction('providers', 'The provider is deleted.'),
       },
     },
   ],

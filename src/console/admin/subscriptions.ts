@@ -7,7 +7,8 @@ import type { Control } from '../shell/controls.ts';
 import { dialog, filters, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, link, panel, path, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
-import { Redirect, Reveal, type Screen, type Section } from '../shell/section.ts';
+import { deleteAction } from '../shell/records.ts';
+import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, relative } from '../shell/times.ts';
 import { findUserId, userLink } from './catalogue.ts';
 
@@ -157,13 +158,7 @@ export const subscriptions: Section = {
           run: async (page) =>
             page.call('DELETE /admin/subscription-records', { query: subscriberOf(await readOne(page)) }),
         },
-        delete: {
-          done: 'The subscription is deleted.',
-          async run(page) {
-            const outcome = await page.call('DELETE /admin/subscriptions/:id', { params: page.params('id') });
-            return isRefusal(outcome) ? outcome : new Redirect(LIST.path);
-          },
-        },
+        ...deleteAction('subscriptions', 'The subscription is deleted.'),
       },
     },
   ],

@@ -8,6 +8,7 @@ import { type Control, choicesOf } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, panel, path, secret, table } from '../shell/parts.ts';
+import { deleteAction, editAction, editDialog, switchActions } from '../shell/records.ts';
 import { Redirect, Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
 import { authorizationTable } from './authorizations.ts';
@@ -72,7 +73,7 @@ async function showOne(page: Page): Promise<Screen> {
     badge: [badge(user.role), user.disabled && badge('disabled')],
     lead: html`Created ${day(user.created_at)} · ${code(user_id)}`,
     tools: [
-      dialog(page, { action: 'edit', label: 'Edit', title: `Edit ${name}`, submit: 'Save', fields: fields(user) }),
+      editDialog(page, name, fields(user)),
       button(page, { action: 'link', label: 'Make a password link' }),
       user_id !== ADMIN_ID && dangers(page, user),
     ],
@@ -86,9 +87,6 @@ async function showOne(page: Page): Promise<Screen> {
     ],
   };
 }
-
-const change = (page: Page, body: object): Promise<unknown> =>
-  page.call('PATCH /admin/users/:id', { params: page.params('id'), body });
 
 export const users: Section = {
   roles: ['admin'],
@@ -112,20 +110,13 @@ export const users: Section = {
       show: showOne,
       actions: {
         ...tokenActions,
-        edit: { done: 'Saved.', run: (page) => change(page, bodyOf(page)) },
-        disable: { done: 'The user is disabled.', run: (page) => change(page, { disabled: true }) },
-        enable: { done: 'The user is enabled.', run: (page) => change(page, { disabled: false }) },
+        ...editAction('users', bodyOf),
+        ...switchActions('users', 'user'),
         end: {
           done: 'That sign-in has ended.',
           run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
         },
-        delete: {
-          done: 'The user is deleted.',
-          async run(page) {
-            const outcome = await page.call('DELETE /admin/users/:id', { params: page.params('id') });
-            return isRefusal(outcome) ? outcome : new Redirect(LIST.path);
-          },
-        },
+        ...deleteAction('users', 'The user is deleted.'),
         link: {
           done: 'The link is made.',
           async run(page) {
