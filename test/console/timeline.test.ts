@@ -96,6 +96,19 @@ t.test("a pool's seat names its devices, though it binds none, and its members s
   t.match(await (await consoleAs(server, customer)).words('/account'), 'Studio active 1 of 1');
 });
 
+t.test("a pool's seat is not shown as its last member's licence, and its pool is found by id", async (t) => {
+  const { server, admin, shop, customer } = await seat(t);
+  const pool = { product_id: shop.product_id, name: 'Studio', seats: 1, member_ids: [customer.user_id] };
+  const { pool_id } = await admin.post('/admin/pools', pool);
+  const { authorization_id } = await member(customer, pool_id).acquire();
+  const staff = await consoleAs(server);
+  const { text } = await staff.open(`/console/authorizations/${authorization_id}`);
+  t.match(text, '<h1>A pool’s seat</h1>');
+  t.match(text, `href="/console/pools/${pool_id}"`);
+  t.notMatch(text, 'Change status');
+  t.equal((await staff.open(`/console/search?q=${pool_id}`)).url.pathname, `/console/pools/${pool_id}`);
+});
+
 t.test('the page says why a device would be locked out now', async (t) => {
   const { server, admin, customer, laptop, desktop, clock, path } = await seat(t);
   const staff = await consoleAs(server);

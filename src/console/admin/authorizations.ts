@@ -18,7 +18,7 @@ const HOLDS_ON_A_PAGE = 10;
 export const orderLink = (id: string | null): Content => id && link(href('/console/codes', { order_id: id }), id);
 
 const customerOf = ({ user_name, pool_id }: Authorization): string =>
-  user_name ?? (pool_id ? 'A pool’s seat' : 'A deleted user');
+  pool_id ? 'A pool’s seat' : (user_name ?? 'A deleted user');
 
 export async function authorizationTable(page: Page, query: object, whenEmpty: Html): Promise<Html> {
   const products = await readProducts(page);
@@ -88,13 +88,13 @@ async function showOne(page: Page): Promise<Screen> {
   const hasSeat = authorization.auth_type !== 'account';
   const bound = timeline.devices.filter((each) => each.bound).map(({ device }) => deviceName(timeline, device));
   const details = facts({
-    Customer: userLink(authorization.user_id, user_name),
+    [pool_id ? 'Last taken by' : 'Customer']: userLink(authorization.user_id, user_name),
     Product: products.linkTo(product_id),
     Application: applications.linkTo(authorization.application_id),
     Order: orderLink(authorization.order_id),
     Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
     [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
-    Pool: pool_id !== null && code(pool_id),
+    Pool: pool_id !== null && link(path`/console/pools/${pool_id}`, code(pool_id)),
     'Authorization id': code(authorization.authorization_id),
   });
   return {
@@ -102,9 +102,9 @@ async function showOne(page: Page): Promise<Screen> {
     lead: products.nameOf(product_id),
     parent: LIST,
     badge: [badge(status), authorization.trial && badge('trial')],
-    tools: [
+    // A pool's seats are changed together, on the pool's page.
+    tools: !pool_id && [
       expires_at &&
-        !pool_id &&
         dialog(page, {
           action: 'extend',
           label: 'Extend',

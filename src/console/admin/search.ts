@@ -14,7 +14,7 @@ import { codeTable } from './codes.ts';
 import { userTable } from './users.ts';
 
 const ADVICE = 'Try the start of a user’s name, or the whole of an order number, a code or an id.';
-const FOUND_BY_ID = ['authorizations', 'users', 'products', 'applications', 'subscriptions'];
+const FOUND_BY_ID = ['authorizations', 'users', 'products', 'pools', 'applications', 'subscriptions'];
 
 const usersByStart = operation({
   method: 'GET',
