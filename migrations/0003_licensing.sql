@@ -34,6 +34,7 @@ create table authorizations (
 create index on authorizations (user_id, id);
 create index on authorizations (product_id, id);
 create index on authorizations (status, id) where status <> 'active';
+create index on authorizations (id, expires_at) where expires_at is not null;
 create index on authorizations (expires_at) where expires_at is not null;
 
 create table codes (

@@ -50,8 +50,10 @@ export function listAuthorizations(
     'a.product_id = ?': filter.product_id,
     'c.order_id = ?': filter.order_id,
     'c.folded_code = ?': filter.code && foldCode(filter.code),
-    'a.status = ?': filter.status === 'expired' ? 'active' : filter.status,
-    [`${PRESENT_STATUS} = ?`]: filter.status,
+    // Worded so that an index serves each status.
+    ...(filter.status === 'expired'
+      ? { 'a.status = ? and a.expires_at <= (select leasehold_now())': 'active' }
+      : { [`a.status = ? and ${PRESENT_STATUS} = a.status`]: filter.status }),
     // Says the same in a form that the index of ends can serve.
     '? and a.expires_at <= (select leasehold_now())': filter.status === 'expired' || undefined,
   };
