@@ -8,6 +8,7 @@ export interface SeatClaim extends Grant {
 export interface BindingFacts {
   /** Whether the asking device is bound. */
   readonly bound: boolean;
+  /** This and the rest are known only for a device that is not. */
   readonly full: boolean;
   /** Whether the device of the latest lease is still bound. */
   readonly previousBound: boolean;

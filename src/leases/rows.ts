@@ -25,21 +25,40 @@ const CREATE = prepared(`
       on until > (select leasehold_now())
   order by key on conflict do nothing`);
 
-const SAVE = prepared(`
-  update leases set state = new.state, generation = new.generation, lease_id = new.lease_id, holder = new.holder,
-    origin = new.origin, granted_at = from_epoch_ms(new.granted_at), seen_at = from_epoch_ms(new.seen_at),
-    expires_at = from_epoch_ms(new.expires_at), released = new.released, revoked = new.revoked,
-    transfer_target = new.transfer_target
-  from unnest($1::text[], $2::text[], $3::bigint[], $4::uuid[], $5::text[], $6::text[], $7::float8[], $8::float8[],
-      $9::float8[], $10::boolean[], $11::boolean[], $12::text[])
-    new (key, state, generation, lease_id, holder, origin, granted_at, seen_at, expires_at, released, revoked,
-      transfer_target)
-  where leases.key = new.key`);
+/** The column of each field that can change, and the type in which it travels. A `float8` is a time. */
+const COLUMNS = {
+  state: ['state', 'text'],
+  generation: ['generation', 'bigint'],
+  leaseId: ['lease_id', 'uuid'],
+  holder: ['holder', 'text'],
+  origin: ['origin', 'text'],
+  grantedAt: ['granted_at', 'float8'],
+  seenAt: ['seen_at', 'float8'],
+  expiresAt: ['expires_at', 'float8'],
+  released: ['released', 'boolean'],
+  revoked: ['revoked', 'boolean'],
+  transferTarget: ['transfer_target', 'text'],
+} as const satisfies Record<Exclude<keyof Lease, 'key'>, readonly [string, string]>;
+type Field = keyof typeof COLUMNS;
+const FIELDS = Object.keys(COLUMNS) as Field[];
 
-const SAVE_TIMES = prepared(`
-  update leases set seen_at = from_epoch_ms(new.seen_at), expires_at = from_epoch_ms(new.expires_at)
-  from unnest($1::text[], $2::float8[], $3::float8[]) new (key, seen_at, expires_at)
-  where leases.key = new.key`);
+const saveStatements = new Map<string, Statement>();
+
+/** A join on the key may be planned, while the table is tiny, as a walk through all of it. One on `ctid` cannot. */
+function saveStatement(fields: Field[]): Statement {
+  let statement = saveStatements.get(fields.join());
+  if (!statement) {
+    const saved = fields.map((field) => COLUMNS[field]);
+    const settings = saved.map(([name, type]) => `${name} = ${type === 'float8' ? 'from_epoch_ms' : ''}(new.${name})`);
+    statement = prepared(`
+      update leases set ${settings}
+      from unnest($1::text[], ${saved.map(([, type], index) => `$${index + 2}::${type}[]`)})
+        new (key, ${saved.map(([name]) => name)})
+      where leases.ctid = (select ctid from leases where key = new.key)`);
+    saveStatements.set(fields.join(), statement);
+  }
+  return statement;
+}
 
 async function byKey(sql: Sql, statement: Statement, keys: readonly string[]): Promise<Map<string, Lease>> {
   const leases = new Map<string, Lease>();
@@ -70,29 +89,12 @@ export function createLeases(tx: Transaction, keys: readonly string[]): void {
   tx.send(CREATE, [keys]);
 }
 
-/** The rows must be locked, and each key given once. */
-export function saveLeases(tx: Transaction, leases: readonly Lease[]): void {
-  if (leases.length === 0) return;
-  tx.send(
-    SAVE,
-    columns(leases, [
-      'key',
-      'state',
-      'generation',
-      'leaseId',
-      'holder',
-      'origin',
-      'grantedAt',
-      'seenAt',
-      'expiresAt',
-      'released',
-      'revoked',
-      'transferTarget',
-    ]),
-  );
-}
-
-/** As `saveLeases`, for rows that were only renewed. It sends a quarter as much. */
-export function saveRenewals(tx: Transaction, leases: readonly Lease[]): void {
-  if (leases.length > 0) tx.send(SAVE_TIMES, columns(leases, ['key', 'seenAt', 'expiresAt']));
+/**
+ * The rows must be locked, and each key given once. Given the rows as they were `read`, it sends only the columns that
+ * have changed, which for heartbeats are two.
+ */
+export function saveLeases(tx: Transaction, leases: readonly Lease[], read?: ReadonlyMap<string, Lease>): void {
+  const before = leases.map(({ key }) => read?.get(key));
+  const fields = FIELDS.filter((field) => leases.some((lease, index) => lease[field] !== before[index]?.[field]));
+  if (fields.length > 0) tx.send(saveStatement(fields), columns(leases, ['key', ...fields]));
 }

@@ -63,7 +63,7 @@ export function seatAnswer(
 ): Outcome<SeatAnswer> {
   const answer = leaseAnswer(decision, now, settings);
   if (isRefusal(answer)) return answer;
-  if (kind !== 'transfer') return kind === 'release' ? { ...answer, status: 'released' } : answer;
+  if (kind !== 'transfer') return kind === 'release' ? { status: 'released', ...answer } : answer;
   const { server_time, expires_at, heartbeat_after_seconds, lease_ttl_seconds } = answer;
   const status = decision.accepted === 'unchanged' ? 'transfer_ready' : 'transfer_pending';
   const retry_after = isWindowOpen(decision.lease, now) ? expires_at : server_time;

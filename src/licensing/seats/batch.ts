@@ -11,7 +11,7 @@ import { LOCKED } from '../../db/batcher.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
-import { lockFreeLeases, saveLeases, saveRenewals } from '../../leases/rows.ts';
+import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -46,8 +46,8 @@ function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFa
   const until = deadlineFor(now, borrowSecondsOf(request) ?? ttlSeconds, right.endsAt);
   if (request.kind === 'transfer') return { type: 'seat.transfer', target: origin, bound: readFacts().bound };
   if (request.kind === 'acquire') {
-    const facts = readFacts();
-    const bindings = { ...facts, full: facts.boundDevices >= right.maxDevices };
+    const { tombstoned, bound, boundDevices, previousBound, leastRecentlyUsed } = readFacts();
+    const bindings = { bound, full: (boundDevices ?? 0) >= right.maxDevices, previousBound, leastRecentlyUsed };
     return {
       type: 'seat.acquire',
       leaseId: randomUUID(),
@@ -55,7 +55,7 @@ function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFa
       origin,
       now,
       until,
-      tombstoned: facts.tombstoned,
+      tombstoned,
       bindings,
     };
   }
@@ -81,7 +81,6 @@ export async function serveSeatBatch(
     readBorrowLimits(tx, requests),
   ]);
   const changed = new Map<string, Lease>();
-  const renewed = new Map<string, Lease>();
   const grants = new Map<string, SeatGrant>();
   const foreignClaims: ForeignClaim[] = [];
 
@@ -99,7 +98,7 @@ export async function serveSeatBatch(
     }
     const right = checkUsableSeat(caller, found);
     if (isRefusal(right)) return right;
-    const lease = leases.get(key);
+    const lease = changed.get(key) ?? leases.get(key);
     if (!lease) return LOCKED;
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
@@ -108,10 +107,7 @@ export async function serveSeatBatch(
       const tooLong = refuseLongBorrow(borrowSecondsOf(request), borrowLimits.get(key));
       if (tooLong) return tooLong;
     }
-    if (decision.lease !== lease) {
-      leases.set(key, decision.lease);
-      (decision.accepted === 'renewed' ? renewed : changed).set(key, decision.lease);
-    }
+    if (decision.lease !== lease) changed.set(key, decision.lease);
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       const binding = {
         deviceId: request.body.device_id,
@@ -134,14 +130,7 @@ export async function serveSeatBatch(
     return seatAnswer(request.kind, decision, right.now, settings.lease);
   });
 
-  saveLeases(
-    tx,
-    [...changed.keys()].map((key) => leases.get(key) as Lease),
-  );
-  saveRenewals(
-    tx,
-    [...renewed.values()].filter(({ key }) => !changed.has(key)),
-  );
+  saveLeases(tx, [...changed.values()], leases);
   saveGrants(tx, [...grants.values()]);
   if (foreignClaims.length > 0) {
     for (const index of await claimsOfMembers(tx, foreignClaims)) results[index] = refuse('lease_stale');

@@ -7,7 +7,7 @@ import type { SeatRequest } from './requests.ts';
 
 export interface GrantFacts extends Omit<BindingFacts, 'full'> {
   readonly tombstoned: boolean;
-  readonly boundDevices: number;
+  readonly boundDevices: number | null;
   /** The device is bound under the name that it gave, so its binding needs no write. */
   readonly upToDate: boolean;
 }
@@ -32,21 +32,21 @@ export interface SeatGrant extends Tombstone {
   readonly previousDevice: string | null;
 }
 
-// One small row for each request, however many devices are bound.
+// One small row for each request, however many devices are bound. The others matter only to a device that is not.
 const READ_FACTS = prepared(`
-  select bound.*,
+  select own.id is not null as bound, own.id is not null and (name is null or own.device_name = name) is true as "upToDate",
     (select true from tombstones where authorization_id = asked.key and instance_hash = asked.instance)
       is not null as tombstoned,
-    case when not bound.bound then (
+    case when own.id is null then (select count(*) from bindings where authorization_id = asked.key) end as "boundDevices",
+    own.id is null and (
+      select true from bindings
+      where authorization_id = asked.key and device_hash = (select origin from leases where key = asked.key)
+    ) is not null as "previousBound",
+    case when own.id is null then (
       select device_hash from bindings where authorization_id = asked.key order by last_used_at, id limit 1
     ) end as "leastRecentlyUsed"
-  from unnest($1::text[], $2::text[], $3::text[], $4::text[]) with ordinality asked (key, device, instance, name, position),
-    lateral (
-      select count(*) as "boundDevices", bool_or(device_hash = asked.device) is true as bound,
-        bool_or(device_hash = asked.device and (asked.name is null or device_name = asked.name)) is true as "upToDate",
-        bool_or(device_hash = (select origin from leases where key = asked.key)) is true as "previousBound"
-      from bindings where authorization_id = asked.key
-    ) bound
+  from unnest($1::text[], $2::text[], $3::text[], $4::text[]) with ordinality asked (key, device, instance, name, position)
+    left join bindings own on own.authorization_id = asked.key and own.device_hash = asked.device
   order by asked.position`);
 
 const WRITE_TOMBSTONES = prepared(`
@@ -63,15 +63,18 @@ const BIND = prepared(`
   on conflict (authorization_id, device_hash) do update
     set last_used_at = excluded.last_used_at, device_name = coalesce(excluded.device_name, bindings.device_name)`);
 
+// By `ctid`, for the reason that leases/rows.ts gives.
+const OLD_BINDING = '(select ctid from bindings where authorization_id = old.key and device_hash = old.device)';
+
 const UNBIND = prepared(`
   delete from bindings using unnest($1::text[], $2::text[]) old (key, device)
-  where authorization_id = old.key and device_hash = old.device`);
+  where bindings.ctid = ${OLD_BINDING}`);
 
 // The latest holder's last use is on the lease row, and moves to its binding when another device takes over.
 const RECORD_LAST_USE = prepared(`
   update bindings set last_used_at = greatest(last_used_at, from_epoch_ms(old.seen_at))
   from unnest($1::text[], $2::text[], $3::float8[]) old (key, device, seen_at)
-  where authorization_id = old.key and device_hash = old.device`);
+  where bindings.ctid = ${OLD_BINDING}`);
 
 export async function readGrantFacts(
   sql: Sql,
