@@ -16,21 +16,25 @@ async function openWire<Answer>(
   port: number,
   parse: (bytes: Buffer) => [used: number, answer?: Answer],
 ): Promise<Wire<Answer>> {
-  const socket = connect({ port, host: '127.0.0.1', noDelay: true });
-  await once(socket, 'connect');
   let waiting: { resolve(answer: Answer): void; reject(error: Error): void } | undefined;
-  let unread: Buffer = Buffer.alloc(0);
-  socket.on('error', (error) => waiting?.reject(error));
-  socket.on('close', () => waiting?.reject(new Error('The server closed the connection')));
-  socket.on('data', (chunk) => {
-    unread = unread.length > 0 ? Buffer.concat([unread, chunk]) : chunk;
+  // Reads land in one buffer, past the machinery of streams. What is kept beyond a read must be copied out of it.
+  const buffer = Buffer.allocUnsafe(64 * 1024);
+  let leftOver: Buffer | undefined;
+  function callback(length: number): boolean {
+    let unread = leftOver ? Buffer.concat([leftOver, buffer.subarray(0, length)]) : buffer.subarray(0, length);
     while (unread.length > 0) {
       const [used, answer] = parse(unread);
-      if (used === 0) return;
+      if (used === 0) break;
       unread = unread.subarray(used);
       if (answer !== undefined) waiting?.resolve(answer);
     }
-  });
+    leftOver = unread.length > 0 ? Buffer.from(unread) : undefined;
+    return true;
+  }
+  const socket = connect({ port, host: '127.0.0.1', noDelay: true, onread: { buffer, callback } });
+  await once(socket, 'connect');
+  socket.on('error', (error) => waiting?.reject(error));
+  socket.on('close', () => waiting?.reject(new Error('The server closed the connection')));
   return {
     exchange: (request) =>
       new Promise((resolve, reject) => {
@@ -109,7 +113,7 @@ export async function openGrpc(port: number): Promise<GrpcConnection> {
     const end = bytes.length < FRAME_HEAD_BYTES ? Number.POSITIVE_INFINITY : FRAME_HEAD_BYTES + bytes.readUIntBE(0, 3);
     if (bytes.length < end) return [0];
     const [type, flags] = [bytes.readUInt8(3), bytes.readUInt8(4)];
-    if (type === DATA) answer = bytes.subarray(FRAME_HEAD_BYTES + MESSAGE_HEAD_BYTES, end);
+    if (type === DATA) answer = Buffer.from(bytes.subarray(FRAME_HEAD_BYTES + MESSAGE_HEAD_BYTES, end));
     if (type === PING && !(flags & ACK)) wire.write(frame(PING, ACK, 0, bytes.subarray(FRAME_HEAD_BYTES, end)));
     if (type === SETTINGS && !(flags & ACK)) wire.write(frame(SETTINGS, ACK, 0, Buffer.alloc(0)));
     return type === HEADERS && flags & END_STREAM ? [end, answer] : [end];
