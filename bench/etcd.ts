@@ -11,6 +11,8 @@ import { scratchDirectory, startEtcd, startLeasehold } from './harness/servers.t
 
 const SEATS = { held: 10_000, free: 10_000 };
 const FIXED_RATE = 3000;
+/** On two busy cores, Node's compiler needs about this long to finish. */
+const WARM_UP_SECONDS = 8;
 
 async function fsyncMicroseconds(bench: Bench): Promise<number> {
   const file = openSync(join(scratchDirectory(bench), 'probe'), 'w');
@@ -54,7 +56,7 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
   }
 
   bench.progress('warming up');
-  for (const workload of Object.values(work)) await flatOut(workload, 64, seconds);
+  for (const workload of Object.values(work)) await flatOut(workload, 64, bench.quick ? 1 : WARM_UP_SECONDS);
 
   const rates: Record<string, string | number>[] = [];
   for (const connections of [64, 256]) {

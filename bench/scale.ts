@@ -17,7 +17,7 @@ export default async function scale(bench: Bench): Promise<void> {
     const shop = await seedSeats(bench, server, { held, ttlSeconds });
     sides.push({ server, shop, held, workload: heartbeats(server, held) });
   }
-  for (const { workload } of sides) await flatOut(workload, 256, 2 * seconds);
+  for (const { workload } of sides) await flatOut(workload, 256, 5 * seconds);
 
   const rows = [];
   for (const connections of [64, 256]) {
