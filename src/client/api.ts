@@ -32,6 +32,13 @@ interface Paged {
   readonly next_cursor: string | null;
 }
 
+interface Envelope<Data> {
+  readonly code?: unknown;
+  readonly message?: unknown;
+  readonly data: Data;
+  readonly error: string;
+}
+
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 // The first renewal may only pick up another process's token, which can have expired too.
@@ -130,9 +137,9 @@ export class Api {
         body: options.file ?? (body && JSON.stringify(body)),
         signal: attempt.signal,
       });
-      const answer = (await response.json().catch(() => null)) as { code?: unknown; data: Data; error: string } | null;
+      const answer = (await response.json().catch(() => null)) as Envelope<Data> | null;
       // Anything without the envelope came from something in between, such as a proxy, and is no verdict.
-      if (response.ok && answer?.code === 0) return answer.data;
+      if (response.ok && answer?.code === 0 && answer.message === 'success') return answer.data;
       // Seconds only. A date would have to be compared with this computer's clock.
       const retryAfterMs = Math.max(Number(response.headers.get('retry-after')) * 1000, 0) || 0;
       if (answer?.code === response.status * 100) throw new LeaseholdError(answer, response.status, { retryAfterMs });

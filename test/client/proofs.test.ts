@@ -37,6 +37,7 @@ function againstFake(t, answer) {
     const fields = action === 'release' ? {} : await answer(JSON.parse(body), action);
     return Response.json({
       code: 0,
+      message: 'success',
       data: { ...LEASE, heartbeat_after_seconds: 30, lease_ttl_seconds: 120, ...fields },
     });
   }
