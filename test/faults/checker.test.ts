@@ -34,6 +34,16 @@ const counted = (subscriber = 'kiosk') => ({ kind: 'stored', table: 'counted', s
 
 const fromPool = (holder, lease, time) => ({ ...grant(holder, time, 100, 1), lease, pool: 'P' });
 
+const asked = (time, until, target = 'desktop') => seat('transfer', undefined, time, 'ok', { until, target });
+const forced = (outcome) => key('force_release', 'a', 10, outcome, { id: 'R' });
+const storedRun = { kind: 'stored', table: 'runs', id: 'R' };
+const storedJob = (status) => ({ kind: 'stored', table: 'jobs', id: 'J', status });
+const TRANSFERRED = { type: 'seat.transferred', data: { authorization_id: 'L' } };
+const FORCED = { type: 'key.force_released', data: { key: 'L', reason: 'a' } };
+const SUCCEEDED = { type: 'job.ended', data: { job_id: 'J', status: 'succeeded' } };
+const taken = (event, id = 'M') => ({ kind: 'webhook', id, ...event });
+const pending = (event, id = 'M') => ({ kind: 'stored', table: 'pending', id, ...event });
+
 const A = grant('a', 0, 100, 1);
 
 const BAD = {
@@ -90,10 +100,40 @@ const BAD = {
     'an event that counts for someone else': [fetched('ok'), counted('lobby')],
     'an event that nobody sent': [counted()],
   },
+  'event misannounced': {
+    'a transfer that is not announced': [asked(0, 100), row()],
+    "a transfer of the seat's next lease that is not": [asked(0, 100), asked(150, 200), taken(TRANSFERRED), row()],
+    'a force release that is not announced': [forced('ok'), storedRun, row()],
+    "a job's end that is not announced": [storedJob('succeeded'), row()],
+    'a transfer under two ids': [asked(0, 100), taken(TRANSFERRED), taken(TRANSFERRED, 'N'), row()],
+    'a repeated force release under two ids': [
+      forced('unknown'),
+      forced('ok'),
+      storedRun,
+      taken(FORCED),
+      taken(FORCED, 'N'),
+      row(),
+    ],
+    "a job's end under two ids": [storedJob('succeeded'), taken(SUCCEEDED), pending(SUCCEEDED, 'N'), row()],
+    'a transfer that nobody asked for': [taken(TRANSFERRED), row()],
+    'a force release that was refused': [forced('not_held'), taken(FORCED), row()],
+    'the end of a job that has not ended': [storedJob('queued'), taken(SUCCEEDED), row()],
+  },
   'no recovery': { 'a process that died': [{ kind: 'trouble', detail: 'server-1 ended by itself (1)' }] },
 };
 
 const GOOD = {
+  'a webhook that comes twice and is still pending': [
+    storedJob('succeeded'),
+    taken(SUCCEEDED),
+    taken(SUCCEEDED),
+    pending(SUCCEEDED),
+    row(),
+  ],
+  'a webhook that has yet to come': [forced('ok'), storedRun, pending(FORCED), row()],
+  'a repeated transfer that is announced once': [asked(0, 100), asked(10, 100), taken(TRANSFERRED), row()],
+  'an unanswered force release that is announced': [forced('unknown'), taken(FORCED), row()],
+  'an unanswered force release that is not': [forced('unknown'), row()],
   'a grant at the very deadline': [A, grant('b', 99, 200, 2)],
   'an unanswered release that committed': [A, seat('release', 'a', 10, 'unknown'), grant('b', 20, 200, 2)],
   'an unanswered release that did not': [

@@ -1,6 +1,7 @@
 /**
  * What the clients saw, as plain records. Times are epoch milliseconds: every process reads one machine's clock.
  *
+ * A transfer that was answered as pending has its `target`.
  * A request has `sent`, `ended` and an `outcome`: `ok`, the refusal's code, or `unknown` after a 5xx or no answer.
  *
  * | `kind`    | Is                                        | Other fields                                              |
@@ -10,6 +11,7 @@
  * | events    | A signed batch, or a fetch at the gateway | events: [subscriber, tag] for each                        |
  * | trust     | A time in which a real client worked      | lease, holder, from, to                                   |
  * | attempt   | A job as it reached the executor          | job, lease, holder, generation, at, ended, accepted       |
+ * | webhook   | An event as the endpoint took it          | id, type, data, ended                                     |
  * | fault     | Something that was done to the system     | name, sent, ended                                         |
  * | trouble   | A process that died or did not recover    | detail                                                    |
  * | stored    | A row in the database after the run       | table, and the row's columns                              |

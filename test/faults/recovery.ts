@@ -62,10 +62,15 @@ const STORED = {
   runs: 'select id from runs',
   jobs: 'select id, status from jobs',
   counted: 'select label as subscriber, tag from counted join subscribers on id = subscriber_id',
+  pending: `select id, type, data from webhook_deliveries where status = 'pending'`,
 };
 
+/** One statement, and so one snapshot: the workers are still ending jobs and announcing that. */
 export async function recordStoredRows({ postgres }, history) {
-  for (const [table, query] of Object.entries(STORED)) {
-    for (const row of await postgres.primary.sql(query)) history.add({ kind: 'stored', table, ...row });
+  const parts = Object.entries(STORED).map(
+    ([table, query]) => `select '${table}' as name, to_json(r) from (${query}) r`,
+  );
+  for (const { name, to_json: row } of await postgres.primary.sql(parts.join(' union all '))) {
+    history.add({ kind: 'stored', table: name, ...row });
   }
 }

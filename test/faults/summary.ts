@@ -33,6 +33,12 @@ export function summarise({ records, expired, findings, historyPath }) {
       ofKind('stored').filter(({ table }) => table === 'jobs'),
       ({ status }) => status,
     ),
+    ...section('Webhooks taken, repeats included', ofKind('webhook'), ({ type }) => type),
+    ...section(
+      'Webhooks still pending',
+      ofKind('stored').filter(({ table }) => table === 'pending'),
+      ({ type }) => type,
+    ),
     ...section('Faults', faults, ({ name }) => name),
     `Longest wait for both servers after a fault: ${(slowest / 1000).toFixed(1)} s`,
     ...section('Leases that expired and were granted again', expired, ({ kind, start, deadline }) =>

@@ -8,6 +8,7 @@ import { reusedGenerations } from './generations.ts';
 import { lostWrites } from './lost-writes.ts';
 import { overlaps } from './overlap.ts';
 import { groupBy, readTenures } from './tenures.ts';
+import { misannouncedEvents } from './webhooks.ts';
 
 const NO_RECORDS = {
   seat: [],
@@ -17,6 +18,7 @@ const NO_RECORDS = {
   events: [],
   trust: [],
   attempt: [],
+  webhook: [],
   trouble: [],
   stored: [],
 };
@@ -27,6 +29,7 @@ const RULES = {
   'write lost': lostWrites,
   'stale attempt': staleAttempts,
   'event miscounted': miscountedEvents,
+  'event misannounced': misannouncedEvents,
   'no recovery': (_tenures, { trouble }) => trouble.map(({ detail }) => detail),
 };
 

@@ -6,7 +6,7 @@ export function outcomeOf(envelope) {
   return envelope?.code < 50_000 ? (envelope.reason ?? envelope.error) : 'unknown';
 }
 
-export function seatRecord(op, { authorization_id, pool_id, instance_id }, sent, envelope) {
+export function seatRecord(op, { authorization_id, pool_id, device_id, instance_id }, sent, envelope) {
   const data = envelope?.data ?? envelope;
   return {
     kind: 'seat',
@@ -14,6 +14,7 @@ export function seatRecord(op, { authorization_id, pool_id, instance_id }, sent,
     lease: authorization_id ?? data?.authorization_id,
     pool: pool_id,
     holder: instance_id,
+    target: data?.status === 'transfer_pending' ? device_id : undefined,
     sent,
     ended: Date.now(),
     outcome: outcomeOf(envelope),

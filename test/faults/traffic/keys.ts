@@ -54,7 +54,7 @@ export function keyTraffic(traffic, { token }) {
     if (random.chance(0.5)) await submit(id);
     await sleep(random.below(150));
     if (random.chance(0.1)) return;
-    if (random.chance(0.1)) await run('force_release', { reason: 'It looks stuck.', expected_run: id });
+    if (random.chance(0.1)) await run('force_release', { reason: holder, expected_run: id });
     else await run('release', {}, id);
     if (random.chance(0.1)) await submit(id);
   };

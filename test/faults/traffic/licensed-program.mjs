@@ -3,14 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LicenseClient } from 'leasehold/client';
 import { seatRecord } from './answers.mjs';
 
-const { url, clientId, token, device, seats } = JSON.parse(process.argv[2]);
+const { url, clientId, token, device, seats, proofKeys } = JSON.parse(process.argv[2]);
 const print = (record) => console.log(JSON.stringify(record));
 const holders = new Map();
 
 async function recordedFetch(address, request) {
   const [op, body, sent] = [address.split('/').at(-1), JSON.parse(request.body), Date.now()];
   // Printed beforehand too, since this process may not live to see the answer.
-  if (op === 'release') print({ ...seatRecord(op, body, sent), early: true });
+  if (op === 'release' || op === 'transfer') print({ ...seatRecord(op, body, sent), early: true });
   let envelope;
   try {
     const response = await fetch(address, request);
@@ -23,7 +23,7 @@ async function recordedFetch(address, request) {
 }
 
 const store = { deviceId: async () => device, readTokens: async () => ({ access_token: token }), writeTokens() {} };
-const client = new LicenseClient({ url, clientId, store, fetch: recordedFetch });
+const client = new LicenseClient({ url, clientId, proofKeys, store, fetch: recordedFetch });
 
 async function useSeat(lease, { takeOver, forMs }) {
   const seat = client.holdSeat(
@@ -43,8 +43,9 @@ async function useSeat(lease, { takeOver, forMs }) {
     },
   );
   const timer = forMs && setTimeout(() => seat.close(), forMs);
-  await seat.ended;
+  const reason = await seat.ended;
   clearTimeout(timer);
+  if (reason?.code === 'invalid_proof') print({ kind: 'trouble', detail: reason.message, ended: Date.now() });
 }
 
 /** All programs want the same few seats at a time, and move on from those that a killed one has left locked. */

@@ -1,4 +1,4 @@
-/** What the traffic works on, made through the API: seats, a pool, spaces and feeds. */
+/** What the traffic works on, made through the API: seats, a pool, spaces, feeds and proof keys. */
 import { newUser } from '../../support/api.ts';
 import { LONGEST_BORROWING_SECONDS } from './seats.ts';
 
@@ -50,5 +50,8 @@ export async function stock(admin, seatActors) {
     admin.post('/admin/spaces', { prefix: 'lab/timed/', max_ttl_seconds: 30 }),
     admin.post('/admin/spaces', { prefix: 'lab/rigs/' }),
   ]);
-  return { driven, pool, programs, probed, member, feeds };
+  // The programs pin a key that is no longer the newest, so each server must sign with the one that they name.
+  const { keys } = await admin.get('/admin/proof-keys');
+  await admin.post('/admin/proof-keys', {});
+  return { driven, pool, programs, probed, member, feeds, proofKeys: keys.map(({ public_key }) => public_key) };
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { randomFor } from '../random.ts';
 import { Caller } from './caller.ts';
 import { labRuns, licensedPrograms } from './clients.ts';
+import { startEndpoint } from './endpoint.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
@@ -14,9 +15,12 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   const stopper = new AbortController();
   scope.teardown(() => stopper.abort());
   const traffic = { history, stopping: stopper.signal };
-  const { driven, pool, programs, probed, member, feeds } = await stock(rig.admin, seatActors);
+  const { driven, pool, programs, probed, member, feeds, proofKeys } = await stock(rig.admin, seatActors);
   history.add({ kind: 'pool', pool: pool.pool_id, seats: pool.seats });
-  const licensed = licensedPrograms(rig, history, programs);
+  // The probe repeats one transfer, and keeps no record of it.
+  history.add({ kind: 'seat', op: 'transfer', lease: probed.seats[0], outcome: 'unknown', early: true });
+  await startEndpoint(scope, rig, traffic, randomFor(seed, 'endpoint'));
+  const licensed = licensedPrograms(rig, history, programs, proofKeys);
   await Promise.all([startExecutor(scope, rig, history), ...[rig.gateway, ...licensed].map((each) => each.start())]);
 
   const actors = (name, count, life, restMs = 0) =>
