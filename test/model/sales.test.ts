@@ -1,0 +1,65 @@
+/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
+import fc from 'fast-check';
+import t from 'tap';
+import { startServer } from '../support/server.ts';
+import { CODES, PRODUCTS, salesMaker, USERS } from './sales-driver.ts';
+import { NO_SALES, outcomes } from './sales-model.ts';
+import { explain } from './seats-checker.ts';
+
+const { MODEL_SEED = 1, MODEL_RUNS = 15, MODEL_SHRINK } = process.env;
+
+const WORTH_REACHING = [
+  ...['import ok', 'import invalid_request', 'trial ok', 'trial trial_already_used'],
+  ...['activate ok', 'activate code_not_found', 'activate code_already_used'],
+];
+
+const [user, product] = [USERS, PRODUCTS].map((names) => fc.constantFrom(...names));
+const device = fc.constantFrom('the-first-device-0000', 'the-second-device-000');
+const seldom = fc.constantFrom(false, false, false, false, true);
+const codes = fc.shuffledSubarray(CODES, { minLength: 1, maxLength: 4 });
+
+const imports = fc.record({ kind: fc.constant('import'), product, codes, spoiled: seldom, dryRun: seldom });
+const trials = fc.record({ kind: fc.constant('trial'), user, product, device });
+const activationsOf = (code) => fc.record({ kind: fc.constant('activate'), user, code });
+const race = (requests) => fc.array(requests, { minLength: 2, maxLength: 5 });
+const anyCode = fc.constantFrom(...CODES);
+const round = fc.oneof(
+  race(imports),
+  race(trials),
+  anyCode.chain((code) => race(activationsOf(fc.constant(code)))),
+  race(fc.oneof(imports, trials, activationsOf(anyCode))),
+);
+
+t.test(
+  'two servers import codes, activate them and start trials as the model does, in some serial order',
+  async (t) => {
+    const first = await startServer(t, { workers: false });
+    const makeSales = await salesMaker([first, await startServer(t, { database: first.database, workers: false })]);
+    const reached = new Set();
+
+    async function play(rounds) {
+      const send = await makeSales();
+      let states = [NO_SALES];
+      for (const requests of rounds) {
+        // Every request comes from one address, which would soon have used up its wrong guesses.
+        await first.database.sql('delete from failed_guesses');
+        const exchanges = await Promise.all(requests.map((request, index) => send(index % 2, request)));
+        states = explain(outcomes, states, exchanges);
+        for (const { request, answer } of exchanges) reached.add(`${request.kind} ${answer.error ?? 'ok'}`);
+      }
+      explain(outcomes, states, [await send(0, { kind: 'list' })]);
+    }
+
+    await fc.assert(fc.asyncProperty(fc.array(round, { minLength: 8, maxLength: 12 }), play), {
+      seed: Number(MODEL_SEED),
+      numRuns: Number(MODEL_RUNS),
+      endOnFailure: MODEL_SHRINK === '0',
+      includeErrorInReport: true,
+    });
+    t.same(
+      WORTH_REACHING.filter((answer) => !reached.has(answer)),
+      [],
+      'the traffic reached every kind of answer',
+    );
+  },
+);
