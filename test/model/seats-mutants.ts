@@ -107,9 +107,9 @@ export const mutants = [
   },
   {
     name: 'a renewal is not stored',
-    file: 'src/licensing/seats/batch.ts',
-    find: '!changed.has(key)',
-    replace: 'false',
+    file: 'src/leases/rows.ts',
+    find: 'if (fields.length > 0) tx.send',
+    replace: 'if (fields.length > 2) tx.send',
   },
   {
     name: 'a transfer target displaces the binding that was used last',
