@@ -82,6 +82,8 @@ export function walker(count: number): (connection: number, connections: number)
   const steps: number[] = [];
   return (connection, connections) => () => {
     steps[connection] = (steps[connection] ?? randomInt(count)) + 1;
-    return ((steps[connection] * PRIME_STRIDE) % Math.floor(count / connections)) * connections + connection;
+    return (
+      ((steps[connection] * PRIME_STRIDE) % Math.ceil((count - connection) / connections)) * connections + connection
+    );
   };
 }

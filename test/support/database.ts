@@ -8,7 +8,13 @@ let cluster;
 let template;
 let count = 0;
 
-tap.teardown(async () => (await cluster)?.stop());
+let stopped;
+const stopCluster = () => (stopped ??= cluster?.then(({ stop }) => stop()));
+tap.teardown(async () => stopCluster());
+// The cluster has a session of its own, so an interrupt does not reach it.
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.once(signal, () => Promise.allSettled([stopCluster()]).then(() => process.exit(1)));
+}
 
 async function createDatabase(clause = '') {
   cluster ??= startScratchCluster();
