@@ -7,11 +7,15 @@ const lease = process.argv[2];
 const print = (record) => console.log(JSON.stringify({ ...record, lease, holder }));
 
 const from = Date.now();
+// Node 20's first fetch never settles if its connection closes at once. The timer of AbortSignal.timeout would not keep
+// this process alive until it gives up.
+const patience = new AbortController();
+setTimeout(() => patience.abort(), 2000);
 const submission = fetch(`${url}/api/v1/jobs`, {
   method: 'POST',
   headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
   body: JSON.stringify({ executor: 'lab', run_id: holder, keys: [lease], payload: { holder, manner: 'reports' } }),
-  signal: AbortSignal.timeout(2000),
+  signal: patience.signal,
 });
 const answer = await submission.then((response) => response.json()).catch(() => undefined);
 print({
