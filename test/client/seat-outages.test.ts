@@ -145,7 +145,8 @@ t.test("a portal's JSON that looks like the envelope is an outage", async (t) =>
   const { world, laptop } = await customerWithSeat(t);
   const { seat } = await holding(laptop);
   laptop.network = () => Response.json({ code: 0, message: 'Welcome' });
-  await t.rejects(laptop.client.activate('code'), { code: 'network_error' });
+  const activation = laptop.client.activate('code').catch((error) => error);
   await world.pass(125);
+  t.match(await activation, { code: 'network_error' });
   t.match(seat.status, { state: 'paused', problem: { code: 'network_error' } });
 });
