@@ -12,6 +12,8 @@ const LONGEST_PAUSE_MS = 25;
 /** One batch runs at a time, which is fastest. One that takes this long may be on a dead connection, and is overtaken. */
 export const STALL_MS = 1000;
 export const MAX_BATCHES_IN_FLIGHT = 3;
+/** Up to this size, a second transaction would cost more than it overlaps. */
+const UNSPLIT_BATCH = 16;
 /** The part of a batch that urgent requests leave to the others, so that those are slowed and never starved. */
 const ORDINARY_SHARE = 1 / 8;
 /** Made once, because a stack trace costs more than the rest of a refusal. */
@@ -99,8 +101,9 @@ export class Batcher<Request, Result> {
     void this.#drain();
   }
 
+  /** A batch takes half of the unanswered requests at most, so that Node serves one half while the database has the other. */
   #takeBatch(): Entry<Request, Result>[] {
-    const { maxBatch } = this.#options;
+    const maxBatch = Math.min(this.#options.maxBatch, Math.max(Math.ceil(this.pending / 2), UNSPLIT_BATCH));
     if (this.#queue.length <= maxBatch || this.#pending.urgent === 0 || this.#pending.ordinary === 0) {
       return this.#queue.splice(0, maxBatch);
     }
