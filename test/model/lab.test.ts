@@ -1,14 +1,11 @@
-/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
 import { deepStrictEqual } from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
-import fc from 'fast-check';
 import t from 'tap';
 import { mismatches } from '../support/lab.ts';
 import { beginScenario, openTwoServers } from './lab-driver.ts';
 import { newLab, perform, sight } from './lab-model.ts';
 import { commandsFor, scenario, USERS } from './lab-traffic.ts';
-
-const { MODEL_SEED = 1, MODEL_RUNS = 20, MODEL_SHRINK } = process.env;
+import { search } from './search.ts';
 
 const WORTH_REACHING = [
   ...['done', 'waiting', 'held', 'queued', 'job_unfinished', 'would_deadlock', 'ttl_too_long', 'no_expiry'],
@@ -36,9 +33,8 @@ const distinct = (labs) =>
 
 t.test('two servers on one database keep keys, owners, the queue and jobs as the model does', async (t) => {
   const servers = await openTwoServers(t);
-  const reached = new Set();
 
-  async function play(rounds) {
+  async function play(rounds, reached) {
     const { send, look } = await beginScenario(servers);
     let labs = [newLab()];
     for (const [index, plans] of rounds.entries()) {
@@ -57,15 +53,5 @@ t.test('two servers on one database keep keys, owners, the queue and jobs as the
     deepStrictEqual(await mismatches(servers.admin), []);
   }
 
-  await fc.assert(fc.asyncProperty(scenario, play), {
-    seed: Number(MODEL_SEED),
-    numRuns: Number(MODEL_RUNS),
-    endOnFailure: MODEL_SHRINK === '0',
-    includeErrorInReport: true,
-  });
-  t.same(
-    WORTH_REACHING.filter((answer) => !reached.has(answer)),
-    [],
-    'the traffic reached every kind of answer',
-  );
+  await search(t, scenario, play, { runs: 20, worthReaching: WORTH_REACHING });
 });

@@ -1,13 +1,10 @@
-/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
-import fc from 'fast-check';
 import t from 'tap';
 import { startServer } from '../support/server.ts';
 import { poolMaker } from './pools-driver.ts';
 import { newPool, outcomes } from './pools-model.ts';
 import { SEATS, scenario, Traffic } from './pools-traffic.ts';
+import { search } from './search.ts';
 import { explain, promiseChecker } from './seats-checker.ts';
-
-const { MODEL_SEED = 1, MODEL_RUNS = 20, MODEL_SHRINK } = process.env;
 
 const RENEWAL_ENDS = ['ok', 'lease_stale', 'lease_revoked', 'lease_expired', 'authorization_inactive'];
 const WORTH_REACHING = [
@@ -22,9 +19,8 @@ t.test('two servers share out a pool as the model does, in some serial order', a
   const servers = [first, await startServer(t, { database: first.database, workers: false })];
   const clock = await first.database.stopClock();
   const makePool = await poolMaker(servers, clock);
-  const reached = new Set();
 
-  async function play(rounds) {
+  async function play(rounds, reached) {
     const { send, seatIds } = await makePool(SEATS);
     const traffic = new Traffic();
     const promiseCheckers = seatIds.map((seat) => [seat, promiseChecker()]);
@@ -43,15 +39,5 @@ t.test('two servers share out a pool as the model does, in some serial order', a
     }
   }
 
-  await fc.assert(fc.asyncProperty(scenario, play), {
-    seed: Number(MODEL_SEED),
-    numRuns: Number(MODEL_RUNS),
-    endOnFailure: MODEL_SHRINK === '0',
-    includeErrorInReport: true,
-  });
-  t.same(
-    WORTH_REACHING.filter((answer) => !reached.has(answer)),
-    [],
-    'the traffic reached every kind of answer',
-  );
+  await search(t, scenario, play, { runs: 20, worthReaching: WORTH_REACHING });
 });

@@ -1,12 +1,10 @@
-/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
 import fc from 'fast-check';
 import t from 'tap';
 import { startServer } from '../support/server.ts';
 import { CODES, PRODUCTS, salesMaker, USERS } from './sales-driver.ts';
 import { NO_SALES, outcomes } from './sales-model.ts';
+import { search } from './search.ts';
 import { explain } from './seats-checker.ts';
-
-const { MODEL_SEED = 1, MODEL_RUNS = 15, MODEL_SHRINK } = process.env;
 
 const WORTH_REACHING = [
   ...['import ok', 'import invalid_request', 'trial ok', 'trial trial_already_used'],
@@ -35,9 +33,8 @@ t.test(
   async (t) => {
     const first = await startServer(t, { workers: false });
     const makeSales = await salesMaker([first, await startServer(t, { database: first.database, workers: false })]);
-    const reached = new Set();
 
-    async function play(rounds) {
+    async function play(rounds, reached) {
       const send = await makeSales();
       let states = [NO_SALES];
       for (const requests of rounds) {
@@ -50,16 +47,9 @@ t.test(
       explain(outcomes, states, [await send(0, { kind: 'list' })]);
     }
 
-    await fc.assert(fc.asyncProperty(fc.array(round, { minLength: 8, maxLength: 12 }), play), {
-      seed: Number(MODEL_SEED),
-      numRuns: Number(MODEL_RUNS),
-      endOnFailure: MODEL_SHRINK === '0',
-      includeErrorInReport: true,
+    await search(t, fc.array(round, { minLength: 8, maxLength: 12 }), play, {
+      runs: 15,
+      worthReaching: WORTH_REACHING,
     });
-    t.same(
-      WORTH_REACHING.filter((answer) => !reached.has(answer)),
-      [],
-      'the traffic reached every kind of answer',
-    );
   },
 );

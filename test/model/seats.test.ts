@@ -1,15 +1,12 @@
-/** MODEL_SEED and MODEL_RUNS make a longer or different search. scripts/mutants.ts shows that this can fail. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
 import t from 'tap';
 import { startServer } from '../support/server.ts';
+import { search } from './search.ts';
 import { explain, promiseChecker } from './seats-checker.ts';
 import { sellSeat } from './seats-driver.ts';
 import { examples } from './seats-examples.ts';
 import { newSeat, outcomes } from './seats-model.ts';
 import { scenario, Traffic } from './seats-traffic.ts';
-
-const { MODEL_SEED = 1, MODEL_RUNS = 50, MODEL_SHRINK } = process.env;
 
 const WORTH_REACHING = [
   ...['ok', 'lease_stale', 'lease_revoked', 'lease_expired', 'lease_conflict'].map((end) => `acquire ${end}`),
@@ -26,9 +23,8 @@ t.test('two servers on one database answer as the model does, in some serial ord
   const first = await startServer(t);
   const servers = [first, await startServer(t, { database: first.database })];
   const clock = await first.database.stopClock();
-  const reached = new Set();
 
-  async function play({ rounds, ...policy }) {
+  async function play({ rounds, ...policy }, reached) {
     const { start, send } = await sellSeat(servers, clock, policy);
     const traffic = new Traffic(policy);
     const checkPromises = promiseChecker();
@@ -51,16 +47,5 @@ t.test('two servers on one database answer as the model does, in some serial ord
     }
   }
 
-  await fc.assert(fc.asyncProperty(scenario, play), {
-    seed: Number(MODEL_SEED),
-    numRuns: Number(MODEL_RUNS),
-    examples,
-    endOnFailure: MODEL_SHRINK === '0',
-    includeErrorInReport: true,
-  });
-  t.same(
-    WORTH_REACHING.filter((answer) => !reached.has(answer)),
-    [],
-    'the traffic reached every kind of answer',
-  );
+  await search(t, scenario, play, { runs: 50, worthReaching: WORTH_REACHING, examples });
 });
