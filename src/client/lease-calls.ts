@@ -143,7 +143,7 @@ export class LeaseCalls {
     return { ...(await this.#connection.proofs.read(proof, expected)), instance_id, proof };
   }
 
-  /** A portal's own JSON can pass for the envelope. */
+  /** Other services say `code: 0` and `success` too. A portal that does is an outage, and must not read as a bad proof. */
   async #ask(action: string, fields: object, options?: CallOptions): Promise<Answer> {
     const answer = await this.#post<Answer | undefined>(action, fields, options);
     if (answer?.lease_id && answer.heartbeat_after_seconds > 0) return answer;

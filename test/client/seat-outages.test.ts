@@ -141,6 +141,14 @@ t.test('Retry-After is obeyed, but not so far as to let the lease run out', asyn
   await t.rejects(laptop.client.activate('code'), { retryAfterMs: 60_000 }, 'a single call does not wait that long');
 });
 
+t.test('an answer with the very envelope, but no lease in it, is an outage', async (t) => {
+  const { world, laptop } = await customerWithSeat(t);
+  const { seat } = await holding(laptop);
+  laptop.network = () => Response.json({ code: 0, message: 'success', data: {} });
+  await world.pass(125);
+  t.match(seat.status, { state: 'paused', problem: { code: 'network_error' } });
+});
+
 t.test("a portal's JSON that looks like the envelope is an outage", async (t) => {
   const { world, laptop } = await customerWithSeat(t);
   const { seat } = await holding(laptop);
