@@ -3,9 +3,9 @@ import t from 'tap';
 import { FileStore, LicenseClient } from '../../src/client/index.ts';
 import { approveInBrowser, openPage } from '../support/browser.ts';
 import { temporaryDirectory } from '../support/cli.ts';
+import { PASSWORD } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
-import { PASSWORD } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 t.test('a customer signs in through Chromium, activates a code and holds the seat', async (t) => {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { FileStore } from '../../src/client/index.ts';
 import { temporaryDirectory } from '../support/cli.ts';
-import { oauthClient } from '../support/sign-in.ts';
+import { oauthClient } from '../support/form-browser.ts';
 import { until } from '../support/until.ts';
 import { browser, closeLid, holding, openLid, signedInCustomer } from './world.ts';
 

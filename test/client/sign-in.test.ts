@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import t from 'tap';
 import { LicenseClient } from '../../src/client/index.ts';
-import { approve, formBrowser } from '../support/sign-in.ts';
+import { approve, formBrowser } from '../support/form-browser.ts';
 import { BUYER, browser, DAY_MS, holding, memoryStore, newCustomer } from './world.ts';
 
 const redirectOf = (url) => new URL(new URL(url).searchParams.get('redirect_uri'));

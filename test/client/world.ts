@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import { setImmediate as turn } from 'node:timers/promises';
 import { LicenseClient } from '../../src/client/index.ts';
+import { approve, PASSWORD } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
-import { approve, PASSWORD } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 export const DAY_MS = 86_400_000;

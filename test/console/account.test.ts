@@ -1,9 +1,9 @@
 import t from 'tap';
 import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
+import { formBrowser, PASSWORD } from '../support/form-browser.ts';
 import { device, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
-import { formBrowser, PASSWORD } from '../support/sign-in.ts';
 
 const server = await startServer(t);
 const { admin, database } = server;

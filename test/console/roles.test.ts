@@ -1,8 +1,8 @@
 import t from 'tap';
 import { consoleSections } from '../../src/console/sections.ts';
 import { consoleAs } from '../support/console.ts';
+import { formBrowser } from '../support/form-browser.ts';
 import { startServer } from '../support/server.ts';
-import { formBrowser } from '../support/sign-in.ts';
 
 const server = await startServer(t);
 const routes = consoleSections({}).flatMap((section) => section.routes);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { INVENTORY } from '../beds/bed-lab.ts';
 import { eventFor, sign } from '../subscriptions/feeds.ts';
-import { USUAL_SCOPE } from '../support/sign-in.ts';
+import { USUAL_SCOPE } from '../support/form-browser.ts';
 import { fillPath, hasBody, isApi } from './site.ts';
 import { awkwardText, damaged, encode, formEncode, fromSchema, mostly, withoutWaiting } from './values.ts';
 import { openWorld } from './world.ts';

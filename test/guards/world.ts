@@ -5,9 +5,9 @@ import { ROLE_SCOPES } from '../../src/identity/roles.ts';
 import { INVENTORY } from '../beds/bed-lab.ts';
 import { subscribe } from '../subscriptions/feeds.ts';
 import { newUser } from '../support/api.ts';
+import { oauthClient, PASSWORD, REDIRECT_URI } from '../support/form-browser.ts';
 import { reserver } from '../support/lab.ts';
 import { device, openShop } from '../support/licensing.ts';
-import { oauthClient, PASSWORD, REDIRECT_URI } from '../support/sign-in.ts';
 import { openSite } from './site.ts';
 
 const VALUES_KEPT = 3;

@@ -1,8 +1,9 @@
 import { createLocalJWKSet, jwtVerify } from 'jose';
 import t from 'tap';
 import { apiAs } from '../support/api.ts';
+import { approve, formBrowser, USUAL_SCOPE } from '../support/form-browser.ts';
 import { startServer } from '../support/server.ts';
-import { approve, formBrowser, serverWithUser, USUAL_SCOPE } from '../support/sign-in.ts';
+import { serverWithUser } from '../support/sign-in.ts';
 
 const getJson = async (url, headers = {}) => (await fetch(url, { headers })).json();
 

@@ -2,8 +2,9 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
+import { approve, formBrowser } from '../support/form-browser.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';
-import { approve, formBrowser, serverWithUser } from '../support/sign-in.ts';
+import { serverWithUser } from '../support/sign-in.ts';
 
 async function startLogin(t, args = []) {
   const server = await serverWithUser(t, { role: 'member', workers: false });

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
-import { formBrowser, PASSWORD, serverWithUser } from '../support/sign-in.ts';
+import { formBrowser, PASSWORD } from '../support/form-browser.ts';
+import { serverWithUser } from '../support/sign-in.ts';
 
 const NEW_PASSWORD = { password: 'a new password', repeated: 'a new password' };
 

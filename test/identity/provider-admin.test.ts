@@ -1,9 +1,9 @@
 import t from 'tap';
 import { runCli } from '../support/cli.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
+import { formBrowser } from '../support/form-browser.ts';
 import { CLIENT_SECRET, declareProvider } from '../support/provider.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';
-import { formBrowser } from '../support/sign-in.ts';
 
 /** A provider that runs, and that Leasehold does not know yet. */
 async function undeclared(t) {

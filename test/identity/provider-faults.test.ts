@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { exportJWK, generateKeyPair } from 'jose';
 import t from 'tap';
+import { formBrowser } from '../support/form-browser.ts';
 import { CLIENT_SECRET, declareProvider } from '../support/provider.ts';
 import { startServer } from '../support/server.ts';
-import { formBrowser } from '../support/sign-in.ts';
 
 const DISCOVERY = '/.well-known/openid-configuration';
 const FAILED = { status: 400, text: /Acme could not be reached, or its answer could not be used/ };

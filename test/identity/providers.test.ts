@@ -1,7 +1,8 @@
 import t from 'tap';
+import { approve, formBrowser } from '../support/form-browser.ts';
 import { lockWaiters } from '../support/locks.ts';
 import { CLIENT_SECRET, declareProvider } from '../support/provider.ts';
-import { approve, formBrowser, serverWithUser, signInAsCli } from '../support/sign-in.ts';
+import { serverWithUser, signInAsCli } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 async function world(t, fields = {}) {

@@ -1,6 +1,7 @@
 import t from 'tap';
+import { formBrowser } from '../support/form-browser.ts';
 import { lockWaiters } from '../support/locks.ts';
-import { formBrowser, serverWithUser } from '../support/sign-in.ts';
+import { serverWithUser } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 /** Makes two requests reach the user's row in the order given, each having done its checks before either commits. */

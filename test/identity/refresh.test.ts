@@ -1,5 +1,6 @@
 import t from 'tap';
-import { oauthClient, REDIRECT_URI, serverWithUser } from '../support/sign-in.ts';
+import { oauthClient, REDIRECT_URI } from '../support/form-browser.ts';
+import { serverWithUser } from '../support/sign-in.ts';
 
 const DAY = 86_400;
 const REFUSED = { status: 400, error: 'invalid_grant' };

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { apiAs } from '../support/api.ts';
-import { formBrowser, PASSWORD, serverWithUser, signInAsCli } from '../support/sign-in.ts';
+import { formBrowser, PASSWORD } from '../support/form-browser.ts';
+import { serverWithUser, signInAsCli } from '../support/sign-in.ts';
 import { until } from '../support/until.ts';
 
 async function signedIn(t) {

@@ -1,6 +1,6 @@
 /** The console as a signed-in person has it: over plain HTTP, or in Chromium. */
 import { fillSignIn, openPage } from './browser.ts';
-import { formBrowser, PASSWORD } from './sign-in.ts';
+import { formBrowser, PASSWORD } from './form-browser.ts';
 
 /** Gives a password to a user who exists (`{ user_id }`) or makes one (`{ name, role }`). */
 async function withPassword({ admin }, { user_id = undefined, name = undefined, role = 'admin' }) {

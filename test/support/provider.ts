@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
-import { formBrowser } from './sign-in.ts';
+import { formBrowser } from './form-browser.ts';
 
 export const CLIENT_SECRET = 'the-secret-that-leasehold-was-given';
 

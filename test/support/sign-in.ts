@@ -2,8 +2,6 @@ import { apiAs } from './api.ts';
 import { approve, oauthClient, PASSWORD, REDIRECT_URI } from './form-browser.ts';
 import { startServer } from './server.ts';
 
-export * from './form-browser.ts';
-
 /** Signs in as `leasehold login` does, and resolves to the API as that user. */
 export async function signInAsCli(url, user, scope, browser?) {
   const { post } = oauthClient(url, 'leasehold-cli');
