@@ -1,9 +1,9 @@
-/** The largest pool as it fills, churns and stays full, and what a signed proof adds to a heartbeat. */
+/** The largest pool as it fills, churns and stays full, what a signed proof adds to a heartbeat, and fence checks. */
 import { randomUUID } from 'node:crypto';
 import { type Bench, check } from './harness/bench.ts';
 import { flatOut, type Workload } from './harness/load.ts';
 import { seat, seedSeats } from './harness/seats.ts';
-import { startLeasehold } from './harness/servers.ts';
+import { ADMIN_TOKEN, startLeasehold } from './harness/servers.ts';
 import { openHttp } from './harness/wire.ts';
 
 const CONNECTIONS = 64;
@@ -54,6 +54,13 @@ export default async function pools(bench: Bench): Promise<void> {
       const answer = await send('heartbeat', { ...ownLease, nonce });
       check(answer.data && Boolean(answer.data.proof) === Boolean(nonce), answer);
     });
+  const fenceCheck: Workload = async (connection) => {
+    const { post, close } = await openHttp(port);
+    const body = JSON.stringify({ authorization_id: seat(connection).authorization_id, generation: 1 });
+    const ask = (): Promise<{ data?: { valid: boolean } }> =>
+      post('/api/v1/fence/check', body, `authorization: Bearer ${ADMIN_TOKEN}\r\n`);
+    return { step: () => ask().then((answer) => check(answer.data?.valid, answer)), close };
+  };
 
   const rows: Record<string, string | number>[] = [];
   async function measure(work: string, workload: Workload): Promise<void> {
@@ -64,6 +71,7 @@ export default async function pools(bench: Bench): Promise<void> {
   }
   await measure('Heartbeat', heartbeat());
   await measure('Heartbeat with a proof', heartbeat(randomUUID()));
+  await measure('Fence check', fenceCheck);
   await measure('Acquire and release, in an empty pool', cycle);
   await fill(seats * 0.9);
   await measure('Acquire and release, with nine seats in ten held', cycle);

@@ -50,8 +50,8 @@ export async function openServices({
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const db = new Database({ url, log, connections: 10 });
-  // Seats have one batcher, and pools another.
-  const batchDb = new Database({ url, log, connections: 2 * MAX_BATCHES_IN_FLIGHT, indexPlansOnly: true });
+  // Seats, pools and fence checks have a batcher each.
+  const batchDb = new Database({ url, log, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlansOnly: true });
   const jobDb = new Database({ url, log, connections: 5, indexPlansOnly: true });
   const queue = await openQueue(url, log, workers);
   const wakeups = await openWakeups(settings, db, log);

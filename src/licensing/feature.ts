@@ -2,6 +2,7 @@ import type { Feature } from '../http/operation.ts';
 import type { Callers } from '../identity/callers.ts';
 import type { Services } from '../services.ts';
 import { customerOperations } from './customer-routes.ts';
+import { fenceCheck } from './fence-check.ts';
 import { openPoolDesk } from './pools/desk.ts';
 import { poolOperations } from './pools/routes.ts';
 import { productOperations } from './product-routes.ts';
@@ -18,6 +19,7 @@ export function licensing(services: Services, callers: Callers): Feature {
     operations: [
       ...customerOperations(services),
       ...seatOperations(desk, openPoolDesk(services, callers), new WaitingRoom(services, desk), new Notary(services)),
+      fenceCheck(services, callers),
       ...productOperations,
       ...salesOperations(services),
       ...poolOperations(services),

@@ -1,14 +1,13 @@
 import type { Lease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
-import type { Caller } from '../../http/caller.ts';
-import { readLeases } from '../../leases/rows.ts';
-import { rfc3339 } from '../../time.ts';
 import { readRights } from './rights.ts';
 
+// Subqueries, not joins, which leaves the planner no way in but the seat's id.
 const READ_ENABLED = prepared(`
-  select a.id from authorizations a join users u on u.id = a.user_id join applications p on p.id = a.application_id
-  where a.id = any($1) and not u.disabled and not p.disabled`);
+  select id from authorizations a
+  where id = any($1) and (select not disabled from users where id = a.user_id)
+    and (select not disabled from applications where id = a.application_id)`);
 
 /** Whether a generation of a seat may act now. Given an application, the seat must also be that application's. */
 export type SeatFence = (lease: Lease, generation: number, applicationId?: string | null) => boolean;
@@ -26,18 +25,4 @@ export async function readSeatFence(sql: Sql, authorizationIds: string[]): Promi
       return false;
     return !decide(lease, { type: 'fence', generation, now: right.now }).refusal;
   };
-}
-
-export async function checkFence(
-  sql: Sql,
-  caller: Caller,
-  { authorization_id, generation }: { authorization_id: string; generation: number },
-): Promise<{ valid: boolean; expires_at: string | null }> {
-  const [leases, passes] = await Promise.all([
-    readLeases(sql, [authorization_id]),
-    readSeatFence(sql, [authorization_id]),
-  ]);
-  const lease = leases.get(authorization_id);
-  if (!lease || !passes(lease, generation, caller.applicationId)) return { valid: false, expires_at: null };
-  return { valid: true, expires_at: rfc3339(lease.expiresAt) };
 }

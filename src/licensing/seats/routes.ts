@@ -1,13 +1,12 @@
 import Type from 'typebox';
 import { type Operation, operation } from '../../http/operation.ts';
-import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { Id } from '../../http/schemas.ts';
 import { type RefusalCode, refuse } from '../../refusals.ts';
 import type { PoolDesk } from '../pools/desk.ts';
 import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SeatDesk } from './desk.ts';
-import { checkFence } from './fence.ts';
 import type { Notary } from './proofs.ts';
-import { Attempt, Challenge, Claim, Generation, type PoolAttempt, Target } from './requests.ts';
+import { Attempt, Challenge, Claim, type PoolAttempt, Target } from './requests.ts';
 import { MAX_WAIT_SECONDS, type WaitingRoom } from './waiting.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
@@ -103,15 +102,5 @@ export const seatOperations = (
     answer: TransferAnswer,
     refusals: SEAT_REFUSALS,
     serve: (call) => desk(call, { kind: 'transfer', body: call.body }),
-  }),
-  operation({
-    method: 'POST',
-    path: '/fence/check',
-    summary: 'Ask whether a generation of a seat may act now',
-    scopes: ['fence:check'],
-    body: Strict({ authorization_id: Id, generation: Generation }),
-    answer: Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) }),
-    handlesRepeats: true,
-    run: (tx, caller, { body }) => checkFence(tx, caller, body),
   }),
 ];

@@ -1,0 +1,56 @@
+/** A vendor's backend asks this for every request that it serves, so checks that arrive together share a transaction. */
+import Type, { type Static } from 'typebox';
+import { Batcher } from '../db/batcher.ts';
+import { LOCK_WAIT_MS } from '../db/database.ts';
+import type { Sql } from '../db/sql.ts';
+import { type Call, type Operation, operation } from '../http/operation.ts';
+import { Id, Nullable, Strict, Time } from '../http/schemas.ts';
+import { admit, type Callers } from '../identity/callers.ts';
+import { readLeases } from '../leases/rows.ts';
+import { isRefusal, type Outcome } from '../refusals.ts';
+import type { Services } from '../services.ts';
+import { rfc3339 } from '../time.ts';
+import { MAX_BATCH, MAX_PENDING } from './seats/desk.ts';
+import { readSeatFence } from './seats/fence.ts';
+import { Generation } from './seats/requests.ts';
+
+const Question = Strict({ authorization_id: Id, generation: Generation });
+const Verdict = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) });
+
+type Check = Call<string, Static<typeof Question>>;
+type Answer = Outcome<Static<typeof Verdict>>;
+
+async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<Answer[]> {
+  const keys = checks.map(({ body }) => body.authorization_id);
+  const [callers, leases, passes] = await Promise.all([
+    identity.read(sql, [...new Set(checks.map(({ tokenHash }) => tokenHash))]),
+    readLeases(sql, keys),
+    readSeatFence(sql, keys),
+  ]);
+  return checks.map(({ tokenHash, access, body }) => {
+    const caller = admit(callers.get(tokenHash), access);
+    if (isRefusal(caller)) return caller;
+    const lease = leases.get(body.authorization_id);
+    if (!lease || !passes(lease, body.generation, caller.applicationId)) return { valid: false, expires_at: null };
+    return { valid: true, expires_at: rfc3339(lease.expiresAt) };
+  });
+}
+
+export function fenceCheck({ batchDb }: Services, callers: Callers): Operation {
+  const batcher = new Batcher<Check, Answer>({
+    maxBatch: MAX_BATCH,
+    maxPending: MAX_PENDING,
+    maxLockWaitMs: LOCK_WAIT_MS,
+    run: (checks) => batchDb.transaction((tx) => answerAll(tx, callers, checks)),
+  });
+  return operation({
+    method: 'POST',
+    path: '/fence/check',
+    summary: 'Ask whether a generation of a seat may act now',
+    scopes: ['fence:check'],
+    body: Question,
+    answer: Verdict,
+    handlesRepeats: true,
+    serve: (call) => batcher.submit(call),
+  });
+}
