@@ -3,12 +3,22 @@ create table pools (
   id id primary key default new_id('pool'),
   product_id id not null references products,
   name text not null,
+  -- How many of its authorizations are active.
+  seats integer not null default 0,
   expires_at timestamptz,
   -- The search for a free seat goes on from here, so it does not pass the same held seats for every grant.
   last_seat_id id not null default '',
-  created_at timestamptz not null default leasehold_now()
+  created_at timestamptz not null default leasehold_now(),
+  -- The row stays, since its seats are permanent.
+  deleted boolean not null default false,
+  constraint deleted_has_no_seats check (not deleted or seats = 0)
 );
 create index on pools (product_id, id);
+
+-- A pool's seats are numbered from 1, so that their rows lie together in every index.
+create function seat_id(pool text, number integer) returns text
+  language sql immutable
+  return 'auth_' || substr(pool, length('pool_') + 1) || lpad(number::text, 5, '0');
 
 create table pool_members (
   pool_id id not null references pools,

@@ -5,7 +5,7 @@ import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { lockLeases } from '../leases/rows.ts';
-import { type Outcome, refuse } from '../refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { announce } from '../webhooks/announce.ts';
 import { foldCode, TypedCode } from './code-format.ts';
@@ -70,4 +70,11 @@ export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[]
   announce(tx, 'authorization.revoked', ids, { status });
   tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
   if (status !== 'active') revokeSeats(tx, wakeups, [...leases.values()]);
+}
+
+/** For a change that a pool's seats take only together, through their pool. */
+export async function findUnpooled(sql: Sql, id: string, verb: string): Promise<Outcome<Authorization>> {
+  const found = await findAuthorization(sql, id);
+  if (isRefusal(found) || !found.pool_id) return found;
+  return refuse('invalid_request', { detail: "This is a pool's seat.", fix: `${verb} ${found.pool_id} instead.` });
 }

@@ -4,7 +4,7 @@ import { DEFAULT_PAGE_SIZE, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { listOwnPools, type PoolEntitlement } from './pools/pools.ts';
+import { listPoolEntitlements, type PoolEntitlement } from './pools/pools.ts';
 import { AuthType, OPTIONS } from './products.ts';
 
 export const STORED_STATUSES = ['active', 'disabled', 'cancelled', 'refunded'] as const;
@@ -48,7 +48,7 @@ export async function listEntitlements(
 ): Promise<{ pools: PoolEntitlement[]; authorizations: Entitlement[]; next_cursor: string | null }> {
   const where = { 'a.user_id = ? and a.pool_id is null': caller.userId, 'a.application_id = ?': caller.applicationId };
   const [{ rows: pools, next_cursor: morePools }, own] = await Promise.all([
-    listOwnPools(sql, caller, page),
+    listPoolEntitlements(sql, caller, page),
     readPage<Entitlement>(sql, { select: SELECT, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page),
   ]);
   const authorizations = own.rows.slice(0, (page.limit ?? DEFAULT_PAGE_SIZE) - pools.length);

@@ -3,7 +3,7 @@ import Type from 'typebox';
 import type { Transaction } from '../db/transaction.ts';
 import { Strict } from '../http/schemas.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { type Authorization, findAuthorization } from './authorizations.ts';
+import { type Authorization, findAuthorization, findUnpooled } from './authorizations.ts';
 import { findPool, type Pool } from './pools/pools.ts';
 import { MAX_DAYS } from './products.ts';
 
@@ -25,11 +25,8 @@ function addDays(tx: Transaction, table: 'authorizations' | 'pools', id: string,
 }
 
 export async function extendAuthorization(tx: Transaction, id: string, days: number): Promise<Outcome<Authorization>> {
-  const found = await findAuthorization(tx, id);
+  const found = await findUnpooled(tx, id, 'Extend');
   if (isRefusal(found)) return found;
-  if (found.pool_id) {
-    return refuse('invalid_request', { detail: "This is a pool's seat.", fix: `Extend ${found.pool_id} instead.` });
-  }
   if (found.perpetual) return refuse('invalid_request', { detail: 'This authorization has no end.' });
   addDays(tx, 'authorizations', id, days);
   return findAuthorization(tx, id);

@@ -2,11 +2,13 @@ import Type from 'typebox';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { isRefusal } from '../refusals.ts';
 import type { Services } from '../services.ts';
 import {
   Authorization,
   AuthorizationFilter,
   findAuthorization,
+  findUnpooled,
   listAuthorizations,
   setStatus,
 } from './authorizations.ts';
@@ -83,6 +85,8 @@ export const salesOperations = ({ wakeups }: Services): Operation[] => [
     answer: Authorization,
     refusals: ['authorization_not_found'],
     async run(tx, _, { params, body }) {
+      const found = await findUnpooled(tx, params.id, 'Resize');
+      if (isRefusal(found)) return found;
       await setStatus(tx, wakeups, [params.id], body.status);
       return findAuthorization(tx, params.id);
     },

@@ -93,7 +93,7 @@ t.test("a pool's seat names its devices, though it binds none, and its members s
   const staff = await consoleAs(server);
   t.match(await staff.words(`/console/authorizations/${authorization_id}`), 'Shared iMac holds the seat');
   t.match(await staff.words('/console'), 'Shared iMac');
-  t.match(await (await consoleAs(server, customer)).words('/account'), 'Studio active 1 of 1');
+  t.match(await (await consoleAs(server, customer)).words('/account'), 'Studio active 0 of 1');
 });
 
 t.test("a pool's seat is not shown as its last member's licence, and its pool is found by id", async (t) => {

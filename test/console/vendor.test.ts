@@ -7,7 +7,7 @@ const server = await startServer(t);
 const { admin } = server;
 const browser = await consoleAs(server);
 
-t.test('an admin makes a pool, adds members, sees who holds a seat, resizes, extends and removes', async (t) => {
+t.test('an admin makes a pool, adds members, sees who holds a seat, resizes, extends and deletes', async (t) => {
   const shop = await openShop(admin, { duration_days: 30 });
   const [first] = await Promise.all([shop.newCustomer('member-1'), shop.newCustomer('member-2')]);
   await browser.act('/console/pools', 'create', { product_id: shop.product_id, name: '<b>Studio', seats: '2' });
@@ -29,6 +29,10 @@ t.test('an admin makes a pool, adds members, sees who holds a seat, resizes, ext
   const changed = await pool();
   t.match(changed, { name: 'Studio', seats: 5, members: 1 });
   t.equal(Date.parse(changed.expires_at) - Date.parse(made.expires_at), 10 * 86_400_000);
+
+  const [seat] = (await admin.get(`/admin/pools/${made.pool_id}/seats`)).seats;
+  t.match(wordsOf(await browser.act(path, 'delete')), /The pool is deleted.* No pools yet/);
+  t.match(await browser.words(`/console/authorizations/${seat.authorization_id}`), 'A deleted pool');
 });
 
 t.test('an admin rotates the proof key, and can retire only the older one', async (t) => {

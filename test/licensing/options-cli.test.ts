@@ -24,6 +24,8 @@ t.test('a vendor runs pools, extensions and proof keys from the command line', a
   const { authorization_id } = await shop.sell();
   const { expires_at } = await json(`authorization extend ${authorization_id} --days 5`);
   t.has(await json('pool extend Lab --days 5'), { expires_at });
+  t.has(await run('pool delete Lab'), { code: 0 });
+  t.match((await run('pool show Lab')).stderr, 'No pool is named');
 
   const [old] = (await admin.get('/admin/proof-keys')).keys;
   const made = await json('proof-key rotate');

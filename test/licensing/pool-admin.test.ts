@@ -64,6 +64,62 @@ t.test('free seats are removed first, and adding seats back lets no more instanc
   t.has(await carol.tryAcquire(), { error: 'authorization_inactive' });
 });
 
+t.test('the holder of a removed seat can release it, and then it is free when it comes back', async (t) => {
+  const { admin, alice, bob, pool } = await team(t, 1);
+  const lease = await alice.acquire();
+  await admin.patch(pool, { seats: 0 });
+  t.has(await bob.tryRelease(lease), { error: 'lease_stale' });
+  t.has(await alice.tryRelease({ ...lease, generation: 2 }), { error: 'lease_stale' });
+  t.has(await alice.release(lease), { status: 'released' });
+  t.has(await admin.patch(pool, { seats: 1 }), { seats_in_use: 0 });
+  t.has(await bob.acquire(), { generation: 2 });
+});
+
+t.test("a seat's status cannot be changed apart from its pool", async (t) => {
+  const { admin, alice, pool, pool_id } = await team(t, 1);
+  const lease = await alice.acquire();
+  const change = (status) => admin.send('PATCH', `/admin/authorizations/${lease.authorization_id}`, { status });
+  t.match(await change('disabled'), { status: 400, fix: pool_id });
+  t.has(await alice.tryHeartbeat(lease), { status: 200 });
+  await admin.patch(pool, { seats: 0 });
+  t.has(await change('active'), { status: 400 });
+  t.has(await alice.tryAcquire(), { error: 'authorization_inactive' });
+});
+
+t.test('a deleted pool is gone for everyone, and its open windows stay until they are released', async (t) => {
+  const { admin, alice, bob, pool, passesFence } = await team(t, 1, { duration_days: 1 });
+  const lease = await alice.acquire();
+  const waiting = bob.tryAcquire({ wait_seconds: 25 });
+  await admin.delete(pool);
+  t.has(await waiting, { error: 'pool_not_found' });
+  t.has(await alice.tryHeartbeat(lease), { error: 'authorization_inactive' });
+  t.notOk(await passesFence(lease));
+  t.same((await alice.get('/auth/entitlements')).pools, []);
+  t.same((await admin.get('/admin/pools')).pools, []);
+  for (const [method, path, body] of [
+    ['GET', ''],
+    ['GET', '/seats'],
+    ['DELETE', ''],
+    ['PATCH', '', { seats: 1 }],
+    ['POST', '/extend', { days: 1 }],
+    ['POST', '/members', { member_ids: [bob.user_id] }],
+  ]) {
+    t.has(await admin.send(method, pool + path, body), { error: 'pool_not_found' });
+  }
+
+  const seat = () => admin.get(`/admin/authorizations/${lease.authorization_id}`);
+  t.has(await seat(), { status: 'cancelled', held_until: lease.expires_at });
+  await alice.release(lease);
+  t.has(await seat(), { held_until: null });
+});
+
+t.test("a reservation's key that sorts among a pool's seats is not taken for one", async (t) => {
+  const { database, alice, bob } = await team(t, 1);
+  const lease = await alice.acquire();
+  await database.sql('insert into leases (key) values ($1)', [`${lease.authorization_id}/bed`]);
+  t.has(await bob.tryAcquire(), { error: 'lease_conflict', retry_after: lease.expires_at });
+});
+
 t.test("a timed pool's leases end with it, and extending it brings it back", async (t) => {
   const { admin, clock, alice, pool } = await team(t, 1, { duration_days: 1, max_borrow_seconds: 200_000 });
   const { expires_at } = await admin.get(pool);

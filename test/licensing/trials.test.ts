@@ -25,6 +25,16 @@ t.test('a user has one trial, however often and from wherever they ask', async (
   t.has(await start(customer, await openShop(admin, { trial_days: 14 })), { error: 'product_not_found' });
 });
 
+t.test('a product offers a trial of a year at most', async (t) => {
+  const { admin, shop, customer } = await licensedPair(t, { trial_days: 365 });
+  for (const trial_days of [366, -1, 1.5]) {
+    const refused = await admin.send('PATCH', `/admin/products/${shop.product_id}`, { trial_days });
+    t.match(refused, { status: 400, detail: /trial_days/ });
+  }
+  const { data: trial } = await start(customer, shop);
+  t.equal(Date.parse(trial.expires_at) - Date.parse(trial.starts_at), 365 * DAY_MS);
+});
+
 t.test('a device starts one trial, even when raced and after its user is deleted', async (t) => {
   const { admin, shop } = await licensedPair(t, { trial_days: 14 });
   const users = await Promise.all(Array.from({ length: 5 }, () => shop.newCustomer()));

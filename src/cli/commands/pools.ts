@@ -82,6 +82,9 @@ export function addPoolCommands(pool: Command): void {
       .requiredOption('--days <days>', 'how many', wholeNumber),
     async (call) => call.api.call('POST', `${await poolPath(call)}/extend`, { body: { days: call.options.days } }),
   );
+  callsApi(pool.command('delete <pool>').description('delete it, and revoke its leases'), async (call) =>
+    call.api.call('DELETE', await poolPath(call)),
+  );
   listsWhole(pool.command('seats <pool>').description('list its seats, and who holds them'), [
     'authorization_id',
     'generation',

@@ -1,10 +1,10 @@
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Binding } from '../../licensing/bindings.ts';
-import type { Pool } from '../../licensing/pools/pools.ts';
+import type { OwnPool } from '../../licensing/pools/pools.ts';
 import { isRefusal, refuse } from '../../refusals.ts';
 import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
+import { badge, count, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
 import { day, relative } from '../shell/times.ts';
 import type { Licence } from './operations.ts';
@@ -48,14 +48,14 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
 }
 
 async function poolPanel(page: Page): Promise<Html | undefined> {
-  const pools = await page.list<Pool>('GET /console/own-pools', 'pools', {}, 'pools');
+  const pools = await page.list<OwnPool>('GET /console/own-pools', 'pools', {}, 'pools');
   if (pools.rows.length === 0) return undefined;
   const list = table(
     pools,
     {
       Pool: ({ name }) => html`<strong>${name}</strong>`,
       Status: ({ status }) => badge(status),
-      'Seats in use': ({ seats_in_use, seats }) => `${seats_in_use} of ${seats}`,
+      'Free seats': ({ seats_free, seats }) => `${count(seats_free)} of ${count(seats)}`,
       Ends: ({ expires_at }) => (expires_at ? day(expires_at) : 'Never'),
     },
     empty('None'),

@@ -10,7 +10,7 @@ import { findUser } from '../../identity/users.ts';
 import { activate } from '../../licensing/activation.ts';
 import { foldCode, TypedCode } from '../../licensing/code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
-import { listPools, Pool } from '../../licensing/pools/pools.ts';
+import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
 import { refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 
@@ -78,8 +78,8 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     summary: 'List the pools of which you are a member',
     scopes: ['license:read'],
     query: Strict(PAGING),
-    answer: Type.Object({ pools: Type.Array(Pool), next_cursor }),
-    run: async (tx, { userId }, { query }) => named('pools', await listPools(tx, { ...query, user_id: userId })),
+    answer: Type.Object({ pools: Type.Array(OwnPool), next_cursor }),
+    run: async (tx, { userId }, { query }) => named('pools', await listOwnPools(tx, userId, query)),
   }),
   operation({
     method: 'GET',

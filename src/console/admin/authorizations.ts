@@ -1,7 +1,9 @@
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { Authorization } from '../../licensing/authorizations.ts';
 import { STORED_STATUSES } from '../../licensing/entitlements.ts';
+import type { Pool } from '../../licensing/pools/pools.ts';
 import type { Timeline } from '../../licensing/timeline.ts';
+import { isRefusal } from '../../refusals.ts';
 import { choicesOf } from '../shell/controls.ts';
 import { dialog, filters } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
@@ -67,6 +69,11 @@ async function findDisabled(
   return !pool_id && (user_id === null || (await isDisabled('users', user_id))) ? 'user' : undefined;
 }
 
+async function poolLink(page: Page, id: string): Promise<Content> {
+  const pool = await page.call<Pool>('GET /admin/pools/:id', { params: { id } });
+  return isRefusal(pool) ? 'A deleted pool' : link(path`/console/pools/${id}`, pool.name);
+}
+
 async function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Promise<Content> {
   const isBlank = timeline.holds.length + timeline.events.length === 0;
   const body = isBlank
@@ -94,7 +101,7 @@ async function showOne(page: Page): Promise<Screen> {
     Order: orderLink(authorization.order_id),
     Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
     [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
-    Pool: pool_id !== null && link(path`/console/pools/${pool_id}`, code(pool_id)),
+    Pool: pool_id !== null && (await poolLink(page, pool_id)),
     'Authorization id': code(authorization.authorization_id),
   });
   return {

@@ -7,6 +7,7 @@ import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
 import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import { OPTIONS } from '../products.ts';
+import { IS_HELD, isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
 export const PoolEntitlement = Type.Object({
   pool_id: Id,
@@ -29,22 +30,28 @@ export const Pool = Type.Object({
 });
 export type Pool = Static<typeof Pool>;
 
+/** A member is told how many seats are free, which acquiring would tell them too, and nothing about who holds the rest. */
+export const OwnPool = Type.Object({ ...PoolEntitlement.properties, seats_free: Type.Integer() });
+export type OwnPool = Static<typeof OwnPool>;
+
 export const PoolFilter = Type.Partial(Type.Object({ product_id: Id, user_id: Id, name: Name }));
 
 const ENTITLEMENT_FIELDS = `
-  p.id as pool_id, p.name, product.application_id, p.product_id, counted.seats,
-  case when p.expires_at <= (select leasehold_now()) then 'expired' when counted.seats = 0 then 'disabled' else 'active' end
+  p.id as pool_id, p.name, product.application_id, p.product_id, p.seats,
+  case when p.expires_at <= (select leasehold_now()) then 'expired' when p.seats = 0 then 'disabled' else 'active' end
     as status,
   p.expires_at, product.features, product.max_borrow_seconds`;
-const FROM = `
-  from pools p join products product on product.id = p.product_id,
-    lateral (select count(*) as seats from authorizations where pool_id = p.id and status = 'active') counted`;
+const FROM = 'from pools p join products product on product.id = p.product_id and not p.deleted';
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,
-    (select count(*) from authorizations a join leases l on l.key = a.id
-     where a.pool_id = p.id and not l.released and l.expires_at > (select leasehold_now())) as seats_in_use
+    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_HELD}) as seats_in_use
+  ${FROM}`;
+const SELECT_OWN = `
+  select ${ENTITLEMENT_FIELDS},
+    p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free
   ${FROM}`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
+const BY_ID = { orderBy: 'p.id', cursorField: 'pool_id' } as const;
 
 export async function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
   const [pool] = await sql.query<Pool>(`${SELECT} where p.id = $1`, [id]);
@@ -53,17 +60,25 @@ export async function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
 
 export function listPools(sql: Sql, filter: PageRequest & Static<typeof PoolFilter>): Promise<Page<Pool>> {
   const where = { 'p.product_id = ?': filter.product_id, 'p.name = ?': filter.name, [HAS_MEMBER]: filter.user_id };
-  return readPage<Pool>(sql, { select: SELECT, where, orderBy: 'p.id', cursorField: 'pool_id' }, filter);
+  return readPage<Pool>(sql, { select: SELECT, where, ...BY_ID }, filter);
 }
 
-export function listOwnPools(sql: Sql, caller: Caller, page: PageRequest): Promise<Page<PoolEntitlement>> {
+export function listPoolEntitlements(sql: Sql, caller: Caller, page: PageRequest): Promise<Page<PoolEntitlement>> {
   const where = { [HAS_MEMBER]: caller.userId, 'product.application_id = ?': caller.applicationId };
-  const select = `select ${ENTITLEMENT_FIELDS} ${FROM}`;
-  return readPage<PoolEntitlement>(sql, { select, where, orderBy: 'p.id', cursorField: 'pool_id' }, page);
+  return readPage<PoolEntitlement>(sql, { select: `select ${ENTITLEMENT_FIELDS} ${FROM}`, where, ...BY_ID }, page);
+}
+
+/** Those of every application. */
+export function listOwnPools(sql: Sql, userId: string, page: PageRequest): Promise<Page<OwnPool>> {
+  return readPage<OwnPool>(sql, { select: SELECT_OWN, where: { [HAS_MEMBER]: userId }, ...BY_ID }, page);
+}
+
+export async function refuseMissingPool(sql: Sql, id: string, lock = ''): Promise<Refusal | undefined> {
+  const found = await sql.query(`select from pools where id = $1 and not deleted ${lock}`, [id]);
+  return found.length > 0 ? undefined : refuse('pool_not_found');
 }
 
 /** Waits for the pool's grants in flight and keeps new ones out. Refuses if there is no such pool. */
-export async function lockPool(tx: Transaction, id: string): Promise<Refusal | undefined> {
-  const locked = await tx.query('select from pools where id = $1 for no key update', [id]);
-  return locked.length > 0 ? undefined : refuse('pool_not_found');
+export function lockPool(tx: Transaction, id: string): Promise<Refusal | undefined> {
+  return refuseMissingPool(tx, id, 'for no key update');
 }

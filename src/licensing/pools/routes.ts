@@ -1,13 +1,12 @@
 import Type from 'typebox';
 import { named } from '../../db/pages.ts';
 import { type Operation, operation } from '../../http/operation.ts';
-import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
-import { isRefusal } from '../../refusals.ts';
+import { Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Services } from '../../services.ts';
 import { Extension, extendPool } from '../extension.ts';
 import { addMembers, listMembers, Member, MemberIds, removeMember } from './members.ts';
-import { findPool, listPools, Pool, PoolFilter } from './pools.ts';
-import { createPool, listPoolSeats, NewPool, PoolChanges, PoolSeat, updatePool } from './seats.ts';
+import { findPool, listPools, Pool, PoolFilter, refuseMissingPool } from './pools.ts';
+import { createPool, deletePool, listPoolSeats, NewPool, PoolChanges, PoolSeat, updatePool } from './seats.ts';
 
 export const poolOperations = ({ wakeups }: Services): Operation[] => [
   operation({
@@ -49,6 +48,15 @@ export const poolOperations = ({ wakeups }: Services): Operation[] => [
     run: (tx, _, { params, body }) => updatePool(tx, wakeups, params.id, body),
   }),
   operation({
+    method: 'DELETE',
+    path: '/admin/pools/:id',
+    summary: 'Delete a pool, and revoke its leases. Open windows stay open',
+    scopes: ['admin'],
+    answer: Nothing,
+    refusals: ['pool_not_found'],
+    run: (tx, _, { params }) => deletePool(tx, wakeups, params.id),
+  }),
+  operation({
     method: 'POST',
     path: '/admin/pools/:id/extend',
     summary: 'Add days to a timed pool',
@@ -67,8 +75,11 @@ export const poolOperations = ({ wakeups }: Services): Operation[] => [
     answer: Type.Object({ seats: Type.Array(PoolSeat), next_cursor }),
     refusals: ['pool_not_found'],
     async run(tx, _, { params, query }) {
-      const [pool, page] = await Promise.all([findPool(tx, params.id), listPoolSeats(tx, params.id, query)]);
-      return isRefusal(pool) ? pool : named('seats', page);
+      const [missing, page] = await Promise.all([
+        refuseMissingPool(tx, params.id),
+        listPoolSeats(tx, params.id, query),
+      ]);
+      return missing ?? named('seats', page);
     },
   }),
   operation({
@@ -80,8 +91,8 @@ export const poolOperations = ({ wakeups }: Services): Operation[] => [
     answer: Type.Object({ members: Type.Array(Member), next_cursor }),
     refusals: ['pool_not_found'],
     async run(tx, _, { params, query }) {
-      const [pool, page] = await Promise.all([findPool(tx, params.id), listMembers(tx, params.id, query)]);
-      return isRefusal(pool) ? pool : named('members', page);
+      const [missing, page] = await Promise.all([refuseMissingPool(tx, params.id), listMembers(tx, params.id, query)]);
+      return missing ?? named('members', page);
     },
   }),
   operation({

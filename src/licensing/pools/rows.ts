@@ -4,6 +4,7 @@ import { columns, prepared, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { LEASE_FIELDS } from '../../leases/rows.ts';
 import { saveTombstones, type Tombstone } from '../seats/grants.ts';
+import { IS_HELD, isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
 export interface Applicant {
   readonly poolId: string;
@@ -44,30 +45,32 @@ const READ_STANDINGS = prepared(`
     ) pool on true
   order by asked.position`);
 
-// No index may cover a deadline, so this walks the seats: on from the one granted last, then round from the first.
+// On from the seat that was granted last, and then round from the first.
 const freeSeats = (side: '>' | '<='): string => `
-  select l.* from authorizations a join leases l on l.key = a.id
-  where a.pool_id = $1 and a.id ${side} (select last_seat_id from pools where id = $1) and a.status = 'active'
-    and (l.released or l.expires_at <= (select leasehold_now()))
-  order by a.id limit $2 for no key update skip locked`;
+  select l.* from leases l,
+    lateral (select from authorizations where id = l.key and status = 'active' for no key update skip locked) a
+  where ${isSeatOf('$1')} and l.key ${side} (select last_seat_id from pools where id = $1) and not (${IS_HELD})
+  order by l.key limit $2 for no key update of l skip locked`;
 const LOCK_FREE_SEATS = prepared(`
   with onward as (${freeSeats('>')}), again as (${freeSeats('<=')})
   select ${LEASE_FIELDS} from (table onward union all table again limit $2) free`);
 
 const READ_FIRST_FREE_AT = prepared(`
-  select min((select case when released then 0 else epoch_ms(expires_at) end from leases where key = a.id)) as at
-  from authorizations a where pool_id = $1 and status = 'active'`);
+  select epoch_ms(min(case when released then 'epoch' else expires_at end)) as at
+  from leases l where ${isPresentSeatOf('$1')}`);
 
 const WRITE_GRANTS = prepared(`
   insert into pool_grants (pool_id, instance_hash, authorization_id, device_name)
   select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])`);
 
+// By `ctid`, for the reason that leases/rows.ts gives.
 const HAND_OVER = prepared(`
   update authorizations a set user_id = new.user_id from unnest($1::text[], $2::text[]) new (id, user_id)
-  where a.id = new.id and a.user_id is distinct from new.user_id`);
+  where a.ctid = (select ctid from authorizations where id = new.id) and a.user_id is distinct from new.user_id`);
 
 const MOVE_ON = prepared(`
-  update pools set last_seat_id = new.seat from unnest($1::text[], $2::text[]) new (id, seat) where pools.id = new.id`);
+  update pools set last_seat_id = new.seat from unnest($1::text[], $2::text[]) new (id, seat)
+  where pools.ctid = (select ctid from pools where id = new.id)`);
 
 export async function lockFreePools(tx: Transaction, ids: string[]): Promise<Set<string>> {
   return new Set((await tx.query<{ id: string }>(LOCK_POOLS, [ids])).map(({ id }) => id));

@@ -1,4 +1,4 @@
-/** Making a pool, and changing how many seats it has. A seat is never deleted: a removed one is `cancelled`. */
+/** Making a pool, changing how many seats it has, and deleting it. A seat is never deleted: a removed one is `cancelled`. */
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
@@ -12,6 +12,7 @@ import { findProduct } from '../products.ts';
 import { Generation } from '../seats/requests.ts';
 import { addMembers, MemberIds } from './members.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
+import { IS_HELD } from './seat-keys.ts';
 
 const SeatCount = Type.Integer({ minimum: 0, maximum: 10_000 });
 
@@ -29,7 +30,7 @@ export const PoolSeat = Type.Object({
 export type PoolSeat = Static<typeof PoolSeat>;
 
 /** The deadline of the lease `l`, or null unless its window is open. */
-const HELD_UNTIL = 'case when not l.released and l.expires_at > (select leasehold_now()) then l.expires_at end';
+const HELD_UNTIL = `case when ${IS_HELD} then l.expires_at end`;
 
 /** The pool's seats, and the removed ones that somebody may still be running on. */
 export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Promise<Page<PoolSeat>> {
@@ -44,13 +45,13 @@ export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Prom
   return readPage<PoolSeat>(sql, { select, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page);
 }
 
-async function createSeats(tx: Transaction, poolId: string, count: number): Promise<void> {
+async function createSeats(tx: Transaction, poolId: string, first: number, last: number): Promise<void> {
   const seats = await tx.query<{ id: string }>(
-    `insert into authorizations (pool_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
-     select p.id, product.application_id, product.id, 'device', 0, p.created_at, p.expires_at
-     from pools p join products product on product.id = p.product_id, generate_series(1, $2) where p.id = $1
-     returning id`,
-    [poolId, count],
+    `insert into authorizations (id, pool_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
+     select seat_id(p.id, number), p.id, product.application_id, product.id, 'device', 0, p.created_at, p.expires_at
+     from pools p join products product on product.id = p.product_id, generate_series($2::int, $3) number
+     where p.id = $1 returning id`,
+    [poolId, first, last],
   );
   createLeases(
     tx,
@@ -72,7 +73,8 @@ async function resize(tx: Transaction, wakeups: Wakeups, poolId: string, wanted:
   const removed = seats.filter(({ active }) => !active).map(({ id }) => id);
   if (wanted < present.length) await setStatus(tx, wakeups, present.slice(wanted), 'cancelled');
   if (wanted > present.length) await setStatus(tx, wakeups, removed.slice(0, wanted - present.length), 'active');
-  if (wanted > seats.length) await createSeats(tx, poolId, wanted - seats.length);
+  if (wanted > seats.length) await createSeats(tx, poolId, seats.length + 1, wanted);
+  tx.send('update pools set seats = $2 where id = $1', [poolId, wanted]);
   tx.afterCommit(() => wakeups.publish(poolId));
 }
 
@@ -84,11 +86,11 @@ export async function createPool(tx: Transaction, fields: Static<typeof NewPool>
   }
   const { id } = await queryOne<{ id: string }>(
     tx,
-    `insert into pools (product_id, name, created_at, expires_at)
-     select $1, $2, now, now + make_interval(days => nullif($3, 0)) from leasehold_now() now returning id`,
-    [product.product_id, fields.name, product.duration_days],
+    `insert into pools (product_id, name, seats, created_at, expires_at)
+     select $1, $2, $4, now, now + make_interval(days => nullif($3, 0)) from leasehold_now() now returning id`,
+    [product.product_id, fields.name, product.duration_days, fields.seats],
   );
-  await createSeats(tx, id, fields.seats);
+  await createSeats(tx, id, 1, fields.seats);
   return addMembers(tx, id, fields.member_ids ?? []);
 }
 
@@ -103,4 +105,14 @@ export async function updatePool(
   if (name !== undefined) tx.send('update pools set name = $2 where id = $1', [id, name]);
   if (seats !== undefined) await resize(tx, wakeups, id, seats);
   return findPool(tx, id);
+}
+
+/** Its seats are removed as by a resize, and keep their timelines. Whoever holds one can still release it. */
+export async function deletePool(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
+  const missingPool = await lockPool(tx, id);
+  if (missingPool) return missingPool;
+  await resize(tx, wakeups, id, 0);
+  tx.send('delete from pool_members where pool_id = $1', [id]);
+  tx.send('update pools set deleted = true where id = $1', [id]);
+  return {};
 }

@@ -21,7 +21,7 @@ import { type SeatAnswer, seatAnswer } from './answers.ts';
 import { borrowSecondsOf, readBorrowLimits, refuseLongBorrow } from './borrowing.ts';
 import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
 import type { SeatRequest } from './requests.ts';
-import { checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
+import { checkOwnSeat, checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
 
 /**
  * A grant leaves the window open for the rest of its batch, because nobody knows its `lease_id` yet and time stands
@@ -96,7 +96,9 @@ export async function serveSeatBatch(
       if (isOwn && !isClaim) return refusePoolSeat();
       if (!isOwn && isClaim) foreignClaims.push({ index, poolId: found.poolId, userId: caller.userId });
     }
-    const right = checkUsableSeat(caller, found);
+    // A seat that was removed from its pool may come back, so its holder can still hand it in.
+    const check = request.kind === 'release' && found?.poolId ? checkOwnSeat : checkUsableSeat;
+    const right = check(caller, found);
     if (isRefusal(right)) return right;
     const lease = changed.get(key) ?? leases.get(key);
     if (!lease) return LOCKED;
