@@ -183,6 +183,21 @@ t.test('a browser that is signed out while it waits to remove a link removes not
   t.equal((await links()).length, 1);
 });
 
+t.test(
+  'a person whose link is removed while they arrive is a newcomer, and is not told that they are disabled',
+  async (t) => {
+    const { acme, database, links } = await world(t);
+    await acme.signIn('17');
+    const [before] = await links();
+    const commit = await database.hold('select from users for no key update; delete from provider_links');
+    const arriving = acme.signIn('17');
+    await until(async () => (await lockWaiters(database)) === 1);
+    await commit();
+    t.equal((await arriving).status, 200);
+    t.not((await links())[0]?.user_id ?? before.user_id, before.user_id);
+  },
+);
+
 t.test('a declaration is refused for the admin role or an unsafe issuer, and never shows its secret', async (t) => {
   const { acme, admin } = await world(t);
   const declare = (more) =>

@@ -46,7 +46,8 @@ async function accountOf(tx: Transaction, provider: StoredProvider, person: Pers
     tx.query('select from users where id = $1 and not disabled for no key update', [link.user_id]),
     findLink(tx, provider.provider_id, person),
   ]);
-  if (enabled.length === 0 || !stillLinked) return no('This account is disabled. Ask an administrator.');
+  if (!stillLinked) return admitNewcomer(tx, provider, person);
+  if (enabled.length === 0) return no('This account is disabled. Ask an administrator.');
   return { userId: link.user_id, linkId: link.link_id };
 }
 
