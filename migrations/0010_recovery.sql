@@ -14,15 +14,14 @@ create trigger recoveries_are_permanent before update or delete or truncate on r
 
 -- When the last loan that a recovery may have lost on a product ends. A later change of its limit does not move this.
 create table loan_holds (
-  product_id id primary key references products,
-  held_until timestamptz not null
+  product_id id not null references products,
+  recovered_at timestamptz not null,
+  held_until timestamptz not null,
+  primary key (product_id, recovered_at)
 );
 
--- When the last window that a recovery may have lost on this seat closes. Old rows and new ones both ask here.
-create function hold_end(seat id, recovery recoveries) returns timestamptz
-  language sql stable
-  return greatest((recovery).held_until, (
-    select held_until from authorizations a join loan_holds using (product_id) where a.id = seat));
+-- An imported code is older than its row, so a lost history may have had it too.
+alter table codes add imported boolean not null default false;
 
 -- Tells the database from a restored copy of it. Leasehold's backups leave the row out, and any other dump is
 -- restored into a new table, whose oid is most unlikely to be the same.

@@ -62,3 +62,14 @@ create table proof_keys (
   private_key jsonb not null,
   created_at timestamptz not null default leasehold_now()
 );
+
+-- When the last window that a recovery may have lost on a new seat closes. The lost history can have lent the seat only
+-- if it had the seat's code or pool. A trial has neither.
+create function hold_end(seat id, recovery recoveries) returns timestamptz
+  language sql stable
+  return greatest((recovery).held_until, (
+    select max(held_until) from authorizations a join loan_holds using (product_id)
+    where a.id = seat and not a.trial and recovered_at >= coalesce(
+      (select created_at from codes where authorization_id = seat and not imported),
+      (select created_at from pools where id = a.pool_id),
+      '-infinity')));

@@ -26,8 +26,9 @@ async function work(signal) {
   }
 }
 
-function onStatus({ state, until }) {
-  if (state === 'waiting') console.log(`In use until ${until.toLocaleTimeString()}. --take-over moves it here.`);
+function onStatus({ state, until, reason }) {
+  if (reason === 'recovery') console.log(`The licence server was restored. Wait until ${until.toLocaleString()}.`);
+  else if (state === 'waiting') console.log(`In use until ${until.toLocaleTimeString()}. --take-over moves it here.`);
   if (state === 'paused') console.log('Paused until the licence server answers.');
 }
 

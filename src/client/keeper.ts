@@ -11,7 +11,7 @@ import { Retries } from './retries.ts';
 export interface KeeperListener {
   /** `lease()` may have changed. */
   onChange(): void;
-  onWaiting(until: Date): void;
+  onWaiting(until: Date, reason?: 'recovery'): void;
   onProblem(problem: LeaseholdError): void;
 }
 
@@ -118,8 +118,9 @@ export class Keeper {
         return await this.#accept(await this.#persist(() => this.#permit.prove(send), signal));
       } catch (error) {
         if (!mayWait || !hasCode(error, 'lease_conflict')) throw error;
-        const { retry_after = '', server_time = '' } = error.body;
-        this.#listener.onWaiting(new Date(this.#clock.wallMs() + Date.parse(retry_after) - Date.parse(server_time)));
+        const { retry_after = '', server_time = '', reason } = error.body;
+        const until = new Date(this.#clock.wallMs() + Date.parse(retry_after) - Date.parse(server_time));
+        this.#listener.onWaiting(until, reason === 'recovery' ? reason : undefined);
         if (waiting) await this.#retries.pace(began, signal);
       }
     }

@@ -7,8 +7,11 @@ import type { Loan } from './loan.ts';
 
 export type SeatStatus =
   | { readonly state: 'connecting'; readonly problem?: LeaseholdError }
-  /** `until` is by this computer's clock. It moves on for as long as the holder renews. */
-  | { readonly state: 'waiting'; readonly until: Date }
+  /**
+   * `until` is by this computer's clock. It moves on for as long as the holder renews. With the reason `recovery` no holder
+   * is known, and a take-over does not help: the server's database was restored.
+   */
+  | { readonly state: 'waiting'; readonly until: Date; readonly reason?: 'recovery' }
   | { readonly state: 'held'; readonly generation: number }
   | { readonly state: 'paused'; readonly problem?: LeaseholdError }
   | { readonly state: 'ended'; readonly reason: LeaseholdError | undefined };
@@ -55,7 +58,7 @@ export class Seat {
     this.#shift.abort(PAUSED);
     this.#keeper = new Keeper(calls, loan, clock, {
       onChange: () => this.#review(),
-      onWaiting: (until) => this.#reportWaiting(until),
+      onWaiting: (until, reason) => this.#reportWaiting(until, reason),
       onProblem: (problem) => this.#reportProblem(problem),
     });
     this.ended = this.#run();
@@ -150,11 +153,11 @@ export class Seat {
     this.#end(CLOSED);
   }
 
-  #reportWaiting(until: Date): void {
+  #reportWaiting(until: Date, reason?: 'recovery'): void {
     const status = this.#status;
-    if (status.state !== 'waiting' || Math.abs(status.until.getTime() - until.getTime()) >= SAME_TIME_MS) {
-      this.#report({ state: 'waiting', until });
-    }
+    const known = status.state === 'waiting' && status.reason === reason;
+    if (known && Math.abs(status.until.getTime() - until.getTime()) < SAME_TIME_MS) return;
+    this.#report({ state: 'waiting', until, ...(reason && { reason }) });
   }
 
   /** While the seat is held, trouble with the network is nothing that the customer need hear of. */

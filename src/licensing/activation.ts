@@ -21,7 +21,7 @@ export async function createAuthorization(
   tx: Transaction,
   userId: string,
   productId: string,
-  trial?: { id: string; days: number },
+  { codeId, trial }: { codeId?: string; trial?: { id: string; days: number } },
 ): Promise<string> {
   const { id, auth_type } = await queryOne<{ id: string; auth_type: string }>(
     tx,
@@ -32,6 +32,8 @@ export async function createAuthorization(
      returning id, auth_type`,
     [userId, productId, trial?.id, trial?.days],
   );
+  // The code comes first, since it decides how long a recovery holds the new seat.
+  if (codeId) tx.send('update codes set authorization_id = $2 where id = $1', [codeId, id]);
   if (auth_type === 'device') createLeases(tx, [id]);
   return id;
 }
@@ -50,8 +52,7 @@ async function redeem(tx: Transaction, caller: Caller, code: LockedCode | undefi
   if (code.voided) return refuse('code_not_found', { reason: 'voided', detail: 'The order was refunded.' });
   if (code.authorization_id) return restore(tx, caller, code.authorization_id);
 
-  const authorizationId = await createAuthorization(tx, caller.userId, code.product_id);
-  tx.send('update codes set authorization_id = $2 where id = $1', [code.id, authorizationId]);
+  const authorizationId = await createAuthorization(tx, caller.userId, code.product_id, { codeId: code.id });
   announce(tx, 'authorization.activated', [authorizationId]);
   return readEntitlement(tx, authorizationId);
 }

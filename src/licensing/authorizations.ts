@@ -1,4 +1,5 @@
 /** Authorizations as an admin sees and changes them. */
+
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
@@ -10,6 +11,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 import { announce } from '../webhooks/announce.ts';
 import { foldCode, TypedCode } from './code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
+import { IS_HELD } from './pools/seat-keys.ts';
 import { revokeSeats } from './seats/revoke.ts';
 
 export const Authorization = Type.Object({
@@ -21,6 +23,7 @@ export const Authorization = Type.Object({
   order_id: Nullable(Name),
   generation: Nullable(Type.Integer({ description: "The seat's latest fencing token" })),
   held_until: Nullable(Time),
+  recovery_until: Nullable(Type.String({ ...Time, description: 'Until when a recovery keeps the seat from everyone' })),
 });
 export type Authorization = Static<typeof Authorization>;
 
@@ -28,9 +31,14 @@ export const AuthorizationFilter = Type.Partial(
   Type.Object({ user_id: Id, product_id: Id, order_id: Name, code: TypedCode, status: Entitlement.properties.status }),
 );
 
+/** Of the lease `l`. A window with no holder is a recovery's. */
+export const WINDOW_FIELDS: string = `
+  case when ${IS_HELD} and l.holder is not null then l.expires_at end as held_until,
+  case when ${IS_HELD} and l.holder is null then l.expires_at end as recovery_until`;
+
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, a.pool_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,
-    case when not l.released and l.expires_at > (select leasehold_now()) then l.expires_at end as held_until
+    ${WINDOW_FIELDS}
   from authorizations a
     left join users u on u.id = a.user_id
     left join codes c on c.authorization_id = a.id

@@ -38,7 +38,7 @@ export async function startTrial(
   ]);
   if (!own) return refuse(offered ? 'trial_already_used' : 'trial_not_offered');
   if (started.length > 0) {
-    await createAuthorization(tx, userId, product_id, { id: own.id, days: product.trial_days });
+    await createAuthorization(tx, userId, product_id, { trial: { id: own.id, days: product.trial_days } });
     announce(tx, 'authorization.activated', [own.id]);
   }
   return readEntitlement(tx, own.id);

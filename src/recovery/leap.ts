@@ -31,12 +31,12 @@ const RECORD = `
 
 const HOLD_LOANS = `
   insert into loan_holds
-  select id, at + make_interval(secs => max_borrow_seconds) from products, recoveries
-  where floor = $1 and max_borrow_seconds > 0
-  on conflict (product_id) do update set held_until = greatest(loan_holds.held_until, excluded.held_until)`;
+  select id, at, at + make_interval(secs => max_borrow_seconds) from products, recoveries
+  where floor = $1 and max_borrow_seconds > 0`;
 
 const READ_LENDING = `
-  select name, held_until from loan_holds join products on id = product_id where held_until > $1 order by held_until, name`;
+  select name, max(held_until) as held_until from loan_holds join products on id = product_id where held_until > $1
+  group by id order by 2, name`;
 
 // The hold is about to overwrite how each latest lease ended. As a grant would, it keeps that on a tombstone: one with
 // no device, which no instance's hash can match.
@@ -49,7 +49,8 @@ const KEEP_LAST_WINDOWS = `
 const HOLD_SEATS = `
   update leases set generation = floor, lease_id = null, holder = null, released = false, revoked = true,
     state = case when transfer_target is null then 'revoked' else 'transferPending' end,
-    expires_at = greatest(expires_at, hold_end(key, recoveries))
+    expires_at = greatest(expires_at, recoveries.held_until, (
+      select held_until from authorizations a join loan_holds using (product_id) where a.id = key and recovered_at = at))
   from recoveries where floor = $1 and key not like '%/%'`;
 
 // A key keeps its holder, who never sees the token and so carries on under the new one.

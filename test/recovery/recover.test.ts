@@ -3,7 +3,7 @@ import t from 'tap';
 import { restoreBackup } from '../../src/db/backup.ts';
 import { requireCurrentSchema } from '../../src/db/migrations/migrate.ts';
 import { backUp, recover, restore } from '../../src/recovery/recover.ts';
-import { apiAs, newUser } from '../support/api.ts';
+import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { accept, jobBecomes, skipBackoff, startExecutor } from '../support/executor.ts';
@@ -114,7 +114,6 @@ t.test('recovery refuses a running server and a clock that went back, and never 
 
 t.test('only the seats of a product that lends are held for as long as a loan', async (t) => {
   const { server, database, clock, customer, authorization_id } = await licensedPair(t, { max_borrow_seconds: 86_400 });
-  const lending = await openShop(server.admin, { max_borrow_seconds: 3600 });
   const plain = await (await openShop(server.admin)).sell();
   await server.stop();
   await until(() => recover(database.url, 600).catch(() => false));
@@ -124,18 +123,6 @@ t.test('only the seats of a product that lends are held for as long as a loan', 
     (Date.parse((await device(at(again, user), seat).tryAcquire()).retry_after) - now) / 1000;
   t.equal(await heldSeconds(customer, authorization_id), 86_400);
   t.equal(await heldSeconds(plain.customer, plain.authorization_id), 600);
-
-  await clock.advance(600);
-  const { codes } = await again.admin.post('/admin/codes', { product_id: lending.product_id, count: 1 });
-  const buyer = await newUser(
-    again.admin,
-    'buyer',
-    'customer',
-    ['license:read', 'license:activate'],
-    lending.application_id,
-  );
-  const activated = await buyer.post('/authorizations/activate', { code: codes[0] });
-  t.equal(await heldSeconds(buyer, activated.authorization_id), 3600);
 });
 
 t.test('keys and jobs after a restore', async (t) => {

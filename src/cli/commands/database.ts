@@ -65,6 +65,9 @@ async function runRecover({ from, longestTtl }: RecoverFlags): Promise<Recovery 
   return databaseUrl ? restore(databaseUrl, from, longestTtl) : restorePrivateCluster(dataDir, from, longestTtl);
 }
 
+const LENDING_NOTE =
+  'That includes unused and imported codes. Codes that you issue from now on, new pools and trials do not wait for loans.';
+
 function describeRecovery({
   seats,
   keys,
@@ -77,7 +80,10 @@ function describeRecovery({
     ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
     `fencing tokens raised: seats ${seats}, keys ${keys}`,
     `no seat is granted before: ${heldUntil}`,
-    ...lending.map((product) => `${product.name} lends its seats, so they are held until: ${product.heldUntil}`),
+    ...lending.map(
+      (product) => `${product.name} may have lent its seats, so they are held until: ${product.heldUntil}`,
+    ),
+    ...(lending.length > 0 ? [LENDING_NOTE] : []),
     `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
   ];

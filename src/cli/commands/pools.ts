@@ -91,6 +91,7 @@ export function addPoolCommands(pool: Command): void {
     'user_name',
     'device_name',
     'held_until',
+    'recovery_until',
   ]);
   listsWhole(pool.command('members <pool>').description('list its members'), ['user_id', 'user_name']);
   callsApi(pool.command('add <pool> <users...>').description('add members'), async (call) =>

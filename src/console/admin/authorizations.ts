@@ -22,6 +22,13 @@ export const orderLink = (id: string | null): Content => id && link(href('/conso
 const customerOf = ({ user_name, pool_id }: Authorization): string =>
   pool_id ? 'A pool’s seat' : (user_name ?? 'A deleted user');
 
+export const recoveryHold = (until: string): Html => html`${badge('recovery', 'warn')} until ${day(until)}`;
+
+function seatOf({ recovery_until, held_until, auth_type, status }: Authorization): Content {
+  if (recovery_until) return recoveryHold(recovery_until);
+  return held_until ? badge('in use') : auth_type !== 'account' && status === 'active' ? 'Free' : null;
+}
+
 export async function authorizationTable(page: Page, query: object, whenEmpty: Html): Promise<Html> {
   const products = await readProducts(page);
   return table(
@@ -30,8 +37,7 @@ export async function authorizationTable(page: Page, query: object, whenEmpty: H
       Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
       Product: (row) => products.nameOf(row.product_id),
       Status: (row) => badge(row.status),
-      Seat: (row) =>
-        row.held_until ? badge('in use') : row.auth_type !== 'account' && row.status === 'active' ? 'Free' : null,
+      Seat: seatOf,
       Order: (row) => row.order_id,
       Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
     },

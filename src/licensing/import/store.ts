@@ -98,7 +98,8 @@ export async function saveCodes(
     }
     for (const id of orders) unplaced.delete(id);
     await tx.query(
-      `insert into codes (code, folded_code, order_id, product_id) select *, $4 from unnest($1::text[], $2::id[], $3::id[])`,
+      `insert into codes (code, folded_code, order_id, product_id, imported)
+       select *, $4, true from unnest($1::text[], $2::id[], $3::id[])`,
       [...columns(part, ['code', 'folded', 'order']), productId],
     );
   }

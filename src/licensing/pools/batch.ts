@@ -164,9 +164,9 @@ export async function servePoolBatch(
   );
   return results.map((result) => {
     if (!isAdmitted(result)) return result;
-    const freeAt = firstFree.get(result.poolId) ?? null;
-    if (freeAt === null) return refuse('authorization_inactive');
+    const first = firstFree.get(result.poolId);
+    if (!first || first.at === null) return refuse('authorization_inactive');
     // A seat that is free, and yet was not found, was locked just then.
-    return freeAt > now ? conflict(now, freeAt) : LOCKED;
+    return first.at > now ? conflict(now, first.at, first.recovering) : LOCKED;
   });
 }

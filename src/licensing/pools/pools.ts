@@ -44,7 +44,7 @@ const ENTITLEMENT_FIELDS = `
 const FROM = 'from pools p join products product on product.id = p.product_id and not p.deleted';
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,
-    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_HELD}) as seats_in_use
+    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_HELD} and l.holder is not null) as seats_in_use
   ${FROM}`;
 const SELECT_OWN = `
   select ${ENTITLEMENT_FIELDS},

@@ -56,7 +56,7 @@ const LOCK_FREE_SEATS = prepared(`
   select ${LEASE_FIELDS} from (table onward union all table again limit $2) free`);
 
 const READ_FIRST_FREE_AT = prepared(`
-  select epoch_ms(min(case when released then 'epoch' else expires_at end)) as at
+  select epoch_ms(min(case when released then 'epoch' else expires_at end)) as at, bool_and(holder is null) as recovering
   from leases l where ${isPresentSeatOf('$1')}`);
 
 const WRITE_GRANTS = prepared(`
@@ -85,9 +85,9 @@ export function lockFreeSeats(tx: Transaction, poolId: string, count: number): P
   return tx.query<Lease>(LOCK_FREE_SEATS, [poolId, count]);
 }
 
-/** The earliest deadline, which is in the past if a seat is free. Null for a pool with no seats. */
-export async function readFirstFreeAt(sql: Sql, poolId: string): Promise<number | null> {
-  return (await queryOne<{ at: number | null }>(sql, READ_FIRST_FREE_AT, [poolId])).at;
+/** The earliest deadline, which is in the past if a seat is free, and null for a pool with no seats. */
+export function readFirstFreeAt(sql: Sql, poolId: string): Promise<{ at: number | null; recovering: boolean }> {
+  return queryOne(sql, READ_FIRST_FREE_AT, [poolId]);
 }
 
 export function savePoolGrants(tx: Transaction, grants: PoolGrant[]): void {

@@ -7,7 +7,7 @@ import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
 import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { setStatus } from '../authorizations.ts';
+import { Authorization, setStatus, WINDOW_FIELDS } from '../authorizations.ts';
 import { findProduct } from '../products.ts';
 import { Generation } from '../seats/requests.ts';
 import { addMembers, MemberIds } from './members.ts';
@@ -23,6 +23,7 @@ export const PoolSeat = Type.Object({
   authorization_id: Id,
   generation: Generation,
   held_until: Nullable(Time),
+  recovery_until: Authorization.properties.recovery_until,
   user_id: Nullable(Id),
   user_name: Nullable(Name),
   device_name: Nullable(Type.String()),
@@ -35,7 +36,7 @@ const HELD_UNTIL = `case when ${IS_HELD} then l.expires_at end`;
 /** The pool's seats, and the removed ones that somebody may still be running on. */
 export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Promise<Page<PoolSeat>> {
   const select = `
-    select a.id as authorization_id, l.generation, held.until as held_until, u.id as user_id, u.name as user_name,
+    select a.id as authorization_id, l.generation, ${WINDOW_FIELDS}, u.id as user_id, u.name as user_name,
       g.device_name
     from authorizations a join leases l on l.key = a.id
       cross join lateral (select ${HELD_UNTIL} as until) held

@@ -34,8 +34,15 @@ export interface SeatAnswers {
 }
 export type SeatAnswer = SeatAnswers[keyof SeatAnswers];
 
-export function conflict(now: number, deadline: number): Refusal {
-  return refuse('lease_conflict', { server_time: rfc3339(now), retry_after: rfc3339(deadline) });
+const RECOVERY = {
+  reason: 'recovery',
+  detail: 'The database was restored, so the seat is held until any lease that it has forgotten must have ended.',
+};
+
+/** `recovering` is for a window that has no holder. */
+export function conflict(now: number, deadline: number, recovering = false): Refusal {
+  const times = { server_time: rfc3339(now), retry_after: rfc3339(deadline) };
+  return refuse('lease_conflict', recovering ? { ...times, ...RECOVERY } : times);
 }
 
 export function leaseAnswer(
@@ -44,7 +51,7 @@ export function leaseAnswer(
   settings: LeaseSettings,
 ): Outcome<LeaseAnswer> {
   const deadline = lease.expiresAt ?? now;
-  if (refusal) return refusal === 'lease_conflict' ? conflict(now, deadline) : refuse(refusal);
+  if (refusal) return refusal === 'lease_conflict' ? conflict(now, deadline, lease.holder === null) : refuse(refusal);
   return {
     lease_id: lease.leaseId ?? '',
     generation: lease.generation,
