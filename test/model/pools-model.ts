@@ -61,7 +61,7 @@ function refuseClaim(pool, claim) {
   const permit = pool.permits[claim.seat];
   if (permit?.user !== claim.user)
     return pool.members.includes(claim.user) ? no(409, 'lease_stale') : no(404, 'authorization_not_found');
-  if (!pool.present.includes(claim.seat)) return no(403, 'authorization_inactive');
+  if (claim.kind !== 'release' && !pool.present.includes(claim.seat)) return no(403, 'authorization_inactive');
   return ['instance', 'id', 'generation'].every((field) => permit[field] === claim[field])
     ? undefined
     : no(409, 'lease_stale');

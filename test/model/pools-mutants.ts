@@ -21,12 +21,12 @@ export const mutants = [
     find: '(justGranted ?? right)?.userId !== userId',
     replace: 'false',
   },
-  { name: 'a full pool names its latest deadline', file: ROWS, find: 'select min(', replace: 'select max(' },
+  { name: 'a full pool names its latest deadline', file: ROWS, find: 'epoch_ms(min(', replace: 'epoch_ms(max(' },
   {
     name: 'a removed seat is granted',
     file: ROWS,
-    find: "where id = $1) and a.status = 'active'",
-    replace: 'where id = $1)',
+    find: "id = l.key and status = 'active'",
+    replace: 'id = l.key',
   },
   {
     name: 'a seat stays with its first holder',
