@@ -17,4 +17,35 @@ export const mutants = [
     find: 'refuseLines(problems) ?? fresh',
     replace: 'fresh',
   },
+  {
+    name: 'an extension counts from now',
+    file: 'src/licensing/extension.ts',
+    find: 'least(greatest(expires_at, now) +',
+    replace: 'least(now +',
+  },
+  {
+    name: 'a proof carries no features',
+    file: 'src/licensing/seats/proofs.ts',
+    find: '(select features from products where id = a.product_id)',
+    replace: 'array[]::text[] as features',
+  },
+  {
+    name: 'a rotation locks out a program that pins the old key',
+    file: 'src/licensing/seats/proofs.ts',
+    find: 'request.proof_kids?.includes(kid)',
+    replace: 'false',
+  },
+  {
+    name: 'a repeated trial is announced again',
+    file: 'src/licensing/trials.ts',
+    find: '  return readEntitlement(',
+    replace:
+      "  if (started.length === 0) announce(tx, 'authorization.activated', [own.id]);\n  return readEntitlement(",
+  },
+  {
+    name: 'racing revocations are each announced',
+    file: 'src/webhooks/events.ts',
+    find: ' order by a.id for no key update of a',
+    replace: '',
+  },
 ];
