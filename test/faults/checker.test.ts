@@ -42,6 +42,26 @@ const TRANSFERRED = { type: 'seat.transferred', data: { authorization_id: 'L' } 
 const FORCED = { type: 'key.force_released', data: { key: 'L', reason: 'a' } };
 const SUCCEEDED = { type: 'job.ended', data: { job_id: 'J', status: 'succeeded' } };
 const taken = (event, id = 'M') => ({ kind: 'webhook', id, ...event });
+const sale = (op, outcome, fields?) => ({ kind: 'sale', op, product: 'P', outcome, ...fields });
+const trial = (id, features = ['raw']) => sale('trial', 'ok', { id, features, asked: { features: ['raw'], days: 14 } });
+const extension = (outcome) => sale('extend', outcome, { asked: { days: 7 } });
+const importing = (outcome) => sale('import', outcome, { asked: { count: 3 } });
+const imported = (count) => ({ kind: 'stored', table: 'imported', product: 'P', count });
+const soldRow = (id, days = 14) => ({ kind: 'stored', table: 'sold', product: 'P', id, trial: true, days });
+const sold = (id, days?) => [
+  soldRow(id, days),
+  taken({ type: 'authorization.activated', data: { authorization_id: id } }, id),
+];
+const visit = (op, subject, account, outcome = 'ok') => ({
+  kind: 'signIn',
+  op,
+  subject,
+  account,
+  outcome,
+  cookie: `of ${subject}`,
+});
+const account = (name, subject) => ({ kind: 'stored', table: 'accounts', account: name, subject });
+const cookie = (subject, name) => ({ kind: 'stored', table: 'cookies', cookie: `of ${subject}`, account: name });
 const pending = (event, id = 'M') => ({ kind: 'stored', table: 'pending', id, ...event });
 
 const A = grant('a', 0, 100, 1);
@@ -115,14 +135,44 @@ const BAD = {
       row(),
     ],
     "a job's end under two ids": [storedJob('succeeded'), taken(SUCCEEDED), pending(SUCCEEDED, 'N'), row()],
+    'an activation that is never announced': [trial('T'), soldRow('T'), row()],
     'a transfer that nobody asked for': [taken(TRANSFERRED), row()],
     'a force release that was refused': [forced('not_held'), taken(FORCED), row()],
     'the end of a job that has not ended': [storedJob('queued'), taken(SUCCEEDED), row()],
+  },
+  'licence missold': {
+    'an import that is lost': [importing('ok'), row()],
+    'half an import': [importing('unknown'), imported(2), row()],
+    'a trial that is lost': [trial('T'), row()],
+    'a retry that starts a second trial': [sale('trial', 'unknown'), trial('U'), ...sold('T'), ...sold('U'), row()],
+    'a trial without its features': [trial('T', []), ...sold('T'), row()],
+    'an extension that is lost': [trial('T'), extension('ok'), ...sold('T'), row()],
+    'a retry that extends twice': [trial('T'), extension('unknown'), extension('ok'), ...sold('T', 28), row()],
+    'an imported code that is not known': [sale('activate', 'code_not_found'), row()],
+  },
+  'person mistaken': {
+    'one subject with two accounts': [visit('arrive', '17', 'staff'), visit('arrive', '17', 'staff-2')],
+    'two subjects with one account': [visit('arrive', '17', 'staff'), visit('arrive', '18', 'staff')],
+    'a link that is lost': [visit('arrive', '17', 'staff'), cookie('17', 'staff'), row()],
+    'a sign-in that is lost': [visit('arrive', '17'), account('staff', '17'), row()],
+    "a sign-in to another's account": [visit('arrive', '17'), account('staff', '17'), cookie('17', 'staff-2'), row()],
+    'a browser that finds itself signed out': [visit('return', '17', undefined, 'signed_out')],
+    'an account with no link': [account('staff', null), row()],
   },
   'no recovery': { 'a process that died': [{ kind: 'trouble', detail: 'server-1 ended by itself (1)' }] },
 };
 
 const GOOD = {
+  'an unanswered import that committed': [importing('unknown'), imported(3), row()],
+  'an unanswered import that did not': [importing('unknown'), row()],
+  'an unanswered extension that committed': [trial('T'), extension('unknown'), ...sold('T', 21), row()],
+  'an unanswered extension that did not': [trial('T'), extension('unknown'), ...sold('T'), row()],
+  'a sign-in that is kept': [visit('arrive', '17', 'staff'), account('staff', '17'), cookie('17', 'staff'), row()],
+  'an unanswered sign-in that made an account': [
+    visit('arrive', '17', undefined, 'unknown'),
+    account('staff', '17'),
+    row(),
+  ],
   'a webhook that comes twice and is still pending': [
     storedJob('succeeded'),
     taken(SUCCEEDED),

@@ -9,6 +9,8 @@
  * | pool      | A pool, which its acquires also name      | pool, seats                                               |
  * | job       | A submission                              | lease, holder, firstSent (of any try); as answered: id    |
  * | events    | A signed batch, or a fetch at the gateway | events: [subscriber, tag] for each                        |
+ * | sale      | A step in the life of a new product       | op, product, asked; as answered: id, features             |
+ * | signIn    | A trip to a provider, or a later `return` | op, subject; as answered: cookie (its hash), account      |
  * | trust     | A time in which a real client worked      | lease, holder, from, to                                   |
  * | attempt   | A job as it reached the executor          | job, lease, holder, generation, at, ended, accepted       |
  * | webhook   | An event as the endpoint took it          | id, type, data, ended                                     |

@@ -62,6 +62,11 @@ const STORED = {
   runs: 'select id from runs',
   jobs: 'select id, status from jobs',
   counted: 'select label as subscriber, tag from counted join subscribers on id = subscriber_id',
+  imported: 'select product_id as product, count(*)::int from codes where imported group by 1',
+  sold: `select id, product_id as product, trial, extract(day from expires_at - starts_at)::int as days
+    from authorizations where expires_at is not null`,
+  accounts: `select name as account, subject from users u left join provider_links on user_id = u.id where name like 'staff%'`,
+  cookies: 'select secret_hash as cookie, name as account from sign_ins join users u on u.id = user_id',
   pending: `select id, type, data from webhook_deliveries where status = 'pending'`,
 };
 

@@ -30,7 +30,7 @@ export const LONG = {
 };
 
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-const KINDS_OF_TRAFFIC = ['seat', 'key', 'job', 'events', 'trust', 'attempt', 'webhook'];
+const KINDS_OF_TRAFFIC = ['seat', 'key', 'job', 'events', 'trust', 'attempt', 'webhook', 'sale', 'signIn'];
 
 async function exercise(scope, directory, history, { seed, pace, operations = 0, seconds = 0 }) {
   const rig = await startRig(scope, directory, (detail) => history.trouble(detail));

@@ -7,6 +7,8 @@ import { miscountedEvents } from './events.ts';
 import { reusedGenerations } from './generations.ts';
 import { lostWrites } from './lost-writes.ts';
 import { overlaps } from './overlap.ts';
+import { missoldLicences } from './sales.ts';
+import { mistakenPeople } from './sign-ins.ts';
 import { groupBy, readTenures } from './tenures.ts';
 import { misannouncedEvents } from './webhooks.ts';
 
@@ -16,6 +18,8 @@ const NO_RECORDS = {
   key: [],
   job: [],
   events: [],
+  sale: [],
+  signIn: [],
   trust: [],
   attempt: [],
   webhook: [],
@@ -30,6 +34,8 @@ const RULES = {
   'stale attempt': staleAttempts,
   'event miscounted': miscountedEvents,
   'event misannounced': misannouncedEvents,
+  'licence missold': missoldLicences,
+  'person mistaken': mistakenPeople,
   'no recovery': (_tenures, { trouble }) => trouble.map(({ detail }) => detail),
 };
 

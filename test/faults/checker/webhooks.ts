@@ -8,18 +8,21 @@ import { groupBy } from './tenures.ts';
 
 const FINAL = ['succeeded', 'failed', 'fenced', 'cancelled', 'disposed'];
 
+const activation = (id) => `the activation of ${id}`;
 const transfer = (lease) => `a transfer of ${lease}`;
 const forceRelease = (lease, holder) => `the force release of ${lease} from ${holder}`;
 const jobEnd = (id, status) => `the end of ${id} as ${status}`;
 
 const SUBJECTS = {
+  'authorization.activated': ({ authorization_id }) => activation(authorization_id),
   'seat.transferred': ({ authorization_id }) => transfer(authorization_id),
   // The traffic gives the holder as its reason.
   'key.force_released': ({ key, reason }) => forceRelease(key, reason),
   'job.ended': ({ job_id, status }) => jobEnd(job_id, status),
 };
 
-function* boundsOf({ seat, key }, jobs) {
+function* boundsOf({ seat, key }, jobs, sold) {
+  for (const { id } of sold) yield [activation(id), { least: 1, most: 1 }];
   const transfers = seat.filter(({ op, outcome, target }) => op === 'transfer' && (target || outcome === 'unknown'));
   for (const [lease, requests] of groupBy(transfers, ({ lease }) => lease)) {
     // A repeat announces nothing. A lease under transfer is not renewed, so another deadline means another transfer.
@@ -33,10 +36,10 @@ function* boundsOf({ seat, key }, jobs) {
   for (const { id, status } of jobs) if (FINAL.includes(status)) yield [jobEnd(id, status), { least: 1, most: 1 }];
 }
 
-export function* misannouncedEvents(_tenures, byKind, { leases, jobs = [], pending = [] }) {
+export function* misannouncedEvents(_tenures, byKind, { leases, jobs = [], sold = [], pending = [] }) {
   if (!leases) return;
   const announced = groupBy([...byKind.webhook, ...pending], ({ type, data }) => SUBJECTS[type]?.(data) ?? type);
-  const bounds = new Map(boundsOf(byKind, jobs));
+  const bounds = new Map(boundsOf(byKind, jobs, sold));
   for (const subject of new Set([...bounds.keys(), ...announced.keys()])) {
     const { least, most } = bounds.get(subject) ?? { least: 0, most: 0 };
     const ids = [...new Set(announced.get(subject)?.map(({ id }) => id))];

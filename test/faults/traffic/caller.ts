@@ -22,7 +22,7 @@ export class Caller {
     this.#turn = random.below(servers.length);
   }
 
-  /** Resolves to the answer's JSON, or to nothing if there was none. */
+  /** A `body` that is text is sent as it is. Resolves to the answer's JSON, or to nothing if there was none. */
   async post(path, body, headers) {
     const port = addressOf(this.#servers[this.#turn % this.#servers.length])?.port;
     if (port !== this.#port) this.close();
@@ -33,7 +33,7 @@ export class Caller {
       this.#port = port;
       this.#opening ??= openHttp(port);
       this.#opening
-        .then(({ post }) => post(path, JSON.stringify(body), headers))
+        .then(({ post }) => post(path, typeof body === 'string' ? body : JSON.stringify(body), headers))
         .then(resolve, () => resolve(undefined));
     });
     clearTimeout(timer);

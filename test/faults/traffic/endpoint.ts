@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { verifyWebhook } from '../../../src/client/index.ts';
 import { urlOf } from '../rig/rig.ts';
 
-const EVENTS = ['seat.transferred', 'key.force_released', 'job.ended'];
+const EVENTS = ['authorization.activated', 'seat.transferred', 'key.force_released', 'job.ended'];
 
 /** Once the traffic is stopping it takes nothing, so the final rows know of every event that it has taken. */
 export async function startEndpoint(scope, { admin }, { history, stopping }, random) {

@@ -26,7 +26,7 @@ export async function stock(admin, seatActors) {
     const { codes } = await admin.post('/admin/codes', { product_id, count });
     const seats = [];
     for (const code of codes) seats.push((await customer.post('/authorizations/activate', { code })).authorization_id);
-    return { clientId: client_id, token: customer.token, seats };
+    return { application_id, clientId: client_id, token: customer.token, seats };
   }
 
   async function openPool(seats) {

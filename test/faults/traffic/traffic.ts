@@ -7,7 +7,9 @@ import { startEndpoint } from './endpoint.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
+import { saleTraffic } from './sales.ts';
 import { seatTraffic } from './seats.ts';
+import { signInTraffic } from './sign-ins.ts';
 import { stock } from './stock.ts';
 
 /** `seatActors` and `pauseMs`, which each of them rests between leases, set how hard the servers are driven. */
@@ -20,6 +22,7 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   // The probe repeats one transfer, and keeps no record of it.
   history.add({ kind: 'seat', op: 'transfer', lease: probed.seats[0], outcome: 'unknown', early: true });
   await startEndpoint(scope, rig, traffic, randomFor(seed, 'endpoint'));
+  const signIn = await signInTraffic(scope, rig, history);
   const licensed = licensedPrograms(rig, history, programs, proofKeys);
   await Promise.all([startExecutor(scope, rig, history), ...[rig.gateway, ...licensed].map((each) => each.start())]);
 
@@ -41,6 +44,8 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
     ...actors('key', 4, keyTraffic(traffic, rig.admin)),
     ...actors('batch', 2, batchTraffic(traffic, feeds)),
     ...actors('fetch', 2, fetchTraffic(traffic, rig.gateway, feeds)),
+    ...actors('sale', 2, saleTraffic(traffic, rig.admin, driven), 400),
+    ...actors('sign-in', 3, signIn, 600),
     ...actors('admin', 1, () => disposeOfDoubtfulJobs(rig).catch(() => sleep(500))),
   ];
 
