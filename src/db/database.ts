@@ -104,8 +104,7 @@ export class Database implements Sql {
   /** One statement outside any transaction. */
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
     this.#refuseWhenCrowded();
-    const config = typeof statement === 'string' ? { text: statement, values } : { ...statement, values };
-    return (await this.#pool.query(config)).rows;
+    return (await this.#pool.query(statement, values)).rows;
   }
 
   /** Commits what `work` wrote, unless it throws or returns a refusal. */

@@ -70,6 +70,6 @@ export class Transaction implements Sql {
       socket.cork();
       process.nextTick(() => socket.uncork());
     }
-    return this.#client.query(typeof statement === 'string' ? { text: statement, values } : { ...statement, values });
+    return this.#client.query(statement, values);
   }
 }

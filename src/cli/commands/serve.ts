@@ -10,9 +10,7 @@ export function addServeCommands(program: Command): void {
     .action(async ({ workers }: { workers: boolean }) => {
       const settings = readSettings(process.env);
       const stopped = stopRequested();
-      // V8 sees a batch's objects outlive one collection and from then on makes them in the old generation, which
-      // under load costs 100 MB and a full collection every few seconds.
-      (await import('node:v8')).setFlagsFromString('--no-allocation-site-pretenuring');
+      (await import('../../system/v8.ts')).tuneForServing();
       const [{ serve }, { createLog }] = await Promise.all([import('../../serve.ts'), import('../../log.ts')]);
       const server = await serve(settings, createLog(), { workers });
       const publicUrl = server.app.services.publicUrl();
