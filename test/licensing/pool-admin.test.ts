@@ -167,3 +167,14 @@ t.test('a pool with an unknown member or a product without seats is not made', a
   t.has(await create({}), { error: 'unsupported_authorization_type' });
   t.equal((await admin.get('/admin/pools')).pools.length, 1);
 });
+
+t.test('one call takes as many members as its limit says', async (t) => {
+  const { admin, database, shop, pool } = await team(t, 1);
+  const users = await database.sql(
+    `insert into users (name, folded_name, role) select n, n, 'customer' from generate_series(1, 10000) n returning id`,
+  );
+  const member_ids = users.map(({ id }) => id);
+  t.has(await admin.post(`${pool}/members`, { member_ids }), { members: 10_003 });
+  const fields = { product_id: shop.product_id, name: 'All', seats: 1, member_ids };
+  t.has(await admin.post('/admin/pools', fields), { members: 10_000 });
+});

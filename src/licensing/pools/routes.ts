@@ -8,6 +8,9 @@ import { addMembers, listMembers, Member, MemberIds, removeMember } from './memb
 import { findPool, listPools, Pool, PoolFilter, refuseMissingPool } from './pools.ts';
 import { createPool, deletePool, listPoolSeats, NewPool, PoolChanges, PoolSeat, updatePool } from './seats.ts';
 
+/** Room for the most `member_ids`, each on an indented line. */
+const MEMBER_IDS_BYTES = 512 * 1024;
+
 export const poolOperations = ({ wakeups }: Services): Operation[] => [
   operation({
     method: 'POST',
@@ -15,6 +18,7 @@ export const poolOperations = ({ wakeups }: Services): Operation[] => [
     summary: 'Make a pool of seats that its members share',
     scopes: ['admin'],
     body: NewPool,
+    bodyLimitBytes: MEMBER_IDS_BYTES,
     answer: Pool,
     refusals: ['product_not_found', 'user_not_found', 'unsupported_authorization_type'],
     run: (tx, _, { body }) => createPool(tx, body),
@@ -101,6 +105,7 @@ export const poolOperations = ({ wakeups }: Services): Operation[] => [
     summary: 'Add members to a pool',
     scopes: ['admin'],
     body: Strict({ member_ids: MemberIds }),
+    bodyLimitBytes: MEMBER_IDS_BYTES,
     answer: Pool,
     refusals: ['pool_not_found', 'user_not_found'],
     run: (tx, _, { params, body }) => addMembers(tx, params.id, body.member_ids),
