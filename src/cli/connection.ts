@@ -1,10 +1,14 @@
 /** Which server a command talks to, and with which token. */
+import { setFlagsFromString } from 'node:v8';
 import { Api } from '../client/api.ts';
 import { LeaseholdError } from '../client/errors.ts';
 import { dataDirectory, dataPaths } from '../data-directory.ts';
 import { readText, readUrl } from '../environment.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, httpUrl } from '../settings.ts';
 import { type Login, readSaved, SavedLogins } from './saved-logins.ts';
+
+// The HTTP parser behind `fetch` is WebAssembly. V8 would go on to optimize it, and Node would wait for that to exit.
+setFlagsFromString('--liftoff-only');
 
 export const savedLogins = (env: NodeJS.ProcessEnv): SavedLogins => new SavedLogins(dataDirectory(env));
 
