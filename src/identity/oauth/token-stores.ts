@@ -6,6 +6,7 @@
  * and a sign-in stays a few rows however often it is refreshed.
  */
 import type { Adapter, AdapterPayload } from 'oidc-provider';
+import { prepared } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { hashSecret, newSecret } from '../../secrets.ts';
 import type { Services } from '../../services.ts';
@@ -20,29 +21,56 @@ export function newRefreshToken(predecessor: string | undefined): string {
   return `${predecessor ? familyOf(predecessor) : newSecret('lhr')}~${newSecret('r')}`;
 }
 
+// Subqueries, not joins, which leaves the planner no way in but the sign-in.
 const LIVE_GRANTS = `
-  select s.id as "grantId", s.user_id as "accountId", coalesce(a.client_id, '${CLI_CLIENT_ID}') as "clientId",
-    array_to_string(s.scopes, ' ') as scope, floor(extract(epoch from s.authenticated_at))::bigint as "authTime"
-  from sign_ins s left join consents c on c.id = s.consent_id left join applications a on a.id = c.application_id
-  where s.kind <> 'browser' and s.expires_at > leasehold_now()`;
+  select s.id as "grantId", s.user_id as "accountId", array_to_string(s.scopes, ' ') as scope,
+    coalesce(
+      (select client_id from applications where id = (select application_id from consents where id = s.consent_id)),
+      '${CLI_CLIENT_ID}') as "clientId",
+    floor(extract(epoch from s.authenticated_at))::bigint as "authTime"
+  from sign_ins s where s.kind <> 'browser' and s.expires_at > leasehold_now()`;
+
+// Planning these takes longer than running them, and every running program refreshes four times an hour.
+const FIND_GRANT = prepared(`${LIVE_GRANTS} and s.id = $1`);
+const HOLD_USER = prepared('select from users where id = $1 for key share');
+const EXTEND = prepared(`
+  update sign_ins set last_used_at = leasehold_now(), secret_hash = coalesce(secret_hash, $3),
+    expires_at = greatest(expires_at, leasehold_now() + make_interval(secs => $2))
+  where id = $1 returning id`);
+const ADD_ACCESS_TOKEN = prepared(`
+  insert into tokens (hash, sign_in_id, user_id, application_id, scope, expires_at)
+  select $1, id, user_id, (select application_id from consents where id = s.consent_id), $3,
+    last_used_at + make_interval(secs => ${ACCESS_TOKEN_SECONDS})
+  from sign_ins s where id = $2`);
+const ADD_REFRESH_TOKEN = prepared(`
+  with retired as (delete from refresh_tokens where sign_in_id = $2::id and retires_at <= leasehold_now())
+  insert into refresh_tokens (hash, sign_in_id) values ($1, $2)`);
+const FIND_REFRESH_TOKEN = prepared(`
+  select g.*, (select retires_at is null or retires_at > leasehold_now() from refresh_tokens where hash = $2)
+    is not true as consumed
+  from (${LIVE_GRANTS} and s.secret_hash = $1) g`);
+const LOCK_FAMILY = prepared('select from sign_ins where secret_hash = $1 for no key update');
+const RETIRE_EARLIER = prepared(`
+  update refresh_tokens set retires_at = leasehold_now() + make_interval(secs => ${REFRESH_GRACE_SECONDS})
+  where sign_in_id = (select sign_in_id from refresh_tokens where hash = $1)
+    and serial < (select serial from refresh_tokens where hash = $1) and retires_at is null`);
 
 /** Locks a sign-in and makes it last at least `seconds` more. False when it was revoked in mid-request. */
-async function extend(tx: Transaction, { accountId, grantId }: AdapterPayload, seconds: number): Promise<boolean> {
+async function extend(
+  tx: Transaction,
+  { accountId, grantId }: AdapterPayload,
+  seconds: number,
+  familyHash?: string,
+): Promise<boolean> {
   // The user before the sign-in, which is the order in which deleting a user locks them.
-  tx.send('select from users where id = $1 for key share', [accountId]);
-  const extended = await tx.query(
-    `update sign_ins set last_used_at = leasehold_now(),
-       expires_at = greatest(expires_at, leasehold_now() + make_interval(secs => $2))
-     where id = $1 returning id`,
-    [grantId, seconds],
-  );
-  return extended.length > 0;
+  tx.send(HOLD_USER, [accountId]);
+  return (await tx.query(EXTEND, [grantId, seconds, familyHash])).length > 0;
 }
 
 export function grantStore({ db, wakeups }: Services): Partial<Adapter> {
   return {
     async find(id) {
-      const [grant] = await db.query<AdapterPayload>(`${LIVE_GRANTS} and s.id = $1`, [id]);
+      const [grant] = await db.query<AdapterPayload>(FIND_GRANT, [id]);
       return grant && { ...grant, jti: id, openid: { scope: grant.scope } };
     },
     async destroy(id) {
@@ -57,12 +85,7 @@ export function accessTokenStore({ db, wakeups }: Services, revoked: () => Error
       await purgeExpired(db, 'tokens');
       await db.transaction(async (tx) => {
         if (!(await extend(tx, payload, ACCESS_TOKEN_SECONDS))) throw revoked();
-        tx.send(
-          `insert into tokens (hash, sign_in_id, user_id, application_id, scope, expires_at)
-           select $1, s.id, s.user_id, c.application_id, $3, s.last_used_at + make_interval(secs => $4)
-           from sign_ins s left join consents c on c.id = s.consent_id where s.id = $2`,
-          [hashSecret(token), payload.grantId, payload.scope ?? '', ACCESS_TOKEN_SECONDS],
-        );
+        tx.send(ADD_ACCESS_TOKEN, [hashSecret(token), payload.grantId, payload.scope ?? '']);
       });
     },
     async find(token) {
@@ -87,38 +110,23 @@ export function refreshTokenStore({ db }: Services, revoked: () => Error): Parti
   return {
     async upsert(token, payload) {
       await db.transaction(async (tx) => {
-        if (!(await extend(tx, payload, SIGN_IN_IDLE_SECONDS))) throw revoked();
-        const { grantId } = payload;
-        tx.send('update sign_ins set secret_hash = $2 where id = $1 and secret_hash is null', [
-          grantId,
-          hashSecret(familyOf(token)),
-        ]);
-        tx.send('insert into refresh_tokens (hash, sign_in_id) values ($1, $2)', [hashSecret(token), grantId]);
-        tx.send('delete from refresh_tokens where sign_in_id = $1 and retires_at <= leasehold_now()', [grantId]);
+        if (!(await extend(tx, payload, SIGN_IN_IDLE_SECONDS, hashSecret(familyOf(token))))) throw revoked();
+        tx.send(ADD_REFRESH_TOKEN, [hashSecret(token), payload.grantId]);
       });
     },
     /** The provider revokes the sign-in when a token that is reported as consumed is used. */
     async find(token) {
-      const [found] = await db.query<AdapterPayload>(
-        `select g.*, not exists (
-           select from refresh_tokens where hash = $2 and (retires_at is null or retires_at > leasehold_now())
-         ) as consumed
-         from (${LIVE_GRANTS} and s.secret_hash = $1) g`,
-        [hashSecret(familyOf(token)), hashSecret(token)],
-      );
+      const [found] = await db.query<AdapterPayload>(FIND_REFRESH_TOKEN, [
+        hashSecret(familyOf(token)),
+        hashSecret(token),
+      ]);
       return found && { ...found, jti: token };
     },
     /** Using a token does not end it, since the answer may be lost. It starts the grace of those before it. */
     async consume(token) {
       await db.transaction(async (tx) => {
-        tx.send('select from sign_ins where secret_hash = $1 for no key update', [hashSecret(familyOf(token))]);
-        tx.send(
-          `update refresh_tokens earlier set retires_at = leasehold_now() + make_interval(secs => $2)
-           from refresh_tokens used
-           where used.hash = $1 and earlier.sign_in_id = used.sign_in_id and earlier.serial < used.serial
-             and earlier.retires_at is null`,
-          [hashSecret(token), REFRESH_GRACE_SECONDS],
-        );
+        tx.send(LOCK_FAMILY, [hashSecret(familyOf(token))]);
+        tx.send(RETIRE_EARLIER, [hashSecret(token)]);
       });
     },
   };
