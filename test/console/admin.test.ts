@@ -4,6 +4,7 @@ import { apiAs } from '../support/api.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
 import { device, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
+import { until } from '../support/until.ts';
 
 const server = await startServer(t);
 const { admin, url } = server;
@@ -22,6 +23,18 @@ t.test('the overview counts the seats that are held now, and the refusals', asyn
   const words = await staff.words('/console');
   t.match(words, /Seats in use 1 of 2 Refusals 1 .*Workstation.*lease_conflict/);
   t.notMatch(words, 'Gone');
+});
+
+t.test('nobody waits for the count of very many seats, which a later load shows', async (t) => {
+  const large = await startServer(t);
+  await large.database.sql(
+    `insert into leases (key) select new_id('auth') from generate_series(1, 60000); analyze leases`,
+  );
+  const unblock = await large.database.hold('lock table pool_grants');
+  const viewer = await consoleAs(large);
+  t.match(await viewer.words('/console'), 'Seats in use – being counted');
+  await unblock();
+  await until(async () => (await viewer.words('/console')).includes('Seats in use 0 of 60,000'));
 });
 
 t.test('a buyer is found by the start of a name, an order, a code as people type it, or an id', async (t) => {

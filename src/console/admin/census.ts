@@ -1,12 +1,15 @@
 /** The overview's counts. No index covers a lease's deadline, since heartbeats would pay for it, so seats take a scan. */
 import Type, { type Static } from 'typebox';
-import { queryOne, type Sql } from '../../db/sql.ts';
+import { queryOne } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { isRefusal } from '../../refusals.ts';
+import type { Services } from '../../services.ts';
 
 /** A scan is reused for a time that grows with its size: 30 s for a million rows, however many admins look on. */
 const REUSE_MS_PER_ROW = 0.03;
+/** Nobody waits for a scan of more rows than this. They see the one before it, and the page's next refresh has the new. */
+const MAX_AWAITED_ROWS = 50_000;
 
 const Text = Nullable(Type.String());
 const Seats = Type.Object({
@@ -17,7 +20,7 @@ const Seats = Type.Object({
     Type.Object({ authorization_id: Id, user_name: Text, product: Text, device_name: Text, granted_at: Time }),
   ),
 });
-type Seats = Static<typeof Seats>;
+export type Seats = Static<typeof Seats>;
 
 const Work = Type.Object({
   waiting: Type.Integer(),
@@ -25,10 +28,11 @@ const Work = Type.Object({
   running: Type.Integer(),
   unknown: Type.Integer(),
 });
-const Census = Type.Object({ ...Seats.properties, ...Work.properties });
+const Census = Type.Object({ counted: Nullable(Seats), ...Work.properties });
 export type Census = Static<typeof Census>;
 
-const IS_SEAT = "strpos(key, '/') = 0";
+// The range spares a lab's keys the scan, and any of them that lies within it has a slash.
+const IS_SEAT = "key like 'auth\\_%' and key not like '%/%'";
 const IS_OPEN = 'holder is not null and not released and expires_at > (select leasehold_now())';
 
 const COUNT_SEATS = `
@@ -48,20 +52,28 @@ const COUNT_WORK = `
     count(*) filter (where status = 'running') as running, count(*) filter (where status = 'unknown') as unknown
   from jobs where ended_at is null`;
 
-export function censusOperation(db: Sql): Operation {
-  let latest: Promise<Seats> | undefined;
+const ESTIMATE_ROWS = "select reltuples as rows from pg_class where oid = 'leases'::regclass";
+
+export function censusOperation({ db, log }: Services): Operation {
+  let counted: Seats | null = null;
+  let scanning: Promise<void> | undefined;
   let reuseUntil = 0;
 
-  async function scan(): Promise<Seats> {
-    reuseUntil = Number.POSITIVE_INFINITY;
-    let rows = 0;
+  async function scan(): Promise<void> {
     try {
-      const counted = await queryOne<Seats>(db, COUNT_SEATS);
-      rows = counted.seats;
-      return counted;
+      counted = await queryOne<Seats>(db, COUNT_SEATS);
+      reuseUntil = performance.now() + counted.seats * REUSE_MS_PER_ROW;
     } finally {
-      reuseUntil = performance.now() + rows * REUSE_MS_PER_ROW;
+      scanning = undefined;
     }
+  }
+
+  async function countSeats(): Promise<void> {
+    const { rows } = await queryOne<{ rows: number }>(db, ESTIMATE_ROWS);
+    if (performance.now() < reuseUntil) return;
+    scanning ??= scan();
+    if ((counted?.seats ?? rows) <= MAX_AWAITED_ROWS) return scanning;
+    scanning.catch((err) => log.warn({ err }, 'The seats could not be counted'));
   }
 
   return operation({
@@ -73,9 +85,8 @@ export function censusOperation(db: Sql): Operation {
     async serve(call) {
       const caller = await call.authenticate();
       if (isRefusal(caller)) return caller;
-      if (!latest || performance.now() >= reuseUntil) latest = scan();
-      const [seats, work] = await Promise.all([latest, queryOne<Static<typeof Work>>(db, COUNT_WORK)]);
-      return { ...seats, ...work };
+      const [work] = await Promise.all([queryOne<Static<typeof Work>>(db, COUNT_WORK), countSeats()]);
+      return { counted, ...work };
     },
   });
 }

@@ -2,10 +2,23 @@ import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { REFUSALS, type RefusalCode } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import type { Page } from '../shell/page.ts';
-import { code, columns, count, empty, figures, link, live, panel, path, table } from '../shell/parts.ts';
+import {
+  code,
+  columns,
+  count,
+  empty,
+  type Figure,
+  figures,
+  link,
+  live,
+  NONE,
+  panel,
+  path,
+  table,
+} from '../shell/parts.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
-import { type Census, censusOperation } from './census.ts';
+import { type Census, censusOperation, type Seats } from './census.ts';
 
 const HOME = { label: 'Overview', path: '/console/overview' };
 const COMMONEST = 6;
@@ -13,7 +26,16 @@ const COMMONEST = 6;
 const FIRST_STEPS = html`To sell licences, register an ${link('/console/applications', 'application')}, give it a
   ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}.`;
 
-function seatPanel({ now }: Page, { latest, seats }: Census): Html {
+function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'> {
+  if (!counted) return { value: NONE, note: 'being counted' };
+  const { in_use, seats, counted_at } = counted;
+  const age = now - Date.parse(counted_at) > 5000 && html`, ${relative(now, counted_at)}`;
+  return { value: count(in_use), note: html`of ${count(seats)}${age}` };
+}
+
+function seatPanel({ now }: Page, counted: Seats | null): Html {
+  if (!counted) return panel('Seats in use', empty('Counting', 'There are many seats, so this takes a moment.'));
+  const { latest, seats } = counted;
   const list = table(
     { rows: latest },
     {
@@ -40,17 +62,15 @@ function refusalPanel(refusals: [RefusalCode, number][]): Html {
 }
 
 async function show(page: Page): Promise<Screen> {
-  const census = await page.read<Census>('GET /console/census');
-  const { in_use, seats, counted_at, waiting, queued, running, unknown } = census;
+  const { counted, waiting, queued, running, unknown } = await page.read<Census>('GET /console/census');
   const refusals = [...page.visit.request.server.traffic.refusals].filter(([, times]) => times > 0);
-  const age = page.now - Date.parse(counted_at) > 5000 && html`, ${relative(page.now, counted_at)}`;
   const more: Content[] = [];
   for (const section of page.site.sections) more.push(await section.overview?.(page));
   return {
     title: 'Overview',
     body: live('overview', [
       figures([
-        { label: 'Seats in use', value: count(in_use), note: html`of ${count(seats)}${age}` },
+        { label: 'Seats in use', ...seatFigure(page, counted) },
         {
           label: 'Refusals',
           value: count(refusals.reduce((sum, [, times]) => sum + times, 0)),
@@ -65,15 +85,15 @@ async function show(page: Page): Promise<Screen> {
           tone: unknown > 0 ? 'warn' : undefined,
         },
       ]),
-      columns(seatPanel(page, census), refusalPanel(refusals)),
+      columns(seatPanel(page, counted), refusalPanel(refusals)),
       more,
     ]),
   };
 }
 
-export const overview = ({ db }: Services): Section => ({
+export const overview = (services: Services): Section => ({
   roles: ['admin'],
   navigation: [{ ...HOME, group: 'Home' }],
-  operations: [censusOperation(db)],
+  operations: [censusOperation(services)],
   routes: [{ path: HOME.path, show }],
 });
