@@ -35,7 +35,6 @@ create index on authorizations (user_id, id);
 create index on authorizations (product_id, id);
 create index on authorizations (status, id) where status <> 'active';
 create index on authorizations (id, expires_at) where expires_at is not null;
-create index on authorizations (expires_at) where expires_at is not null;
 
 create table codes (
   id id primary key default new_id('code'),

@@ -34,6 +34,7 @@ alter table tokens
   add constraint named_or_signed_in check ((name is null) = (sign_in_id is not null));
 create index on tokens (sign_in_id);
 create index on tokens (expires_at) where name is null;
+create index on tokens (id) where name is not null;
 
 create table refresh_tokens (
   hash id primary key,

@@ -10,6 +10,11 @@ export interface Listing<Row> {
   readonly select: string;
   /** Conditions, each with `?` for its value. One whose value is undefined is left out. */
   readonly where?: Readonly<Record<string, unknown>>;
+  /**
+   * Columns, each indexed together with `orderBy`, and the values that they must have. The first that has a value picks
+   * the index. Given a common value in `where`, the planner would walk the primary key, however far back its rows lie.
+   */
+  readonly within?: Readonly<Record<string, string | undefined>>;
   /** A unique, indexed text column. */
   readonly orderBy: string;
   /** The field of a row that holds that column. */
@@ -28,15 +33,23 @@ export const DEFAULT_PAGE_SIZE = 100;
 /** Pages by key, so that the last page costs as little as the first. */
 export async function readPage<Row>(
   sql: Sql,
-  { select, where, orderBy, cursorField, ascending }: Listing<Row>,
+  { select, where, within = {}, orderBy, cursorField, ascending }: Listing<Row>,
   { limit = DEFAULT_PAGE_SIZE, cursor }: PageRequest,
 ): Promise<Page<Row>> {
-  const conditions = Object.entries({ ...where, [`${orderBy} ${ascending ? '>' : '<'} ?`]: cursor }).filter(
-    ([, value]) => value !== undefined,
+  const given = Object.entries(within).filter(([, value]) => value !== undefined);
+  // After `= any`, unlike `=`, the planner still takes the column to matter to the order.
+  const equalities = given.map(([column, value], index) =>
+    index === 0 ? [`${column} = any(?)`, [value]] : [`${column} = ?`, value],
   );
+  const order = [...given.slice(0, 1).map(([column]) => column), orderBy];
+  const conditions = Object.entries({
+    ...Object.fromEntries(equalities),
+    ...where,
+    [`${orderBy} ${ascending ? '>' : '<'} ?`]: cursor,
+  }).filter(([, value]) => value !== undefined);
   const filter = conditions.map(([text], index) => `(${text.replaceAll('?', () => `$${index + 2}`)})`).join(' and ');
   const found = await sql.query<Row>(
-    `${select} where ${filter || 'true'} order by ${orderBy} ${ascending ? 'asc' : 'desc'} limit $1`,
+    `${select} where ${filter || 'true'} order by ${order.map((by) => `${by} ${ascending ? 'asc' : 'desc'}`)} limit $1`,
     [limit + 1, ...conditions.map(([, value]) => value)],
   );
   const rows = found.slice(0, limit);

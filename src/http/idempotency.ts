@@ -65,7 +65,8 @@ export async function answerOnce<Result>(
   tx.send(
     `with forgotten as (
        delete from remembered_answers where ctid = any(array(
-         select ctid from remembered_answers where expires_at < (select leasehold_now()) limit 2 for update skip locked))
+         select ctid from remembered_answers where expires_at < (select leasehold_now())
+         order by expires_at limit 2 for update skip locked))
      )
      insert into remembered_answers select id, $2, $3, leasehold_now() + interval '1 day' from users where id = $1`,
     [userId, keyHash, seal(secret, JSON.stringify(result))],

@@ -47,6 +47,7 @@ export async function countWrongGuess(tx: Transaction, address: string): Promise
     [source, GUESS_WINDOW_SECONDS],
   );
   tx.send(`delete from failed_guesses where source in (
-    select source from failed_guesses where resets_at <= (select leasehold_now()) limit 2 for update skip locked)`);
+    select source from failed_guesses where resets_at <= (select leasehold_now())
+    order by resets_at limit 2 for update skip locked)`);
   return tally.failures > MAX_WRONG_GUESSES ? tooMany(tally) : undefined;
 }

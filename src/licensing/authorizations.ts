@@ -53,21 +53,26 @@ export function listAuthorizations(
   sql: Sql,
   filter: PageRequest & Static<typeof AuthorizationFilter>,
 ): Promise<Page<Authorization>> {
+  const { user_id, product_id, order_id, code, status } = filter;
+  const isExpired = status === 'expired';
+  const within = {
+    'a.user_id': user_id,
+    'a.status': isExpired || status === 'active' ? undefined : status,
+    'a.product_id': isExpired ? undefined : product_id,
+  };
   const where = {
-    'a.user_id = ?': filter.user_id,
-    'a.product_id = ?': filter.product_id,
-    'c.order_id = ?': filter.order_id,
-    'c.folded_code = ?': filter.code && foldCode(filter.code),
-    // Worded so that an index serves each status.
-    ...(filter.status === 'expired'
-      ? { 'a.status = ? and a.expires_at <= (select leasehold_now())': 'active' }
-      : { [`a.status = ? and ${PRESENT_STATUS} = a.status`]: filter.status }),
-    // Says the same in a form that the index of ends can serve.
-    '? and a.expires_at <= (select leasehold_now())': filter.status === 'expired' || undefined,
+    'a.id = any(array(select authorization_id from codes where order_id = ?))': order_id,
+    'c.folded_code = ?': code && foldCode(code),
+    [`a.status = ? and ${PRESENT_STATUS} = a.status`]: status === 'active' ? status : undefined,
+    // The index of ends serves these better than the product's does.
+    ...(isExpired && {
+      'a.status = ? and a.expires_at <= (select leasehold_now())': 'active',
+      'a.product_id = ?': product_id,
+    }),
   };
   return readPage<Authorization>(
     sql,
-    { select: SELECT, where, orderBy: 'a.id', cursorField: 'authorization_id' },
+    { select: SELECT, where, within, orderBy: 'a.id', cursorField: 'authorization_id' },
     filter,
   );
 }

@@ -83,12 +83,9 @@ export function listCodes(sql: Sql, filter: PageRequest & Static<typeof CodeFilt
       case when c.voided then 'voided' when a.id is null then 'unused' else 'used' end as status,
       ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;
-  const where = {
-    'c.product_id = ?': filter.product_id,
-    'c.order_id = ?': filter.order_id,
-    'c.folded_code = ?': filter.code && foldCode(filter.code),
-  };
-  return readPage<Code>(sql, { select, where, orderBy: 'c.id', cursorField: 'code_id' }, filter);
+  const within = { 'c.order_id': filter.order_id, 'c.product_id': filter.product_id };
+  const where = { 'c.folded_code = ?': filter.code && foldCode(filter.code) };
+  return readPage<Code>(sql, { select, where, within, orderBy: 'c.id', cursorField: 'code_id' }, filter);
 }
 
 /** Gives the same answer however often it is sent. */

@@ -47,18 +47,19 @@ const Timeline = Type.Object({
 export type Timeline = Static<typeof Timeline>;
 
 // Each grant tells how the one before it ended, and the lease row tells that of the latest. So does each recovery,
-// on a tombstone with no device.
+// on a tombstone with no device. This reads all of the seat's tombstones, since every acquire would pay for an index.
 const READ_HOLDS = `
   select generation, device, granted_at, last_seen_at, ends_at,
-    case when released then 'released' when ends_at > from_epoch_ms($4) then 'held' else 'expired' end as outcome
+    case when released then 'released' when ends_at > from_epoch_ms($4) then 'held' else 'expired' end as outcome,
+    instance_hash
   from (
-    select generation, device_hash as device, granted_at, lead(previous_seen_at) over later as last_seen_at,
+    select generation, instance_hash, device_hash as device, granted_at, lead(previous_seen_at) over later as last_seen_at,
       lead(previous_ended_at) over later as ends_at, lead(previous_released) over later as released
     from (
-      select generation, device_hash, granted_at, previous_seen_at, previous_ended_at, previous_released
+      select generation, instance_hash, device_hash, granted_at, previous_seen_at, previous_ended_at, previous_released
       from tombstones where authorization_id = $1 and generation <= $2
       union all
-      select $2, null, null, seen_at, expires_at, released from leases where key = $1 and $2 = ${AFTER_ALL}
+      select $2, null, null, null, seen_at, expires_at, released from leases where key = $1 and $2 = ${AFTER_ALL}
       order by generation desc limit $3 + 2 + (select count(*) from recoveries)
     ) grants
     window later as (order by generation)
@@ -70,6 +71,7 @@ const READ_EVENTS = `
   where authorization_id = $1 and generation < $2 and generation >= $3
   order by generation desc, position desc limit ${MAX_EVENTS}`;
 
+// `$2` begins with the devices of the holds, whose instances are `$3`. A pool keeps a device's name with each grant.
 const READ_DEVICES = `
   select distinct on (device) device, device_name, bound from (
     select device_hash as device, device_name, true as bound, 0 as position from bindings where authorization_id = $1
@@ -77,15 +79,15 @@ const READ_DEVICES = `
     select device_hash, device_name, false, position from seat_events
     where authorization_id = $1 and kind = 'unbound' and device_hash = any($2)
     union all
-    select t.device_hash, g.device_name, false, t.generation
-    from authorizations a join tombstones t on t.authorization_id = a.id join pool_grants g using (pool_id, instance_hash)
-    where a.id = $1 and a.pool_id is not null and t.device_hash = any($2)
+    select hold.device, g.device_name, false, -hold.age
+    from unnest($2::text[], $3::text[]) with ordinality hold (device, instance_hash, age) join pool_grants g
+      on g.pool_id = (select pool_id from authorizations where id = $1) and g.instance_hash = hold.instance_hash
   ) named order by device, bound desc, position desc`;
 
 async function readTimeline(sql: Sql, key: string, before: number, limit: number): Promise<Timeline> {
   const now = await readClock(sql);
   const [found, leases] = await Promise.all([
-    sql.query<Hold>(READ_HOLDS, [key, before, limit, now]),
+    sql.query<Hold & { instance_hash: string }>(READ_HOLDS, [key, before, limit, now]),
     readLeases(sql, [key]),
   ]);
   const holds = found.slice(0, limit);
@@ -97,8 +99,8 @@ async function readTimeline(sql: Sql, key: string, before: number, limit: number
     server_time: rfc3339(now),
     transfer_target: lease?.transferTarget ?? null,
     recovery_until: lease?.holder === null && isWindowOpen(lease, now) ? rfc3339(lease.expiresAt) : null,
-    devices: await sql.query(READ_DEVICES, [key, mentioned]),
-    holds,
+    devices: await sql.query(READ_DEVICES, [key, mentioned, holds.map(({ instance_hash }) => instance_hash)]),
+    holds: holds.map(({ instance_hash, ...hold }) => hold),
     events,
     next_cursor: oldest?.toString() ?? null,
   };

@@ -1,6 +1,6 @@
 /** Deliveries as an admin sees them and sends them again. */
 import Type, { type Static } from 'typebox';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
@@ -32,20 +32,35 @@ const SELECT = `
   select d.id as delivery_id, e.id as webhook_id, e.name as webhook, d.type, d.data, d.status, d.attempts,
     d.note as detail, d.created_at, d.next_attempt_at, d.ended_at
   from webhook_deliveries d join webhook_endpoints e on e.id = d.endpoint_id and e.deleted_at is null`;
+const LIVE_ENDPOINTS = 'select id as webhook_id from webhook_endpoints where deleted_at is null';
 
 export async function findDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
   const [delivery] = await sql.query<Delivery>(`${SELECT} where d.id = $1`, [id]);
   return delivery ?? refuse('delivery_not_found');
 }
 
+/** Reads a page of each endpoint's deliveries and keeps the newest, so that no endpoint's are passed to reach another's. */
 export async function listDeliveries(
   sql: Sql,
   filter: PageRequest & Static<typeof DeliveryFilter>,
 ): Promise<Outcome<Page<Delivery>>> {
-  const endpoint = filter.webhook === undefined ? undefined : await findEndpoint(sql, filter.webhook);
-  if (isRefusal(endpoint)) return endpoint;
-  const where = { 'd.endpoint_id = ?': endpoint?.webhook_id, 'd.status = ?': filter.status };
-  return readPage<Delivery>(sql, { select: SELECT, where, orderBy: 'd.id', cursorField: 'delivery_id' }, filter);
+  const named = filter.webhook === undefined ? undefined : await findEndpoint(sql, filter.webhook);
+  if (isRefusal(named)) return named;
+  const endpoints = named ? [named] : await sql.query<{ webhook_id: string }>(LIVE_ENDPOINTS);
+  const listing = { select: SELECT, orderBy: 'd.id', cursorField: 'delivery_id' } as const;
+  const pages = await Promise.all(
+    endpoints.map(({ webhook_id }) =>
+      readPage<Delivery>(
+        sql,
+        { ...listing, within: { 'd.endpoint_id': webhook_id, 'd.status': filter.status } },
+        filter,
+      ),
+    ),
+  );
+  const found = pages.flatMap((page) => page.rows).sort((a, b) => (a.delivery_id < b.delivery_id ? 1 : -1));
+  const rows = found.slice(0, filter.limit ?? DEFAULT_PAGE_SIZE);
+  const more = found.length > rows.length || pages.some(({ next_cursor }) => next_cursor);
+  return { rows, next_cursor: (more && rows.at(-1)?.delivery_id) || null };
 }
 
 async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
@@ -60,7 +75,7 @@ const restarting = (condition: string): string => `
     update webhook_deliveries
     set status = 'pending', attempts = 0, ticket = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
     where id = any(array(
-      select id from webhook_deliveries where ${condition} order by id limit ${MAX_RESENT} for no key update))
+      select id from webhook_deliveries where ${condition} order by endpoint_id, id limit ${MAX_RESENT} for no key update))
     returning ${TICKET_FIELDS}
   ), ${issuingTickets('due')}`;
 
@@ -76,7 +91,7 @@ export async function resendDelivery(sql: Sql, id: string): Promise<Outcome<Deli
 export async function resendFailed(sql: Sql, name: string): Promise<Outcome<{ resent: number }>> {
   const endpoint = await findEnabled(sql, name);
   if (isRefusal(endpoint)) return endpoint;
-  const resent = await sql.query(restarting("endpoint_id = $1 and status = 'failed'"), [endpoint.webhook_id]);
+  const resent = await sql.query(restarting("endpoint_id = any($1) and status = 'failed'"), [[endpoint.webhook_id]]);
   return { resent: resent.length };
 }
 

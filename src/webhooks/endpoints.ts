@@ -37,8 +37,10 @@ export type Endpoint = Static<typeof Endpoint>;
 export const EndpointWithSecret = Type.Object({ ...Endpoint.properties, secret: Type.String() });
 export type EndpointWithSecret = Static<typeof EndpointWithSecret>;
 
+// Worded as `within` is in db/pages.ts. A bare limit would have the planner scan the table in the hope of an early end.
 const counting = (status: string): string => `(select count(*) from (
-  select from webhook_deliveries where endpoint_id = e.id and status = '${status}' limit ${MAX_COUNTED}) d) as ${status}`;
+  select from webhook_deliveries where endpoint_id = any(array[e.id]) and status = '${status}'
+  order by endpoint_id, id limit ${MAX_COUNTED}) d) as ${status}`;
 const FIELDS = `id as webhook_id, name, url, events, disabled, ${counting('pending')}, ${counting('failed')}, created_at`;
 const SELECT = `select ${FIELDS} from (select * from webhook_endpoints where deleted_at is null) e`;
 

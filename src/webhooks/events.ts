@@ -23,7 +23,7 @@ export const EVENT_DATA = {
     select j.id as job_id, j.status, e.name as executor, j.user_id, j.run_id, j.attempts,
       case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
       case when j.run_id is null then j.fences -> 0 ->> 'key' end as authorization_id
-    from jobs j join executors e on e.id = j.executor_id where j.id = any($1)`,
+    from jobs j, lateral (select name from executors where id = j.executor_id limit 1) e where j.id = any($1)`,
 } as const;
 
 export type EventType = keyof typeof EVENT_DATA;

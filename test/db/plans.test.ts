@@ -1,11 +1,31 @@
 import t from 'tap';
+import { oauthClient, PASSWORD } from '../support/form-browser.ts';
 import { licensedPair } from '../support/licensing.ts';
+import { member } from '../support/pools.ts';
 import { until } from '../support/until.ts';
 
 const GROWTH = 20_000;
 
+/** The tables and indexes from which the server has read half as many rows as they grew by. */
+async function readInBulk({ stop, database }) {
+  // A connection reports what it has read when it ends.
+  await stop();
+  await until(
+    async () => (await database.sql(`select from pg_stat_activity where application_name = 'leasehold'`)).length === 0,
+  );
+  return database.sql(`
+    select relname from pg_stat_user_tables where seq_tup_read + idx_tup_fetch > ${GROWTH / 2}
+    union select indexrelname from pg_stat_user_indexes where idx_tup_read > ${GROWTH / 2}`);
+}
+
 t.test('plans made while the tables were tiny read no more rows once they have grown', async (t) => {
-  const { server, database, laptop, desktop, clock } = await licensedPair(t, { max_devices: 2 });
+  const { server, admin, database, shop, customer, laptop, desktop, clock } = await licensedPair(t, { max_devices: 2 });
+  const team = { product_id: shop.product_id, name: 'Team', seats: 1, member_ids: [customer.user_id] };
+  const floater = member(customer, (await admin.post('/admin/pools', team)).pool_id);
+  await admin.patch(`/admin/users/${customer.user_id}`, { password: PASSWORD });
+  const oauth = oauthClient(server.url, shop.client_id);
+  let tokens = await oauth.signIn(customer);
+
   async function changeHands() {
     for (const [device, other] of [
       [laptop, desktop],
@@ -17,6 +37,14 @@ t.test('plans made while the tables were tiny read no more rows once they have g
       await other.transfer();
       await device.release(lease);
     }
+    const lease = await floater.acquire();
+    t.has(await floater.tryAcquire({ instance_id: lease.instance_id }), { status: 200 });
+    t.has(await floater.tryAcquire(), { error: 'lease_conflict' });
+    const { authorization_id, generation } = lease;
+    t.has(await admin.post('/fence/check', { authorization_id, generation }), { valid: true });
+    await floater.release(lease);
+    tokens = await oauth.refresh(tokens);
+    t.has(tokens, { status: 200 });
   }
   await changeHands();
   await database.sql('vacuum analyze');
@@ -27,20 +55,59 @@ t.test('plans made while the tables were tiny read no more rows once they have g
     set local session_replication_role = replica;
     insert into users (id, name, folded_name, role) select name, name, name, 'customer' from ${filler};
     insert into tokens (hash, user_id, scope, name) select name, name, '', name from ${filler};
-    insert into authorizations (id, application_id, product_id, auth_type, max_devices, starts_at)
-      select name, name, name, 'device', 1, now() from ${filler};
+    insert into authorizations (id, application_id, product_id, auth_type, max_devices, starts_at, status, pool_id)
+      select name, name, name, 'device', 1, now(), 'cancelled', name from ${filler};
+    insert into pools (id, product_id, name) select name, name, name from ${filler};
+    insert into pool_members select name, name from ${filler};
+    insert into pool_grants select name, name, name from ${filler};
+    insert into consents (user_id, application_id, scopes) select name, name, '{}' from ${filler};
+    insert into sign_ins (user_id, kind, secret_hash, address, user_agent, expires_at)
+      select name, 'cli', name, '', '', now() + interval '1 day' from ${filler};
+    insert into refresh_tokens select name, name from ${filler};
     insert into leases (key) select name from ${filler};
     insert into bindings (authorization_id, device_hash, device_id, last_used_at) select name, name, name, now() from ${filler};
     insert into tombstones (authorization_id, instance_hash) select name, name from ${filler}`);
   await changeHands();
+  t.same(await readInBulk(server), []);
+});
 
-  // A connection reports what it has read when it ends.
-  await server.stop();
-  await until(
-    async () => (await database.sql(`select from pg_stat_activity where application_name = 'leasehold'`)).length === 0,
+t.test('a list does not pass newer rows to reach those that its filter asks for', async (t) => {
+  const { server, admin, database, shop, customer } = await licensedPair(t);
+  const { product_id, application_id } = shop;
+  const [old, busy] = await Promise.all(
+    ['old', 'busy'].map((name) => admin.post('/admin/webhooks', { name, url: server.url, events: ['job.ended'] })),
   );
-  const scanned = await database.sql(`
-    select relname from pg_stat_user_tables where seq_tup_read + idx_tup_fetch > ${GROWTH / 2}
-    union select indexrelname from pg_stat_user_indexes where idx_tup_read > ${GROWTH / 2}`);
-  t.same(scanned, []);
+  // The oldest quarter of each table is what the filters ask for.
+  const filler = `generate_series(${GROWTH}, ${2 * GROWTH}) n, concat('z', n) name, lateral (select n < ${1.25 * GROWTH} as old) age`;
+  const product = `case when old then '${product_id}' else 'other' end`;
+  await database.sql(`
+    set local session_replication_role = replica;
+    insert into tokens (id, hash, user_id, scope, sign_in_id) select name, name, name, '', name from ${filler};
+    insert into authorizations (id, application_id, product_id, auth_type, max_devices, starts_at, status)
+      select name, '${application_id}', ${product}, 'device', 1, now(), case when old then 'refunded' else 'active' end
+      from ${filler};
+    insert into codes (id, code, folded_code, product_id, order_id, authorization_id)
+      select name, name, name, ${product}, case when n < ${GROWTH + 1500} then 'old' else name end, name from ${filler};
+    insert into webhook_deliveries (id, endpoint_id, type, data, status, ticket, ended_at)
+      select name, case when old then '${old.webhook_id}' else '${busy.webhook_id}' end, 'ping', '{}',
+        case when old then 'failed' else 'delivered' end, null, now() from ${filler};
+    insert into failed_guesses select name, 1, now() + interval '1 day' from ${filler};
+    insert into remembered_answers select name, name, '', now() + interval '1 day' from ${filler};
+    analyze`);
+
+  for (const [list, filter] of [
+    ['authorizations', `product_id=${product_id}`],
+    ['authorizations', 'status=refunded'],
+    ['authorizations', 'order_id=old'],
+    ['codes', `product_id=${product_id}`],
+    ['codes', 'order_id=old'],
+    ['deliveries', 'webhook=old'],
+    ['deliveries', 'status=failed'],
+  ]) {
+    t.equal((await admin.get(`/admin/${list}?${filter}&limit=10`))[list].length, 10, `${list} by ${filter}`);
+  }
+  t.equal((await admin.get('/admin/tokens')).tokens.length, 1);
+  await customer.send('POST', '/authorizations/activate', { code: 'WRONG' });
+  await admin.post('/admin/codes', { product_id, count: 1 }, { headers: { 'idempotency-key': 'once' } });
+  t.same(await readInBulk(server), []);
 });

@@ -12,7 +12,7 @@ import { findProduct } from '../products.ts';
 import { Generation } from '../seats/requests.ts';
 import { addMembers, MemberIds } from './members.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
-import { IS_HELD } from './seat-keys.ts';
+import { IS_HELD, isSeatOf } from './seat-keys.ts';
 
 const SeatCount = Type.Integer({ minimum: 0, maximum: 10_000 });
 
@@ -66,8 +66,8 @@ async function createSeats(tx: Transaction, poolId: string, first: number, last:
  */
 async function resize(tx: Transaction, wakeups: Wakeups, poolId: string, wanted: number): Promise<void> {
   const seats = await tx.query<{ id: string; active: boolean }>(
-    `select a.id, a.status = 'active' as active from authorizations a join leases l on l.key = a.id
-     where a.pool_id = $1 order by ${HELD_UNTIL} desc nulls last, a.id`,
+    `select key as id, (select status = 'active' from authorizations where id = l.key) as active
+     from leases l where ${isSeatOf('$1')} order by ${HELD_UNTIL} desc nulls last, key`,
     [poolId],
   );
   const present = seats.filter(({ active }) => active).map(({ id }) => id);
