@@ -1,69 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { UPLOAD_SCRIPT } from '../http/pages/assets.ts';
+import { type Html, html } from '../http/pages/html.ts';
+import { hidden } from '../http/pages/parts.ts';
+import { textOfFile } from '../http/text-file.ts';
 import type { ImportReport } from '../licensing/import/feature.ts';
-import { MAX_CODES, MAX_FILE_BYTES } from '../licensing/import/limits.ts';
+import { FILE_TOO_LARGE, MAX_CODES, MAX_FILE_BYTES } from '../licensing/import/limits.ts';
 import type { Product } from '../licensing/products.ts';
-import { isRefusal } from '../refusals.ts';
-import type { Control } from './shell/controls.ts';
-import { form } from './shell/forms.ts';
+import { isRefusal, refuse } from '../refusals.ts';
+import { type Control, control } from './shell/controls.ts';
 import type { Page } from './shell/page.ts';
-import { count, empty, facts, panel } from './shell/parts.ts';
-import { Reveal, type Screen, type Section } from './shell/section.ts';
+import { count, empty, facts, panel, path } from './shell/parts.ts';
+import { type Action, Reveal, type Screen, type Section } from './shell/section.ts';
 
 const HERE = { label: 'Import codes', path: '/console/import' };
 
+const OPTIONS: Control[] = [
+  { name: 'code_column', label: 'Heading of the codes', optional: true, placeholder: 'code, key or the like' },
+  { name: 'order_column', label: 'Heading of the order ids', optional: true, placeholder: 'order id or the like' },
+  { name: 'allow_guessable', label: 'Allow guessable codes', type: 'checkbox' },
+];
+
+const PICKER = html`<div class="field">
+  <label for="file">CSV file</label>
+  <input id="file" name="file" type="file" required aria-describedby="file-note"
+    data-max-bytes="${MAX_FILE_BYTES}" data-too-large="${FILE_TOO_LARGE}">
+  <small id="file-note">As a spreadsheet saves it (CSV UTF-8), with headings and up to ${count(MAX_CODES)} codes.</small>
+</div>`;
+
+/** It keeps what was sent, so that a dry run is one click away from the import. A refused file has to be mended first. */
+function importForm({ visit, failure }: Page, products: Product[]): Html {
+  const field = (each: Control): Html => control(each.name, each, { sent: visit.field(each.name) });
+  const choices = products.map(({ product_id, name }) => [product_id, name] as const);
+  const progressId = randomUUID();
+  const form = visit.form(
+    html`${field({ name: 'product_id', label: 'Product', choices })}${PICKER}${OPTIONS.map(field)}
+      ${hidden('progress_id', progressId)}
+      <p class="notice problem" role="alert" data-no-answer hidden>No answer came, or the file has changed. Choose it again: it is safe to repeat an import.</p>
+      <progress max="100" aria-label="Progress" data-address="${path`/console/import/${progressId}`}" hidden></progress>
+      <div class="tools">
+        <button name="action" value="rehearse" class="secondary">Dry run</button>
+        <button name="action" value="import">Import</button>
+      </div>`,
+    HERE.path,
+    'multipart/form-data',
+  );
+  const keepsFile = !failure && visit.field('action') === 'rehearse';
+  return html`<div ${keepsFile && 'data-keeps-file'}>${form}</div><script type="module" src="${UPLOAD_SCRIPT.path}"></script>`;
+}
+
 async function show(page: Page): Promise<Screen> {
   const { products } = await page.read<{ products: Product[] }>('GET /admin/products', { query: { limit: 1000 } });
-  // The form keeps what was sent, so that a dry run is one click away from the import.
-  const sent = (name: string): string => page.visit.field(name);
-  const fields: Control[] = [
-    {
-      name: 'product_id',
-      label: 'Product',
-      choices: products.map((each) => [each.product_id, each.name]),
-      value: sent('product_id'),
-    },
-    {
-      name: 'file',
-      label: 'Codes',
-      type: 'lines',
-      value: sent('file'),
-      placeholder: 'code,order_id',
-      hint: `Paste a CSV file or a spreadsheet's cells, with the headings: code and, if you have it, order id. Up to ${count(MAX_CODES)} codes.`,
-    },
-    { name: 'allow_guessable', label: 'Allow guessable codes', type: 'checkbox', value: sent('allow_guessable') },
-    { name: 'dry_run', label: 'Dry run: only check', type: 'checkbox', value: sent('file') === '' },
-  ];
   return {
     title: HERE.label,
     lead: 'Bring in codes that you have issued elsewhere. If any row is bad, none is imported.',
     body:
       products.length > 0
-        ? panel('File', form(page, { action: 'import', label: 'Continue', fields }))
+        ? panel('File', importForm(page, products))
         : empty('No products yet', 'Make the product that the codes are for, and come back.'),
   };
 }
 
-async function run(page: Page): Promise<unknown> {
-  const query = {
-    product_id: page.text('product_id'),
-    dry_run: page.checked('dry_run'),
-    allow_guessable: page.checked('allow_guessable'),
-  };
-  const report = await page.call<ImportReport>('POST /admin/codes/import', { query, body: page.visit.field('file') });
+async function showProgress(page: Page): Promise<Screen> {
+  const given = { params: page.params('progress_id') };
+  const { percent } = await page.read<{ percent: number }>('GET /admin/codes/import/:progress_id', given);
+  const body = html`<progress max="100" value="${percent}" aria-label="Progress"></progress>`;
+  return { title: 'Progress', parent: HERE, body };
+}
+
+async function send(page: Page, dry_run: boolean): Promise<unknown> {
+  const file = page.visit.file('file');
+  if (!file) return refuse('invalid_request', { detail: 'Choose a file.' });
+  if (file.size > MAX_FILE_BYTES) return refuse('payload_too_large', { detail: FILE_TOO_LARGE });
+  const body = textOfFile(new Uint8Array(await file.arrayBuffer()));
+  if (isRefusal(body)) return body;
+  const texts = ['product_id', 'code_column', 'order_column', 'progress_id'].map((name) => [name, page.text(name)]);
+  const query = { ...Object.fromEntries(texts), dry_run, allow_guessable: page.checked('allow_guessable') };
+  const report = await page.call<ImportReport>('POST /admin/codes/import', { query, body });
   if (isRefusal(report)) return report;
   const summary = facts({
     'New codes': count(report.new_codes),
     'New orders': count(report.new_orders),
     'Imported before': count(report.already_imported),
+    'Columns read': [report.code_column, report.order_column].filter(Boolean).join(', '),
     'Ignored columns': report.ignored_columns.join(', ') || null,
   });
-  const lead = report.dry_run && 'Nothing has changed. Continue below to import these.';
-  return new Reveal(panel(report.dry_run ? 'Dry run' : 'Imported', summary, { lead }));
+  return new Reveal(panel(file.name, summary));
 }
+
+const actions: Record<string, Action> = {
+  rehearse: { done: 'Every row is good. This was a dry run: nothing was imported.', run: (page) => send(page, true) },
+  import: { done: 'The file is imported.', run: (page) => send(page, false) },
+};
 
 export const importPages: Section = {
   roles: ['admin'],
   navigation: [{ ...HERE, group: 'Licensing' }],
   routes: [
-    { path: HERE.path, show, actions: { import: { done: 'Every row is good.', run } }, bodyLimitBytes: MAX_FILE_BYTES },
+    // With room for the other fields.
+    { path: HERE.path, show, actions, takesFile: true, bodyLimitBytes: MAX_FILE_BYTES + 65_536 },
+    { path: `${HERE.path}/:progress_id`, show: showProgress },
   ],
 };

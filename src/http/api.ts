@@ -1,17 +1,18 @@
-import { isUtf8 } from 'node:buffer';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { refuse } from '../refusals.ts';
+import { isRefusal, refuse } from '../refusals.ts';
 import { refuseInTurn } from './admission.ts';
 import { bearerToken, type Gate, HttpCall } from './call.ts';
 import { isOverload, overloaded, sendOutcome } from './envelope.ts';
 import { routeSchema } from './openapi.ts';
 import type { Operation } from './operation.ts';
+import { textOfFile } from './text-file.ts';
 
 export const API_PREFIX = '/api/v1';
 
 async function readTextFile(_request: FastifyRequest, bytes: Buffer): Promise<string> {
-  if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
-  throw Object.assign(new Error('The file is not UTF-8 text. Save it as UTF-8.'), { statusCode: 400 });
+  const text = textOfFile(bytes);
+  if (!isRefusal(text)) return text;
+  throw Object.assign(new Error(text.fields.detail), { statusCode: 400 });
 }
 
 export async function mountApi(app: FastifyInstance, gate: Gate, operations: readonly Operation[]): Promise<void> {

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { Api } from '../../src/client/api.ts';
@@ -6,9 +6,12 @@ import { importCodes } from '../../src/client/code-import.ts';
 import { newCode } from '../../src/licensing/code-format.ts';
 import { runCli, temporaryDirectory } from '../support/cli.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
+import { formBrowser } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
+
+const LIMIT = 16 * 2 ** 20;
 
 const server = await startServer(t);
 const { admin, database } = server;
@@ -100,21 +103,51 @@ t.test('a long import tells how far it has come, and an order may span its parts
   t.same(await database.sql("select code_count from orders where id = 'D-7'"), [{ code_count: 41 }]);
 });
 
-t.test('the command and the console rehearse, import, and name a bad line', async (t) => {
+t.test('the command rehearses, imports, and names a bad line or a file that is too large', async (t) => {
   const file = join(temporaryDirectory(t), 'codes.csv');
   const env = { LEASEHOLD_URL: server.url, LEASEHOLD_TOKEN: admin.token };
   const run = (...more) => runCli(t, ['import', file, '--product', 'Darkroom Pro', ...more], env);
   writeFileSync(file, 'code\nSHORT\n');
   t.match(await run(), { code: 1, stderr: /Line 2: the code has fewer/ });
   t.match(await run('--allow-guessable', '--dry-run'), { code: 0, stdout: /new_codes +1\n.*dry run/s });
+  t.match(await run('--allow-guessable'), { code: 0, stdout: /new_codes +1\n.*Imported/s });
+  truncateSync(file, LIMIT + 1);
+  t.match(await run(), { code: 1, stderr: /16 MiB at most/ });
+});
 
+/** A file of exactly this size. */
+function fileOf(bytes) {
+  const rows = Array.from({ length: 600 }, () => `${newCode()},${'x'.repeat(27_920)}`);
+  return `code,note\n${rows.join('\n')}\n${newCode()},`.padEnd(bytes, 'x');
+}
+
+/** Posts the console's form as a browser with no script does. */
+async function upload(browser, text) {
+  const body = new FormData();
+  const form_token = /name="form_token" value="(.*?)"/.exec((await browser.open('/console/account')).text)[1];
+  for (const [name, value] of Object.entries({ form_token, action: 'rehearse', product_id: shop.product_id }))
+    body.set(name, value);
+  body.set('file', new Blob([text]), 'codes.csv');
+  const headers = { cookie: [...browser.cookies.values()].join('; ') };
+  const response = await fetch(`${server.url}/console/import`, { method: 'POST', body, headers });
+  return { status: response.status, words: wordsOf({ text: await response.text() }) };
+}
+
+t.test('the API and the console take a file of 16 MiB, and not one byte more', async (t) => {
+  t.has(await send(fileOf(LIMIT), { dry_run: true }), { new_codes: 601 });
+  await t.rejects(send(fileOf(LIMIT + 1)), { code: 'payload_too_large' });
   const staff = await consoleAs(server);
-  const paste = async (fields) =>
-    wordsOf(
-      await staff.act('/console/import', 'import', { product_id: shop.product_id, file: 'code\r\nSHORT', ...fields }),
-    );
-  t.match(await paste({}), 'Line 2: the code has fewer');
-  t.match(await paste({ allow_guessable: 'on', dry_run: 'on' }), /Dry run .* New codes 1/);
-  t.match(await paste({ allow_guessable: 'on' }), /Imported New codes 1/);
-  t.match(await run('--allow-guessable'), { code: 0, stdout: /already_imported +1\n/ });
+  t.match(await upload(staff, fileOf(LIMIT)), { status: 200, words: /New codes 601/ });
+  t.match(await upload(staff, fileOf(LIMIT + 1)), { status: 413, words: /16 MiB at most/ });
+});
+
+t.test("the console reads nobody's upload but an admin's, and names a broken one", async (t) => {
+  t.has(await upload(await consoleAs(server, { role: 'member' }), `code\n${newCode()}`), { status: 403 });
+  const broken = { 'content-type': 'multipart/form-data; boundary=x' };
+  const staff = await consoleAs(server, { name: 'uploader' });
+  t.match(await staff.open('/console/import', { not: 'multipart' }, broken), {
+    status: 400,
+    text: /could not be read/,
+  });
+  t.has(await formBrowser(server.url).open('/console/import', { not: 'multipart' }, broken), { status: 403 });
 });

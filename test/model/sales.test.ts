@@ -32,6 +32,7 @@ const round = fc.oneof(
   fc.nat(3).chain((which) => race(fc.oneof(extensionsOf(which), proofsOf(which), offers, trials))),
   fc.nat(3).chain((which) => race(fc.oneof(extensionsOf(which), proofsOf(which), about('cancel', which)))),
   fc.nat(3).chain((which) => race(proofsOf(which)).map((proofs) => [rotation, ...proofs])),
+  fc.nat(3).chain((which) => race(about('cancel', which))),
   race(imports),
   race(trials),
   anyCode.chain((code) => race(activationsOf(fc.constant(code)))),

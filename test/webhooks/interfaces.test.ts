@@ -40,3 +40,16 @@ t.test('the console shows a secret once, shows why a delivery is late, and resen
   await deliveryBecomes(admin, delivery_id, { status: 'delivered' });
   t.notMatch(wordsOf(await staff.act(page, 'delete')), receiver.name);
 });
+
+t.test('there can be 20 endpoints, however many are declared at once, and a deleted one makes room', async (t) => {
+  const { admin, url } = await startServer(t, { workers: false });
+  const declare = (name) => admin.send('POST', '/admin/webhooks', { name, url });
+  const answers = await Promise.all(Array.from({ length: 22 }, (_, n) => declare(`shop-${n}`)));
+  const refused = { status: 400, detail: /20 endpoints at most/ };
+  t.match(
+    answers.filter(({ error }) => error),
+    { length: 2, 0: refused, 1: refused },
+  );
+  await admin.delete(`/admin/webhooks/${answers.find(({ data }) => data).data.webhook_id}`);
+  t.has(await declare('crm'), { status: 200 });
+});

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { importCodes } from '../../client/code-import.ts';
-import { MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
+import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
 import { callsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { record } from '../output.ts';
@@ -24,11 +24,7 @@ export function addImportCommands(program: Command): void {
       .option('--order-column <heading>', 'the default is the column headed order id or the like, if there is one')
       .option('--allow-guessable', 'take short codes and serial numbers too'),
     async ({ api, subject, options }) => {
-      if ((await stat(subject)).size > MAX_FILE_BYTES) {
-        throw new Error(
-          `A file can be ${MAX_FILE_BYTES / 2 ** 20} MiB at most. Split it, or remove its other columns.`,
-        );
-      }
+      if ((await stat(subject)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
       const onProgress = process.stderr.isTTY ? drawBar : undefined;
       const settings = {
         product_id: await idOf(api, 'product', options.product as string),

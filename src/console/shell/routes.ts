@@ -5,7 +5,7 @@ import { pageHeaders } from '../../http/pages/layout.ts';
 import { problem, success } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { ACCOUNT_PATH, signedIn } from '../../identity/pages/visitor.ts';
+import { ACCOUNT_PATH, currentVisitor, signedIn } from '../../identity/pages/visitor.ts';
 import { ROLES, type Role } from '../../identity/roles.ts';
 import { isRefusal, REFUSALS, type Refusal, refuse } from '../../refusals.ts';
 import { hashSecret } from '../../secrets.ts';
@@ -71,6 +71,11 @@ export function consoleRoutes(site: Site): PageRoute[] {
       }
     });
 
+  const hasOneOf = (roles: readonly Role[]) => async (visit: Visit) => {
+    const visitor = await currentVisitor(services.db, visit);
+    return visitor !== undefined && roles.includes(visitor.role);
+  };
+
   const home = open(ROLES, (page) => page.visit.redirect(navigationFor(page)[0]?.path ?? ACCOUNT_PATH));
   return [
     { path: '/', get: async (visit) => visit.redirect('/console') },
@@ -81,6 +86,7 @@ export function consoleRoutes(site: Site): PageRoute[] {
       routes.map((route) => ({
         path: route.path,
         bodyLimitBytes: route.bodyLimitBytes,
+        mayUpload: route.takesFile ? hasOneOf(roles) : undefined,
         get: open(roles, (page) => show(page, route, success(notices.get(page.visit.query('done'))))),
         post: route.actions && open(roles, (page) => act(page, route)),
       })),

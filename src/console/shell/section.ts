@@ -63,6 +63,8 @@ export interface Route {
   show(page: Page): Promise<Screen | Download | Redirect>;
   /** By the name that `dialog`, `form` or `button` gives. Forms post to the page that shows them. */
   readonly actions?: Readonly<Record<string, Action>>;
+  /** Its form may hold a file. */
+  readonly takesFile?: boolean;
   readonly bodyLimitBytes?: number;
 }
 

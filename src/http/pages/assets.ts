@@ -1,4 +1,4 @@
-/** The stylesheets, the script and the icon. Each address holds a hash of the content, so a browser may keep it for good. */
+/** The stylesheets, the scripts and the icon. Each address holds a hash of the content, so a browser may keep it for good. */
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,15 +16,17 @@ function readAsset(name: string, type: string): Asset {
   return { path: `/assets/${hash('sha256', content).slice(0, 12)}/${name}`, type, content };
 }
 
+const SCRIPT = 'text/javascript; charset=utf-8';
 const CSS = 'text/css; charset=utf-8';
 
 export const STYLESHEET: Asset = readAsset('style.css', CSS);
 export const ICON: Asset = readAsset('icon.svg', 'image/svg+xml');
 export const CONSOLE_STYLESHEETS: Asset[] = ['console.css', 'lab.css'].map((name) => readAsset(name, CSS));
-export const LIVE_SCRIPT: Asset = readAsset('live.js', 'text/javascript; charset=utf-8');
+export const LIVE_SCRIPT: Asset = readAsset('live.js', SCRIPT);
+export const UPLOAD_SCRIPT: Asset = readAsset('upload.js', SCRIPT);
 
 export function serveAssets(app: FastifyInstance): void {
-  for (const { path, type, content } of [STYLESHEET, ICON, ...CONSOLE_STYLESHEETS, LIVE_SCRIPT]) {
+  for (const { path, type, content } of [STYLESHEET, ICON, ...CONSOLE_STYLESHEETS, LIVE_SCRIPT, UPLOAD_SCRIPT]) {
     app.get(path, { schema: { hide: true } }, (_request, reply) =>
       reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
     );

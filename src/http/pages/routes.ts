@@ -1,6 +1,6 @@
 import cookie from '@fastify/cookie';
 import formBody from '@fastify/formbody';
-import type { FastifyError, FastifyPluginAsync } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { REFUSALS, type Refusal } from '../../refusals.ts';
 import { refusalForFault } from '../envelope.ts';
 import type { View } from './layout.ts';
@@ -10,6 +10,8 @@ import { Visit } from './visit.ts';
 export interface PageRoute {
   readonly path: string;
   readonly bodyLimitBytes?: number;
+  /** A route that has this takes a form with a file. Such a form is costly to read, so this is asked first. */
+  mayUpload?(visit: Visit): Promise<boolean>;
   get?(visit: Visit): Promise<void>;
   /** Called only for a form that `visit.form` made for this browser. */
   post?(visit: Visit): Promise<void>;
@@ -28,6 +30,29 @@ export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): stri
   return fields.detail ?? REFUSALS[error][1];
 }
 
+function mount(app: FastifyInstance, publicUrl: () => string, page: PageRoute): void {
+  for (const [method, serve] of [['GET', page.get] as const, ['POST', page.post] as const]) {
+    if (!serve) continue;
+    app.route({
+      method,
+      url: page.path,
+      bodyLimit: page.bodyLimitBytes,
+      schema: { hide: true },
+      handler: async (request, reply) => {
+        const visit = new Visit(request, reply, publicUrl());
+        if (request.body instanceof Buffer && (await page.mayUpload?.(visit))) await visit.readUpload(request.body);
+        if (method === 'GET' || visit.isFromOwnForm()) {
+          await serve(visit);
+        } else {
+          reply.code(403);
+          visit.show(STALE_FORM);
+        }
+        return reply;
+      },
+    });
+  }
+}
+
 /** Serves pages, with cookies, forms, protection from forged posts, and faults shown as pages. */
 export function pageRoutes(publicUrl: () => string, pages: readonly PageRoute[]): FastifyPluginAsync {
   return async (app) => {
@@ -40,26 +65,12 @@ export function pageRoutes(publicUrl: () => string, pages: readonly PageRoute[])
       new Visit(request, reply, publicUrl()).show({ title: 'That did not work', lead }, refusal);
     });
 
-    for (const { path, bodyLimitBytes, get, post } of pages) {
-      for (const [method, serve] of [['GET', get] as const, ['POST', post] as const]) {
-        if (!serve) continue;
-        app.route({
-          method,
-          url: path,
-          bodyLimit: bodyLimitBytes,
-          schema: { hide: true },
-          handler: async (request, reply) => {
-            const visit = new Visit(request, reply, publicUrl());
-            if (method === 'GET' || visit.isFromOwnForm()) {
-              await serve(visit);
-            } else {
-              reply.code(403);
-              visit.show(STALE_FORM);
-            }
-            return reply;
-          },
-        });
-      }
-    }
+    for (const page of pages) if (!page.mayUpload) mount(app, publicUrl, page);
+    await app.register(async (uploads) => {
+      uploads.addContentTypeParser('multipart/form-data', { parseAs: 'buffer' }, (_request, bytes, done) =>
+        done(null, bytes),
+      );
+      for (const page of pages) if (page.mayUpload) mount(uploads, publicUrl, page);
+    });
   };
 }

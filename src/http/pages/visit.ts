@@ -45,6 +45,20 @@ export class Visit {
     return textOf(this.request.body, name);
   }
 
+  file(name: string): File | undefined {
+    const value: unknown = Reflect.get(Object(this.request.body), name);
+    return value instanceof File && value.name !== '' ? value : undefined;
+  }
+
+  /** Turns the bytes of a form that holds a file into its fields. */
+  async readUpload(bytes: Buffer<ArrayBuffer>): Promise<void> {
+    const headers = { 'content-type': this.request.headers['content-type'] ?? '' };
+    const form = await new Response(bytes, { headers }).formData().catch(() => {
+      throw new MalformedField('The form could not be read.');
+    });
+    this.request.body = Object.fromEntries(form);
+  }
+
   cookie(name: CookieName): string | undefined {
     return this.request.cookies[this.#cookieName(name)] || undefined;
   }
@@ -62,9 +76,9 @@ export class Visit {
   }
 
   /** Every post must come from a form that was made here. By default it posts to the page's own address. */
-  form(content: Content, action: string = this.request.url): Html {
+  form(content: Content, action: string = this.request.url, encoding?: 'multipart/form-data'): Html {
     if (!this.cookie('form')) this.setCookie('form', newSecret('lhf'));
-    return html`<form method="post" action="${action}">${hidden(FORM_TOKEN, this.#formToken())}${content}</form>`;
+    return html`<form method="post" action="${action}"${encoding && html` enctype="${encoding}"`}>${hidden(FORM_TOKEN, this.#formToken())}${content}</form>`;
   }
 
   isFromOwnForm(): boolean {
