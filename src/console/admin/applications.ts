@@ -1,14 +1,13 @@
 import { html } from '../../http/pages/html.ts';
 import type { Application } from '../../identity/applications.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
-import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import { editAction, editDialog, switchActions } from '../shell/records.ts';
-import { Redirect, type Screen, type Section } from '../shell/section.ts';
+import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { createProduct, productDialog, productTable } from './products.ts';
+import { createDialog, creating, recordPages, switchControl } from './record-pages.ts';
 
 const LIST = { label: 'Applications', path: '/console/applications' };
 
@@ -35,13 +34,7 @@ async function showAll(page: Page): Promise<Screen> {
   return {
     title: 'Applications',
     lead: 'The programs that sign their users in and ask for seats.',
-    tools: dialog(page, {
-      action: 'create',
-      label: 'New application',
-      submit: 'Create',
-      tone: 'primary',
-      fields: fields(),
-    }),
+    tools: createDialog(page, 'application', fields()),
     body: table(
       await page.list<Application>('GET /admin/applications', 'applications'),
       {
@@ -64,12 +57,7 @@ async function showOne(page: Page): Promise<Screen> {
     title: name,
     parent: LIST,
     badge: badge(disabled ? 'disabled' : 'active'),
-    tools: [
-      editDialog(page, name, fields(application)),
-      disabled
-        ? button(page, { action: 'enable', label: 'Enable' })
-        : dialog(page, { action: 'disable', label: 'Disable', title: `Disable ${name}?`, text, tone: 'danger' }),
-    ],
+    tools: [editDialog(page, name, fields(application)), switchControl(page, application, text)],
     body: [
       panel(
         'Details',
@@ -94,31 +82,15 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const applications: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Licensing' }],
-  routes: [
-    {
-      path: LIST.path,
-      show: showAll,
-      actions: {
-        create: {
-          done: 'The application is registered. Next, give it a product.',
-          async run(page) {
-            const made = await page.call<Application>('POST /admin/applications', { body: bodyOf(page) });
-            return isRefusal(made) ? made : new Redirect(path`/console/applications/${made.application_id}`);
-          },
-        },
-      },
-    },
-    {
-      path: `${LIST.path}/:id`,
-      show: showOne,
-      actions: {
-        product: createProduct,
-        ...editAction('applications', bodyOf),
-        ...switchActions('applications', 'application'),
-      },
-    },
-  ],
-};
+export const applications: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll,
+  listActions: { create: creating('application', 'The application is registered. Next, give it a product.', bodyOf) },
+  showOne,
+  actions: {
+    product: createProduct,
+    ...editAction('applications', bodyOf),
+    ...switchActions('applications', 'application'),
+  },
+});

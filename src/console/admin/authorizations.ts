@@ -11,6 +11,7 @@ import { badge, code, empty, facts, link, live, pager, panel, path, table } from
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { readApplications, readProducts, userLink } from './catalogue.ts';
+import { extending, recordPages } from './record-pages.ts';
 import { chart } from './timeline-chart.ts';
 import { deviceName, story, verdict } from './timeline-story.ts';
 
@@ -135,32 +136,20 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const authorizations: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Licensing' }],
-  routes: [
-    { path: LIST.path, show: showAll },
-    {
-      path: `${LIST.path}/:id`,
-      show: showOne,
-      actions: {
-        extend: {
-          done: 'The authorization is extended.',
-          run: (page) =>
-            page.call('POST /admin/authorizations/:id/extend', {
-              params: page.params('id'),
-              body: { days: page.number('days') },
-            }),
-        },
-        status: {
-          done: 'The status is changed.',
-          run: (page) =>
-            page.call('PATCH /admin/authorizations/:id', {
-              params: page.params('id'),
-              body: { status: page.text('status') },
-            }),
-        },
-      },
+export const authorizations: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll,
+  showOne,
+  actions: {
+    extend: extending('authorization'),
+    status: {
+      done: 'The status is changed.',
+      run: (page) =>
+        page.call('PATCH /admin/authorizations/:id', {
+          params: page.params('id'),
+          body: { status: page.text('status') },
+        }),
     },
-  ],
-};
+  },
+});

@@ -1,16 +1,16 @@
 import { type Html, href, html } from '../../http/pages/html.ts';
 import type { Product } from '../../licensing/products.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { code, empty, facts, link, panel, path, plural, table } from '../shell/parts.ts';
 import { editAction, editDialog } from '../shell/records.ts';
-import { type Action, Redirect, type Screen, type Section } from '../shell/section.ts';
+import type { Action, Screen, Section } from '../shell/section.ts';
 import { day, duration } from '../shell/times.ts';
 import { authorizationTable } from './authorizations.ts';
 import { readApplications } from './catalogue.ts';
 import { issueCodes, issueDialog } from './codes.ts';
+import { creating, recordPages } from './record-pages.ts';
 
 const LIST = { label: 'Products', path: '/console/products' };
 const KINDS = { device: 'One device at a time', account: 'Any device of the account' };
@@ -71,14 +71,10 @@ const bodyOf = (page: Page): object => ({
 });
 
 /** Its form names the application in a menu, or as its subject. */
-export const createProduct: Action = {
-  done: 'The product is made. Next, issue codes for it.',
-  async run(page) {
-    const application_id = page.text('application_id') ?? page.text('subject');
-    const made = await page.call<Product>('POST /admin/products', { body: { application_id, ...bodyOf(page) } });
-    return isRefusal(made) ? made : new Redirect(path`/console/products/${made.product_id}`);
-  },
-};
+export const createProduct: Action = creating('product', 'The product is made. Next, issue codes for it.', (page) => ({
+  application_id: page.text('application_id') ?? page.text('subject'),
+  ...bodyOf(page),
+}));
 
 export function productDialog(page: Page, application: string | Control): Html {
   const about =
@@ -151,18 +147,11 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const products: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Licensing' }],
-  routes: [
-    { path: LIST.path, show: showAll, actions: { product: createProduct } },
-    {
-      path: `${LIST.path}/:id`,
-      show: showOne,
-      actions: {
-        issue: issueCodes,
-        ...editAction('products', bodyOf),
-      },
-    },
-  ],
-};
+export const products: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll,
+  listActions: { product: createProduct },
+  showOne,
+  actions: { issue: issueCodes, ...editAction('products', bodyOf) },
+});

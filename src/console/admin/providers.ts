@@ -1,14 +1,14 @@
 import type { Link } from '../../identity/providers/links.ts';
 import type { Provider } from '../../identity/providers/providers.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import { deleteAction, editAction, editDialog, switchActions } from '../shell/records.ts';
-import { Redirect, type Screen, type Section } from '../shell/section.ts';
+import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { userLink } from './catalogue.ts';
+import { createDialog, creating, dangerDialog, recordPages } from './record-pages.ts';
 
 const LIST = { label: 'Sign-in providers', path: '/console/providers' };
 
@@ -55,6 +55,7 @@ const settingsOf = (page: Page): object => ({
   role: page.text('role'),
   allow_signup: page.checked('allow_signup'),
 });
+const bodyOf = (page: Page): object => ({ name: page.text('name'), issuer: page.text('issuer'), ...settingsOf(page) });
 
 const newcomers = ({ allow_signup, role }: Provider): string => (allow_signup ? `Join as ${role}s` : 'Are refused');
 
@@ -63,7 +64,7 @@ async function showAll(page: Page): Promise<Screen> {
   return {
     title: LIST.label,
     lead: 'Let people sign in with the account that they have at your own OpenID Connect provider.',
-    tools: dialog(page, { action: 'create', label: 'New provider', submit: 'Create', tone: 'primary', fields }),
+    tools: createDialog(page, 'provider', fields),
     body: table(
       await page.list<Provider>('GET /admin/providers', 'providers'),
       {
@@ -112,7 +113,7 @@ async function showOne(page: Page): Promise<Screen> {
     tools: [
       editDialog(page, label, settingsFields(provider)),
       button(page, disabled ? { action: 'enable', label: 'Enable' } : { action: 'disable', label: 'Disable' }),
-      dialog(page, { action: 'delete', label: 'Delete', title: `Delete ${label}?`, text, tone: 'danger' }),
+      dangerDialog(page, 'Delete', label, text),
     ],
     body: [
       panel(
@@ -131,36 +132,21 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const providers: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Access' }],
-  routes: [
-    {
-      path: LIST.path,
-      show: showAll,
-      actions: {
-        create: {
-          done: 'The provider is declared. Make sure that it knows the redirect URI.',
-          async run(page) {
-            const body = { name: page.text('name'), issuer: page.text('issuer'), ...settingsOf(page) };
-            const made = await page.call<Provider>('POST /admin/providers', { body });
-            return isRefusal(made) ? made : new Redirect(path`/console/providers/${made.provider_id}`);
-          },
-        },
-      },
+export const providers: Section = recordPages({
+  list: LIST,
+  group: 'Access',
+  showAll,
+  listActions: {
+    create: creating('provider', 'The provider is declared. Make sure that it knows the redirect URI.', bodyOf),
+  },
+  showOne,
+  actions: {
+    ...editAction('providers', settingsOf),
+    ...switchActions('providers', 'provider', 'Those who are signed in stay so.'),
+    unlink: {
+      done: 'The link is removed.',
+      run: (page) => page.call('DELETE /admin/links/:id', { params: page.subject() }),
     },
-    {
-      path: `${LIST.path}/:id`,
-      show: showOne,
-      actions: {
-        ...editAction('providers', settingsOf),
-        ...switchActions('providers', 'provider', 'Those who are signed in stay so.'),
-        unlink: {
-          done: 'The link is removed.',
-          run: (page) => page.call('DELETE /admin/links/:id', { params: page.subject() }),
-        },
-        ...deleteAction('providers', 'The provider is deleted.'),
-      },
-    },
-  ],
-};
+    ...deleteAction('providers', 'The provider is deleted.'),
+  },
+});

@@ -5,14 +5,15 @@ import type { User } from '../../identity/users.ts';
 import { isRefusal } from '../../refusals.ts';
 import { signInTable } from '../account/sign-ins.ts';
 import { type Control, choicesOf } from '../shell/controls.ts';
-import { button, dialog } from '../shell/forms.ts';
+import { button } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
-import { badge, code, empty, panel, path, secret, table } from '../shell/parts.ts';
+import { badge, code, empty, panel, secret, table } from '../shell/parts.ts';
 import { deleteAction, editAction, editDialog, switchActions } from '../shell/records.ts';
-import { Redirect, Reveal, type Screen, type Section } from '../shell/section.ts';
+import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
 import { authorizationTable } from './authorizations.ts';
 import { userLink } from './catalogue.ts';
+import { createDialog, creating, dangerDialog, recordPages, switchControl } from './record-pages.ts';
 import { tokenActions, tokenDialog, tokenTable } from './tokens.ts';
 
 const LIST = { label: 'Users', path: '/console/users' };
@@ -40,27 +41,16 @@ async function showAll(page: Page): Promise<Screen> {
   return {
     title: 'Users',
     lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
-    tools: dialog(page, { action: 'create', label: 'New user', submit: 'Create', tone: 'primary', fields: fields() }),
+    tools: createDialog(page, 'user', fields()),
     body: userTable(await page.list<User>('GET /admin/users', 'users')),
   };
 }
 
-function dangers(page: Page, { name, disabled }: User): Html[] {
+function dangers(page: Page, user: User): Html[] {
   const whenDisabled = 'They can no longer sign in, and their tokens stop working at once. You can enable them again.';
   const whenDeleted =
     'Their tokens and sign-ins go too, and nobody can use their authorizations. This cannot be undone.';
-  return [
-    disabled
-      ? button(page, { action: 'enable', label: 'Enable' })
-      : dialog(page, {
-          action: 'disable',
-          label: 'Disable',
-          title: `Disable ${name}?`,
-          text: whenDisabled,
-          tone: 'danger',
-        }),
-    dialog(page, { action: 'delete', label: 'Delete', title: `Delete ${name}?`, text: whenDeleted, tone: 'danger' }),
-  ];
+  return [switchControl(page, user, whenDisabled), dangerDialog(page, 'Delete', user.name, whenDeleted)];
 }
 
 async function showOne(page: Page): Promise<Screen> {
@@ -88,49 +78,35 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const users: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Access' }],
-  routes: [
-    {
-      path: LIST.path,
-      show: showAll,
-      actions: {
-        create: {
-          done: 'The user is made. Send them a password link, so that they can sign in.',
-          async run(page) {
-            const made = await page.call<User>('POST /admin/users', { body: bodyOf(page) });
-            return isRefusal(made) ? made : new Redirect(path`/console/users/${made.user_id}`);
-          },
-        },
+export const users: Section = recordPages({
+  list: LIST,
+  group: 'Access',
+  showAll,
+  listActions: {
+    create: creating('user', 'The user is made. Send them a password link, so that they can sign in.', bodyOf),
+  },
+  showOne,
+  actions: {
+    ...tokenActions,
+    ...editAction('users', bodyOf),
+    ...switchActions('users', 'user'),
+    end: {
+      done: 'That sign-in has ended.',
+      run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
+    },
+    ...deleteAction('users', 'The user is deleted.'),
+    link: {
+      done: 'The link is made.',
+      async run(page) {
+        const params = page.params('id');
+        const made = await page.call<{ url: string; expires_at: string }>('POST /admin/users/:id/password-link', {
+          params,
+        });
+        if (isRefusal(made)) return made;
+        return new Reveal(
+          secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}.`, made.url),
+        );
       },
     },
-    {
-      path: `${LIST.path}/:id`,
-      show: showOne,
-      actions: {
-        ...tokenActions,
-        ...editAction('users', bodyOf),
-        ...switchActions('users', 'user'),
-        end: {
-          done: 'That sign-in has ended.',
-          run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
-        },
-        ...deleteAction('users', 'The user is deleted.'),
-        link: {
-          done: 'The link is made.',
-          async run(page) {
-            const params = page.params('id');
-            const made = await page.call<{ url: string; expires_at: string }>('POST /admin/users/:id/password-link', {
-              params,
-            });
-            if (isRefusal(made)) return made;
-            return new Reveal(
-              secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}.`, made.url),
-            );
-          },
-        },
-      },
-    },
-  ],
-};
+  },
+});
