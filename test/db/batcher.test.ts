@@ -16,6 +16,14 @@ t.test('the next batch is whatever arrived while the last one ran', async (t) =>
   t.same(batches, [[1], [2, 3, 4], [5]]);
 });
 
+t.test('a crowd is served as two halves, and a handful as one batch', async (t) => {
+  const sizes = [];
+  const run = async (requests) => sizes.push(requests.length) && requests;
+  const batcher = new Batcher({ run, maxBatch: 128, maxPending: 1000, maxLockWaitMs: 30 });
+  for (const count of [64, 16]) await Promise.all(Array.from({ length: count }, (_, n) => batcher.submit(n)));
+  t.same(sizes, [32, 32, 16]);
+});
+
 t.test('a request whose row stays locked is given up as overloaded, and holds up no other', async (t) => {
   const batcher = batcherOf(async (requests) => requests.map((name) => (name === 'held' ? LOCKED : name)));
   const held = batcher.submit('held').catch((error) => error);
