@@ -69,6 +69,7 @@ export default async function pools(bench: Bench): Promise<void> {
     const { perSecond, p99Ms } = await flatOut(workload, CONNECTIONS, seconds);
     rows.push({ Work: work, 'A second': perSecond, 'p99 (ms)': p99Ms });
   }
+  await flatOut(heartbeat(), CONNECTIONS, seconds);
   await measure('Heartbeat', heartbeat());
   await measure('Heartbeat with a proof', heartbeat(randomUUID()));
   await measure('Fence check', fenceCheck);
