@@ -43,9 +43,9 @@ export const mutants = [
       "  if (started.length === 0) announce(tx, 'authorization.activated', [own.id]);\n  return readEntitlement(",
   },
   {
-    name: 'racing revocations are each announced',
+    name: 'a repeated revocation is announced again',
     file: 'src/webhooks/events.ts',
-    find: ' order by a.id for no key update of a',
-    replace: '',
+    find: "not in ('active', a.status)",
+    replace: "<> 'active'",
   },
 ];
