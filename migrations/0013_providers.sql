@@ -27,6 +27,7 @@ create table provider_links (
   unique (provider_id, issuer, subject),
   unique (user_id, provider_id)
 );
+create index on provider_links (provider_id, id);
 
 -- A sign-in that came through a link ends with it.
 alter table sign_ins add link_id id references provider_links on delete cascade;

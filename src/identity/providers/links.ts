@@ -53,8 +53,9 @@ export function listLinks(
   sql: Sql,
   filter: PageRequest & { user_id?: string; provider_id?: string },
 ): Promise<Page<Link>> {
-  const where = { 'l.user_id = ?': filter.user_id, 'l.provider_id = ?': filter.provider_id };
-  return readPage<Link>(sql, { select: SELECT, where, orderBy: 'l.id', cursorField: 'link_id' }, filter);
+  const where = { 'l.user_id = ?': filter.user_id };
+  const within = { 'l.provider_id': filter.provider_id };
+  return readPage<Link>(sql, { select: SELECT, where, within, orderBy: 'l.id', cursorField: 'link_id' }, filter);
 }
 
 /** The sign-ins that came through it end too. With `ownerId`, another user's link is not found. */
