@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { UPLOAD_SCRIPT } from '../http/pages/assets.ts';
-import { type Html, html } from '../http/pages/html.ts';
-import { hidden } from '../http/pages/parts.ts';
+import { type Content, type Html, html } from '../http/pages/html.ts';
+import { hidden, problem } from '../http/pages/parts.ts';
+import { explain } from '../http/pages/routes.ts';
 import { textOfFile } from '../http/text-file.ts';
 import type { ImportReport } from '../licensing/import/feature.ts';
 import { FILE_TOO_LARGE, MAX_CODES, MAX_FILE_BYTES } from '../licensing/import/limits.ts';
+import { problemLines } from '../licensing/import/problems.ts';
 import type { Product } from '../licensing/products.ts';
 import { isRefusal, refuse } from '../refusals.ts';
 import { type Control, control } from './shell/controls.ts';
@@ -48,14 +50,23 @@ function importForm({ visit, failure }: Page, products: Product[]): Html {
   return html`<div ${keepsFile && 'data-keeps-file'}>${form}</div><script type="module" src="${UPLOAD_SCRIPT.path}"></script>`;
 }
 
+/** It takes the failure, which the page would show as one long paragraph. */
+function problems(page: Page): Content {
+  const { failure } = page;
+  page.failure = undefined;
+  const labelOf = (option: string): string => `“${OPTIONS.find(({ name }) => name === option)?.label}”`;
+  return failure && problem(problemLines(explain(failure), labelOf).map((line) => html`${line}<br>`));
+}
+
 async function show(page: Page): Promise<Screen> {
   const { products } = await page.read<{ products: Product[] }>('GET /admin/products', { query: { limit: 1000 } });
+  const form = importForm(page, products);
   return {
     title: HERE.label,
     lead: 'Bring in codes that you have issued elsewhere. If any row is bad, none is imported.',
     body:
       products.length > 0
-        ? panel('File', importForm(page, products))
+        ? [problems(page), panel('File', form)]
         : empty('No products yet', 'Make the product that the codes are for, and come back.'),
   };
 }

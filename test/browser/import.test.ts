@@ -54,7 +54,7 @@ t.test('a file that is too large, has changed since it was chosen or has a bad l
   t.match(await picker.evaluate((input) => input.validationMessage), '16 MiB at most');
   await choose('code\nSHORT\n');
   await press('Dry run');
-  await see('Line 2: the code has fewer');
+  await see(/Line 2: the code has fewer.*“Allow guessable codes”/);
 
   await choose(`code\n${newCode()}\n`);
   await press('Dry run');

@@ -108,7 +108,7 @@ t.test('the command rehearses, imports, and names a bad line or a file that is t
   const env = { LEASEHOLD_URL: server.url, LEASEHOLD_TOKEN: admin.token };
   const run = (...more) => runCli(t, ['import', file, '--product', 'Darkroom Pro', ...more], env);
   writeFileSync(file, 'code\nSHORT\n');
-  t.match(await run(), { code: 1, stderr: /Line 2: the code has fewer/ });
+  t.match(await run(), { code: 1, stderr: /^Line 2: the code has fewer.* --allow-guessable\.$/m });
   t.match(await run('--allow-guessable', '--dry-run'), { code: 0, stdout: /new_codes +1\n.*dry run/s });
   t.match(await run('--allow-guessable'), { code: 0, stdout: /new_codes +1\n.*Imported/s });
   truncateSync(file, LIMIT + 1);

@@ -1,16 +1,27 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { importCodes } from '../../client/code-import.ts';
+import { hasCode } from '../../client/errors.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
+import { problemLines } from '../../licensing/import/problems.ts';
 import { callsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { record } from '../output.ts';
 
-const BAR_WIDTH = 30;
+const WIDEST_BAR = 30;
+/** The brackets, the percentage, and a last column left free, since a line that wraps cannot be drawn over. */
+const AROUND_BAR = 8;
+const ERASE_LINE = '\r\u001b[K';
 
 function drawBar(percent: number): void {
-  const filled = '#'.repeat(Math.round((percent / 100) * BAR_WIDTH));
-  process.stderr.write(`\r[${filled.padEnd(BAR_WIDTH, '.')}] ${String(percent).padStart(3)}%`);
+  const width = Math.max(Math.min((process.stderr.columns || 80) - AROUND_BAR, WIDEST_BAR), 0);
+  const filled = '#'.repeat(Math.round((percent / 100) * width));
+  process.stderr.write(`\r[${filled.padEnd(width, '.')}] ${String(percent).padStart(3)}%`);
+}
+
+function explainRefusal(error: unknown): never {
+  if (!hasCode(error, 'invalid_request') || !error.body.detail) throw error;
+  throw new Error(problemLines(error.body.detail, (option) => `--${option.replace('_', '-')}`).join('\n'));
 }
 
 export function addImportCommands(program: Command): void {
@@ -35,9 +46,9 @@ export function addImportCommands(program: Command): void {
       };
       const file = await readFile(subject);
       onProgress?.(0);
-      return importCodes(api, file, { ...settings, onProgress }).finally(
-        () => onProgress && process.stderr.write('\n'),
-      );
+      return importCodes(api, file, { ...settings, onProgress })
+        .catch(explainRefusal)
+        .finally(() => onProgress && process.stderr.write(ERASE_LINE));
     },
     ({ dry_run, ...report }) =>
       `${record(report)}\n${dry_run ? 'This was a dry run: nothing was imported.' : 'Imported.'}`,

@@ -39,14 +39,14 @@ async function importCodes(
   const { product_id, dry_run = false, allow_guessable = false, progress_id } = call.query;
   const caller = await call.authenticate();
   if (isRefusal(caller)) return caller;
-  const sheet = await readSheet(call.body, call.query);
+  const report = progressWriter(db, progress_id);
+  const [read, compared] = dry_run ? [50, 100] : [20, 30];
+  const between = (from: number, to: number) => (share: number) => report(from + share * (to - from));
+  const sheet = await readSheet(call.body, call.query, between(0, read));
   if (isRefusal(sheet)) return sheet;
   const codes = checkCodes(sheet, allow_guessable);
   if (isRefusal(codes)) return codes;
 
-  const report = progressWriter(db, progress_id);
-  const [read, compared] = dry_run ? [50, 100] : [10, 20];
-  const between = (from: number, to: number) => (share: number) => report(from + share * (to - from));
   return call.transact(async (tx) => {
     const product = await findProduct(tx, product_id);
     if (isRefusal(product)) return product;

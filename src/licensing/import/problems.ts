@@ -19,3 +19,10 @@ export function refuseLines(problems: readonly Problem[]): Refusal | undefined {
   const more = problems.length > MAX_NAMED ? [`There are ${problems.length - MAX_NAMED} more.`] : [];
   return refuseFile([...named.map(({ line, text }) => `Line ${line}: ${text}`), ...more].join(' '));
 }
+
+/** A refusal's detail for a person: one problem to a line, and each option as `spell` names it. */
+export function problemLines(detail: string, spell: (option: string) => string): string[] {
+  return detail
+    .replace(/\b(allow_guessable|code_column|order_column)\b/g, spell)
+    .split(/ (?=Line \d+: |There are \d+ more)/);
+}

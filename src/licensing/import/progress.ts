@@ -1,6 +1,9 @@
 /** An import is one transaction, so how far it has come is written on another connection. Losing that loses nothing. */
 import type { Sql } from '../../db/sql.ts';
 
+/** Told what share of a step is done, from 0 to 1. */
+export type Progress = (share: number) => void;
+
 const WRITE = `
   with forgotten as (delete from import_progress where at < (select leasehold_now()) - interval '1 hour' and id <> $1)
   insert into import_progress values ($1, $2) on conflict (id) do update set percent = $2, at = excluded.at`;

@@ -6,6 +6,7 @@ import { parse as parseAtOnce } from 'csv-parse/sync';
 import { isRefusal, type Outcome } from '../../refusals.ts';
 import { MAX_CODES, MAX_LINE_LENGTH, MAX_LINES } from './limits.ts';
 import { type Problem, refuseFile, refuseLines } from './problems.ts';
+import type { Progress } from './progress.ts';
 
 /** A title and notes may stand above the headings. */
 const LINES_TO_HEADINGS = 20;
@@ -89,17 +90,22 @@ function findHeadings(lines: string[], choice: ColumnChoice): Outcome<Headings> 
   return refuseFile(`Line ${best.line}: no column is headed ${JSON.stringify(choice.order_column)}.`);
 }
 
-async function* inPieces(bytes: Buffer): AsyncGenerator<Buffer> {
+async function* inPieces(bytes: Buffer, progress: Progress): AsyncGenerator<Buffer> {
   for (let start = 0; start < bytes.length; start += BYTES_AT_ONCE) {
+    progress(start / bytes.length);
     yield bytes.subarray(start, start + BYTES_AT_ONCE);
     await nextTurn();
   }
 }
 
-async function readRows(lines: string[], headings: Headings): Promise<Outcome<Pick<Sheet, 'rows' | 'problems'>>> {
+async function readRows(
+  lines: string[],
+  headings: Headings,
+  progress: Progress,
+): Promise<Outcome<Pick<Sheet, 'rows' | 'problems'>>> {
   const { delimiter, names } = headings;
   const [code = -1, order = -1] = [headings.codes[0], headings.orders[0]];
-  const source = Readable.from(inPieces(Buffer.from(lines.slice(headings.line).join('\n'))));
+  const source = Readable.from(inPieces(Buffer.from(lines.slice(headings.line).join('\n')), progress));
   const records: AsyncIterable<{ record: string[]; info: Info }> = source.pipe(
     parse({ ...LENIENT, delimiter, info: true, max_record_size: MAX_LINE_LENGTH }),
   );
@@ -125,7 +131,11 @@ async function readRows(lines: string[], headings: Headings): Promise<Outcome<Pi
   return { rows, problems };
 }
 
-export async function readSheet(text: string, choice: ColumnChoice): Promise<Outcome<Sheet>> {
+export async function readSheet(
+  text: string,
+  choice: ColumnChoice,
+  progress: Progress = () => {},
+): Promise<Outcome<Sheet>> {
   const lines = text.split(/\r\n|\n|\r/, MAX_LINES + 1);
   if (lines.length > MAX_LINES) return refuseFile(`A file can have ${MAX_LINES} lines at most, empty ones included.`);
   const tooLong = lines.flatMap(({ length }, index) =>
@@ -133,7 +143,7 @@ export async function readSheet(text: string, choice: ColumnChoice): Promise<Out
   );
   const headings = refuseLines(tooLong) ?? findHeadings(lines, choice);
   if (isRefusal(headings)) return headings;
-  const body = await readRows(lines, headings);
+  const body = await readRows(lines, headings, progress);
   if (isRefusal(body)) return body;
   if (body.rows.length + body.problems.length === 0) return refuseFile('There is no code below the headings.');
   const { names, codes, orders, statuses } = headings;

@@ -6,11 +6,9 @@ import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import { PRESENT_STATUS } from '../entitlements.ts';
 import type { ImportedCode } from './checks.ts';
 import { type Problem, refuseLines } from './problems.ts';
+import type { Progress } from './progress.ts';
 
 const ROWS_AT_ONCE = 2000;
-
-/** Told what share of a step is done, from 0 to 1. */
-export type Progress = (share: number) => void;
 
 function* inParts<Row>(rows: readonly Row[], progress: Progress): Generator<Row[]> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {

@@ -20,7 +20,7 @@ function showAnswer(page, picker) {
   main.replaceChildren(...page.querySelector('main').childNodes);
   // No page can choose a file for the user, so the picker that holds it stays.
   main.querySelector('[data-keeps-file] [type=file]')?.replaceWith(picker);
-  main.scrollIntoView();
+  scrollTo(0, 0);
 }
 
 function showBusy(form, busy) {
