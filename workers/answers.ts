@@ -7,8 +7,8 @@ const QUOTED_CHARACTERS = 200;
 
 function readVerdict(body: string): News | undefined {
   try {
-    const { status, result } = JSON.parse(body);
-    return status === 'succeeded' || status === 'failed' ? finished({ status, result }) : undefined;
+    const { status } = JSON.parse(body);
+    return status === 'succeeded' || status === 'failed' ? finished(status, body) : undefined;
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Database } from '../db/database.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { canonicalJson } from '../json.ts';
 import { isRefusal, type Outcome } from '../refusals.ts';
 import { hashSecret } from '../secrets.ts';
 import type { Access, Caller } from './caller.ts';
@@ -49,6 +50,10 @@ export class HttpCall implements Call {
     return this.#request.body;
   }
 
+  get bodyText(): string {
+    return this.#request.bodyText;
+  }
+
   get query(): unknown {
     return this.#request.query;
   }
@@ -73,7 +78,7 @@ export class HttpCall implements Call {
       const key = this.idempotencyKey;
       if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
       // A body that the operation does not take has not been validated, and is no part of the request.
-      const request = JSON.stringify([method, this.#request.url, this.access.body && this.body]);
+      const request = canonicalJson([method, this.#request.url, this.access.body && this.body]);
       const attempt = { userId: caller.userId, key, token: this.#token, request };
       return answerOnce(tx, attempt, () => work(tx, caller));
     });

@@ -24,6 +24,8 @@ export interface Input<Path = string, Body = unknown, Query = unknown> {
 export interface Call<Path = string, Body = unknown, Query = unknown> extends Input<Path, Body, Query> {
   readonly tokenHash: string;
   readonly access: Access;
+  /** The JSON as it was sent, before parsing rounded any number. */
+  readonly bodyText: string;
   /** Opens a transaction, checks the token and its scopes in it, and does the work. A refusal rolls it back. */
   transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>>;
   /** Checks the token alone, before slow work that needs no transaction. */

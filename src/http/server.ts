@@ -8,6 +8,12 @@ import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { Traffic } from './traffic.ts';
 import { validatorCompiler } from './validation.ts';
 
+declare module 'fastify' {
+  interface FastifyRequest {
+    bodyText: string;
+  }
+}
+
 export const BODY_LIMIT_BYTES: number = 64 * 1024;
 const RECEIVE_REQUEST_MS = 30_000;
 /** How long requests in flight get to finish once the server is stopping. */
@@ -57,10 +63,12 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
 
   // Many HTTP clients name JSON as the type of a request that has no body.
   const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.decorateRequest('bodyText', '');
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, text, done) =>
-    text === '' ? done(null, undefined) : parseJson(request, text, done),
-  );
+  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, text, done) => {
+    request.bodyText = text;
+    return text === '' ? done(null, undefined) : parseJson(request, text, done);
+  });
 
   app.setValidatorCompiler(validatorCompiler());
   app.setSerializerCompiler(() => JSON.stringify);

@@ -103,8 +103,7 @@ export function jobOperations(services: Services, desk: JobDesk): Operation[] {
       answer: Receipt,
       refusals: ['job_conflict'],
       handlesRepeats: true,
-      serve: ({ params, tokenHash, body }) =>
-        services.db.transaction((tx) => reportJob(tx, services, params.id, tokenHash, body)),
+      serve: (call) => services.db.transaction((tx) => reportJob(tx, services, call.params.id, call)),
     }),
     operation({
       method: 'POST',

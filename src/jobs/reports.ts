@@ -4,6 +4,8 @@ import Type, { type Static } from 'typebox';
 import type { JobStatus } from '../../machines/job/job.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { API_PREFIX } from '../http/api.ts';
+import type { Call } from '../http/operation.ts';
+import { quoteLargeNumbers } from '../json.ts';
 import { type Outcome, refuse } from '../refusals.ts';
 import { hashSecret } from '../secrets.ts';
 import type { Services } from '../services.ts';
@@ -25,7 +27,9 @@ export function reportToken(reportKey: string, jobId: string): string {
   return `lhr_${createHmac('sha256', reportKey).update(jobId).digest('base64url')}`;
 }
 
-export function finished({ status, result }: Verdict): News {
+/** The work is done by now, so a result that parsing would round is not refused: such numbers are kept as strings. */
+export function finished(status: Verdict['status'], verdictJson: string): News {
+  const { result } = JSON.parse(quoteLargeNumbers(verdictJson).trimStart());
   return { event: { type: 'finished', status }, result: JSON.stringify(result) };
 }
 
@@ -33,8 +37,7 @@ export async function reportJob(
   tx: Transaction,
   services: Services,
   jobId: string,
-  tokenHash: string,
-  verdict: Verdict,
+  { tokenHash, body: { status }, bodyText }: Call<string, Verdict>,
 ): Promise<Outcome<{ job_id: string; status: JobStatus }>> {
   const [executor] = await tx.query<{ report_key: string }>(
     'select report_key from jobs j join executors e on e.id = j.executor_id where j.id = $1',
@@ -43,6 +46,6 @@ export async function reportJob(
   if (!executor || hashSecret(reportToken(executor.report_key, jobId)) !== tokenHash) {
     return refuse('invalid_token', { detail: "The Bearer token must be this job's report_token." });
   }
-  const conflict = await changeJob(tx, services, jobId, finished(verdict), verdict.status);
-  return conflict ?? { job_id: jobId, status: verdict.status };
+  const conflict = await changeJob(tx, services, jobId, finished(status, bodyText), status);
+  return conflict ?? { job_id: jobId, status };
 }

@@ -7,6 +7,7 @@ import { columns, prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { admit, type Callers } from '../identity/callers.ts';
+import { canonicalJson, hasLargeNumber } from '../json.ts';
 import { addPins } from '../leases/pins.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { hashSecret } from '../secrets.ts';
@@ -148,12 +149,6 @@ async function serveBatch(
   return results;
 }
 
-/** Parsing has already rounded such a number, and the executor would be given another than the one submitted. */
-function hasRoundedNumber(value: unknown): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedNumber);
-}
-
 export type JobDesk = (call: Call<string, Static<typeof NewJob>>) => Promise<Outcome<Receipt>>;
 
 export function openJobDesk(services: Services, identity: Callers): JobDesk {
@@ -166,20 +161,20 @@ export function openJobDesk(services: Services, identity: Callers): JobDesk {
   return async ({ body, tokenHash, idempotencyKey }) => {
     const claim = claimOf(body);
     if (isRefusal(claim)) return claim;
-    if (hasRoundedNumber(body.payload)) {
+    if (hasLargeNumber(body.payload)) {
       return refuse('invalid_request', {
         detail: `payload must not hold a number beyond ±${Number.MAX_SAFE_INTEGER}, which would be rounded`,
         fix: 'Send it as a string.',
       });
     }
-    const payload = JSON.stringify(body.payload ?? null);
+    const { payload = null } = body;
     const submission: Submission = {
       tokenHash,
       executor: body.executor,
       claim,
-      payload,
+      payload: JSON.stringify(payload),
       idempotencyHash: idempotencyKey && hashSecret(idempotencyKey),
-      requestHash: idempotencyKey && hashSecret(JSON.stringify([body.executor, claim]) + payload),
+      requestHash: idempotencyKey && hashSecret(canonicalJson([body.executor, claim, payload])),
     };
     // When another server was first with the same idempotency key, a second look finds its job.
     return batcher

@@ -1,16 +1,20 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Api, path } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
+import { hasLargeNumber } from '../../json.ts';
 import { callsApi, listsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { repeatable } from '../run/options.ts';
 
-function json(text: string): { value: unknown } {
+function payload(text: string): { value: unknown } {
+  let value: unknown;
   try {
-    return { value: JSON.parse(text) };
+    value = JSON.parse(text);
   } catch (error) {
     throw new InvalidArgumentError(`It must be JSON (${error}).`);
   }
+  if (!hasLargeNumber(value)) return { value };
+  throw new InvalidArgumentError(`A number beyond ±${Number.MAX_SAFE_INTEGER} would be rounded. Put quotes round it.`);
 }
 
 /** The exit code says whether the job succeeded, so that a script can go by it. */
@@ -28,7 +32,7 @@ function addJobSubcommands(job: Command): void {
       .description('send a job to an executor, under keys that a run holds')
       .requiredOption('--key <key>', 'a key that the job uses; repeat it for several', repeatable)
       .option('--run <run-id>', 'the default is LEASEHOLD_RUN_ID, which `leasehold run` sets')
-      .option('--payload <json>', 'what the executor is given', json)
+      .option('--payload <json>', 'what the executor is given', payload)
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
     async ({ api, subject, options }) => {
       const run_id = options.run ?? process.env.LEASEHOLD_RUN_ID;

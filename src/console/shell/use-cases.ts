@@ -68,6 +68,7 @@ export class UseCases {
       params: given.params ?? {},
       query,
       body,
+      bodyText: JSON.stringify(body ?? null),
       address: visit.request.ip,
       idempotencyKey: undefined,
       tokenHash: '',

@@ -1,0 +1,45 @@
+import fc from 'fast-check';
+import t from 'tap';
+import { canonicalJson, hasLargeNumber, quoteLargeNumbers } from '../../src/json.ts';
+import { accept, jobBecomes } from '../support/executor.ts';
+import { labWithExecutor } from './setting.ts';
+
+const VERDICT = String.raw`{"status": "succeeded", "result": {"serial": 18446744073709551615,
+  "others": [-9007199254740993, 9007199254740991, 0.25, 1e999], "log": "a \"9007199254740993\" \\", "9007199254740993": 1}}`;
+const KEPT = {
+  serial: '18446744073709551615',
+  others: ['-9007199254740993', 9007199254740991, 0.25, '1e999'],
+  log: 'a "9007199254740993" \\',
+  '9007199254740993': 1,
+};
+
+t.test("a large number in an executor's answer keeps every digit", async (t) => {
+  const { alice, submit } = await labWithExecutor(t, () => ({ status: 200, body: VERDICT }));
+  t.strictSame((await jobBecomes(alice, await submit(), 'succeeded')).result, KEPT);
+});
+
+t.test("a large number in an executor's report keeps every digit", async (t) => {
+  const { alice, submit, executor } = await labWithExecutor(t, accept);
+  const { job_id, report_url, report_token } = await executor.arrival(await submit());
+  const headers = { authorization: `Bearer ${report_token}`, 'content-type': 'application/json' };
+  t.equal((await fetch(report_url, { method: 'POST', headers, body: `\uFEFF${VERDICT}` })).status, 200);
+  t.strictSame((await alice.get(`/jobs/${job_id}`)).result, KEPT);
+});
+
+t.test('a repeat with its fields in another order is the same job, and one with a list reordered is not', async (t) => {
+  const { trySubmit, executor } = await labWithExecutor(t);
+  const submit = (payload) => trySubmit({ payload }, { headers: { 'idempotency-key': 'once' } });
+  const { job_id } = (await submit({ b: [{ y: 1, x: 2 }, 3], a: null })).data;
+  t.match(await submit({ a: null, b: [{ x: 2, y: 1 }, 3] }), { status: 200, data: { job_id } });
+  t.match(await submit({ a: null, b: [3, { x: 2, y: 1 }] }), { error: 'idempotency_conflict' });
+  t.match((await executor.arrival(job_id)).raw, '"payload":{"b":[{"y":1,"x":2},3],"a":null}');
+});
+
+t.test('neither sorting fields nor quoting numbers changes anything else', async (t) => {
+  for (const json of fc.sample(fc.json(), { seed: 1, numRuns: 200 })) {
+    const value = JSON.parse(json);
+    const quoted = quoteLargeNumbers(json);
+    t.strictSame(JSON.parse(canonicalJson(value)), value);
+    t.ok(hasLargeNumber(value) ? !hasLargeNumber(JSON.parse(quoted)) : quoted === json, json);
+  }
+});
