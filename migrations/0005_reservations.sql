@@ -74,6 +74,7 @@ create table action_log (
   previous_owner_id id
 );
 create index on action_log (subject, id);
+create index on action_log (split_part(subject, '/', 1), id);
 
 create trigger action_log_only_grows before update or delete or truncate on action_log
   execute function refuse_change('the action log is only ever appended to');
@@ -105,6 +106,8 @@ create table waiters (
   admin boolean not null,
   -- When it last looked, something that it needs was kept for its owner.
   stalled boolean not null default false,
+  -- The same for waiters that want the same keys.
+  wants_hash id,
   gives_up_at float8 not null,
   lapses_at float8 not null
 ) with (fillfactor = 70);
@@ -115,4 +118,5 @@ create table wants (
   ticket bigint not null references waiters on delete cascade,
   primary key (key, ticket)
 );
-create index on wants (ticket, key);
+-- The condition keeps a search by key alone from being planned on this index.
+create index on wants (ticket, key) where ticket is not null;

@@ -40,10 +40,17 @@ create table jobs (
   note text,
   created_at timestamptz not null,
   ended_at timestamptz,
+  -- A final status other than success. An index on `status` itself would be written at every attempt.
+  mishap text generated always as (case when ended_at is not null then nullif(status, 'succeeded') end) stored,
   constraint ended_when_final check ((ended_at is null) = (status in ('queued', 'unknown', 'running'))),
   constraint queued_has_ticket check (status <> 'queued' or ticket is not null)
 ) with (fillfactor = 80);
 create index on jobs (user_id, id);
+create index on jobs (executor_id, id);
+create index on jobs (executor_id, user_id, id);
+create index on jobs (mishap, id) where mishap is not null;
+create index on jobs (mishap, user_id, id) where mishap is not null;
+create index on jobs (mishap, executor_id, id) where mishap is not null;
 create index on jobs (lineage_id, id) where lineage_id is not null;
 create index on jobs (lineage_id, id) where ended_at is null;
 create unique index on jobs (idempotency_hash, user_id) where idempotency_hash is not null;

@@ -27,7 +27,7 @@ export interface Permit {
 
 const READ_PARCELS = prepared(`
   select j.id, j.fences, j.payload, e.url, e.secret, e.report_key as "reportKey"
-  from jobs j join executors e on e.id = j.executor_id where j.id = any($1)`);
+  from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e where j.id = any($1)`);
 
 /** Payloads can be large, so they are read before any lock is taken. */
 export async function readParcels(sql: Sql, tickets: readonly Ticket[]): Promise<Parcel[]> {

@@ -3,11 +3,13 @@
  *
  * The promise: when `transaction` returns a value, its writes are durable. When it throws, they may or may not be.
  */
+
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../refusals.ts';
 import { isReadOnly } from './faults.ts';
 import { outwaitTransactionsInFlight } from './in-flight.ts';
+import { planningOnIndexes } from './index-plans.ts';
 import { LOCK_CLASS } from './locks.ts';
 import type { Sql, Statement } from './sql.ts';
 import { Transaction } from './transaction.ts';
@@ -52,16 +54,6 @@ const REQUIRE_PRIMARY = `
   end $$;
   select pg_logical_emit_message(true, 'leasehold', '');`;
 
-/** A plan that is made once, perhaps while a table is still tiny, has to stay right when it holds millions of rows. */
-const INDEX_PLANS_ONLY = `
-  set plan_cache_mode = force_generic_plan;
-  set enable_seqscan = off;
-  set enable_bitmapscan = off;
-  set enable_hashjoin = off;
-  set enable_mergejoin = off;
-  set enable_material = off;
-  set enable_memoize = off;`;
-
 const types = new pg.TypeOverrides();
 const parseDate = pg.types.getTypeParser(pg.types.builtins.TIMESTAMPTZ);
 types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, (text) => parseDate(text).toISOString());
@@ -95,7 +87,7 @@ export class Database implements Sql {
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
-        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlansOnly ? INDEX_PLANS_ONLY : ''));
+        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlansOnly ? planningOnIndexes('disconnect') : ''));
       },
     });
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));

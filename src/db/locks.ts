@@ -7,7 +7,7 @@ export const LOCK_CLASS = {
   named: 0x4c480002,
 } as const;
 
-const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);
+export const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);
 
 /** Makes transactions that name the same thing take turns. Later statements see what the previous one committed. */
 export async function lockName(tx: Sql, name: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { isFinal, type JobStatus } from '../../machines/job/job.ts';
+import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Refusal, refuse } from '../refusals.ts';
 import type { Services } from '../services.ts';
@@ -12,6 +13,7 @@ export async function changeJob(
   news: News,
   wanted: JobStatus,
 ): Promise<Refusal | undefined> {
+  planOnIndexes(tx);
   const ledger = await Ledger.open(tx, [jobId]);
   ledger.tell(jobId, news);
   const { status } = ledger.get(jobId);

@@ -37,7 +37,7 @@ const SAVE = prepared(`
   from unnest($1::text[], $2::text[], $3::integer[], $4::boolean[], $5::boolean[], $6::uuid[], $7::text[], $8::text[],
       $9::boolean[])
     new (id, status, attempts, awaited, in_doubt, ticket, note, result, ended)
-  where jobs.id = new.id`);
+  where jobs.ctid = (select ctid from jobs where id = new.id)`);
 
 const backoffSeconds = ({ attempts }: JobRow): number => Math.min(2 ** (attempts - 1), LONGEST_BACKOFF_SECONDS);
 const ticketOf = ({ id, executorId, ticket }: JobRow): Ticket[] =>

@@ -40,7 +40,7 @@ export async function reportJob(
   { tokenHash, body: { status }, bodyText }: Call<string, Verdict>,
 ): Promise<Outcome<{ job_id: string; status: JobStatus }>> {
   const [executor] = await tx.query<{ report_key: string }>(
-    'select report_key from jobs j join executors e on e.id = j.executor_id where j.id = $1',
+    'select report_key from executors where id = (select executor_id from jobs where id = $1)',
     [jobId],
   );
   if (!executor || hashSecret(reportToken(executor.report_key, jobId)) !== tokenHash) {

@@ -5,7 +5,8 @@ import { type Listing, type Page, type PageRequest, readPage } from '../db/pages
 import type { Sql } from '../db/sql.ts';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { findExecutor } from './executors.ts';
 
 export const Status = Type.Enum(JOB_STATUSES);
 export const Receipt = Type.Object({ job_id: Id, status: Status });
@@ -35,13 +36,15 @@ const select = (more = ''): string => `
     case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
     case when j.run_id is null then j.fences -> 0 ->> 'key' end as authorization_id,
     j.attempts, j.note as detail, j.created_at, j.ended_at, j.awaited, j.ticket is not null as ticketed ${more}
-  from jobs j join executors e on e.id = j.executor_id`;
+  from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e`;
+
+/** The one user whose jobs the caller may see, unless that is everyone. */
+const ownerFor = (caller: Caller): string | undefined => (isAdmin(caller) ? undefined : caller.userId);
 
 /** An application's token reaches only the jobs on that application's seats. */
-function visibleTo(caller: Caller): Listing<Row>['where'] {
+function withinScopes(caller: Caller): Listing<Row>['where'] {
   if (isAdmin(caller)) return {};
   return {
-    'j.user_id = ?': caller.userId,
     'e.application_id = ?': caller.applicationId ?? undefined,
     '(j.run_id is null) = ?': caller.scopes.includes('reservations') ? undefined : true,
   };
@@ -62,7 +65,7 @@ function summarise(row: Row): JobSummary {
 }
 
 export async function findJob(sql: Sql, caller: Caller, jobId: string): Promise<Outcome<Job>> {
-  const where = { 'j.id = ?': jobId, ...visibleTo(caller) };
+  const where = { 'j.id = ?': jobId, 'j.user_id = ?': ownerFor(caller), ...withinScopes(caller) };
   const page = await readPage<Row>(
     sql,
     { select: select(', j.result'), where, orderBy: 'j.id', cursorField: 'job_id' },
@@ -80,15 +83,30 @@ export interface JobFilter extends PageRequest {
 }
 
 export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Promise<Page<JobSummary>> {
-  const { lineageId, executor, status } = filter;
-  const where = {
-    ...visibleTo(caller),
-    'j.lineage_id = ?': lineageId,
-    '? in (e.name, e.id)': executor,
-    'j.status = ?': status,
-    // Naming this as well lets a search by status use the small index of unfinished jobs.
-    '(j.ended_at is null) = ?': filter.unfinished ?? (status && !isFinal(status)),
+  const { lineageId, status, unfinished } = filter;
+  const executor = filter.executor === undefined ? undefined : await findExecutor(sql, filter.executor);
+  const ended = status && isFinal(status);
+  if (isRefusal(executor) || (status && unfinished === ended)) return { rows: [], next_cursor: null };
+
+  const isUnfinished = status ? !ended : unfinished;
+  const listing: Listing<Row> = {
+    select: select(),
+    within: {
+      'j.lineage_id': lineageId,
+      'j.mishap': ended && status !== 'succeeded' ? status : undefined,
+      'j.executor_id': executor?.executor_id,
+      'j.user_id': ownerFor(caller),
+    },
+    where: {
+      ...withinScopes(caller),
+      'j.status = ?': status,
+      // Spelt out, so that any plan can use the small index of unfinished jobs.
+      '? and j.ended_at is null': isUnfinished || undefined,
+      '? and j.ended_at is not null': isUnfinished === false || undefined,
+    },
+    orderBy: 'j.id',
+    cursorField: 'job_id',
   };
-  const page = await readPage<Row>(sql, { select: select(), where, orderBy: 'j.id', cursorField: 'job_id' }, filter);
+  const page = await readPage(sql, listing, filter);
   return { ...page, rows: page.rows.map(summarise) };
 }

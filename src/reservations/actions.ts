@@ -24,6 +24,11 @@ export interface Script {
   readonly keys?: readonly string[];
   /** The frozen context covers everything under these. */
   readonly prefixes: readonly string[];
+  /**
+   * For a choice among many: `count` of the prefixes in `among`, the earlier preferred, and all of those in `named`.
+   * The context may then be cut down to a shortlist of them.
+   */
+  readonly picks?: { readonly count: number; readonly among: readonly string[]; readonly named: readonly string[] };
   /** It also covers whatever the predecessor's lineage holds in the space. */
   readonly coversLineage?: boolean;
   /** It never makes a request, so it shares the space's lock with other readers. */

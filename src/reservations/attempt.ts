@@ -1,36 +1,29 @@
 /** One try at a run: lock, read, plan. A new run and a waiter's look go through it alike, and it stores nothing. */
-import { lockName } from '../db/locks.ts';
-import { prepared } from '../db/sql.ts';
+
+import { LOCK_NAME } from '../db/locks.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { createLeases, lockLeases } from '../leases/rows.ts';
 import { isRefusal, type Outcome } from '../refusals.ts';
-import { requestsOf, type Script } from './actions.ts';
+import { type Intent, requestsOf, type Script } from './actions.ts';
 import { covering } from './names.ts';
 import type { Actor, Draft } from './planner/draft.ts';
 import { plan } from './planner/plan.ts';
-import { readKeysOfLineage, readWorld } from './read-world.ts';
+import { readFirstVacant, readKeysOfLineage, readWorld, type Standpoint } from './read-world.ts';
 import { keysOf, prefixesOf, type Request } from './requests.ts';
 import { findOwnRun } from './runs.ts';
 import { freeze, type LeaseContext } from './sight.ts';
-import { lockSpaces, type Space } from './spaces.ts';
-
-export type Spaces = ReadonlyMap<string, Space>;
-
-// A run's statements are look-ups by key. Planning them afresh would keep the space locked longer than running them.
-const PLAN_ONCE_ON_INDEXES = prepared(`
-  select set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true),
-    set_config('enable_bitmapscan', 'off', true)`);
+import { lockSpaces, type Spaces } from './spaces.ts';
+import type { World } from './world.ts';
 
 /** The lineage is locked too, since whether it holds or waits spans spaces. */
-export async function lockForRun(
+export function lockForRun(
   tx: Transaction,
-  names: readonly string[],
+  spaces: Iterable<string>,
   lineageId: string | undefined,
   options?: { shared?: boolean },
-): Promise<Spaces> {
-  tx.send(PLAN_ONCE_ON_INDEXES);
-  const [spaces] = await Promise.all([lockSpaces(tx, names, options), lineageId && lockName(tx, lineageId)]);
-  return spaces;
+): void {
+  lockSpaces(tx, spaces, options);
+  if (lineageId) tx.send(LOCK_NAME, [lineageId]);
 }
 
 export interface Attempt {
@@ -71,6 +64,40 @@ export async function attemptRequests(
   };
 }
 
+/** What a script saw, and what it asks for. */
+interface Reading {
+  readonly world: World;
+  readonly context: LeaseContext;
+  readonly intent: Intent;
+  readonly requests: Outcome<readonly Request[]>;
+}
+
+/** A vacant prefix may still be draining, or wanted by an earlier waiter. */
+const SPARE_PICKS = 4;
+
+async function readScript(
+  tx: Transaction,
+  spaces: Spaces,
+  standpoint: Actor & Standpoint,
+  script: Script,
+): Promise<Outcome<Reading>> {
+  const held = script.coversLineage ? await readKeysOfLineage(tx, standpoint.lineageId) : [];
+  const keys = [...held, ...(script.keys ?? [])].filter((key) => covering(spaces, key));
+  async function read(prefixes: readonly string[], shortlist?: string[]): Promise<Outcome<Reading>> {
+    const world = await readWorld(tx, { spaces, prefixes, keys }, standpoint);
+    const context = { ...freeze(world, standpoint, standpoint.lineageId), ...(shortlist && { shortlist }) };
+    const intent = script.intend(context);
+    return isRefusal(intent) ? intent : { world, context, intent, requests: requestsOf(intent, context) };
+  }
+  if (!script.picks) return read(script.prefixes);
+
+  // What the first vacant prefixes can grant is what the whole would. Only a refusal or a wait needs the whole.
+  const { count, among, named } = script.picks;
+  const vacant = await readFirstVacant(tx, among, count + SPARE_PICKS);
+  const few = vacant.length < count ? undefined : await read([...named, ...vacant], [...named, ...vacant, ...keys]);
+  return few && !isRefusal(few) && !isRefusal(few.requests) ? few : read(script.prefixes);
+}
+
 export async function attemptScript(
   tx: Transaction,
   spaces: Spaces,
@@ -78,17 +105,11 @@ export async function attemptScript(
   script: Script,
   ticket?: number,
 ): Promise<Outcome<Attempt>> {
-  const held = script.coversLineage ? await readKeysOfLineage(tx, actor.lineageId) : [];
-  const keys = [...held, ...(script.keys ?? [])].filter((key) => covering(spaces, key));
-  const scope = { spaces, prefixes: script.prefixes, keys };
-  const world = await readWorld(tx, scope, { ...actor, ticket });
-  const context = freeze(world, actor, actor.lineageId);
-  const intent = script.intend(context);
-  if (isRefusal(intent)) return intent;
-
-  const requests = requestsOf(intent, context);
+  const reading = await readScript(tx, spaces, { ...actor, ticket }, script);
+  if (isRefusal(reading)) return reading;
+  const { world, context, intent, requests } = reading;
   const alternatives = 'choice' in intent ? [intent.choice.also ?? [], ...intent.choice.sets].flat() : undefined;
-  const abridged = script.abridge?.(context, isRefusal(requests) ? [] : requests);
+  const abridged = context.shortlist ? undefined : script.abridge?.(context, isRefusal(requests) ? [] : requests);
   if (isRefusal(requests)) return { actor, context, abridged, requests: [], wants: alternatives, outcome: requests };
   if (requests.length === 0) {
     return { actor, context, requests, wants: undefined, outcome: plan(world, new Map(), actor, requests) };
@@ -97,7 +118,7 @@ export async function attemptScript(
   const predecessor = 'predecessor' in intent ? intent.predecessor : undefined;
   const joined = predecessor === undefined ? actor : await findOwnRun(tx, actor, predecessor);
   if (isRefusal(joined)) return joined;
-  if (joined.lineageId !== actor.lineageId) await lockName(tx, joined.lineageId);
+  if (joined.lineageId !== actor.lineageId) tx.send(LOCK_NAME, [joined.lineageId]);
   // Jobs and time move on without the space's lock, so the requests are planned afresh on their locked rows.
   const attempt = await attemptRequests(tx, spaces, { ...actor, lineageId: joined.lineageId }, requests, ticket);
   return { ...attempt, predecessor, context, abridged, wants: alternatives ?? attempt.wants };

@@ -14,15 +14,15 @@ export interface Withdrawal {
   readonly reason: string;
 }
 
-export async function changeWithdrawals(
+export function changeWithdrawals(
   tx: Transaction,
   wakeups: Wakeups,
   { space, withdraw, restore, reason }: Withdrawal,
-): Promise<void> {
-  await lockSpaces(tx, [space]);
+): void {
+  lockSpaces(tx, [space]);
   tx.send("delete from closures where admits = 'nobody' and prefix in (select unnest($1::id[]))", [restore]);
   tx.send("insert into closures select unnest($1::id[]), 'nobody', $2 on conflict do nothing", [withdraw, reason]);
-  await wakeEveryoneUnder(tx, wakeups, space);
+  wakeEveryoneUnder(tx, wakeups, space);
 }
 
 const JOB_STOP = prepared(`

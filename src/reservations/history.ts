@@ -1,8 +1,12 @@
 /** The action log and the queue, as a user may see them. */
+
 import Type, { type Static } from 'typebox';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { planOnIndexes } from '../db/index-plans.ts';
+import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
+import { findEntries } from './log-search.ts';
 import { exactly, pathsTo } from './names.ts';
 import { POSITION } from './queue.ts';
 import { indexBy, readRegistrations } from './read-world.ts';
@@ -53,26 +57,28 @@ const BY_A_HOLDER = ['acquire', 'renew', 'release'];
  * A reason is also shown to whoever gave it, and to whoever lost a lease for it.
  */
 export async function listHistory(
-  sql: Sql,
+  tx: Transaction,
   viewer: Viewer,
   filter: PageRequest & { prefix?: string; key?: string },
 ): Promise<Page<HistoryEntry>> {
+  planOnIndexes(tx);
+  const { limit = DEFAULT_PAGE_SIZE, cursor } = filter;
   const page = await readPage<Required<HistoryEntry> & { evicted: string | null }>(
-    sql,
+    tx,
     {
       select: `
         select id as entry, at, op, subject, run_id as run, until, previous_run, reason, user_id, owner_id,
           previous_owner_id, (select name from users where id = log.user_id) as user_name,
           (select user_id from runs where id = log.previous_run) as evicted
         from action_log log`,
-      where: { 'starts_with(subject, ?)': filter.prefix || undefined, 'subject = ?': filter.key },
+      where: { 'id = any(?)': await findEntries(tx, filter, limit + 1, cursor) },
       orderBy: 'id',
       cursorField: 'entry',
     },
-    filter,
+    { limit },
   );
   const oversees = await readOversight(
-    sql,
+    tx,
     viewer,
     page.rows.map(({ subject }) => subject),
   );
@@ -91,17 +97,18 @@ export async function listHistory(
 }
 
 export async function listQueue(
-  sql: Sql,
+  tx: Transaction,
   viewer: Viewer,
   { prefix = '', ...paging }: PageRequest & { prefix?: string },
 ): Promise<Page<QueueEntry>> {
+  planOnIndexes(tx);
   const page = await readPage<Required<QueueEntry>>(
-    sql,
+    tx,
     {
       select: `
         select ticket, run_id as run, ${POSITION} as position, created_at as since, label, w.user_id,
           (select name from users where id = w.user_id) as user_name
-        from waiters w join runs on id = run_id`,
+        from waiters w, lateral (select created_at, label from runs where id = run_id limit 1) run`,
       where: {
         'lapses_at > (select served_ms()) and exists (select from wants where ticket = w.ticket and starts_with(key, ?))':
           prefix,
@@ -112,7 +119,7 @@ export async function listQueue(
     },
     paging,
   );
-  const wanted = await sql.query<{ ticket: number; keys: string[] }>(
+  const wanted = await tx.query<{ ticket: number; keys: string[] }>(
     `select ticket, array(select key::text from wants where ticket = w.ticket and starts_with(key, $2)
        order by wants.key limit ${KEYS_SHOWN_OF_A_WAITER}) as keys
      from unnest($1::bigint[]) w (ticket)`,
@@ -120,7 +127,7 @@ export async function listQueue(
   );
   const keysOf = indexBy(wanted, 'ticket');
   const oversees = await readOversight(
-    sql,
+    tx,
     viewer,
     wanted.flatMap(({ keys }) => keys),
   );

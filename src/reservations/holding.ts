@@ -1,4 +1,5 @@
 /** What a run's user does after starting it: check in, or cancel. */
+
 import { randomUUID } from 'node:crypto';
 import { decide } from '../../machines/lease/machine.ts';
 import { readClock } from '../db/sql.ts';
@@ -13,6 +14,7 @@ import { lapseWaiters, leaveQueue } from './queue.ts';
 import { readKeysOfLineage, readWorld } from './read-world.ts';
 import { effectsOf, findOwnRun, type Run, readRun, type StoredRun, updateRun } from './runs.ts';
 import { viewerOf } from './sight.ts';
+import { findSpaces } from './spaces.ts';
 import { storeDraft } from './store.ts';
 
 /** It changes no holder, so it needs the rows' locks alone. */
@@ -31,7 +33,8 @@ export async function checkIn(tx: Transaction, caller: Caller, runId: string): P
 export async function cancelRun(tx: Transaction, desk: Desk, caller: Caller, runId: string): Promise<Outcome<Run>> {
   const head = await findOwnRun(tx, caller, runId, { anyUser: isAdmin(caller) });
   if (isRefusal(head)) return head;
-  const spaces = await lockForRun(tx, head.spaces, head.lineageId);
+  const spaces = await findSpaces(tx, head.spaces);
+  lockForRun(tx, head.spaces, head.lineageId);
   await lapseWaiters(tx, desk.wakeups, runId);
   // With its waiter gone, nothing else can change the run.
   await leaveQueue(tx, desk.wakeups, runId);
@@ -44,7 +47,7 @@ export async function cancelRun(tx: Transaction, desk: Desk, caller: Caller, run
   const keys = granted.filter((key) => world.holdings.get(key)?.runId === runId);
   const draft = plan(world, leases, actor, [{ op: 'release', keys }]);
   if (isRefusal(draft)) return draft;
-  await storeDraft(tx, desk.wakeups, draft);
+  storeDraft(tx, desk.wakeups, draft);
   const cancelled: StoredRun = {
     ...run,
     status: 'cancelled',

@@ -1,6 +1,8 @@
+import { planOnIndexes } from '../db/index-plans.ts';
 import type { PageRequest } from '../db/pages.ts';
 import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
-import { readClock, type Sql } from '../db/sql.ts';
+import { readClock } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { readPins } from '../leases/pins.ts';
 import { compareNames, exactly, justAfter, pathsTo, under } from './names.ts';
 import { indexBy, readHoldings, readPinnedKeys, readRegistrations, readWorld } from './read-world.ts';
@@ -12,18 +14,19 @@ import type { Viewer } from './world.ts';
  * registrations that contain its keys, so that it can be read alone.
  */
 export async function listLeases(
-  sql: Sql,
+  tx: Transaction,
   viewer: Viewer,
   { prefix = '', cursor, limit = DEFAULT_PAGE_SIZE }: PageRequest & { prefix?: string },
 ): Promise<Sight & { next_cursor: string | null }> {
+  planOnIndexes(tx);
   const from = cursor !== undefined && compareNames(cursor, prefix) >= 0 ? justAfter(cursor) : prefix;
   const range = [{ ...under(prefix), from }];
   const [holdings, inside, pinned, above, now] = await Promise.all([
-    readHoldings(sql, range, limit + 1),
-    readRegistrations(sql, range, limit + 1),
-    readPinnedKeys(sql, range, limit + 1),
-    readRegistrations(sql, pathsTo([from]).map(exactly)),
-    readClock(sql),
+    readHoldings(tx, range, limit + 1),
+    readRegistrations(tx, range, limit + 1),
+    readPinnedKeys(tx, range, limit + 1),
+    readRegistrations(tx, pathsTo([from]).map(exactly)),
+    readClock(tx),
   ]);
   const [last] = [holdings.map(({ key }) => key), inside.map(({ prefix }) => prefix), pinned]
     .flatMap((names) => (names.length > limit ? names.slice(limit - 1, limit) : []))
@@ -36,7 +39,7 @@ export async function listLeases(
       'key',
     ),
     registrations: indexBy([...above, ...inside.filter(({ prefix }) => fits(prefix))], 'prefix'),
-    pins: await readPins(sql, pinned.filter(fits)),
+    pins: await readPins(tx, pinned.filter(fits)),
   };
   return { ...see(world, viewer), next_cursor: last ?? null };
 }
@@ -44,7 +47,8 @@ export async function listLeases(
 const NO_LINEAGE = 'none';
 
 /** What a run on these prefixes would see. It takes no lock and leaves no record, so nothing may be decided on it. */
-export async function glance(sql: Sql, viewer: Viewer, prefixes: readonly string[]): Promise<LeaseContext> {
+export async function glance(tx: Transaction, viewer: Viewer, prefixes: readonly string[]): Promise<LeaseContext> {
+  planOnIndexes(tx);
   const standpoint = { userId: viewer.userId, lineageId: NO_LINEAGE };
-  return freeze(await readWorld(sql, { spaces: new Map(), keys: [], prefixes }, standpoint), viewer, NO_LINEAGE);
+  return freeze(await readWorld(tx, { spaces: new Map(), keys: [], prefixes }, standpoint), viewer, NO_LINEAGE);
 }

@@ -1,4 +1,5 @@
 /** The durable queue. A waiter that is past `lapses_at` no longer counts, whether or not its row has gone yet. */
+import { hash } from 'node:crypto';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -15,33 +16,54 @@ const STAY = prepared(`
   update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
   where run_id = $1 and lapses_at > now returning ticket, stalled, gives_up_at - now as "remainingMs"`);
 
-/** For the waiter `w`: one more than the earlier waiters that want any of its keys. */
+/** Each want with its waiter. As a plain join it may be planned, while the queue is short, as a walk through all of it. */
+export const WANTS_WITH_WAITERS = `
+  wants, lateral (
+    select run_id, user_id, admin, stalled, lapses_at from waiters where ticket = wants.ticket limit 1) waiter`;
+
+const outermostKey = (direction: 'asc' | 'desc'): string => `(
+  select key from wants where ticket = any(array[w.ticket]) order by ticket ${direction}, key ${direction} limit 1)`;
+
+/**
+ * For the waiter `w`: one more than the earlier waiters that want any of its keys. One is compared for all that want the
+ * same keys, and a key is looked up only if it lies between the first and the last of `w`'s.
+ */
 export const POSITION = `(
-  select 1 + count(*) from waiters earlier
-  where earlier.ticket < w.ticket and earlier.lapses_at > (select served_ms()) and exists (
-    select from wants mine join wants theirs using (key) where mine.ticket = w.ticket and theirs.ticket = earlier.ticket))`;
+  select 1 + coalesce(sum(alike), 0)::integer
+  from (
+    select min(ticket) as ticket, count(*) as alike from waiters
+    where ticket < w.ticket and lapses_at > (select served_ms()) group by wants_hash) earlier,
+  lateral (
+    select from (select key from wants where ticket = any(array[earlier.ticket]) order by ticket, key offset 0) theirs
+    where case when key between ${outermostKey('asc')} and ${outermostKey('desc')}
+      then (select true from wants where ticket = w.ticket and key = theirs.key) end
+    limit 1) shared)`;
 
 // Under a prefix that is kept for its owner, the first in line may be someone whose wait does not count.
 const FIRST_IN_LINE = prepared(`
   select distinct run_id from unnest($1::id[]) freed (key), lateral (
-    select run_id from wants join waiters using (ticket)
+    select run_id from ${WANTS_WITH_WAITERS}
     where wants.key = freed.key and not stalled and lapses_at > (select served_ms()) order by ticket
     limit case when exists (select from closures where admits = 'owner' and starts_with(freed.key, prefix))
       then null else 1 end) first`);
 
-function wake(tx: Transaction, wakeups: Wakeups, waiters: readonly { run_id: string }[]): void {
-  tx.afterCommit(() => {
-    for (const { run_id } of waiters) wakeups.publish(run_id);
+type Waiters = readonly { run_id: string }[];
+
+/** Nothing waits for a query that finds the waiters, so it travels with the commit, and fails the commit if it fails. */
+function wake(tx: Transaction, wakeups: Wakeups, waiters: Waiters | Promise<Waiters>): void {
+  const found = Promise.resolve(waiters).catch(() => []);
+  tx.afterCommit(async () => {
+    for (const { run_id } of await found) wakeups.publish(run_id);
   });
 }
 
 /** Only the first waiter for each key is woken. It wakes the next when it leaves, so a long queue does not stampede. */
-export async function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonly string[]): Promise<void> {
-  if (keys.length > 0) wake(tx, wakeups, await tx.query(FIRST_IN_LINE, [keys]));
+export function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonly string[]): void {
+  if (keys.length > 0) wake(tx, wakeups, tx.query(FIRST_IN_LINE, [keys]));
 }
 
 /** What stalled them may be over, so each counts again until it has looked, and nobody slips in ahead of it. */
-export async function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): Promise<void> {
+export function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): void {
   const { from, to } = under(prefix);
   const waiters = 'waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
   tx.send(
@@ -49,11 +71,12 @@ export async function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefi
      where ticket = any(array(select ticket from ${waiters} and stalled order by ticket for update))`,
     [from, to],
   );
-  wake(tx, wakeups, await tx.query(`select run_id from ${waiters}`, [from, to]));
+  wake(tx, wakeups, tx.query(`select run_id from ${waiters}`, [from, to]));
 }
 
 function addWants(tx: Transaction, ticket: number, keys: readonly string[]): void {
   tx.send('insert into wants select unnest($1::id[]), $2 on conflict do nothing', [keys, ticket]);
+  tx.send('update waiters set wants_hash = $2 where ticket = $1', [ticket, hash('sha256', keys.toSorted().join('\n'))]);
 }
 
 export async function joinQueue(
@@ -74,7 +97,7 @@ export async function joinQueue(
 
 async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly number[]): Promise<void> {
   const dropped = await tx.query<{ key: string }>('delete from wants where ticket = any($1) returning key', [tickets]);
-  await wakeFirstInLine(tx, wakeups, [...new Set(dropped.map(({ key }) => key))]);
+  wakeFirstInLine(tx, wakeups, [...new Set(dropped.map(({ key }) => key))]);
 }
 
 export async function replaceWants(
@@ -88,15 +111,15 @@ export async function replaceWants(
 }
 
 /** A waiter that a closure keeps from being granted keeps its ticket, but holds up nobody on any of its keys. */
-export async function markStalled(
+export function markStalled(
   tx: Transaction,
   wakeups: Wakeups,
   ticket: number,
   stalled: boolean,
   keys: readonly string[],
-): Promise<void> {
+): void {
   tx.send('update waiters set stalled = $2 where ticket = $1', [ticket, stalled]);
-  if (stalled) await wakeFirstInLine(tx, wakeups, keys);
+  if (stalled) wakeFirstInLine(tx, wakeups, keys);
 }
 
 export interface Place {

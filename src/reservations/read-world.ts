@@ -2,6 +2,7 @@
 import { columns, prepared, queryOne, type Sql, type Statement } from '../db/sql.ts';
 import { readPins } from '../leases/pins.ts';
 import { exactly, pathsTo, type Range, under } from './names.ts';
+import { WANTS_WITH_WAITERS } from './queue.ts';
 import type { Space } from './spaces.ts';
 import type { Closure, Holding, Line, Registration, World } from './world.ts';
 
@@ -34,7 +35,7 @@ const PINNED = inRanges(
 
 const LINES = inRanges(`
   select key, array_agg(distinct user_id::text) as "userIds", bool_or(admin) as "anyAdmin"
-  from wants join waiters using (ticket)
+  from ${WANTS_WITH_WAITERS}
   where key >= lo and key < hi and ($4::bigint is null or ticket < $4)
     and not stalled and lapses_at > (select served_ms())
   group by key order by key`);
@@ -46,6 +47,12 @@ const LINEAGE_AND_CLOCK = prepared(`
     exists (select from waiters where lineage_id = $1 and ticket is distinct from $2
       and lapses_at > (select served_ms())) as "waitsElsewhere"
   from leasehold_now() now`);
+
+const FIRST_VACANT = prepared(`
+  select prefix from unnest($1::id[]) with ordinality given (prefix, place)
+  where (select true from holdings where key >= prefix and key < left(prefix, -1) || '0' order by key limit 1) is null
+    and (select true from closures where prefix = given.prefix limit 1) is null
+  order by place limit $2`);
 
 const KEYS_OF_LINEAGE = prepared('select key from holdings where lineage_id = $1 order by key');
 
@@ -63,6 +70,11 @@ export function readRegistrations(sql: Sql, ranges: readonly Range[], limit?: nu
 
 export async function readPinnedKeys(sql: Sql, ranges: readonly Range[], limit?: number): Promise<string[]> {
   return (await scan<{ key: string }>(sql, PINNED, ranges, [limit])).map(({ key }) => key);
+}
+
+/** The first of these prefixes that are not closed, and under which nothing is held or has only just expired. */
+export async function readFirstVacant(sql: Sql, prefixes: readonly string[], count: number): Promise<string[]> {
+  return (await sql.query<{ prefix: string }>(FIRST_VACANT, [prefixes, count])).map(({ prefix }) => prefix);
 }
 
 /** It may include keys that have just expired. */

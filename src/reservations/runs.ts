@@ -1,5 +1,7 @@
 /** The records of runs. */
+
 import Type, { type Static } from 'typebox';
+import { planOnIndexes } from '../db/index-plans.ts';
 import { lockName } from '../db/locks.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -53,10 +55,16 @@ export function effectsOf(entries: readonly Entry[]): Effect[] {
   }));
 }
 
-const READ = prepared(`
+const SELECT = `
   select id as run_id, lineage_id, predecessor, label, status, detail, created_at, wait_seconds, action, requests,
     effects as leases, context as lease_context, user_id as "userId", spaces
-  from runs where id = $1`);
+  from runs`;
+const READ = prepared(`${SELECT} where id = $1`);
+
+/** The earliest runs after this one that were made by an action. */
+export function readActionRuns(sql: Sql, after: string, limit: number): Promise<(Run & { action: Action })[]> {
+  return sql.query(`${SELECT} where action is not null and id > $1 order by id limit $2`, [after, limit]);
+}
 
 /** Whoever's it is. */
 export async function readRun(sql: Sql, runId: string): Promise<StoredRun> {
@@ -79,12 +87,13 @@ const FIND = prepared(
 
 /** Another user's run does not exist, unless `anyUser` is set. */
 export async function findOwnRun(
-  sql: Sql,
+  tx: Transaction,
   { userId }: Pick<Caller, 'userId'>,
   runId: string,
   { anyUser = false } = {},
 ): Promise<Outcome<RunHead>> {
-  const [run] = await sql.query<RunHead>(FIND, [runId]);
+  planOnIndexes(tx);
+  const [run] = await tx.query<RunHead>(FIND, [runId]);
   return run && (anyUser || run.userId === userId) ? run : refuse('run_not_found');
 }
 

@@ -5,7 +5,7 @@ import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Nullable } from '../http/schemas.ts';
 import { type Outcome, refuse } from '../refusals.ts';
-import { pathsTo, pathTo, prefixProblem } from './names.ts';
+import { compareNames, pathsTo, pathTo, prefixProblem } from './names.ts';
 
 export const Space = Type.Object({
   prefix: Type.String(),
@@ -47,19 +47,21 @@ export function listSpaces(sql: Sql, page: PageRequest): Promise<Page<Space>> {
   return readPage<Space>(sql, { select, orderBy: 'prefix', cursorField: 'prefix', ascending: true }, page);
 }
 
+export type Spaces = ReadonlyMap<string, Space>;
+
+const FIND = prepared('select prefix, max_ttl_seconds from spaces where prefix = any($1) order by prefix');
+
+/** The spaces in which these keys and prefixes lie. A space never changes, so this needs no lock. */
+export async function findSpaces(sql: Sql, names: readonly string[]): Promise<Spaces> {
+  return new Map((await sql.query<Space>(FIND, [pathsTo(names)])).map((space) => [space.prefix, space]));
+}
+
 const locking = (lock: string) =>
-  prepared(`
-    select prefix, max_ttl_seconds, ${lock}(${LOCK_CLASS.named}, hashtext('space ' || prefix))
-    from (select * from spaces where prefix = any($1) order by prefix) ordered`);
+  prepared(`select ${lock}(${LOCK_CLASS.named}, hashtext('space ' || prefix)) from unnest($1::text[]) prefix`);
 const LOCK = locking('pg_advisory_xact_lock');
 const SHARE = locking('pg_advisory_xact_lock_shared');
 
-/** Locks, in order, the spaces in which these keys and prefixes lie. Changes within one space take turns. */
-export async function lockSpaces(
-  tx: Transaction,
-  names: readonly string[],
-  { shared = false } = {},
-): Promise<Map<string, Space>> {
-  const rows = await tx.query<Space>(shared ? SHARE : LOCK, [pathsTo(names)]);
-  return new Map(rows.map(({ prefix, max_ttl_seconds }) => [prefix, { prefix, max_ttl_seconds }]));
+/** Changes within one space take turns. Whatever is issued after this waits for the locks, in the same round trip. */
+export function lockSpaces(tx: Transaction, prefixes: Iterable<string>, { shared = false } = {}): void {
+  tx.send(shared ? SHARE : LOCK, [[...prefixes].sort(compareNames)]);
 }

@@ -1,5 +1,7 @@
 /** Starting a run. */
+
 import { randomUUID } from 'node:crypto';
+import { planOnIndexes } from '../db/index-plans.ts';
 import { prepared, queryOne } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
@@ -13,6 +15,7 @@ import { joinQueue } from './queue.ts';
 import { keysOf, prefixesOf, type Request } from './requests.ts';
 import { effectsOf, findFirstAttempt, findOwnRun, insertRun, type Run, type StoredRun } from './runs.ts';
 import { viewerOf } from './sight.ts';
+import { findSpaces, type Spaces } from './spaces.ts';
 import { storeDraft } from './store.ts';
 import { isPassing, unavailable } from './unavailable.ts';
 
@@ -30,16 +33,18 @@ type Order = ActionOrder | (RunOptions & { readonly requests: readonly Request[]
 
 const NEW_IDS = prepared(`select new_id('run') as "runId", new_id('lin') as "lineageId"`);
 
-async function attemptOrder(
-  tx: Transaction,
-  desk: Desk,
-  actor: Actor,
-  order: Order,
-): Promise<Outcome<Attempt & { action?: Action }>> {
-  const sharedLineage = order.predecessor && actor.lineageId;
+interface Prepared {
+  readonly spaces: Spaces;
+  readonly action?: Action;
+  readonly readOnly?: boolean;
+  attempt(actor: Actor): Promise<Outcome<Attempt>>;
+}
+
+/** Does all that needs no lock. */
+async function prepare(tx: Transaction, desk: Desk, order: Order): Promise<Outcome<Prepared>> {
   if ('requests' in order) {
-    const spaces = await lockForRun(tx, [...keysOf(order.requests), ...prefixesOf(order.requests)], sharedLineage);
-    return attemptRequests(tx, spaces, actor, order.requests);
+    const spaces = await findSpaces(tx, [...keysOf(order.requests), ...prefixesOf(order.requests)]);
+    return { spaces, attempt: (actor) => attemptRequests(tx, spaces, actor, order.requests) };
   }
   const interpreter = interpreterOf(desk, order);
   const inputs = await interpreter.inputs(tx);
@@ -47,11 +52,8 @@ async function attemptOrder(
   const action = { name: order.name, parameters: order.parameters, inputs };
   const script = await interpreter.script(tx, action);
   if (isRefusal(script)) return script;
-  const spaces = await lockForRun(tx, [script.space, ...(script.keys ?? [])], sharedLineage, {
-    shared: script.readOnly,
-  });
-  const attempt = await attemptScript(tx, spaces, actor, script);
-  return isRefusal(attempt) ? attempt : { ...attempt, action };
+  const spaces = await findSpaces(tx, [script.space, ...(script.keys ?? [])]);
+  return { spaces, action, readOnly: script.readOnly, attempt: (actor) => attemptScript(tx, spaces, actor, script) };
 }
 
 async function wait(tx: Transaction, attempt: Attempt, refusal: Refusal, seconds = 0): Promise<Outcome<void>> {
@@ -62,25 +64,29 @@ async function wait(tx: Transaction, attempt: Attempt, refusal: Refusal, seconds
 }
 
 export async function startRun(tx: Transaction, desk: Desk, caller: Caller, order: Order): Promise<Outcome<Run>> {
+  planOnIndexes(tx);
   const { idempotencyKey, ...body } = order;
   const repeatable = idempotencyKey === undefined ? undefined : { idempotencyKey, body };
-  const [first, predecessor, ids] = await Promise.all([
+  const [first, predecessor, ids, ready] = await Promise.all([
     repeatable && findFirstAttempt(tx, caller.userId, repeatable),
     order.predecessor === undefined ? undefined : findOwnRun(tx, caller, order.predecessor),
     queryOne<{ runId: string; lineageId: string }>(tx, NEW_IDS),
+    prepare(tx, desk, order),
   ]);
   if (isRefusal(first)) return first;
   if (first) return answerWith(tx, desk, await readSettledRun(tx, desk.wakeups, first));
   if (isRefusal(predecessor)) return predecessor;
+  if (isRefusal(ready)) return ready;
 
   const { lineageId } = predecessor ?? ids;
   const actor = { ...viewerOf(caller), runId: ids.runId, lineageId, leaseId: randomUUID() };
-  const attempt = await attemptOrder(tx, desk, actor, order);
+  lockForRun(tx, ready.spaces.keys(), predecessor?.lineageId, { shared: ready.readOnly });
+  const attempt = await ready.attempt(actor);
   if (isRefusal(attempt)) return attempt;
   const { outcome, context } = attempt;
-  const stored = await (isRefusal(outcome)
-    ? wait(tx, attempt, outcome, order.wait_seconds)
-    : storeDraft(tx, desk.wakeups, outcome));
+  const stored = isRefusal(outcome)
+    ? await wait(tx, attempt, outcome, order.wait_seconds)
+    : storeDraft(tx, desk.wakeups, outcome);
   if (isRefusal(stored)) return stored;
 
   const run: StoredRun = {
@@ -92,7 +98,7 @@ export async function startRun(tx: Transaction, desk: Desk, caller: Caller, orde
     detail: null,
     created_at: context.at,
     wait_seconds: order.wait_seconds ?? null,
-    action: attempt.action ?? null,
+    action: ready.action ?? null,
     requests: attempt.requests,
     leases: isRefusal(outcome) ? [] : effectsOf(outcome.entries),
     lease_context: attempt.abridged ?? context,

@@ -34,7 +34,7 @@ function storePrefix(tx: Transaction, draft: Draft, { op, subject, ownerId }: En
   }
 }
 
-export async function storeDraft(tx: Transaction, wakeups: Wakeups, draft: Draft): Promise<void> {
+export function storeDraft(tx: Transaction, wakeups: Wakeups, draft: Draft): void {
   const { entries, actor, now } = draft;
   if (entries.length === 0) return;
   const subjects = new Set(entries.map(({ subject }) => subject));
@@ -58,8 +58,6 @@ export async function storeDraft(tx: Transaction, wakeups: Wakeups, draft: Draft
     const facts = { reason, user_id: actor.userId, run_id: actor.runId, previous_run_id: previousRun };
     announce(tx, 'key.force_released', [subject], facts);
   }
-  await Promise.all([
-    wakeFirstInLine(tx, wakeups, freed),
-    ...onPrefixes.map(({ subject }) => wakeEveryoneUnder(tx, wakeups, subject)),
-  ]);
+  wakeFirstInLine(tx, wakeups, freed);
+  for (const { subject } of onPrefixes) wakeEveryoneUnder(tx, wakeups, subject);
 }

@@ -1,5 +1,7 @@
 /** What each server does every second. No decision waits for it: a deadline counts from the moment that it passes. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Services } from '../services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -9,6 +11,7 @@ const EVERY_MS = 1000;
 const MARK = 'marked_at = at, marked_in_real_time = clock_timestamp() from leasehold_now() at';
 
 async function tidy(tx: Transaction, wakeups: Wakeups): Promise<void> {
+  planOnIndexes(tx);
   const [expired] = await Promise.all([
     tx.query<{ key: string }>(
       `delete from holdings where key = any(array(
@@ -18,7 +21,7 @@ async function tidy(tx: Transaction, wakeups: Wakeups): Promise<void> {
     ),
     lapseWaiters(tx, wakeups),
   ]);
-  await wakeFirstInLine(
+  wakeFirstInLine(
     tx,
     wakeups,
     expired.map(({ key }) => key),

@@ -1,4 +1,5 @@
 /** The long poll. Only a waiter's own poll grants it anything, so a waiter that has died is never given a key. */
+
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Transaction } from '../db/transaction.ts';
@@ -7,11 +8,12 @@ import type { Call } from '../http/operation.ts';
 import { isRefusal, type Outcome } from '../refusals.ts';
 import type { Action } from './actions.ts';
 import { answerWith, type Desk, interpreterOf, readSettledRun } from './answer.ts';
-import { type Attempt, attemptRequests, attemptScript, lockForRun, type Spaces } from './attempt.ts';
+import { type Attempt, attemptRequests, attemptScript, lockForRun } from './attempt.ts';
 import { pathTo } from './names.ts';
 import { leaveQueue, markStalled, replaceWants, stayInQueue } from './queue.ts';
 import { effectsOf, findOwnRun, type Run, readRun, type StoredRun, updateRun } from './runs.ts';
 import { viewerOf } from './sight.ts';
+import { findSpaces, type Spaces } from './spaces.ts';
 import { storeDraft } from './store.ts';
 import { isPassing } from './unavailable.ts';
 
@@ -63,8 +65,9 @@ async function look(
   const head = await findOwnRun(tx, caller, runId);
   if (isRefusal(head)) return head;
   if (head.status !== 'waiting') return { run: await readRun(tx, runId) };
+  lockForRun(tx, head.spaces, head.lineageId);
   const [spaces, place, run] = await Promise.all([
-    lockForRun(tx, head.spaces, head.lineageId),
+    findSpaces(tx, head.spaces),
     stayInQueue(tx, runId, viewerOf(caller).admin),
     readRun(tx, runId),
   ]);
@@ -82,7 +85,7 @@ async function look(
   const { outcome, context, requests, action = null, wants = [] } = attempt;
   const decided = { ...run, action, requests, lease_context: attempt.abridged ?? context };
   if (!isRefusal(outcome)) {
-    await storeDraft(tx, wakeups, outcome);
+    storeDraft(tx, wakeups, outcome);
     return end({ ...decided, status: 'done', leases: effectsOf(outcome.entries) });
   }
   if (!mayYetBeGranted(attempt)) return end({ ...decided, status: 'cancelled', detail: outcome.fields.detail ?? null });
@@ -93,7 +96,7 @@ async function look(
     updateRun(tx, decided);
   }
   const stalled = !isPassing(outcome);
-  if (stalled !== place.stalled) await markStalled(tx, wakeups, place.ticket, stalled, wants);
+  if (stalled !== place.stalled) markStalled(tx, wakeups, place.ticket, stalled, wants);
   const now = Date.parse(context.at);
   const changesInMs = context.leases.reduce(
     (soonest, { until }) => (until === null ? soonest : Math.min(soonest, Date.parse(until) - now)),

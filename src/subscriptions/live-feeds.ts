@@ -1,14 +1,18 @@
 /** The feeds that may be served now: one document for a fetch, or all of them for a gateway. */
 import { prepared, type Sql } from '../db/sql.ts';
 import type { ClientType, SnapshotEntry } from './feed.ts';
-import { WITH_SUBSCRIBERS } from './subscriptions.ts';
 
-const LIVE = `${WITH_SUBSCRIBERS} where u.disabled is not true`;
+/** Subqueries, not joins, which leaves the planner no way in but the subscription. */
+const IS_LIVE = `
+  (select disabled from users where id = (select user_id from subscribers where id = f.subscriber_id)) is not true`;
 const SNAPSHOT_PAGE_SIZE = 50;
 
-const FIND_DOCUMENT = prepared(`select f.documents ->> $2::text as document from ${LIVE} and f.key_hash = $1`);
-const READ_PAGE = prepared(`
-  select f.id, f.key_hash as "keyHash", f.documents from ${LIVE} and f.id > $1 order by f.id limit ${SNAPSHOT_PAGE_SIZE}`);
+const FIND_DOCUMENT = prepared(
+  `select documents ->> $2::text as document from subscriptions f where key_hash = $1 and ${IS_LIVE}`,
+);
+const READ_PAGE = `
+  select id, key_hash as "keyHash", documents from subscriptions f where id > $1 and ${IS_LIVE}
+  order by id limit ${SNAPSHOT_PAGE_SIZE}`;
 
 export async function findDocument(sql: Sql, keyHash: string, client: ClientType): Promise<string | undefined> {
   const [found] = await sql.query<{ document: string | null }>(FIND_DOCUMENT, [keyHash, client]);

@@ -1,5 +1,6 @@
 /** A subscription is a subscriber's present key and documents. A key is returned once and stored only as its hash. */
 import Type, { type Static } from 'typebox';
+import { planOnIndexes } from '../db/index-plans.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -27,10 +28,12 @@ export interface IssuedKey {
 
 const FIELDS = `f.id as subscription_id, s.user_id, s.label, coalesce(u.name, s.label) as name,
   array(select jsonb_object_keys(f.documents)) as clients, f.created_at`;
-export const WITH_SUBSCRIBERS =
+const WITH_SUBSCRIBERS =
   'subscriptions f join subscribers s on s.id = f.subscriber_id left join users u on u.id = s.user_id';
 
 function issueKey(tx: Transaction, subscriberId: number): string {
+  // The checks of foreign keys keep their plans too.
+  planOnIndexes(tx);
   const key = newSecret('lhs');
   tx.send('insert into subscription_keys (hash, subscriber_id) values ($1, $2)', [hashKey(key), subscriberId]);
   return key;

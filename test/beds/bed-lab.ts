@@ -38,8 +38,8 @@ function bedUser(api) {
 }
 
 /** A lab with an inventory, unless that is null. */
-export async function openBedLab(t, inventory = INVENTORY) {
-  const { server, database, ...users } = await openLab(t);
+export async function openBedLab(t, inventory = INVENTORY, options = {}) {
+  const { server, database, ...users } = await openLab(t, options);
   const lab = Object.fromEntries(Object.entries(users).map(([name, api]) => [name, bedUser(api)]));
   if (inventory !== null) t.equal((await lab.admin.publish(inventory)).status, 200);
   return {

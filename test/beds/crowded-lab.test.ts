@@ -52,8 +52,25 @@ t.test('the record of an acquire by labels does not grow with the lab, and can b
   t.same(names(served), ['b7', 'b399']);
   t.same(
     [granted, waiter, served].map(({ lease_context }) => lease_context.leases.length),
-    [100, 100, 99],
+    [0, 100, 0],
   );
+  t.same((await verify()).mismatches, []);
+});
+
+t.test('among many matches the earliest free bed is chosen, past those closed, held or queued', async (t) => {
+  const all = Array.from({ length: 150 }, (_, n) => `b${n}`);
+  const beds = Object.fromEntries(all.map((name) => [name, { labels: { board: 'rpi5' }, devices: { dut: {} } }]));
+  const { admin, alice, bob, carol, verify } = await openBedLab(t, JSON.stringify({ beds }));
+  const choose = async (user, order = {}) => names(await user.bed('acquire', { need: { board: 'rpi5' }, ...order }));
+  await admin.bed('maintenance', { bed: 'b0', reason: 'new cables' });
+  await alice.acquire('bed/b1/device/unlisted');
+  t.same(await choose(admin), ['b2']);
+  t.same(await choose(bob, { bed: 'b3', count: 2, keys: ['lab/scope'] }), ['b3', 'b4', 'b5']);
+
+  await carol.bed('acquire', { beds: ['b2', 'b6'], ...PATIENT });
+  t.same(await choose(bob), ['b7']);
+  await carol.bed('acquire', { beds: ['b2', ...all.slice(8, 30)], ...PATIENT });
+  t.same(await choose(bob), ['b30']);
   t.same((await verify()).mismatches, []);
 });
 

@@ -1,7 +1,7 @@
 /** Reserving beds by name, by their labels, or both: all together or not at all. */
 import Type, { type Static, type TObject } from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
-import type { Intent } from '../../reservations/actions.ts';
+import type { Intent, Script } from '../../reservations/actions.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/names.ts';
 import { keysOf as keysAskedBy, MAX_KEYS_IN_RUN, type Request, RUN_OPTIONS } from '../../reservations/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
@@ -12,6 +12,7 @@ import {
   BED_SPACE,
   type Bed,
   bedOf,
+  countKeys,
   deviceKey,
   type Inventory,
   keysOf,
@@ -85,8 +86,8 @@ function refuseTooFew({ need, count = 1 }: Order, inventory: Inventory, found: n
 }
 
 function refuseTooLarge(order: Order, inventory: Inventory, candidates: readonly Bed[]): Refusal | undefined {
-  const named = namedIn(order).map((name) => keysOf(propertiesOf(name, inventory)).length);
-  const largest = candidates.map((bed) => keysOf(bed).length).sort((a, b) => b - a);
+  const named = namedIn(order).map((name) => countKeys(propertiesOf(name, inventory)));
+  const largest = candidates.map(countKeys).sort((a, b) => b - a);
   const most = [...named, ...largest.slice(0, order.count ?? 1)].reduce(
     (sum, size) => sum + size,
     order.keys?.length ?? 0,
@@ -117,12 +118,18 @@ function intend(order: Order, inventory: Inventory, candidates: Bed[], context: 
 
   // An owner is not barred from a bed under maintenance, but gets it by its labels only when no other is free.
   const isClosed = ({ name }: Bed): number => Number(standingOf(name).closure !== undefined);
-  const shortlist = context.shortlist && new Set(context.shortlist);
+  const shortlist = context.shortlist && new Set(context.shortlist.map(bedOf));
   const sets = candidates
-    .filter(({ name }) => shortlist?.has(prefixOf(name)) ?? true)
+    .filter(({ name }) => shortlist?.has(name) ?? true)
     .toSorted((a, b) => isClosed(a) - isClosed(b))
     .map((bed) => wholeBed(bed, standingOf(bed.name)));
   return { choice: { count: order.count ?? 1, sets, also: [...keys] } };
+}
+
+function picksOf(order: Order, candidates: Bed[]): Script['picks'] {
+  if (candidates.length <= MAX_BEDS_IN_RUN) return undefined;
+  const among = candidates.map(({ name }) => prefixOf(name));
+  return { count: order.count ?? 1, among, named: namedIn(order).map(prefixOf) };
 }
 
 /**
@@ -197,6 +204,7 @@ export const acquire: BedAction = bedAction({
         prefixes:
           names.length > Math.max(MOST_READ_ONE_BY_ONE, inventory.beds.size / 2) ? [BED_SPACE] : names.map(prefixOf),
         keys: order.keys,
+        picks: picksOf(order, candidates),
         intend: (context) => intend(order, inventory, candidates, context),
         abridge: (context, requests) => abridge(order, candidates, context, requests),
       }

@@ -1,7 +1,8 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
+
 import Type, { type Static, type TObject } from 'typebox';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
-import type { Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
 import { next_cursor, PAGING } from '../../http/schemas.ts';
 import type { Outcome } from '../../refusals.ts';
 import { glance } from '../../reservations/listing.ts';
@@ -51,13 +52,13 @@ function hasWords({ name, labels }: Bed, words: readonly string[]): boolean {
 
 /** In the inventory's order, and then the beds that have left it but are still in use. */
 export async function readBoard(
-  sql: Sql,
+  tx: Transaction,
   viewer: Viewer,
   inventory: Inventory,
   { q = '', condition, mine, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
 ): Promise<Board> {
-  const census = await takeCensus(sql, inventory);
-  const owned = mine ? new Set(await readOwned(sql, viewer.userId)) : undefined;
+  const census = await takeCensus(tx, inventory);
+  const owned = mine ? new Set(await readOwned(tx, viewer.userId)) : undefined;
   const words = [...new Set(q.toLowerCase().match(/\S+/g))];
   const all = [...new Set([...inventory.beds.keys(), ...[...census.held, ...census.draining].sort()])];
   const fits = (name: string): boolean =>
@@ -70,7 +71,7 @@ export async function readBoard(
     .slice(cursor === undefined ? 0 : all.indexOf(cursor) + 1)
     .filter((name) => matches.has(name) && (!condition || census[condition].has(name)));
   const names = rest.slice(0, limit);
-  const standingOf = standings(await glance(sql, viewer, names.map(prefixOf)));
+  const standingOf = standings(await glance(tx, viewer, names.map(prefixOf)));
   return {
     beds: names.map((name) => viewOf(name, inventory, standingOf(name))),
     total: matches.size,
@@ -79,7 +80,12 @@ export async function readBoard(
   };
 }
 
-export async function readBed(sql: Sql, viewer: Viewer, inventory: Inventory, name: string): Promise<Outcome<BedView>> {
-  const standing = standings(await glance(sql, viewer, [prefixOf(name)]))(name);
+export async function readBed(
+  tx: Transaction,
+  viewer: Viewer,
+  inventory: Inventory,
+  name: string,
+): Promise<Outcome<BedView>> {
+  const standing = standings(await glance(tx, viewer, [prefixOf(name)]))(name);
   return refuseUnknown(name, inventory, standing) ?? viewOf(name, inventory, standing);
 }

@@ -2,6 +2,7 @@
 import Type, { type Static } from 'typebox';
 import type { Sql } from '../../db/sql.ts';
 import { Time } from '../../http/schemas.ts';
+import { isAbout } from '../../reservations/log-search.ts';
 
 export const PERIODS = {
   hour: { steps: 30, stepSeconds: 120 },
@@ -29,9 +30,10 @@ const USAGE = `
     select now, date_bin($3::interval, now, 'epoch') - ($2::int - 1) * $3::interval as start from leasehold_now() now),
   entries as materialized (
     select entry.* from clock, unnest($1::id[]) key, lateral (
-      select op, run_id, at, lead(at, 1, now) over (order by id) as next_at from action_log
-      where subject = key and id >= coalesce(
-        (select id from action_log where subject = key and at < start order by subject desc, id desc limit 1), 0)) entry
+      select op, run_id, at, lead(at, 1, now) over (order by subject, id) as next_at from action_log
+      where ${isAbout('key')} and id >= coalesce(
+        (select id from action_log where ${isAbout('key')} and at < start order by subject desc, id desc limit 1),
+        0)) entry
     where op = 'acquire'),
   held as materialized (select range_agg(tstzrange(at, greatest(at, next_at))) as spans from entries),
   grants as (

@@ -38,6 +38,10 @@ export function keysOf({ name, devices, addresses }: Bed): string[] {
   ];
 }
 
+export function countKeys({ devices, addresses }: Pick<Bed, 'devices' | 'addresses'>): number {
+  return Object.keys(devices).length + addresses.length;
+}
+
 /** The bed under which a key or a prefix lies, if any. */
 export function bedOf(key: string): string | undefined {
   const end = key.indexOf('/', BED_SPACE.length);

@@ -1,6 +1,6 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
 import { type Outcome, refuse } from '../../refusals.ts';
-import type { Bed, Labels } from './bed.ts';
+import { type Bed, countKeys, type Labels } from './bed.ts';
 import { type Item, Mistake, readDocument } from './document.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
@@ -96,7 +96,7 @@ function readBed([name, item]: [string, Item], index: number): Bed {
   const labels = readLabels(fields.get('labels'));
   const devices = readDevices(fields.get('devices'));
   const addresses = readAddresses(fields.get('addresses'));
-  const keyCount = Object.keys(devices).length + addresses.length;
+  const keyCount = countKeys({ devices, addresses });
   if (keyCount > 0 && keyCount <= MAX_KEYS_IN_BED) return { name, labels, devices, addresses };
   throw new Mistake(item.line, `The bed "${name}" must have 1 to ${MAX_KEYS_IN_BED} devices and addresses in all.`);
 }

@@ -1,5 +1,7 @@
 /** Publishing a version. It closes the beds that have gone, reopens those that are back, and frees no lease. */
+
 import Type, { type Static } from 'typebox';
+import { planOnIndexes } from '../../db/index-plans.ts';
 import { lockName } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { isRefusal, type Outcome } from '../../refusals.ts';
@@ -51,6 +53,7 @@ export async function publish(
   inventories: Inventories,
   edition: Edition,
 ): Promise<Outcome<Publication>> {
+  planOnIndexes(tx);
   const { source, beds, userId, dryRun } = edition;
   const [, latest] = await Promise.all([lockName(tx, 'inventory'), latestVersion(tx)]);
   const space = await declareBedSpace(tx, dryRun);
@@ -68,7 +71,7 @@ export async function publish(
       beds.length,
       JSON.stringify(beds),
     ]);
-    await changeWithdrawals(tx, wakeups, {
+    changeWithdrawals(tx, wakeups, {
       space: BED_SPACE,
       withdraw: difference.removed.map(prefixOf),
       restore: difference.added.map(prefixOf),

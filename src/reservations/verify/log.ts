@@ -5,9 +5,12 @@
  * read afterwards, a chunk at a time, with no transaction and no lock.
  */
 import type { Sql } from '../../db/sql.ts';
+import { isAbout } from '../log-search.ts';
 import { apply, follows, type LogEntry, raised, type State, UNTOUCHED } from './replay.ts';
 
 const SUBJECTS_IN_PAGE = 1000;
+/** A page also ends with the subject that has this entry. */
+const ENTRIES_IN_PAGE = 10_000;
 const ENTRIES_IN_CHUNK = 5000;
 
 export interface Mismatch {
@@ -24,8 +27,9 @@ interface Live extends State {
 }
 
 const READ_LIVE = `
-  with subjects as (
-    (select distinct subject from action_log where subject > $1 order by 1 limit $2)
+  with entries as (select subject from action_log where subject > $1 order by 1 limit ${ENTRIES_IN_PAGE}),
+  subjects as (
+    (select distinct subject from entries order by 1 limit $2)
     union (select key from leases where key > $1 and key like '%/%' and generation > 0 order by 1 limit $2)
     union (select key from holdings where key > $1 order by 1 limit $2)
     union (select prefix from registrations where prefix > $1 order by 1 limit $2)
@@ -35,11 +39,12 @@ const READ_LIVE = `
     l.holder as lineage, l.origin as run, epoch_ms(l.granted_at) as since, epoch_ms(l.expires_at) as until,
     (select owner_id from registrations where prefix = subject) as owner,
     (select reason from closures where prefix = subject and admits = 'owner') as closure,
-    (select id from action_log where subject = s.subject order by subject desc, id desc limit 1) as "lastEntry",
+    (select id from action_log where ${isAbout('s.subject')} order by subject desc, id desc limit 1) as "lastEntry",
     (h.lineage_id, h.until) is not distinct from (l.holder, l.expires_at)
       or (h.key is null and l.expires_at <= (select leasehold_now())) is true as listed
   from subjects s left join leases l on l.key = subject and not l.released left join holdings h on h.key = subject,
     (select coalesce(max(floor), 0) as floor from recoveries) latest
+  where subject <= coalesce((select max(subject) from entries having count(*) = ${ENTRIES_IN_PAGE}), subject)
   order by subject`;
 
 async function* readEntries(sql: Sql, first: string, last: string): AsyncGenerator<LogEntry[]> {
@@ -85,5 +90,5 @@ export async function verifyLog(
       ? [{ subject, problem: `Entry ${outOfPlace} cannot follow those before it.` }]
       : compare(live, raised(state, live.floor)),
   );
-  return { subjects: page.length, entries, mismatches, last: page[SUBJECTS_IN_PAGE - 1]?.subject };
+  return { subjects: page.length, entries, mismatches, last: page.at(-1)?.subject };
 }

@@ -1,5 +1,6 @@
 import Type from 'typebox';
 import type { Database } from '../../db/database.ts';
+import { planOnIndexes } from '../../db/index-plans.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { next_cursor, Strict } from '../../http/schemas.ts';
@@ -16,8 +17,8 @@ function byIndexAlone(db: Database): Sql {
   return {
     query: (statement, values) =>
       db.transaction((tx) => {
-        tx.send(`select set_config('enable_' || method, 'off', true)
-          from unnest(array['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin', 'hashagg']) method`);
+        planOnIndexes(tx);
+        tx.send('set local enable_hashagg = off');
         return tx.query(statement, values);
       }),
   };
@@ -45,7 +46,7 @@ export function verifyOperation(db: Database, desk: Desk): Operation {
         const { last, ...found } = await verifyLog(byIndexAlone(db), cursor.slice(LOG.length));
         return { ...found, actions: 0, next_cursor: last === undefined ? RUNS : LOG + last };
       }
-      const { last, ...found } = await verifyActions(db, desk, cursor.slice(RUNS.length));
+      const { last, ...found } = await verifyActions(byIndexAlone(db), desk, cursor.slice(RUNS.length));
       return { ...found, subjects: 0, entries: 0, next_cursor: last === undefined ? null : RUNS + last };
     },
   });
