@@ -1,7 +1,9 @@
-/** Publishing 5,000 beds, and searching and reserving among them, first with all of them free and then most held. */
-import { Beds } from '../src/client/beds.ts';
-import { type Bench, check, median, percentile, timeEach } from './harness/bench.ts';
+/** Publishing beds, and searching and reserving among them: with all of them free, most held, and all held. */
+import { Beds, type Labels } from '../src/client/beds.ts';
+import { Reservations } from '../src/client/reservations.ts';
+import { type Bench, check } from './harness/bench.ts';
 import { startLeasehold } from './harness/servers.ts';
+import { type Calls, command, type Figures, medians, openConsole, reportTenfold } from './harness/sizes.ts';
 
 const BOARDS = 10;
 
@@ -19,47 +21,69 @@ function inventory(count: number, firmware: string): string {
   return `beds:\n${beds.join('')}`;
 }
 
-export default async function beds(bench: Bench): Promise<void> {
-  const [count, rounds] = bench.quick ? [500, 3] : [5000, 20];
-  const lab = new Beds((await startLeasehold(bench)).admin);
-  const rows: Record<string, string | number>[] = [];
-  function note(call: string, held: number, times: number[]): void {
-    rows.push({ Call: call, 'Beds held': held, 'Median ms': median(times), 'Slowest ms': percentile(times, 1) });
-  }
+async function measureBeds(bench: Bench, count: number): Promise<Figures> {
+  const server = await startLeasehold(bench);
+  const lab = new Beds(server.admin);
+  const page = await openConsole(server);
+  const everyBed = { site: 'lab-a' };
 
-  const files = ['1.9', '1.10', '1.11'].map((firmware) => inventory(count, firmware));
-  const publishing = await timeEach(files.length, async (round) => {
-    const answer = await lab.publish(files[round] ?? '');
+  async function publish(round: number): Promise<void> {
+    const answer = await lab.publish(inventory(count, `1.${round}`));
     check(answer.added.length + answer.changed.length === count, answer.conclusion);
+  }
+  const search = (query: Parameters<Beds['search']>[0], found: number): Calls[string] => [
+    15,
+    async () => {
+      const answer = await lab.search(query);
+      check(answer.beds.length === found, answer.conclusion);
+    },
+  ];
+  const cycle = (need: Labels): Calls[string] => [
+    15,
+    async () => lab.release({ predecessor: (await lab.acquire({ need })).run_id }),
+  ];
+  const calls = (state: string): Calls => ({
+    [`${state}: search, one match`]: search({ need: { slot: `${count - 1}` } }, 1),
+    [`${state}: search, first 50 of all`]: search({ limit: 50 }, 50),
+    [`${state}: search, a tenth match, all shown`]: search({ need: { board: 'b1' }, limit: 1000 }, count / BOARDS),
+    [`${state}: acquire and release, a tenth match`]: cycle({ board: 'b1' }),
+    [`${state}: acquire and release, all match`]: cycle(everyBed),
+    [`${state}: the console's board`]: page('beds'),
   });
-  note('Publish, every bed new or changed', 0, publishing);
+  async function hold(tenths: number): Promise<void> {
+    const each = Math.min(100, count / 10);
+    for (let held = 0; held < (count * tenths) / 10; held += each) await lab.acquire({ need: everyBed, count: each });
+  }
 
-  async function measure(held: number): Promise<void> {
-    const searches = [
-      ['Search, one match', { need: { slot: `${count - 1}` } }, 1],
-      ['Search, first 100 of all', {}, 100],
-      ['Search, a tenth match, all shown', { need: { board: 'b1' }, limit: 1000 }, count / BOARDS],
-    ] as const;
-    for (const [call, query, found] of searches) {
-      const times = await timeEach(rounds, async () => {
-        const answer = await lab.search(query);
-        check(answer.beds.length === found, answer.conclusion);
-      });
-      note(call, held, times);
-    }
-    for (const [call, need] of [
-      ['Acquire and release, a tenth match', { board: 'b1' }],
-      ['Acquire and release, all match', { site: 'lab-a' }],
-    ] as const) {
-      const times = await timeEach(5, async () => lab.release({ predecessor: (await lab.acquire({ need })).run_id }));
-      note(call, held, times);
-    }
-  }
-  await measure(0);
-  const held = count * 0.8;
-  for (let first = 0; first < held; first += 100) {
-    await lab.acquire({ beds: Array.from({ length: 100 }, (_, n) => `rack-${first + n}`) });
-  }
-  await measure(held);
-  bench.report(`An inventory of ${count} beds, each with three keys`, rows);
+  const free = await medians(bench, { 'Publish, every bed new or changed': [3, publish], ...calls('All free') });
+  await hold(8);
+  const crowded = await medians(bench, {
+    ...calls('80% held'),
+    "80% held: a bed's console page": page('bed?name=rack-1'),
+    '80% held: `leasehold bed search`': command(server, 'bed search'),
+    '80% held: `leasehold run --need K=V -- true`': command(server, 'run --need site=lab-a -- true'),
+  });
+  await hold(2);
+  const reservations = new Reservations(server.admin);
+  const full = await medians(bench, {
+    'All held: an acquire by labels is refused': [
+      5,
+      async () => {
+        const refusal = await lab.acquire({ need: everyBed }).catch((error) => error);
+        check(refusal.body?.reason === 'held', refusal);
+      },
+    ],
+    'Verifying all of the above': [
+      1,
+      async () => {
+        const { mismatches } = await reservations.verify();
+        check(mismatches.length === 0, mismatches);
+      },
+    ],
+  });
+  return { ...free, ...crowded, ...full };
+}
+
+export default function beds(bench: Bench): Promise<void> {
+  return reportTenfold(bench, 'Beds of three keys each', [500, 'beds'], (count) => measureBeds(bench, count));
 }

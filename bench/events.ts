@@ -1,30 +1,34 @@
-/** Signed events through full batches, into a server with no receipts and into one with a million, in turns. */
+/** Signed events into a server with no receipts and into one with a million, in turns, and then single calls. */
 import { hash, randomInt, randomUUID } from 'node:crypto';
 import { MAX_BATCH_EVENTS } from '../src/subscriptions/events.ts';
-import { EVENTS_PATH } from '../src/subscriptions/feed.ts';
+import { EVENTS_PATH, SNAPSHOT_PATH } from '../src/subscriptions/feed.ts';
 import { RECORDS_KEPT } from '../src/subscriptions/records.ts';
 import { signatureHeaders } from '../src/subscriptions/signature.ts';
 import { type Bench, check, figure, median, spread } from './harness/bench.ts';
 import { flatOut, type Workload } from './harness/load.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
+import { type Calls, command, type Figures, list, medians, openConsole, reportTenfold } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 const SECRET = 'a-secret-for-the-benchmark';
 const SUBSCRIBERS = 10_000;
+const DOCUMENT_BYTES = 1000;
 const GATEWAYS = 4;
 const USER_AGENT = 'ExampleClient/2.4.1 (Linux; aarch64) feed-updater/1.0';
 const KEY_HASHES = Array.from({ length: SUBSCRIBERS }, (_, index) => hash('sha256', `key-${index + 1}`));
 
 /** Every subscriber starts with all the records that are kept, so that each event also trims one. */
-async function startSeeded(bench: Bench, receipts: number): Promise<Leasehold> {
-  bench.progress(`seeding ${SUBSCRIBERS} subscribers and ${receipts} receipts`);
+async function startSeeded(bench: Bench, receipts: number, subscribers = SUBSCRIBERS): Promise<Leasehold> {
+  bench.progress(`seeding ${subscribers} subscribers and ${receipts} receipts`);
   const server = await startLeasehold(bench, { SUBSCRIPTION_SYNC_SECRET: SECRET });
   await server.sql(`
-    insert into subscribers (label, folded_label) select n, n from generate_series(1, ${SUBSCRIBERS}) n;
+    insert into subscribers (label, folded_label) select n, n from generate_series(1, ${subscribers}) n;
     insert into subscription_keys select encode(sha256(('key-' || id)::bytea), 'hex'), id from subscribers;
+    insert into subscriptions (subscriber_id, key_hash, documents)
+      select subscriber_id, hash, jsonb_build_object('v2', repeat('x', ${DOCUMENT_BYTES})) from subscription_keys;
     insert into subscription_records select id, n, gen_random_uuid(), 'v2', '192.0.2.1', '${USER_AGENT}'
       from generate_series(1, ${RECORDS_KEPT}) n, subscribers;
-    insert into subscription_receipts select gen_random_uuid(), 1 + n % ${SUBSCRIBERS}, sha256(int4send(n))
+    insert into subscription_receipts select gen_random_uuid(), 1 + n % ${subscribers}, sha256(int4send(n))
       from generate_series(1, ${receipts}) n`);
   await server.sql('vacuum analyze');
   await server.sql('checkpoint');
@@ -32,14 +36,14 @@ async function startSeeded(bench: Bench, receipts: number): Promise<Leasehold> {
 }
 
 /** The ids are random, which is the worst case for the receipts' index, and so are the subscribers. */
-function fullBatches({ port }: Leasehold): Workload {
+function batches({ port }: Leasehold, size = MAX_BATCH_EVENTS, subscribers = SUBSCRIBERS): Workload {
   return async () => {
     const { post, close } = await openHttp(port);
     const step = async (): Promise<void> => {
       const now = Date.now();
-      const events = Array.from({ length: MAX_BATCH_EVENTS }, () => ({
+      const events = Array.from({ length: size }, () => ({
         eventId: randomUUID(),
-        keyHash: KEY_HASHES[randomInt(SUBSCRIBERS)],
+        keyHash: KEY_HASHES[randomInt(subscribers)],
         client: 'v2',
         clientIp: '192.0.2.7',
         userAgent: USER_AGENT,
@@ -50,17 +54,43 @@ function fullBatches({ port }: Leasehold): Workload {
         ([name, value]) => `${name}: ${value}\r\n`,
       );
       const answer = await post<{ acknowledged?: string[] }>(EVENTS_PATH, body, headers.join(''));
-      check(answer.acknowledged?.length === MAX_BATCH_EVENTS, answer);
+      check(answer.acknowledged?.length === size, answer);
     };
     return { step, close };
   };
 }
 
-export default async function signedEvents(bench: Bench): Promise<void> {
-  const [receipts, rounds, seconds] = bench.quick ? [10_000, 1, 1] : [1_000_000, 5, 1.5];
+async function measureCalls(bench: Bench, subscribers: number): Promise<Figures> {
+  const server = await startSeeded(bench, 0, subscribers);
+  const page = await openConsole(server);
+  async function batch(size: number): Promise<Calls[string]> {
+    const { step, close } = await batches(server, size, subscribers)(0, 1);
+    bench.defer(close);
+    return [50, step];
+  }
+  async function download(path: string, leastBytes: number, headers = {}): Promise<void> {
+    const text = await (await fetch(server.url + path, { headers })).text();
+    check(text.length >= leastBytes, text);
+  }
+  return medians(bench, {
+    'A batch of 10 events': await batch(10),
+    'A batch of 100 events': await batch(100),
+    'Fetching a feed of 1 KB': [100, () => download(`/sub/v2/key-${1 + randomInt(subscribers)}`, DOCUMENT_BYTES)],
+    "A gateway's snapshot": [
+      3,
+      () => download(SNAPSHOT_PATH, subscribers * DOCUMENT_BYTES, signatureHeaders(SECRET, '', Date.now())),
+    ],
+    'A page of subscriptions': list(server, '/admin/subscriptions', 'subscriptions'),
+    "The console's subscriptions": page('subscriptions'),
+    '`leasehold subscription records`': command(server, 'subscription records --label 1'),
+  });
+}
+
+async function reportRates(bench: Bench): Promise<void> {
+  const [receipts, rounds, seconds] = bench.quick ? [10_000, 1, 1] : [1_000_000, 5, 1];
   const [empty, full] = await Promise.all([startSeeded(bench, 0), startSeeded(bench, receipts)]);
   const rate = async (server: Leasehold): Promise<number> =>
-    (await flatOut(fullBatches(server), GATEWAYS, seconds)).perSecond * MAX_BATCH_EVENTS;
+    (await flatOut(batches(server), GATEWAYS, seconds)).perSecond * MAX_BATCH_EVENTS;
 
   bench.progress('warming up');
   for (const server of [empty, full]) await rate(server);
@@ -82,4 +112,9 @@ export default async function signedEvents(bench: Bench): Promise<void> {
     `Signed events: ${GATEWAYS} senders, batches of ${MAX_BATCH_EVENTS}, ${figure(SUBSCRIBERS)} subscribers`,
     [row('None', withNone), row(`${figure(receipts)} or more`, withMany)],
   );
+}
+
+export default async function events(bench: Bench): Promise<void> {
+  await reportRates(bench);
+  await reportTenfold(bench, 'Subscriptions', [SUBSCRIBERS / 10, 'subscribers'], (size) => measureCalls(bench, size));
 }

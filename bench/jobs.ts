@@ -5,9 +5,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api.ts';
+import { Jobs } from '../src/client/jobs.ts';
+import { pastId } from '../test/reservations/long-history.ts';
 import { type Bench, check, median, percentile, spread } from './harness/bench.ts';
 import { flatOut, type Worker } from './harness/load.ts';
-import { type Leasehold, startLeasehold } from './harness/servers.ts';
+import type { Leasehold } from './harness/servers.ts';
+import { command, type Figures, list, medians, openConsole, reportTenfold, startWithHistory } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 const CONNECTIONS = 64;
@@ -21,8 +24,8 @@ interface Lab {
   readonly arrivals: EventEmitter;
 }
 
-async function openLab(bench: Bench): Promise<Lab> {
-  const server = await startLeasehold(bench);
+async function openLab(bench: Bench, pastJobs: number): Promise<Lab> {
+  const server = await startWithHistory(bench, pastJobs);
   const post = <Data>(route: string, body: object): Promise<Data> => server.admin.call('POST', route, { body });
   const arrivals = new EventEmitter();
   const executors = createServer((request, response) => {
@@ -36,7 +39,6 @@ async function openLab(bench: Bench): Promise<Lab> {
   bench.defer(() => executors.close().closeAllConnections());
   const { port } = executors.address() as AddressInfo;
 
-  await post('/admin/spaces', { prefix: 'lab/' });
   for (const name of ['quick', 'silent'])
     await post('/admin/executors', { name, url: `http://127.0.0.1:${port}/${name}`, prefix: 'lab/' });
   const { user_id } = await post<{ user_id: string }>('/admin/users', { name: 'ci', role: 'member' });
@@ -90,9 +92,28 @@ async function throughput(lab: Lab, keyCount: number, seconds: number): Promise<
   return (1000 * ((await succeeded()) - before)) / elapsedMs;
 }
 
-export default async function jobs(bench: Bench): Promise<void> {
+async function measureCalls(bench: Bench, { server, token, runId }: Lab): Promise<Figures> {
+  const client = new Jobs(new Api({ url: server.url, token }));
+  const page = await openConsole(server);
+  async function run(bytes: number): Promise<void> {
+    const job = await client.run({ executor: 'quick', run_id: runId, keys: ['lab/0'], payload: 'x'.repeat(bytes) });
+    check(job.status === 'succeeded', job);
+  }
+  const jobs = (filter: string, rows?: number) => list(server, `/jobs?${filter}`, 'jobs', rows);
+  return medians(bench, {
+    'Submit through the client and wait for the result, 5 KB': [40, () => run(5000)],
+    'The same, 50 KB': [20, () => run(50_000)],
+    'Jobs, first page': jobs(''),
+    'Jobs, last page': jobs(`cursor=${pastId('job', 101)}`),
+    'Failed jobs, all long ago': jobs('status=failed', 3),
+    'The jobs of an executor long idle': jobs('executor=retired', 5),
+    "The console's jobs": page('jobs'),
+    '`leasehold job status`': command(server, `job status ${pastId('job', 1)}`),
+  });
+}
+
+async function reportRates(bench: Bench, lab: Lab): Promise<void> {
   const [samples, seconds, rounds] = bench.quick ? [20, 0.2, 1] : [150, 1, 3];
-  const lab = await openLab(bench);
   async function measure(setting: string, keyCount: number): Promise<Record<string, string | number>> {
     bench.progress(setting);
     const rates: number[] = [];
@@ -106,4 +127,13 @@ export default async function jobs(bench: Bench): Promise<void> {
   const [backlog] = await lab.server.sql<{ count: number }>('select count(*)::int from jobs where ended_at is null');
   rows.push(await measure(`${CONNECTIONS} keys, ${backlog?.count} jobs stuck at another executor`, CONNECTIONS));
   bench.report(`Fenced jobs: throughput from ${CONNECTIONS} connections, and one job's time to its executor`, rows);
+}
+
+export default async function jobs(bench: Bench): Promise<void> {
+  let largest: Lab | undefined;
+  await reportTenfold(bench, 'Jobs and their lists', [10_000, 'past jobs'], async (size) => {
+    largest = await openLab(bench, size);
+    return measureCalls(bench, largest);
+  });
+  if (largest) await reportRates(bench, largest);
 }

@@ -1,9 +1,11 @@
-/** What a run costs as more keys are held, and how soon a freed key reaches its waiter. */
+/** What a run costs as the history grows, and how soon a freed key reaches its waiter. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Reservations, type Run } from '../src/client/reservations.ts';
-import { type Bench, check, median, percentile, timeEach } from './harness/bench.ts';
+import { BUSY_BED, IDLE_BED } from '../test/reservations/long-history.ts';
+import { type Bench, check, median, percentile } from './harness/bench.ts';
 import { flatOut } from './harness/load.ts';
 import { ADMIN_TOKEN, type Leasehold, startLeasehold } from './harness/servers.ts';
+import { command, type Figures, list, medians, reportTenfold, startWithHistory } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 /** Long enough for a poll to have looked and gone to sleep. */
@@ -30,16 +32,7 @@ async function connect({ port }: Leasehold) {
   };
 }
 
-async function measureRuns(bench: Bench, server: Leasehold): Promise<Record<string, number>> {
-  const client = await connect(server);
-  const cycle = async (index: number): Promise<unknown> => {
-    const key = `lab/${(index * 7919) % 100_000}/spare`;
-    return client.release(await client.acquire(key), key);
-  };
-  const count = bench.quick ? 20 : 400;
-  await timeEach(count, cycle);
-  const times = (await timeEach(count, (index) => cycle(count + index))).map((ms) => ms / 2);
-  client.close();
+async function runsASecond(bench: Bench, server: Leasehold): Promise<number> {
   const { perSecond } = await flatOut(
     async (connection) => {
       const { acquire, release, close } = await connect(server);
@@ -49,10 +42,42 @@ async function measureRuns(bench: Bench, server: Leasehold): Promise<Record<stri
     8,
     bench.quick ? 0.2 : 1.5,
   );
+  return 2 * perSecond;
+}
+
+async function measureRuns(bench: Bench, size: number): Promise<Figures> {
+  const server = await startWithHistory(bench, size);
+  const reservations = new Reservations(server.admin);
+  const { acquire, release, close } = await connect(server);
+  bench.defer(close);
+  const spare = (index: number): string => `lab/${(index * 7919) % size}/spare`;
+  async function cycle(count: number): Promise<void> {
+    const keys = Array.from({ length: count }, (_, index) => spare(index));
+    const { run_id } = await reservations.acquire(keys);
+    await reservations.release(run_id, keys);
+  }
+  const history = (filter: string, rows?: number) => list(server, `/leases/history?${filter}`, 'entries', rows);
+  const verifying = await medians(bench, {
+    '`leasehold verify`, with two entries for each past run': [1, command(server, 'verify')[1]],
+  });
+
+  await runsASecond(bench, server);
   return {
-    'p50, ms': median(times),
-    'p95, ms': percentile(times, 0.95),
-    'Runs a second, 8 connections': 2 * perSecond,
+    'Runs a second in one space, from 8 connections (a rate)': await runsASecond(bench, server),
+    ...(await medians(bench, {
+      'Acquire and release a key, over HTTP': [200, async (n) => release(await acquire(spare(n)), spare(n))],
+      'The same through the client': [100, () => cycle(1)],
+      'The same for 100 keys': [9, () => cycle(100)],
+      'The same for 1,000 keys': [3, () => cycle(1000)],
+      'A page of 50 leases and their owners': list(server, '/leases?prefix=lab/&limit=50', 'registrations', 50),
+      'History, first page': history(''),
+      'History, last page': history('cursor=101'),
+      'History of a busy bed': history(`prefix=bed/${BUSY_BED}/`),
+      'History of a bed long idle': history(`prefix=bed/${IDLE_BED}/`, 10),
+      'History of a space long idle, with a fifth of the keys': history('prefix=old/'),
+      '`leasehold run --key K -- true`': command(server, 'run --key lab/command -- true'),
+    })),
+    ...verifying,
   };
 }
 
@@ -87,21 +112,10 @@ async function timeGrants(
 }
 
 export default async function runs(bench: Bench): Promise<void> {
+  await reportTenfold(bench, 'Runs and their lists', [10_000, 'past runs'], (size) => measureRuns(bench, size));
+
   const server = await startLeasehold(bench);
-  const reservations = new Reservations(server.admin);
   await server.admin.call('POST', '/admin/spaces', { body: { prefix: 'lab/' } });
-
-  const costs: Record<string, number>[] = [];
-  let held = 0;
-  for (const size of [100, bench.quick ? 2000 : 100_000]) {
-    bench.progress(`holding ${size} keys`);
-    while (held < size) {
-      await reservations.acquire(Array.from({ length: Math.min(1000, size - held) }, () => `lab/${held++}/dut`));
-    }
-    costs.push({ 'Keys held': size, ...(await measureRuns(bench, server)) });
-  }
-  bench.report('One run, which acquires or releases a key', costs);
-
   const second = await startLeasehold(bench, { DATABASE_URL: server.databaseUrl });
   const grants: Record<string, string | number>[] = [];
   for (const [Setup, to, waiters] of [
@@ -113,9 +127,4 @@ export default async function runs(bench: Bench): Promise<void> {
     grants.push({ Setup, p50: median(times), p95: percentile(times, 0.95), Slowest: Math.max(...times) });
   }
   bench.report("From a release to the waiter's grant, in milliseconds", grants);
-
-  const start = performance.now();
-  const { entries, mismatches } = await reservations.verify();
-  check(mismatches.length === 0, mismatches);
-  bench.report('Replaying the action log', [{ Entries: entries, Seconds: (performance.now() - start) / 1000 }]);
 }
