@@ -42,6 +42,27 @@ const round = fc.record({
   ),
 });
 
+const step = (kind, provider, subject, more?) => ({
+  name: 'designer',
+  requests: [{ kind, provider, subject, ...more }],
+});
+/** One request at a time, so that the rarer refusals are reached whichever way the races go. */
+const EVERY_REFUSAL = [
+  step('arrive', 'globex', '17'),
+  step('arrive', 'acme', '17'),
+  step('link', 'globex', '17'),
+  step('link', 'globex', '18'),
+  step('link', 'acme', '18'),
+  step('setUser', 'globex', '18', { disabled: true }),
+  step('arrive', 'acme', '17'),
+  step('link', 'acme', '18'),
+  step('setProvider', 'acme', '', { changes: { allow_signup: false } }),
+  step('unlink', 'acme', '17'),
+  step('arrive', 'acme', '17'),
+  step('setProvider', 'globex', '', { changes: { disabled: true } }),
+  step('arrive', 'globex', '17'),
+];
+
 t.test('two servers tell who a person at a provider is as the model does, in some serial order', async (t) => {
   const first = await startServer(t, { workers: false });
   const env = { LEASEHOLD_PUBLIC_URL: first.url };
@@ -62,5 +83,9 @@ t.test('two servers tell who a person at a provider is as the model does, in som
     }
   }
 
-  await search(t, fc.array(round, { minLength: 10, maxLength: 12 }), play, { runs: 6, worthReaching: WORTH_REACHING });
+  await search(t, fc.array(round, { minLength: 10, maxLength: 12 }), play, {
+    runs: 7,
+    worthReaching: WORTH_REACHING,
+    examples: [[EVERY_REFUSAL]],
+  });
 });
