@@ -20,6 +20,8 @@ export async function revokeRow(
 ): Promise<boolean> {
   // Even "not found" waits: a retry gets that answer when the first attempt was cut off.
   tx.revokesAccess = true;
+  // The user first, or this and the deletion of that user could each hold a row that the other needs.
+  tx.send(`select from users where id = (select user_id from ${table} where id = $1) for key share`, [id]);
   const [row] = await tx.query<{ user_id: string }>(
     `delete from ${table} where id = $1 and user_id = coalesce($2, user_id) returning user_id`,
     [id, ownerId],

@@ -51,3 +51,24 @@ t.test('a refresh that waits too long is told to try again, and its token still 
   t.match(await response.json(), { error: 'temporarily_unavailable' });
   t.equal((await client.refresh({ refresh_token })).status, 200);
 });
+
+for (const kind of ['sign-in', 'consent']) {
+  t.test(`a ${kind} that is revoked while its user is being deleted fails neither call`, async (t) => {
+    const { admin, client, user, database } = await serverWithUser(t, { workers: false });
+    await client.signIn(user);
+    await admin.post(`/admin/users/${user.user_id}/password-link`);
+    const [row] = await database.sql(
+      `select id as "sign-in", consent_id as consent from sign_ins where kind <> 'browser'`,
+    );
+
+    // The deletion stops partway through the rows that go with the user.
+    const release = await database.hold('select from password_links for update');
+    const answers = [];
+    for (const path of [`users/${user.user_id}`, `${kind}s/${row[kind]}`]) {
+      answers.push(admin.send('DELETE', `/admin/${path}`));
+      await until(async () => (await lockWaiters(database)) === answers.length);
+    }
+    await release();
+    t.match(await Promise.all(answers), [{ status: 200 }, { status: 404 }]);
+  });
+}
