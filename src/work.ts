@@ -1,11 +1,9 @@
 /** Starts the workers with no listener, on the database of a server that runs elsewhere. */
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { startWorkers } from '../workers/workers.ts';
 import { dataPaths } from './data-directory.ts';
-import { type Cluster, reachCluster } from './db/cluster/cluster.ts';
+import { type Cluster, joinCluster } from './db/cluster/cluster.ts';
 import { requireCurrentSchema } from './db/migrations/migrate.ts';
 import { openServices } from './services.ts';
 import { httpUrl, type Settings } from './settings.ts';
@@ -19,7 +17,8 @@ export interface RunningWorkers {
 /** Starting the private cluster here would lock `serve` out of its own data directory. */
 async function joinDatabase({ databaseUrl, dataDir }: Settings): Promise<Cluster> {
   if (databaseUrl) return { url: databaseUrl, stop: async () => {} };
-  if (existsSync(join(dataPaths(dataDir).cluster, 'postmaster.pid'))) return reachCluster(dataDir);
+  const cluster = await joinCluster(dataDir);
+  if (cluster) return cluster;
   throw new Error(
     `No server is running on ${dataDir}. Start "leasehold serve --no-workers" first, or set DATABASE_URL.`,
   );

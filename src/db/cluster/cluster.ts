@@ -153,14 +153,16 @@ export async function startScratchCluster(): Promise<Cluster> {
   }
 }
 
-/** Joins the cluster that a running `serve` keeps in this data directory, or else starts it. */
-export async function reachCluster(dataDir: string): Promise<Cluster> {
+/** The cluster that a running `serve` keeps in this data directory, if there is one. Its `stop` only lets go of it. */
+export async function joinCluster(dataDir: string): Promise<Cluster | undefined> {
   const path = dataPaths(dataDir).cluster;
-  if (!existsSync(path)) return startCluster(dataDir);
+  if (!existsSync(path)) return undefined;
   const directory = new PrivateDirectory(path);
-  if (await isServing(directory)) {
-    return { url: socketUrl(directory), stop: async () => directory.close() };
-  }
+  if (await isServing(directory)) return { url: socketUrl(directory), stop: async () => directory.close() };
   directory.close();
-  return startCluster(dataDir);
+  return undefined;
+}
+
+export async function reachCluster(dataDir: string): Promise<Cluster> {
+  return (await joinCluster(dataDir)) ?? startCluster(dataDir);
 }
