@@ -30,28 +30,33 @@ export interface Page<Row> {
 
 export const DEFAULT_PAGE_SIZE = 100;
 
+type Condition = [text: string, value: unknown];
+
 /** Pages by key, so that the last page costs as little as the first. */
 export async function readPage<Row>(
   sql: Sql,
-  { select, where, within = {}, orderBy, cursorField, ascending }: Listing<Row>,
+  { select, where = {}, within = {}, orderBy, cursorField, ascending }: Listing<Row>,
   { limit = DEFAULT_PAGE_SIZE, cursor }: PageRequest,
 ): Promise<Page<Row>> {
-  const given = Object.entries(within).filter(([, value]) => value !== undefined);
-  // After `= any`, unlike `=`, the planner still takes the column to matter to the order.
-  const equalities = given.map(([column, value], index) =>
-    index === 0 ? [`${column} = any(?)`, [value]] : [`${column} = ?`, value],
-  );
-  const order = [...given.slice(0, 1).map(([column]) => column), orderBy];
-  const conditions = Object.entries({
-    ...Object.fromEntries(equalities),
-    ...where,
-    [`${orderBy} ${ascending ? '>' : '<'} ?`]: cursor,
-  }).filter(([, value]) => value !== undefined);
+  const hasValue = ([, value]: Condition): boolean => value !== undefined;
+  const [leading, ...others] = Object.entries(within).filter(hasValue);
+  const conditions: Condition[] = Object.entries(where).filter(hasValue);
+  const order = [orderBy];
+  if (leading) {
+    const [column, value] = leading;
+    // After `= any`, unlike `=`, the planner still takes the column to matter to the order.
+    conditions.push([`${column} = any(?)`, [value]]);
+    order.unshift(column);
+  }
+  for (const [column, value] of others) conditions.push([`${column} = ?`, value]);
+  if (cursor) conditions.push([`${orderBy} ${ascending ? '>' : '<'} ?`, cursor]);
+
   const filter = conditions.map(([text], index) => `(${text.replaceAll('?', () => `$${index + 2}`)})`).join(' and ');
-  const found = await sql.query<Row>(
-    `${select} where ${filter || 'true'} order by ${order.map((by) => `${by} ${ascending ? 'asc' : 'desc'}`)} limit $1`,
-    [limit + 1, ...conditions.map(([, value]) => value)],
-  );
+  const sorting = order.map((column) => `${column} ${ascending ? 'asc' : 'desc'}`).join(', ');
+  const found = await sql.query<Row>(`${select} where ${filter || 'true'} order by ${sorting} limit $1`, [
+    limit + 1,
+    ...conditions.map(([, value]) => value),
+  ]);
   const rows = found.slice(0, limit);
   return { rows, next_cursor: found.length > limit ? String(rows.at(-1)?.[cursorField]) : null };
 }

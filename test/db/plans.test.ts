@@ -1,4 +1,5 @@
 import t from 'tap';
+import { migratedDatabase } from '../support/database.ts';
 import { oauthClient, PASSWORD } from '../support/form-browser.ts';
 import { licensedPair } from '../support/licensing.ts';
 import { member } from '../support/pools.ts';
@@ -110,4 +111,16 @@ t.test('a list does not pass newer rows to reach those that its filter asks for'
   await customer.send('POST', '/authorizations/activate', { code: 'WRONG' });
   await admin.post('/admin/codes', { product_id, count: 1 }, { headers: { 'idempotency-key': 'once' } });
   t.same(await readInBulk(server), []);
+});
+
+t.test('every foreign key that a deletion follows leads an index', async (t) => {
+  const database = await migratedDatabase(t);
+  const followed = await database.sql(`
+    select conname, exists (select from pg_index where indrelid = conrelid and indkey[0] = conkey[1]) as indexed
+    from pg_constraint where contype = 'f' and confdeltype <> 'a' and connamespace = 'public'::regnamespace`);
+  t.ok(followed.length > 0);
+  t.same(
+    followed.filter(({ indexed }) => !indexed),
+    [],
+  );
 });

@@ -14,6 +14,11 @@ t.test('a list gives 100 at a time, and each row once although rows are added me
   t.same([...first.codes, ...second.codes].map((row) => row.code).sort(), [code, ...codes].sort());
 });
 
+t.test('an empty cursor asks for the first page', async (t) => {
+  const { admin } = await startServer(t);
+  t.match(await admin.get('/admin/users?cursor='), { users: [{ name: 'admin' }] });
+});
+
 t.test('without its database a server is alive but not ready, and it recovers by itself', async (t) => {
   const { url, database } = await startServer(t);
   const statuses = () => Promise.all(['/healthz', '/readyz'].map(async (path) => (await fetch(url + path)).status));
