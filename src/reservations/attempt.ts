@@ -50,7 +50,7 @@ export async function attemptRequests(
   // A name outside every space is never looked up, which keeps licence seats out of reach.
   const keys = keysOf(requests).filter((key) => covering(spaces, key));
   const claims = prefixesOf(requests).filter((prefix) => prefix.endsWith('/') && covering(spaces, prefix));
-  createLeases(tx, keys);
+  if (requests.some(({ op }) => op === 'acquire')) createLeases(tx, keys);
   const [leases, world] = await Promise.all([
     lockLeases(tx, keys),
     readWorld(tx, { spaces, keys, claims }, { ...actor, ticket }),

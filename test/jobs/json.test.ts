@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { canonicalJson, hasLargeNumber, quoteLargeNumbers } from '../../src/json.ts';
+import { runCli } from '../support/cli.ts';
 import { accept, jobBecomes } from '../support/executor.ts';
 import { labWithExecutor } from './setting.ts';
 
@@ -41,5 +42,12 @@ t.test('neither sorting fields nor quoting numbers changes anything else', async
     const quoted = quoteLargeNumbers(json);
     t.strictSame(JSON.parse(canonicalJson(value)), value);
     t.ok(hasLargeNumber(value) ? !hasLargeNumber(JSON.parse(quoted)) : quoted === json, json);
+  }
+});
+
+t.test('the command refuses a payload whose number it would round or lose', async (t) => {
+  for (const number of ['9007199254740993', '1e999']) {
+    const { stderr } = await runCli(t, ['job', 'submit', 'rig', '--key', 'lab/dut', '--payload', `[${number}]`]);
+    t.match(stderr, /would be rounded. Put quotes round it/);
   }
 });
