@@ -20,20 +20,6 @@ create table applications (
   created_at timestamptz not null default leasehold_now()
 );
 
--- Every Bearer token. To revoke one is to delete its row.
-create table tokens (
-  id id primary key default new_id('tok'),
-  hash id not null unique,
-  user_id id not null references users on delete cascade,
-  application_id id references applications,
-  -- Separated by spaces, as in OAuth.
-  scope text not null,
-  name text,
-  expires_at timestamptz,
-  created_at timestamptz not null default leasehold_now()
-);
-create index on tokens (user_id, id);
-
 create table password_links (
   user_id id primary key references users on delete cascade,
   hash id not null unique,

@@ -29,7 +29,8 @@ create table authorizations (
   max_devices integer not null,
   status text not null default 'active' check (status in ('active', 'disabled', 'cancelled', 'refunded')),
   starts_at timestamptz not null,
-  expires_at timestamptz
+  expires_at timestamptz,
+  trial boolean not null default false
 );
 create index on authorizations (user_id, id);
 create index on authorizations (product_id, id);
@@ -51,6 +52,13 @@ create table codes (
 create index on codes (order_id, id) where order_id is not null;
 create index on codes (product_id, id);
 
+-- How far each running import of codes has come. It is written outside the import's transaction, for any server to read.
+create unlogged table import_progress (
+  id id primary key,
+  percent integer not null,
+  at timestamptz not null default leasehold_now()
+);
+
 -- Whoever changes an authorization's bindings holds the lock on its lease row.
 create table bindings (
   id id not null unique default new_id('bind'),
@@ -63,9 +71,17 @@ create table bindings (
 ) with (fillfactor = 85);
 
 -- One row for each grant of a seat. An instance that is listed here is never granted that seat again.
+-- It is also the seat's history, of which a heartbeat and a release write nothing: each grant notes how the window
+-- before it ended, and the latest window is the lease row itself.
 create table tombstones (
   authorization_id id not null,
   instance_hash id not null,
+  generation bigint,
+  granted_at timestamptz,
+  previous_seen_at timestamptz,
+  previous_ended_at timestamptz,
+  previous_released boolean,
+  device_hash id,
   primary key (authorization_id, instance_hash)
 );
 

@@ -29,9 +29,21 @@ create index on sign_ins (user_id, id);
 create index on sign_ins (consent_id);
 create index on sign_ins (expires_at);
 
-alter table tokens
-  add sign_in_id id references sign_ins on delete cascade,
-  add constraint named_or_signed_in check ((name is null) = (sign_in_id is not null));
+-- Every Bearer token. To revoke one is to delete its row.
+create table tokens (
+  id id primary key default new_id('tok'),
+  hash id not null unique,
+  user_id id not null references users on delete cascade,
+  application_id id references applications,
+  -- Separated by spaces, as in OAuth.
+  scope text not null,
+  name text,
+  expires_at timestamptz,
+  created_at timestamptz not null default leasehold_now(),
+  sign_in_id id references sign_ins on delete cascade,
+  constraint named_or_signed_in check ((name is null) = (sign_in_id is not null))
+);
+create index on tokens (user_id, id);
 create index on tokens (sign_in_id);
 create index on tokens (expires_at) where name is null;
 create index on tokens (id) where name is not null;

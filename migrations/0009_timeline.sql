@@ -1,13 +1,3 @@
--- A seat's history. A heartbeat and a release write none of it: each grant notes, on the tombstone that it inserts
--- anyway, how the window before it ended. The latest window is the lease row itself.
-alter table tombstones
-  add generation bigint,
-  add granted_at timestamptz,
-  add previous_seen_at timestamptz,
-  add previous_ended_at timestamptz,
-  add previous_released boolean,
-  add device_hash id;
-
 -- The rare things that happen to a seat between its grants.
 create table seat_events (
   authorization_id id not null,

@@ -28,9 +28,7 @@ create table pool_members (
 create index on pool_members (user_id, pool_id);
 
 -- The user of a pool's seat is the member who was last granted it.
-alter table authorizations
-  add pool_id id references pools,
-  add trial boolean not null default false;
+alter table authorizations add pool_id id references pools;
 create index on authorizations (pool_id, id) where pool_id is not null;
 
 -- A pool's own tombstones. An instance that is listed here is never granted another of its seats.

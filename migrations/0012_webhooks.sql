@@ -36,10 +36,3 @@ create table webhook_deliveries (
 create index on webhook_deliveries (endpoint_id, id);
 create index on webhook_deliveries (endpoint_id, status, id) where status <> 'delivered';
 create index on webhook_deliveries (ended_at) where ended_at is not null;
-
--- How far each running import of codes has come. It is written outside the import's transaction, for any server to read.
-create unlogged table import_progress (
-  id id primary key,
-  percent integer not null,
-  at timestamptz not null default leasehold_now()
-);
