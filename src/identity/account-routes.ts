@@ -7,6 +7,7 @@ import { type Operation, operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { isRefusal, type Refusal, refuse } from '../refusals.ts';
 import type { Services } from '../services.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Consent, listConsents, revokeConsent } from './consents.ts';
 import { listSignIns, revokeSignIn, SignIn } from './sign-ins.ts';
 import { findUser, User } from './users.ts';
@@ -26,6 +27,58 @@ async function refuseProgram(sql: Sql, caller: Caller): Promise<Refusal | undefi
   return refuse('insufficient_scope', { detail: 'This token cannot manage the account.', fix: 'leasehold login' });
 }
 
+/** The API and the console both serve these, each under its own `base`. */
+export const ownAccessOperations = (
+  base: '/account' | '/console',
+  wakeups: Wakeups,
+  refuseCaller?: typeof refuseProgram,
+): Operation[] => [
+  operation({
+    method: 'GET',
+    path: `${base}/sign-ins`,
+    summary: 'List your sign-ins',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: SignIns,
+    refusals: ['insufficient_scope'],
+    run: async (tx, caller, { query }) =>
+      (await refuseCaller?.(tx, caller)) ??
+      named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: `${base}/sign-ins/:id`,
+    summary: 'Revoke one of your sign-ins',
+    scopes: [],
+    answer: Nothing,
+    refusals: ['insufficient_scope', 'sign_in_not_found'],
+    run: async (tx, caller, { params }) =>
+      (await refuseCaller?.(tx, caller)) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
+  }),
+  operation({
+    method: 'GET',
+    path: `${base}/consents`,
+    summary: 'List the applications that you have allowed',
+    scopes: [],
+    query: Strict(PAGING),
+    answer: Consents,
+    refusals: ['insufficient_scope'],
+    run: async (tx, caller, { query }) =>
+      (await refuseCaller?.(tx, caller)) ??
+      named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
+  }),
+  operation({
+    method: 'DELETE',
+    path: `${base}/consents/:id`,
+    summary: 'Revoke one of your consents, with its sign-ins',
+    scopes: [],
+    answer: Nothing,
+    refusals: ['insufficient_scope', 'consent_not_found'],
+    run: async (tx, caller, { params }) =>
+      (await refuseCaller?.(tx, caller)) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
+  }),
+];
+
 export const accountOperations = ({ wakeups }: Services): Operation[] => [
   operation({
     method: 'GET',
@@ -40,50 +93,7 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
         : { ...user, application_id: applicationId, scopes: [...scopes] };
     },
   }),
-  operation({
-    method: 'GET',
-    path: '/account/sign-ins',
-    summary: 'List your sign-ins',
-    scopes: [],
-    query: Strict(PAGING),
-    answer: SignIns,
-    refusals: ['insufficient_scope'],
-    run: async (tx, caller, { query }) =>
-      (await refuseProgram(tx, caller)) ??
-      named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
-  }),
-  operation({
-    method: 'DELETE',
-    path: '/account/sign-ins/:id',
-    summary: 'Revoke one of your sign-ins',
-    scopes: [],
-    answer: Nothing,
-    refusals: ['insufficient_scope', 'sign_in_not_found'],
-    run: async (tx, caller, { params }) =>
-      (await refuseProgram(tx, caller)) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
-  }),
-  operation({
-    method: 'GET',
-    path: '/account/consents',
-    summary: 'List the applications that you have allowed',
-    scopes: [],
-    query: Strict(PAGING),
-    answer: Consents,
-    refusals: ['insufficient_scope'],
-    run: async (tx, caller, { query }) =>
-      (await refuseProgram(tx, caller)) ??
-      named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
-  }),
-  operation({
-    method: 'DELETE',
-    path: '/account/consents/:id',
-    summary: 'Revoke one of your consents, with its sign-ins',
-    scopes: [],
-    answer: Nothing,
-    refusals: ['insufficient_scope', 'consent_not_found'],
-    run: async (tx, caller, { params }) =>
-      (await refuseProgram(tx, caller)) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
-  }),
+  ...ownAccessOperations('/account', wakeups, refuseProgram),
   operation({
     method: 'GET',
     path: '/admin/sign-ins',

@@ -2,10 +2,9 @@
 import Type, { type Static } from 'typebox';
 import { named, readPage } from '../../db/pages.ts';
 import { type Operation, operation } from '../../http/operation.ts';
-import { Name, Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
-import { Consent, listConsents, revokeConsent } from '../../identity/consents.ts';
+import { Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
-import { listSignIns, revokeSignIn, SignIn } from '../../identity/sign-ins.ts';
 import { findUser } from '../../identity/users.ts';
 import { activate } from '../../licensing/activation.ts';
 import { foldCode, TypedCode } from '../../licensing/code-format.ts';
@@ -81,38 +80,5 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: Type.Object({ pools: Type.Array(OwnPool), next_cursor }),
     run: async (tx, { userId }, { query }) => named('pools', await listOwnPools(tx, userId, query)),
   }),
-  operation({
-    method: 'GET',
-    path: '/console/sign-ins',
-    summary: 'List your sign-ins',
-    scopes: [],
-    query: Strict(PAGING),
-    answer: Type.Object({ sign_ins: Type.Array(SignIn), next_cursor }),
-    run: async (tx, { userId }, { query }) => named('sign_ins', await listSignIns(tx, { ...query, user_id: userId })),
-  }),
-  operation({
-    method: 'DELETE',
-    path: '/console/sign-ins/:id',
-    summary: 'End one of your sign-ins',
-    scopes: [],
-    answer: Nothing,
-    run: (tx, { userId }, { params }) => revokeSignIn(tx, wakeups, params.id, userId),
-  }),
-  operation({
-    method: 'GET',
-    path: '/console/consents',
-    summary: 'List the applications that you have allowed',
-    scopes: [],
-    query: Strict(PAGING),
-    answer: Type.Object({ consents: Type.Array(Consent), next_cursor }),
-    run: async (tx, { userId }, { query }) => named('consents', await listConsents(tx, { ...query, user_id: userId })),
-  }),
-  operation({
-    method: 'DELETE',
-    path: '/console/consents/:id',
-    summary: 'Revoke one of your consents',
-    scopes: [],
-    answer: Nothing,
-    run: (tx, { userId }, { params }) => revokeConsent(tx, wakeups, params.id, userId),
-  }),
+  ...ownAccessOperations('/console', wakeups),
 ];
