@@ -16,6 +16,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+/** A list as people type one, with commas or spaces between. */
+export function wordList(text: string): string[] {
+  return text.match(/[^\s,]+/g) ?? [];
+}
+
 /** Gives a command its action and `--json`. */
 export function callsApi<Data extends object>(
   command: Command,
@@ -26,7 +31,7 @@ export function callsApi<Data extends object>(
     const { connect } = await import('./connection.ts');
     const { args } = command;
     const options = command.opts();
-    const data = await call({ api: await connect(), subject: args[0] ?? '', args, options });
+    const data = await call({ api: connect(), subject: args[0] ?? '', args, options });
     console.log(options.json ? JSON.stringify(data, null, 2) : format(data));
   });
 }

@@ -7,9 +7,6 @@ import { readText, readUrl } from '../environment.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, httpUrl } from '../settings.ts';
 import { type Login, readSaved, SavedLogins } from './saved-logins.ts';
 
-// The HTTP parser behind `fetch` is WebAssembly. V8 would go on to optimize it, and Node would wait for that to exit.
-setFlagsFromString('--liftoff-only');
-
 export const savedLogins = (env: NodeJS.ProcessEnv): SavedLogins => new SavedLogins(dataDirectory(env));
 
 /** One spelling for each address, under which its sign-in is saved. */
@@ -67,6 +64,8 @@ export function signedInApi(logins: SavedLogins, url: string): Api {
 
 /** Uses the token in the environment, or else the saved sign-in, or else the admin token of the local server. */
 export function connect(env: NodeJS.ProcessEnv = process.env): Api {
+  // The HTTP parser behind `fetch` is WebAssembly. V8 would go on to optimize it, and Node would wait for that to exit.
+  setFlagsFromString('--liftoff-only');
   const url = serverUrl(env);
   const given = readText(env, 'LEASEHOLD_TOKEN');
   if (given) return new Api({ url, token: given });

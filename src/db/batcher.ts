@@ -25,7 +25,8 @@ export interface BatcherOptions<Request, Result> {
   readonly maxBatch: number;
   /** How many requests may be unanswered at once. Urgent ones have as many places again. */
   readonly maxPending: number;
-  readonly maxLockWaitMs: number;
+  /** How long a request may go on being `LOCKED`. A batcher that takes no locks leaves it out. */
+  readonly maxLockWaitMs?: number;
   /** These go first when more wait than a batch holds. Within a batch, requests keep their order of arrival. */
   isUrgent?(request: Request): boolean;
 }
@@ -146,7 +147,7 @@ export class Batcher<Request, Result> {
     }
     entry.lockedSince ??= performance.now();
     const waitedMs = performance.now() - entry.lockedSince;
-    if (waitedMs >= this.#options.maxLockWaitMs) this.#fail(entry, new Overloaded('A row stayed locked'));
+    if (waitedMs >= (this.#options.maxLockWaitMs ?? 0)) this.#fail(entry, new Overloaded('A row stayed locked'));
     else setTimeout(() => this.#enqueue(entry), Math.min(waitedMs / 2, LONGEST_PAUSE_MS));
   }
 

@@ -41,9 +41,8 @@ export class Callers {
   /** The callers by token hash. A token that is not valid now has no entry. */
   async read(sql: Sql, tokenHashes: string[]): Promise<Map<string, Caller>> {
     const callers = new Map<string, Caller>();
-    for (const { hash, tokenId, userId, applicationId, role, scope } of await sql.query<TokenRow>(READ_LIVE_TOKENS, [
-      tokenHashes,
-    ])) {
+    const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [tokenHashes]);
+    for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
       if (role === null) continue;
       const granted = scope.split(' ');
       const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));

@@ -5,7 +5,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { type Refusal, refuse } from '../refusals.ts';
 
 export const MAX_WRONG_GUESSES = 20;
-export const GUESS_WINDOW_SECONDS: number = 15 * 60;
+const GUESS_WINDOW_SECONDS = 15 * 60;
 
 interface Tally {
   readonly failures: number;

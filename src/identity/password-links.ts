@@ -3,7 +3,7 @@ import { isRefusal, type Outcome } from '../refusals.ts';
 import { hashSecret, newSecret } from '../secrets.ts';
 import { findUser } from './users.ts';
 
-export const PASSWORD_LINK_DAYS = 3;
+const PASSWORD_LINK_DAYS = 3;
 
 /** A user has one link at a time, so a new one ends the last. */
 export async function createPasswordLink(

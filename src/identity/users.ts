@@ -52,9 +52,8 @@ export async function createUser(
 
 /** With `hold`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
 export async function findUser(sql: Sql, id: string, { hold = false } = {}): Promise<Outcome<User>> {
-  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${hold ? 'for key share' : ''}`, [
-    id,
-  ]);
+  const lock = hold ? 'for key share' : '';
+  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${lock}`, [id]);
   return user ?? refuse('user_not_found');
 }
 

@@ -75,5 +75,6 @@ export async function activate(
   if (isRefusal(user)) return refuse('invalid_token');
   if (limited) return limited;
   const outcome = await redeem(tx, caller, code);
-  return (isRefusal(outcome) && (await countWrongGuess(tx, address))) || outcome;
+  if (!isRefusal(outcome)) return outcome;
+  return (await countWrongGuess(tx, address)) ?? outcome;
 }

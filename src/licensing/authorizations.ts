@@ -1,5 +1,4 @@
 /** Authorizations as an admin sees and changes them. */
-
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';

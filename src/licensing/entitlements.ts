@@ -52,7 +52,7 @@ export async function listEntitlements(
     readPage<Entitlement>(sql, { select: SELECT, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page),
   ]);
   const authorizations = own.rows.slice(0, (page.limit ?? DEFAULT_PAGE_SIZE) - pools.length);
-  const more = morePools ?? own.next_cursor ?? authorizations.length < own.rows.length;
+  const more = morePools !== null || own.next_cursor !== null || authorizations.length < own.rows.length;
   const last = authorizations.at(-1)?.authorization_id ?? pools.at(-1)?.pool_id;
   return { pools, authorizations, next_cursor: more && last ? last : null };
 }

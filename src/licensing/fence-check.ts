@@ -1,7 +1,6 @@
 /** A vendor's backend asks this for every request that it serves, so checks that arrive together share a transaction. */
 import Type, { type Static } from 'typebox';
 import { Batcher } from '../db/batcher.ts';
-import { LOCK_WAIT_MS } from '../db/database.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Call, type Operation, operation } from '../http/operation.ts';
 import { Id, Nullable, Strict, Time } from '../http/schemas.ts';
@@ -40,7 +39,6 @@ export function fenceCheck({ batchDb }: Services, callers: Callers): Operation {
   const batcher = new Batcher<Check, Answer>({
     maxBatch: MAX_BATCH,
     maxPending: MAX_PENDING,
-    maxLockWaitMs: LOCK_WAIT_MS,
     run: (checks) => batchDb.transaction((tx) => answerAll(tx, callers, checks)),
   });
   return operation({

@@ -8,7 +8,7 @@ import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../http/schemas
 import { readLeases } from '../leases/rows.ts';
 import { isRefusal } from '../refusals.ts';
 import { rfc3339 } from '../time.ts';
-import { findAuthorization } from './authorizations.ts';
+import { Authorization, findAuthorization } from './authorizations.ts';
 import { STORED_STATUSES } from './entitlements.ts';
 
 const MAX_EVENTS = 1000;
@@ -38,7 +38,7 @@ const Device = Type.Object({ device: Id, device_name: Nullable(Type.String()), b
 const Timeline = Type.Object({
   server_time: Time,
   transfer_target: Nullable(Id),
-  recovery_until: Nullable(Type.String({ ...Time, description: 'Until when a recovery keeps the seat from everyone' })),
+  recovery_until: Authorization.properties.recovery_until,
   devices: Type.Array(Device, { description: 'Those that are bound, and those that were' }),
   holds: Type.Array(Hold),
   events: Type.Array(SeatEvent, { description: `The latest ${MAX_EVENTS} from the time of these holds` }),

@@ -4,7 +4,8 @@ import { columns, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { dropTickets, issueTickets, type Ticket } from '../tickets.ts';
 
-const [MINUTE, HOUR] = [60, 3600];
+const MINUTE = 60;
+const HOUR = 3600;
 /** The pause after each miss, nearly four days in all. The miss after the last pause fails the delivery. */
 const PAUSES_SECONDS = [5, MINUTE, 5 * MINUTE, 30 * MINUTE, ...[2, 5, 10, 24, 24, 24].map((hours) => hours * HOUR)];
 

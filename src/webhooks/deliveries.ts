@@ -60,7 +60,8 @@ export async function listDeliveries(
   const found = pages.flatMap((page) => page.rows).sort((a, b) => (a.delivery_id < b.delivery_id ? 1 : -1));
   const rows = found.slice(0, filter.limit ?? DEFAULT_PAGE_SIZE);
   const more = found.length > rows.length || pages.some(({ next_cursor }) => next_cursor);
-  return { rows, next_cursor: (more && rows.at(-1)?.delivery_id) || null };
+  const last = rows.at(-1);
+  return { rows, next_cursor: more && last ? last.delivery_id : null };
 }
 
 async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { type Api, path } from '../../client/api.ts';
-import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
+import { callsApi, type Invocation, listsApi, wholeNumber, wordList } from '../api-command.ts';
 import { idOf } from '../names.ts';
 
 const PASSWORD_OPTION = ['--password-stdin', 'read a password from standard input'] as const;
@@ -83,7 +83,7 @@ function addTokenCommands(token: Command): void {
         body: {
           user_id: await idOf(api, 'user', options.user),
           application_id: await idOf(api, 'application', options.application),
-          scopes: options.scopes.join().match(/[^\s,]+/g) ?? [],
+          scopes: options.scopes.flatMap(wordList),
           name: options.name,
           ttl_seconds: options.ttl,
         },
@@ -128,7 +128,7 @@ function addApplicationCommands(application: Command): void {
       .option('--name <name>')
       .option('--redirect-uri <uris...>', 'replace the redirects')
       .option('--signup', 'let visitors sign up')
-      .option('--no-signup', 'do not'),
+      .option('--no-signup', 'stop visitors from signing up'),
     async ({ api, subject, options }) =>
       api.call('PATCH', await routeOf(api, 'application', subject), {
         body: { name: options.name, redirect_uris: options.redirectUri, allow_signup: options.signup },

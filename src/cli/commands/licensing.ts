@@ -1,18 +1,16 @@
 import { type Command, Option, type OptionValues } from 'commander';
 import { path } from '../../client/api.ts';
-import { callsApi, listsApi, wholeNumber } from '../api-command.ts';
+import { callsApi, listsApi, wholeNumber, wordList } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { addPoolCommands } from './pools.ts';
 import { addProofKeyCommands } from './proof-keys.ts';
-
-const commaSeparated = (text: string): string[] => text.split(/[,\s]+/).filter(Boolean);
 
 function withPolicyOptions(command: Command): Command {
   return command
     .option('--type <type>', 'device (one running seat, the default) or account (no seat)')
     .option('--days <days>', 'how long a licence lasts; 0, the default, is for good', wholeNumber)
     .option('--max-devices <count>', 'how many devices may be bound; the default is 1', wholeNumber)
-    .option('--features <names>', 'separated by commas; "" for none', commaSeparated)
+    .option('--features <names>', 'separated by commas; "" for none', wordList)
     .option(
       '--max-borrow <seconds>',
       'how long a seat may be borrowed; 0, the default, allows no borrowing',

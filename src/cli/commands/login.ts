@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { path } from '../../client/api.ts';
 import { SCOPES } from '../../http/caller.ts';
-import { callsApi, listsApi } from '../api-command.ts';
+import { callsApi, listsApi, wordList } from '../api-command.ts';
 import { baseUrl, savedLogins, serverUrl, signedInApi } from '../connection.ts';
 import { idOf } from '../names.ts';
 import { printable } from '../output.ts';
@@ -12,7 +12,7 @@ function serverAddress(text: string): string {
 }
 
 function scopeList(text: string, earlier: string[] = []): string[] {
-  const scopes = text.match(/[^\s,]+/g) ?? [];
+  const scopes = wordList(text);
   if (scopes.every((scope) => SCOPES.some((known) => known === scope))) return [...earlier, ...scopes];
   throw new InvalidArgumentError(`The scopes are ${SCOPES.join(', ')}.`);
 }

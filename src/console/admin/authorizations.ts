@@ -27,7 +27,8 @@ export const recoveryHold = (until: string): Html => html`${badge('recovery', 'w
 
 function seatOf({ recovery_until, held_until, auth_type, status }: Authorization): Content {
   if (recovery_until) return recoveryHold(recovery_until);
-  return held_until ? badge('in use') : auth_type !== 'account' && status === 'active' ? 'Free' : null;
+  if (held_until) return badge('in use');
+  return auth_type !== 'account' && status === 'active' ? 'Free' : null;
 }
 
 export async function authorizationTable(page: Page, query: object, whenEmpty: Html): Promise<Html> {

@@ -10,7 +10,7 @@ export interface Binaries {
 }
 
 /** The installed PostgreSQL versions that Leasehold can use, the newest first. */
-export function installedPostgres(): Binaries[] {
+function installedPostgres(): Binaries[] {
   return postgresDirectories()
     .map((directory) => {
       const version = execFileSync(join(directory, 'postgres'), ['--version'], { encoding: 'utf8' });

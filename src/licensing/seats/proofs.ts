@@ -52,7 +52,6 @@ export class Notary {
     this.#reader = new Batcher({
       maxBatch: MAX_BATCH,
       maxPending: MAX_PENDING,
-      maxLockWaitMs: 0,
       async run(ids) {
         const [subjects, keys] = await Promise.all([db.query<Subject>(READ_SUBJECTS, [ids]), loadPrivateProofKeys(db)]);
         return subjects.map((subject) => ({ subject, keys }));

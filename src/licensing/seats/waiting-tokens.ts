@@ -18,7 +18,6 @@ export function tokenLifeReader(sql: Sql, maxPending: number): (tokenHash: strin
   const batcher = new Batcher<string, TokenLife>({
     maxBatch: MAX_BATCH,
     maxPending,
-    maxLockWaitMs: 0,
     async run(hashes) {
       const rows = await sql.query<TokenLife & { hash: string }>(READ_LIVES, [hashes]);
       const lives = new Map(rows.map((row) => [row.hash, row]));

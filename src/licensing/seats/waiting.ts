@@ -17,7 +17,7 @@ import { tokenLifeReader } from './waiting-tokens.ts';
 
 export const MAX_WAIT_SECONDS = 25;
 /** For each process. */
-export const MAX_WAITING_CALLS = 50_000;
+const MAX_WAITING_CALLS = 50_000;
 /** Bounds the delay of a handover when the process that took the release died before it could say so. */
 const ACQUIRE_RECHECK_MS = 2000;
 /** Keeps a call from spinning on a deadline that the database's clock is slow to reach. */
