@@ -79,3 +79,24 @@ t.test("the fence needs its own scope, and an application's token sees only that
   t.has(await check(await backend('own', shop)), { data: { valid: true } });
   t.has(await check(await backend('other', await openShop(admin))), { data: { valid: false } });
 });
+
+t.test('fence checks that arrive together each get their own answer, and none misses a revocation', async (t) => {
+  const { admin, laptop, customer, authorization_id } = await licensedPair(t);
+  await laptop.acquire();
+  const check = (api, generation) => api.send('POST', '/fence/check', { authorization_id, generation });
+  t.has(await Promise.all([check(admin, 2), check(customer, 1), check(admin, 1)]), [
+    { data: { valid: false } },
+    { error: 'insufficient_scope' },
+    { data: { valid: true } },
+  ]);
+
+  let revoked = false;
+  async function firstCheckAfterRevocation() {
+    while (!revoked) await check(admin, 1);
+    return (await check(admin, 1)).data.valid;
+  }
+  const backends = Array.from({ length: 20 }, firstCheckAfterRevocation);
+  await admin.patch(`/admin/authorizations/${authorization_id}`, { status: 'refunded' });
+  revoked = true;
+  t.same(await Promise.all(backends), Array(20).fill(false));
+});
