@@ -25,6 +25,16 @@ t.test('the overview counts the seats that are held now, and the refusals', asyn
   t.notMatch(words, 'Gone');
 });
 
+t.test('the overview leaves out the seats that were refunded or removed from a pool', async (t) => {
+  const own = await startServer(t);
+  const { sell, product_id } = await openShop(own.admin);
+  await sell('refunded');
+  await own.admin.post('/admin/orders/refunded/refund');
+  const { pool_id } = await own.admin.post('/admin/pools', { product_id, name: 'Team', seats: 10 });
+  await own.admin.patch(`/admin/pools/${pool_id}`, { seats: 3 });
+  t.match(await (await consoleAs(own)).words('/console'), 'Seats in use 0 of 3 ');
+});
+
 t.test('nobody waits for the count of very many seats, which a later load shows', async (t) => {
   const large = await startServer(t);
   await large.database.sql(

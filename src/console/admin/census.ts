@@ -14,7 +14,8 @@ const MAX_AWAITED_ROWS = 50_000;
 const Text = Nullable(Type.String());
 const Seats = Type.Object({
   counted_at: Time,
-  seats: Type.Integer(),
+  scanned: Type.Integer({ description: 'Every seat that there has ever been' }),
+  seats: Type.Integer({ description: 'Less those that are disabled, cancelled, refunded or removed from a pool' }),
   in_use: Type.Integer(),
   latest: Type.Array(
     Type.Object({ authorization_id: Id, user_name: Text, product: Text, device_name: Text, granted_at: Time }),
@@ -34,9 +35,11 @@ export type Census = Static<typeof Census>;
 // The range spares a lab's keys the scan, and any of them that lies within it has a slash.
 const IS_SEAT = "key like 'auth\\_%' and key not like '%/%'";
 const IS_OPEN = 'holder is not null and not released and expires_at > (select leasehold_now())';
+const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
 
 const COUNT_SEATS = `
-  select leasehold_now() as counted_at, count(*) as seats, count(*) filter (where ${IS_OPEN}) as in_use, array(
+  select leasehold_now() as counted_at, count(*) as scanned, count(*) - (${COUNT_ENDED}) as seats,
+    count(*) filter (where ${IS_OPEN}) as in_use, array(
     select json_build_object('authorization_id', a.id, 'user_name', u.name, 'product', p.name,
       'device_name', coalesce(b.device_name, g.device_name), 'granted_at', granted_at)
     from (select * from leases where ${IS_OPEN} and ${IS_SEAT} order by granted_at desc limit 8) l
@@ -62,7 +65,7 @@ export function censusOperation({ db, log }: Services): Operation {
   async function scan(): Promise<void> {
     try {
       counted = await queryOne<Seats>(db, COUNT_SEATS);
-      reuseUntil = performance.now() + counted.seats * REUSE_MS_PER_ROW;
+      reuseUntil = performance.now() + counted.scanned * REUSE_MS_PER_ROW;
     } finally {
       scanning = undefined;
     }
@@ -72,7 +75,7 @@ export function censusOperation({ db, log }: Services): Operation {
     const { rows } = await queryOne<{ rows: number }>(db, ESTIMATE_ROWS);
     if (performance.now() < reuseUntil) return;
     scanning ??= scan();
-    if ((counted?.seats ?? rows) <= MAX_AWAITED_ROWS) return scanning;
+    if ((counted?.scanned ?? rows) <= MAX_AWAITED_ROWS) return scanning;
     scanning.catch((err) => log.warn({ err }, 'The seats could not be counted'));
   }
 

@@ -35,7 +35,7 @@ function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'>
 
 function seatPanel({ now }: Page, counted: Seats | null): Html {
   if (!counted) return panel('Seats in use', empty('Counting', 'There are many seats, so this takes a moment.'));
-  const { latest, seats } = counted;
+  const { latest, scanned } = counted;
   const list = table(
     { rows: latest },
     {
@@ -44,7 +44,7 @@ function seatPanel({ now }: Page, counted: Seats | null): Html {
       Device: (row) => row.device_name,
       Taken: (row) => relative(now, row.granted_at),
     },
-    empty('No seat is in use', seats === 0 ? FIRST_STEPS : 'A seat shows here while its program runs.'),
+    empty('No seat is in use', scanned === 0 ? FIRST_STEPS : 'A seat shows here while its program runs.'),
   );
   return panel('Seats in use', list, { lead: 'The latest to be taken.' });
 }
