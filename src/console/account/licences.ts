@@ -6,11 +6,17 @@ import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
-import { day, relative } from '../shell/times.ts';
+import { day, moment, relative } from '../shell/times.ts';
 import type { Licence } from './operations.ts';
 
 const LICENCES_ON_A_PAGE = 10;
 const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known. Check it against your receipt.' });
+
+/** A licence that has ended would not come back, so nothing is promised for it. */
+function recoveryNotice({ status, recovery_until }: Licence | OwnPool): Html | undefined {
+  if (status !== 'active' || !recovery_until) return undefined;
+  return html`The server was restored from a backup, so this licence cannot be used before ${moment(recovery_until)}. It then works again by itself.`;
+}
 
 async function deviceTable(page: Page, { authorization_id, application_id, application }: Licence): Promise<Html> {
   const given = { query: { authorization_id }, applicationId: application_id };
@@ -41,8 +47,9 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
   const hasDevices = licence.auth_type !== 'account';
   const term = expires_at ? html`${status === 'expired' ? 'ended' : 'until'} ${day(expires_at)}` : 'no end date';
   const lead = html`${application} · ${term} · ${hasDevices ? `up to ${plural(max_devices, 'device')}` : 'any device'}`;
+  const notice = recoveryNotice(licence);
   return panel(product, hasDevices && (await deviceTable(page, licence)), {
-    lead,
+    lead: [lead, notice && html`<br>${notice}`],
     tools: [licence.trial && badge('trial'), badge(status)],
   });
 }
@@ -55,7 +62,7 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
     {
       Pool: ({ name }) => html`<strong>${name}</strong>`,
       Status: ({ status }) => badge(status),
-      'Free seats': ({ seats_free, seats }) => `${count(seats_free)} of ${count(seats)}`,
+      'Free seats': (pool) => recoveryNotice(pool) ?? `${count(pool.seats_free)} of ${count(pool.seats)}`,
       Ends: ({ expires_at }) => (expires_at ? day(expires_at) : 'Never'),
     },
     empty('None'),

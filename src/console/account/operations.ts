@@ -7,6 +7,7 @@ import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
 import { activate } from '../../licensing/activation.ts';
+import { Authorization, WINDOW_FIELDS } from '../../licensing/authorizations.ts';
 import { foldCode, TypedCode } from '../../licensing/code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
 import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
@@ -18,12 +19,15 @@ const Licence = Type.Object({
   product: Name,
   application: Name,
   max_devices: Type.Integer(),
+  held_until: Authorization.properties.held_until,
+  recovery_until: Authorization.properties.recovery_until,
 });
 export type Licence = Static<typeof Licence>;
 
 const SELECT_LICENCES = `
-  select ${ENTITLEMENT_FIELDS}, a.max_devices, p.name as product, app.name as application
-  from authorizations a join products p on p.id = a.product_id join applications app on app.id = a.application_id`;
+  select ${ENTITLEMENT_FIELDS}, a.max_devices, p.name as product, app.name as application, ${WINDOW_FIELDS}
+  from authorizations a join products p on p.id = a.product_id join applications app on app.id = a.application_id
+    left join leases l on l.key = a.id`;
 
 const LOCK_CODE = `
   select p.application_id, c.authorization_id is not null as used

@@ -31,7 +31,13 @@ export const Pool = Type.Object({
 export type Pool = Static<typeof Pool>;
 
 /** A member is told how many seats are free, which acquiring would tell them too, and nothing about who holds the rest. */
-export const OwnPool = Type.Object({ ...PoolEntitlement.properties, seats_free: Type.Integer() });
+export const OwnPool = Type.Object({
+  ...PoolEntitlement.properties,
+  seats_free: Type.Integer(),
+  recovery_until: Nullable(
+    Type.String({ ...Time, description: 'Until when a recovery keeps every seat from everyone' }),
+  ),
+});
 export type OwnPool = Static<typeof OwnPool>;
 
 export const PoolFilter = Type.Partial(Type.Object({ product_id: Id, user_id: Id, name: Name }));
@@ -48,7 +54,9 @@ const SELECT = `
   ${FROM}`;
 const SELECT_OWN = `
   select ${ENTITLEMENT_FIELDS},
-    p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free
+    p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free,
+    (select min(l.expires_at) from leases l where ${isPresentSeatOf('p.id')}
+      having bool_and(${IS_HELD} and l.holder is null)) as recovery_until
   ${FROM}`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
 const BY_ID = { orderBy: 'p.id', cursorField: 'pool_id' } as const;
