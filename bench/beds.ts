@@ -2,8 +2,9 @@
 import { Beds, type Labels } from '../src/client/beds.ts';
 import { Reservations } from '../src/client/reservations.ts';
 import { type Bench, check } from './harness/bench.ts';
+import { type Calls, command, type Figures, medians, openConsole } from './harness/calls.ts';
 import { startLeasehold } from './harness/servers.ts';
-import { type Calls, command, type Figures, medians, openConsole, reportTenfold } from './harness/sizes.ts';
+import { reportTenfold } from './harness/sizes.ts';
 
 const BOARDS = 10;
 

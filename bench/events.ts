@@ -5,9 +5,10 @@ import { EVENTS_PATH, SNAPSHOT_PATH } from '../src/subscriptions/feed.ts';
 import { RECORDS_KEPT } from '../src/subscriptions/records.ts';
 import { signatureHeaders } from '../src/subscriptions/signature.ts';
 import { type Bench, check, figure, median, spread } from './harness/bench.ts';
+import { type Calls, command, type Figures, list, medians, openConsole } from './harness/calls.ts';
 import { flatOut, type Workload } from './harness/load.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
-import { type Calls, command, type Figures, list, medians, openConsole, reportTenfold } from './harness/sizes.ts';
+import { reportTenfold } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 const SECRET = 'a-secret-for-the-benchmark';

@@ -8,9 +8,10 @@ import { Api } from '../src/client/api.ts';
 import { Jobs } from '../src/client/jobs.ts';
 import { pastId } from '../test/reservations/long-history.ts';
 import { type Bench, check, median, percentile, spread } from './harness/bench.ts';
+import { command, type Figures, list, medians, openConsole } from './harness/calls.ts';
 import { flatOut, type Worker } from './harness/load.ts';
 import type { Leasehold } from './harness/servers.ts';
-import { command, type Figures, list, medians, openConsole, reportTenfold, startWithHistory } from './harness/sizes.ts';
+import { reportTenfold, startWithHistory } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 const CONNECTIONS = 64;

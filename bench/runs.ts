@@ -3,9 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Reservations, type Run } from '../src/client/reservations.ts';
 import { BUSY_BED, IDLE_BED } from '../test/reservations/long-history.ts';
 import { type Bench, check, median, percentile } from './harness/bench.ts';
+import { command, type Figures, list, medians } from './harness/calls.ts';
 import { flatOut } from './harness/load.ts';
 import { ADMIN_TOKEN, type Leasehold, startLeasehold } from './harness/servers.ts';
-import { command, type Figures, list, medians, reportTenfold, startWithHistory } from './harness/sizes.ts';
+import { reportTenfold, startWithHistory } from './harness/sizes.ts';
 import { openHttp } from './harness/wire.ts';
 
 /** Long enough for a poll to have looked and gone to sleep. */

@@ -1,6 +1,6 @@
 /** A million seats in use, against ten thousand: heartbeats in alternating rounds, and then every other call. */
 import { type Bench, figure, median, spread } from './harness/bench.ts';
-import { timeCalls } from './harness/calls.ts';
+import { timeLicenceCalls } from './harness/licence-calls.ts';
 import { flatOut } from './harness/load.ts';
 import { heartbeats, seedSeats } from './harness/seats.ts';
 import { startLeasehold } from './harness/servers.ts';
@@ -41,7 +41,7 @@ export default async function scale(bench: Bench): Promise<void> {
 
   const calls: Record<string, Record<string, string | number>> = {};
   for (const { server, shop, held } of sides.toReversed()) {
-    for (const [Call, ms] of await timeCalls(bench, server, shop, held)) {
+    for (const [Call, ms] of Object.entries(await timeLicenceCalls(bench, server, shop, held))) {
       calls[Call] = { Call, ...calls[Call], [`${figure(held)} seats`]: ms };
     }
   }

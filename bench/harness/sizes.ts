@@ -1,21 +1,8 @@
 /** Times the same calls at a usual size and at ten times that, for a table with a column for each. */
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { longHistory } from '../../test/reservations/long-history.ts';
-import { formBrowser, PASSWORD } from '../../test/support/form-browser.ts';
-import { type Bench, check, figure, median, timeEach } from './bench.ts';
-import { ADMIN_TOKEN, CLI, type Leasehold, startLeasehold } from './servers.ts';
-
-export type Figures = Record<string, number>;
-export type Calls = Record<string, [times: number, call: (index: number) => Promise<unknown>]>;
-
-export async function medians(bench: Bench, calls: Calls): Promise<Figures> {
-  const figures: Figures = {};
-  for (const [name, [times, call]] of Object.entries(calls)) {
-    figures[name] = median(await timeEach(bench.quick ? 1 : times, call));
-  }
-  return figures;
-}
+import { type Bench, figure } from './bench.ts';
+import type { Figures } from './calls.ts';
+import { type Leasehold, startLeasehold } from './servers.ts';
 
 export async function reportTenfold(
   bench: Bench,
@@ -38,35 +25,4 @@ export async function startWithHistory(bench: Bench, size: number, env: NodeJS.P
   const server = await startLeasehold(bench, env);
   for (const statement of [longHistory(size), 'vacuum analyze', 'checkpoint']) await server.sql(statement);
   return server;
-}
-
-/** Runs `leasehold` as the admin. */
-export function command({ url }: Leasehold, words: string): Calls[string] {
-  const env = { PATH: process.env.PATH, LEASEHOLD_URL: url, LEASEHOLD_TOKEN: ADMIN_TOKEN };
-  return [3, () => promisify(execFile)(process.execPath, [CLI, ...words.split(' ')], { env, maxBuffer: 2 ** 26 })];
-}
-
-/** Signs the admin in, and gives a way to load the console's pages. */
-export async function openConsole({ url, admin }: Leasehold): Promise<(page: string) => Calls[string]> {
-  await admin.call('PATCH', '/admin/users/usr_admin', { body: { password: PASSWORD } });
-  const browser = formBrowser(url);
-  await (await browser.open('/console')).submit({ name: 'admin', password: PASSWORD });
-  return (page) => [
-    9,
-    async () => {
-      const { status, text } = await browser.open(`/console/${page}`);
-      check(status === 200, text);
-    },
-  ];
-}
-
-/** Reads a page of a list, which must have this many rows. */
-export function list({ admin }: Leasehold, route: string, field: string, rows = 100): Calls[string] {
-  return [
-    15,
-    async () => {
-      const page = await admin.call<Record<string, unknown[]>>('GET', route);
-      check(page[field]?.length === rows, page);
-    },
-  ];
 }
