@@ -21,7 +21,7 @@ const CREATE = prepared(`
     until is not null, until
   from unnest($1::id[]) key
     left join recoveries latest on latest.floor = (select max(floor) from recoveries)
-    left join lateral (select hold_end(key, latest) as until where key not like '%/%') hold
+    left join lateral (select case when key not like '%/%' then hold_end(key, latest) end as until) hold
       on until > (select leasehold_now())
   order by key on conflict do nothing`);
 
