@@ -1,7 +1,9 @@
 /** Everything that a webhook can say. No event holds a key's fencing token, a code, a device id or an instance id. */
 
+// A pool's seat has no owner. Its row names the last member to hold it, who loses nothing of their own.
 const AUTHORIZATIONS = `
-  select a.id as authorization_id, a.application_id, a.product_id, a.user_id, c.order_id
+  select a.id as authorization_id, a.application_id, a.product_id, a.pool_id, c.order_id,
+    case when a.pool_id is null then a.user_id end as user_id
   from authorizations a left join codes c on c.authorization_id = a.id where a.id = any($1)`;
 
 /**

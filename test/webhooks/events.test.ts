@@ -2,6 +2,7 @@ import t from 'tap';
 import { labWithExecutor } from '../jobs/setting.ts';
 import { accept, jobBecomes } from '../support/executor.ts';
 import { device, openShop } from '../support/licensing.ts';
+import { team } from '../support/pools.ts';
 import { startServer } from '../support/server.ts';
 import { startReceiver } from './receiver.ts';
 
@@ -12,7 +13,7 @@ async function shopWithReceiver(t, policy = {}, events = undefined) {
   const [shop, receiver] = [await openShop(server.admin, policy), await startReceiver(t, server.admin, { events })];
   const { customer, code, authorization_id } = await shop.sell('A-1');
   const { application_id, product_id } = shop;
-  const data = { authorization_id, application_id, product_id, user_id: customer.user_id, order_id: 'A-1' };
+  const data = { authorization_id, application_id, product_id, user_id: customer.user_id, pool_id: null, order_id: 'A-1' };
   return { ...server, shop, receiver, customer, code, authorization_id, data };
 }
 
@@ -46,6 +47,16 @@ t.test('an authorization with no seat is announced as revoked once, and only to 
     { type: 'authorization.revoked', data: { ...data, status: 'disabled' } },
     { type: 'authorization.revoked', data: { ...data, status: 'cancelled' } },
   ]);
+});
+
+t.test("a pool's removed seat is announced as the pool's, and not as its last holder's", async (t) => {
+  const { admin, alice, pool_id } = await team(t, 1);
+  const receiver = await startReceiver(t, admin, { events: ['authorization.revoked'] });
+  const { authorization_id } = await alice.acquire();
+  await admin.patch(`/admin/pools/${pool_id}`, { seats: 0 });
+  const events = await receiver.events();
+  t.equal(events.length, 1);
+  t.hasStrict(events[0].data, { authorization_id, pool_id, user_id: null, status: 'cancelled' });
 });
 
 t.test('an event and its announcement commit together or not at all', async (t) => {
