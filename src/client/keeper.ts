@@ -23,6 +23,7 @@ export class Keeper {
   readonly #permit: Permit;
   readonly #retries: Retries;
   #lease: Lease | undefined;
+  #lastInstanceId: string | undefined;
   /** Aborting it cuts short whatever stands before the next heartbeat. */
   #round = new AbortController();
   #end: { readonly refusal: LeaseholdError } | { readonly checkpoint: Checkpoint } | undefined;
@@ -76,7 +77,7 @@ export class Keeper {
   async finish(): Promise<void> {
     const [loan, lease, end] = [this.#loan, this.#lease, this.#end];
     try {
-      if (!loan.stored) await (lease && this.#calls.release(lease));
+      if (!loan.stored) await this.#release();
       else if (end && 'checkpoint' in end) await loan.save(end.checkpoint);
       else if (!lease && isVerdict(end?.refusal)) await loan.forget();
       else await loan.giveBack(lease);
@@ -85,6 +86,13 @@ export class Keeper {
     } finally {
       await loan.close();
     }
+  }
+
+  /** A lease whose proof was rejected is granted all the same, and would keep the seat from others. */
+  async #release(): Promise<void> {
+    const rejected = this.#end && 'refusal' in this.#end && hasCode(this.#end.refusal, 'invalid_proof');
+    if (this.#lease) await this.#calls.release(this.#lease);
+    else if (rejected && this.#lastInstanceId) await this.#calls.releaseUnheard(this.#lastInstanceId);
   }
 
   /** A stored loan that cannot be proved is put to the server. If it is over, the seat starts as any other does. */
@@ -110,6 +118,7 @@ export class Keeper {
 
   async #acquire(mayWait: boolean, signal: AbortSignal): Promise<Lease> {
     const wish = await this.#loan.wish();
+    this.#lastInstanceId = wish.instance_id;
     // The first try does not wait, so that the host hears at once until when the seat is held.
     for (let waiting = false; ; waiting = true) {
       const began = this.#clock.monotonicMs();

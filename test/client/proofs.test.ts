@@ -120,3 +120,13 @@ t.test('a released program outlives a rotation and hears of new features, until 
   await world.pass(31);
   t.match(await seat.ended, { code: 'invalid_proof', message: /not among proofKeys/ });
 });
+
+t.test('a program that trusts none of the keys gives back the seat that it cannot use', async (t) => {
+  const { world, laptop } = await customerWithSeat(t);
+  const { seat } = world.program(laptop.store, { proofKeys: [pinned] }).hold();
+  t.match(await seat.ended, { code: 'invalid_proof' });
+  t.has(await world.admin.get(`/admin/authorizations/${world.license.authorization_id}`), {
+    generation: 1,
+    held_until: null,
+  });
+});
