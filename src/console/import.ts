@@ -7,9 +7,9 @@ import { textOfFile } from '../http/text-file.ts';
 import type { ImportReport } from '../licensing/import/feature.ts';
 import { FILE_TOO_LARGE, MAX_CODES, MAX_FILE_BYTES } from '../licensing/import/limits.ts';
 import { problemLines } from '../licensing/import/problems.ts';
-import type { Product } from '../licensing/products.ts';
 import { isRefusal, refuse } from '../refusals.ts';
-import { type Control, control } from './shell/controls.ts';
+import { readProducts } from './admin/catalogue.ts';
+import { type Choice, type Control, control } from './shell/controls.ts';
 import type { Page } from './shell/page.ts';
 import { count, empty, facts, panel, path } from './shell/parts.ts';
 import { type Action, Reveal, type Screen, type Section } from './shell/section.ts';
@@ -30,9 +30,10 @@ const PICKER = html`<div class="field">
 </div>`;
 
 /** It keeps what was sent, so that a dry run is one click away from the import. A refused file has to be mended first. */
-function importForm({ visit, failure }: Page, products: Product[]): Html {
+function importForm({ visit, failure }: Page, products: Choice[]): Html {
   const field = (each: Control): Html => control(each.name, each, { sent: visit.field(each.name) });
-  const choices = products.map(({ product_id, name }) => [product_id, name] as const);
+  // An import cannot be undone, so of several products none is chosen unasked.
+  const choices: Choice[] = products.length > 1 ? [['', 'Choose one'], ...products] : products;
   const progressId = randomUUID();
   const form = visit.form(
     html`${field({ name: 'product_id', label: 'Product', choices })}${PICKER}${OPTIONS.map(field)}
@@ -59,7 +60,7 @@ function problems(page: Page): Content {
 }
 
 async function show(page: Page): Promise<Screen> {
-  const { products } = await page.read<{ products: Product[] }>('GET /admin/products', { query: { limit: 1000 } });
+  const { choices: products } = await readProducts(page);
   const form = importForm(page, products);
   return {
     title: HERE.label,
@@ -94,6 +95,7 @@ async function send(page: Page, dry_run: boolean): Promise<unknown> {
     'Imported before': count(report.already_imported),
     'Columns read': [report.code_column, report.order_column].filter(Boolean).join(', '),
     'Ignored columns': report.ignored_columns.join(', ') || null,
+    Product: (await readProducts(page)).linkTo(page.visit.field('product_id')),
   });
   return new Reveal(panel(file.name, summary));
 }

@@ -78,3 +78,15 @@ t.test('with no script, the form still takes a file, and refuses one that is not
   await see('The file is imported.');
   t.equal(await countCodes(), 1);
 });
+
+t.test('of several products none is chosen unasked, and the report names the one that was', async (t) => {
+  const { page, admin, application_id, choose, press, see } = await importPage(t, false);
+  await admin.post('/admin/products', { application_id, name: 'Darkroom Lite', auth_type: 'device', duration_days: 0 });
+  await page.reload();
+  t.equal(await page.getByLabel('Product').inputValue(), '');
+  await page.getByLabel('Product').selectOption({ label: 'Darkroom Pro' });
+  await choose(`code\n${newCode()}\n`);
+  await press('Dry run');
+  await see('This was a dry run');
+  t.match(await page.locator('.facts').innerText(), /Product\s+Darkroom Pro/);
+});
