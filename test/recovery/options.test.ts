@@ -105,6 +105,19 @@ t.test('lowering the limit after a recovery forgets no lost loan, and nor does a
   t.has(await (await newSeat(second, shop, unused)).tryAcquire(), { error: 'lease_conflict', retry_after: heldUntil });
 });
 
+t.test('a limit that the backup missed is honoured by raising it again and recovering once more', async (t) => {
+  const { server, clock, shop, customer, authorization_id } = await licensedPair(t);
+  const unused = await shop.issueCode();
+  const first = await recovered(t, server);
+  await first.admin.patch(`/admin/products/${shop.product_id}`, { max_borrow_seconds: DAY });
+  await clock.advance(1);
+  const retry_after = new Date(Date.parse(await clock.now()) + DAY * 1000).toISOString();
+  const second = await recovered(t, first);
+  await clock.advanceTo(second.report.heldUntil);
+  for (const seat of [device(apiAs(second.url, customer.token), authorization_id), await newSeat(second, shop, unused)])
+    t.has(await seat.tryAcquire(), { reason: 'recovery', retry_after });
+});
+
 t.test("a recovery's hold is nobody's on the timeline, whose pages lose no lease", async (t) => {
   const { server, clock, customer, laptop, authorization_id } = await licensedPair(t);
   await laptop.release(await laptop.acquire());

@@ -16,7 +16,7 @@ interface RecoverFlags {
 }
 
 /** Runs `work` on DATABASE_URL, or else on the private cluster. */
-export async function withDatabaseUrl<Result>(
+async function withDatabaseUrl<Result>(
   work: (url: string, backupDirectory: string) => Promise<Result>,
 ): Promise<Result> {
   const { databaseUrl, dataDir } = readSettings(process.env);
@@ -86,6 +86,7 @@ function describeRecovery({
     ...(lending.length > 0 ? [LENDING_NOTE] : []),
     `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
+    "If it misses a rise in a product's borrowing limit, raise that again, stop Leasehold and recover once more.",
   ];
 }
 
