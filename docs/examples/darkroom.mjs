@@ -11,7 +11,7 @@ const seat = client.holdSeat(license, { work, onStatus, takeOver: process.argv.i
 process.once('SIGINT', () => seat.close());
 const refusal = await seat.ended;
 if (refusal) {
-  console.error(`Darkroom cannot run here: ${refusal.message}`);
+  console.error(`Darkroom cannot run here. ${explain(refusal)} (${refusal.message})`);
   process.exitCode = 1;
 }
 
@@ -30,6 +30,12 @@ function onStatus({ state, until, reason }) {
   if (reason === 'recovery') console.log(`The licence server was restored. Wait until ${until.toLocaleString()}.`);
   else if (state === 'waiting') console.log(`In use until ${until.toLocaleTimeString()}. --take-over moves it here.`);
   if (state === 'paused') console.log('Paused until the licence server answers.');
+}
+
+function explain({ code }) {
+  if (code === 'authorization_inactive') return 'The licence has ended.';
+  const elsewhere = code.startsWith('lease_') || ['binding_limit_reached', 'transfer_target_mismatch'].includes(code);
+  return elsewhere ? 'Another computer has the licence. --take-over moves it here.' : 'Please contact support.';
 }
 
 async function askForCode() {

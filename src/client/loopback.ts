@@ -21,7 +21,7 @@ function sendPage(response: ServerResponse, status: number, message: string, sen
   if (response.destroyed) sent?.();
   else if (sent) response.once('close', sent);
   response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', 'cache-control': 'no-store' });
-  response.end(`<!doctype html><html lang="en"><title>Sign-in</title>
+  response.end(`<!doctype html><html lang="en"><title>Sign-in</title><link rel="icon" href="data:,">
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <main style="font: 1.25rem system-ui; margin: 30vh 1rem; text-align: center">${message}</main></html>`);
 }
