@@ -3,7 +3,7 @@ import { isRefusal } from '../refusals.ts';
 import { DELIVERY_STATUSES, type Delivery } from '../webhooks/deliveries.ts';
 import { type Endpoint, type EndpointWithSecret, MAX_COUNTED } from '../webhooks/endpoints.ts';
 import { EVENT_TYPES } from '../webhooks/events.ts';
-import type { Control } from './shell/controls.ts';
+import { type Control, choicesOf } from './shell/controls.ts';
 import { button, dialog, filters } from './shell/forms.ts';
 import type { Page } from './shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from './shell/parts.ts';
@@ -79,7 +79,7 @@ async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Pro
     },
     empty('No deliveries', 'Send a test event to try the endpoint.'),
   );
-  const choices = [['', 'Any'] as const, ...DELIVERY_STATUSES.map((each) => [each, each] as const)];
+  const choices = [['', 'Any'] as const, ...choicesOf(DELIVERY_STATUSES)];
   return [filters(page, [{ name: 'status', label: 'Status', choices }]), live('deliveries', rows)];
 }
 

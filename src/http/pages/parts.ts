@@ -34,9 +34,3 @@ export function problem(message: Content): Content {
 export function success(message: Content): Content {
   return message && html`<p class="notice success" role="status">${message}</p>`;
 }
-
-const MOMENT = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short', timeZone: 'UTC' });
-
-export function time(rfc3339: string): Html {
-  return html`<time datetime="${rfc3339}">${MOMENT.format(new Date(rfc3339))} UTC</time>`;
-}

@@ -13,7 +13,6 @@ import { CONSENT_PATH } from '../oauth/protocol.ts';
 import type { LazyProvider } from '../oauth/routes.ts';
 import { isRecentFor } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
-import { sendToFreshSignIn } from './sign-in-way.ts';
 import { currentVisitor, originOf, sendToSignIn, switchAccount } from './visitor.ts';
 
 interface Question {
@@ -49,7 +48,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
       maxAge !== undefined &&
       !(visitor && (await isRecentFor(db, interaction.uid, visitor.authenticatedAt, maxAge)))
     ) {
-      return sendToFreshSignIn(visit, visit.request.url, application.client_id);
+      return sendToSignIn(visit, { clientId: application.client_id, fresh: true });
     }
     if (!visitor) return sendToSignIn(visit, { clientId: application.client_id });
     await markBrowserUsed(db, visitor);

@@ -9,8 +9,7 @@ import { authenticatedWithin, type Visitor } from '../browsers.ts';
 import { type Link, listLinks, removeOwnLink } from '../providers/links.ts';
 import { enabledProviders, type StoredProvider } from '../providers/providers.ts';
 import type { ProviderTrips } from './provider-trip.ts';
-import { sendToFreshSignIn } from './sign-in-way.ts';
-import { ACCOUNT_PATH, signedIn } from './visitor.ts';
+import { ACCOUNT_PATH, sendToSignIn, signedIn } from './visitor.ts';
 
 export const LINKS_PATH = '/linked-accounts';
 
@@ -60,7 +59,9 @@ export function linkPages(services: Services, trips: ProviderTrips): PageRoute[]
   }
 
   async function add(visit: Visit, visitor: Visitor): Promise<void> {
-    if (!(await authenticatedWithin(db, visitor, RECENT_SECONDS))) return sendToFreshSignIn(visit, LINKS_PATH);
+    if (!(await authenticatedWithin(db, visitor, RECENT_SECONDS))) {
+      return sendToSignIn(visit, { returnTo: LINKS_PATH, fresh: true });
+    }
     return trips.leave(visit, { returnTo: LINKS_PATH, startedAt: LINKS_PATH, linkingFor: visitor.signInId }, true);
   }
 

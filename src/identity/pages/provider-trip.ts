@@ -14,8 +14,7 @@ import {
   type StoredProvider,
 } from '../providers/providers.ts';
 import { RelyingParty } from '../providers/relying-party.ts';
-import { onTheSameWay } from './sign-in-way.ts';
-import { currentVisitor, enter, originOf, returnPath } from './visitor.ts';
+import { currentVisitor, enter, onTheSameWay, originOf, returnPath } from './visitor.ts';
 
 const STALE = refuse('invalid_request', { detail: 'This sign-in has expired, or was begun in another browser.' });
 

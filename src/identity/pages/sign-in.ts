@@ -10,8 +10,7 @@ import { type Credentials, signInWithPassword, signUp } from '../credentials.ts'
 import { enabledProviders } from '../providers/providers.ts';
 import { newPasswordFields, refuseMistyped } from './password.ts';
 import { providerButton } from './provider-trip.ts';
-import { onTheSameWay } from './sign-in-way.ts';
-import { enter, originOf, returnPath, signOut } from './visitor.ts';
+import { enter, onTheSameWay, originOf, returnPath, signOut } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
 const credentialsOf = (visit: Visit): Credentials => ({

@@ -21,17 +21,30 @@ export async function currentVisitor(sql: Sql, visit: Visit): Promise<Visitor | 
   return secret ? findVisitor(sql, secret) : undefined;
 }
 
-export interface SignInRequest {
+interface SignInRequest {
   /** A path on this server. The default is the address that was asked for. */
   readonly returnTo?: string;
   /** The application that the visitor is on the way to, which may offer sign-up. */
   readonly clientId?: string;
+  /** A provider is told to ask again too. Whoever needs that must still check `authenticatedAt`. */
+  readonly fresh?: boolean;
 }
 
-export function sendToSignIn(visit: Visit, { returnTo = visit.request.url, clientId }: SignInRequest = {}): void {
+export function sendToSignIn(visit: Visit, request: SignInRequest = {}): void {
+  const { returnTo = visit.request.url, clientId, fresh } = request;
   const fits = new URLSearchParams({ returnTo }).toString().length <= MAX_RETURN_LENGTH;
-  visit.redirect(href('/sign-in', { return_to: fits ? returnTo : ACCOUNT_PATH, client_id: clientId }));
+  visit.redirect(
+    href('/sign-in', {
+      return_to: fits ? returnTo : ACCOUNT_PATH,
+      client_id: clientId,
+      fresh: fresh ? '1' : undefined,
+    }),
+  );
 }
+
+/** `path`, with the query that the sign-in pages hand on to each other. */
+export const onTheSameWay = (visit: Visit, path: string): string =>
+  href(path, { return_to: visit.query('return_to'), client_id: visit.query('client_id'), fresh: visit.query('fresh') });
 
 /** A handler for those who are signed in. Anyone else is sent to sign in, and then comes back. */
 export function signedIn(

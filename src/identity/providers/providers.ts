@@ -10,7 +10,7 @@ import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { isLoopback } from '../loopback.ts';
 import { accessRevoked } from '../revocation.ts';
 
-export const MAX_PROVIDERS = 20;
+const MAX_PROVIDERS = 20;
 
 const Settings = Type.Object({
   label: Type.With(Name, { description: 'What the button calls the provider' }),
