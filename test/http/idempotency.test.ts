@@ -30,6 +30,16 @@ t.test("a key serves one request, and is its own user's", async (t) => {
   t.has(await colleague.send('POST', '/admin/tokens', NEW_TOKEN, keyed('k')), { status: 401 });
 });
 
+t.test('a repeat may give its fields in another order, but not the items of a list', async (t) => {
+  const { admin } = await startServer(t);
+  const [user_id, scopes] = ['usr_admin', ['orders', 'reservations']];
+  const first = await admin.post('/admin/tokens', { user_id, scopes }, keyed('k'));
+  t.strictSame(await admin.post('/admin/tokens', { scopes, user_id }, keyed('k')), first);
+  t.has(await admin.send('POST', '/admin/tokens', { user_id, scopes: scopes.toReversed() }, keyed('k')), {
+    error: 'idempotency_conflict',
+  });
+});
+
 t.test('a repeated deletion succeeds again, and a refusal is not remembered', async (t) => {
   const { admin } = await startServer(t);
   const user = { name: 'taken', role: 'member' };
