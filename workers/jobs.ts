@@ -16,6 +16,7 @@ import type { Sender } from './dispatch.ts';
 /** How many times, a second apart, an answer is offered to a database that is down. */
 const RECORD_TRIES = 60;
 
+/** The payload is already JSON, so it is spliced in as it is. */
 function envelope({ ticket: { subjectId: jobId }, payload, fences, reportKey }: Parcel, publicUrl: string): string {
   const rest = { fences, report_url: reportUrl(publicUrl, jobId), report_token: reportToken(reportKey, jobId) };
   return `{"job_id":"${jobId}","payload":${payload},${JSON.stringify(rest).slice(1)}`;

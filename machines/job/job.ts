@@ -1,4 +1,4 @@
-export const UNFINISHED_STATUSES = ['queued', 'unknown', 'running'] as const;
+const UNFINISHED_STATUSES = ['queued', 'unknown', 'running'] as const;
 export const JOB_STATUSES = [...UNFINISHED_STATUSES, 'succeeded', 'failed', 'fenced', 'cancelled', 'disposed'] as const;
 export type JobStatus = (typeof JOB_STATUSES)[number];
 

@@ -29,6 +29,7 @@ export function reportToken(reportKey: string, jobId: string): string {
 
 /** The work is done by now, so a result that parsing would round is not refused: such numbers are kept as strings. */
 export function finished(status: Verdict['status'], verdictJson: string): News {
+  // Trimming drops a byte-order mark.
   const { result } = JSON.parse(quoteLargeNumbers(verdictJson).trimStart());
   return { event: { type: 'finished', status }, result: JSON.stringify(result) };
 }

@@ -85,22 +85,22 @@ export interface JobFilter extends PageRequest {
 export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Promise<Page<JobSummary>> {
   const { lineageId, status, unfinished } = filter;
   const executor = filter.executor === undefined ? undefined : await findExecutor(sql, filter.executor);
-  const ended = status && isFinal(status);
-  if (isRefusal(executor) || (status && unfinished === ended)) return { rows: [], next_cursor: null };
+  const isUnfinished = status ? !isFinal(status) : unfinished;
+  const contradictory = unfinished !== undefined && unfinished !== isUnfinished;
+  if (isRefusal(executor) || contradictory) return { rows: [], next_cursor: null };
 
-  const isUnfinished = status ? !ended : unfinished;
   const listing: Listing<Row> = {
     select: select(),
     within: {
       'j.lineage_id': lineageId,
-      'j.mishap': ended && status !== 'succeeded' ? status : undefined,
+      'j.mishap': status && isFinal(status) && status !== 'succeeded' ? status : undefined,
       'j.executor_id': executor?.executor_id,
       'j.user_id': ownerFor(caller),
     },
     where: {
       ...withinScopes(caller),
       'j.status = ?': status,
-      // Spelt out, so that any plan can use the small index of unfinished jobs.
+      // The small index of unfinished jobs is used only if its condition is in the text. Each `?` here is just true.
       '? and j.ended_at is null': isUnfinished || undefined,
       '? and j.ended_at is not null': isUnfinished === false || undefined,
     },

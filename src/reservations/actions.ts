@@ -16,6 +16,15 @@ export type Intent =
   /** With `predecessor`, the run joins that run's lineage. */
   { readonly requests: readonly Request[]; readonly predecessor?: string } | { readonly choice: Choice };
 
+/** A script wants `count` of the prefixes in `among`, the earlier preferred, and all of those in `named`. */
+export interface Picks {
+  readonly count: number;
+  readonly among: readonly string[];
+  readonly named: readonly string[];
+  /** The run queues if too few are free. */
+  readonly mayWait: boolean;
+}
+
 /** An action with whatever its inputs refer to loaded. */
 export interface Script {
   /** The space in which it acts. */
@@ -24,11 +33,8 @@ export interface Script {
   readonly keys?: readonly string[];
   /** The frozen context covers everything under these. */
   readonly prefixes: readonly string[];
-  /**
-   * For a choice among many: `count` of the prefixes in `among`, the earlier preferred, and all of those in `named`.
-   * The context may then be cut down to a shortlist of them.
-   */
-  readonly picks?: { readonly count: number; readonly among: readonly string[]; readonly named: readonly string[] };
+  /** For a choice among many, whose context may then cover only a shortlist of those prefixes. */
+  readonly picks?: Picks;
   /** It also covers whatever the predecessor's lineage holds in the space. */
   readonly coversLineage?: boolean;
   /** It never makes a request, so it shares the space's lock with other readers. */

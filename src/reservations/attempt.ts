@@ -1,19 +1,18 @@
 /** One try at a run: lock, read, plan. A new run and a waiter's look go through it alike, and it stores nothing. */
-
 import { LOCK_NAME } from '../db/locks.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { createLeases, lockLeases } from '../leases/rows.ts';
 import { isRefusal, type Outcome } from '../refusals.ts';
-import { type Intent, requestsOf, type Script } from './actions.ts';
+import type { Script } from './actions.ts';
 import { covering } from './names.ts';
 import type { Actor, Draft } from './planner/draft.ts';
 import { plan } from './planner/plan.ts';
-import { readFirstVacant, readKeysOfLineage, readWorld, type Standpoint } from './read-world.ts';
+import { readScript } from './read-script.ts';
+import { readWorld } from './read-world.ts';
 import { keysOf, prefixesOf, type Request } from './requests.ts';
 import { findOwnRun } from './runs.ts';
 import { freeze, type LeaseContext } from './sight.ts';
 import { lockSpaces, type Spaces } from './spaces.ts';
-import type { World } from './world.ts';
 
 /** The lineage is locked too, since whether it holds or waits spans spaces. */
 export function lockForRun(
@@ -50,7 +49,8 @@ export async function attemptRequests(
   // A name outside every space is never looked up, which keeps licence seats out of reach.
   const keys = keysOf(requests).filter((key) => covering(spaces, key));
   const claims = prefixesOf(requests).filter((prefix) => prefix.endsWith('/') && covering(spaces, prefix));
-  if (requests.some(({ op }) => op === 'acquire')) createLeases(tx, keys);
+  // Only these two are judged by the terms of the space, even for a key that has never been held.
+  if (requests.some(({ op }) => op === 'acquire' || op === 'renew')) createLeases(tx, keys);
   const [leases, world] = await Promise.all([
     lockLeases(tx, keys),
     readWorld(tx, { spaces, keys, claims }, { ...actor, ticket }),
@@ -62,40 +62,6 @@ export async function attemptRequests(
     wants: requests.every(({ op }) => op === 'acquire') ? keys : undefined,
     outcome: plan(world, leases, actor, requests),
   };
-}
-
-/** What a script saw, and what it asks for. */
-interface Reading {
-  readonly world: World;
-  readonly context: LeaseContext;
-  readonly intent: Intent;
-  readonly requests: Outcome<readonly Request[]>;
-}
-
-/** A vacant prefix may still be draining, or wanted by an earlier waiter. */
-const SPARE_PICKS = 4;
-
-async function readScript(
-  tx: Transaction,
-  spaces: Spaces,
-  standpoint: Actor & Standpoint,
-  script: Script,
-): Promise<Outcome<Reading>> {
-  const held = script.coversLineage ? await readKeysOfLineage(tx, standpoint.lineageId) : [];
-  const keys = [...held, ...(script.keys ?? [])].filter((key) => covering(spaces, key));
-  async function read(prefixes: readonly string[], shortlist?: string[]): Promise<Outcome<Reading>> {
-    const world = await readWorld(tx, { spaces, prefixes, keys }, standpoint);
-    const context = { ...freeze(world, standpoint, standpoint.lineageId), ...(shortlist && { shortlist }) };
-    const intent = script.intend(context);
-    return isRefusal(intent) ? intent : { world, context, intent, requests: requestsOf(intent, context) };
-  }
-  if (!script.picks) return read(script.prefixes);
-
-  // What the first vacant prefixes can grant is what the whole would. Only a refusal or a wait needs the whole.
-  const { count, among, named } = script.picks;
-  const vacant = await readFirstVacant(tx, among, count + SPARE_PICKS);
-  const few = vacant.length < count ? undefined : await read([...named, ...vacant], [...named, ...vacant, ...keys]);
-  return few && !isRefusal(few) && !isRefusal(few.requests) ? few : read(script.prefixes);
 }
 
 export async function attemptScript(
@@ -121,5 +87,9 @@ export async function attemptScript(
   if (joined.lineageId !== actor.lineageId) tx.send(LOCK_NAME, [joined.lineageId]);
   // Jobs and time move on without the space's lock, so the requests are planned afresh on their locked rows.
   const attempt = await attemptRequests(tx, spaces, { ...actor, lineageId: joined.lineageId }, requests, ticket);
+  // A waiter queues for every alternative, and a shortlist has only a few of them.
+  if (context.shortlist && isRefusal(attempt.outcome) && script.picks?.mayWait) {
+    return attemptScript(tx, spaces, actor, { ...script, picks: undefined }, ticket);
+  }
   return { ...attempt, predecessor, context, abridged, wants: alternatives ?? attempt.wants };
 }

@@ -1,5 +1,4 @@
 /** The action log and the queue, as a user may see them. */
-
 import Type, { type Static } from 'typebox';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';

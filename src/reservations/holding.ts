@@ -1,5 +1,4 @@
 /** What a run's user does after starting it: check in, or cancel. */
-
 import { randomUUID } from 'node:crypto';
 import { decide } from '../../machines/lease/machine.ts';
 import { readClock } from '../db/sql.ts';

@@ -1,6 +1,5 @@
 import { planOnIndexes } from '../db/index-plans.ts';
-import type { PageRequest } from '../db/pages.ts';
-import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
+import { DEFAULT_PAGE_SIZE, type PageRequest } from '../db/pages.ts';
 import { readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { readPins } from '../leases/pins.ts';

@@ -1,9 +1,14 @@
-/** Finds the newest entries about a key or under a prefix. No one index gives that order for a prefix. */
+/**
+ * Finds the newest entries about a key or under a prefix.
+ *
+ * No one index gives that order for a prefix. A busy prefix is found among the latest entries. For a quiet one the
+ * newest entries of each of its subjects are merged or, if it has too many subjects, all of its entries are sorted.
+ */
 import type { Sql } from '../db/sql.ts';
 import { under } from './names.ts';
 
-/** A prefix with this share of the latest entries is busy enough to be found by reading the log backwards. */
-const BUSY_SHARE = 1 / 20;
+/** How many of the latest entries are read for each one that is wanted, before the prefix is taken to be quiet. */
+const READ_FOR_EACH_WANTED = 20;
 const MOST_SUBJECTS_MERGED = 256;
 const END_OF_LOG = `${Number.MAX_SAFE_INTEGER}`;
 
@@ -13,8 +18,11 @@ const END_OF_LOG = `${Number.MAX_SAFE_INTEGER}`;
  */
 export const isAbout = (subject: string): string => `subject = any(array[${subject}])`;
 
-const amongTheLatest = (entries: string): string => `
-  select id from (select id, subject from action_log where id < $1::bigint ${entries} limit $2::integer * ${1 / BUSY_SHARE}) latest
+// In each statement that finds entries, $1 is the id that they come before and $2 is how many are wanted.
+const amongTheLatest = (conditionAndOrder: string): string => `
+  select id from (
+    select id, subject from action_log where id < $1::bigint ${conditionAndOrder}
+    limit $2::integer * ${READ_FOR_EACH_WANTED}) latest
   where subject >= $3 and subject < $4 order by id desc limit $2`;
 const FIRST_SEGMENT = "split_part(subject, '/', 1)";
 const LATEST_OF_ALL = amongTheLatest('order by id desc');
@@ -22,6 +30,7 @@ const LATEST_OF_SEGMENT = amongTheLatest(
   `and ${FIRST_SEGMENT} = any(array[$5]) order by ${FIRST_SEGMENT} desc, id desc`,
 );
 
+/** The distinct subjects in a range, found by hopping from each to the next in the index. */
 const SUBJECTS = `
   with recursive found (subject) as (
     (select subject from action_log where subject >= $1 order by subject limit 1)
@@ -35,6 +44,7 @@ const MERGED = `
     select id from action_log where ${isAbout('name')} and id < $1::bigint order by subject desc, id desc limit $2) newest
   order by id desc limit $2`;
 
+// `offset 0` keeps the subquery apart, so that it is read by subject and not by walking the whole log by id.
 const SORTED = `
   select id from (select id from action_log where subject >= $3 and subject < $4 order by subject, id offset 0) entries
   where id < $1::bigint order by id desc limit $2`;
@@ -53,7 +63,8 @@ export async function findEntries(
   const { from, to } = under(prefix);
   const [segment, ...rest] = prefix.split('/');
   const latest = await (rest.length > 0 ? find(LATEST_OF_SEGMENT, from, to, segment) : find(LATEST_OF_ALL, from, to));
-  if (latest.length === count || prefix === '' || prefix === `${segment}/`) return latest;
+  const everyEntryMatches = prefix === '' || prefix === `${segment}/`;
+  if (latest.length === count || everyEntryMatches) return latest;
   const subjects = (await sql.query<{ subject: string }>(SUBJECTS, [from, to])).map(({ subject }) => subject);
   return subjects.length > MOST_SUBJECTS_MERGED ? find(SORTED, from, to) : find(MERGED, subjects);
 }

@@ -16,17 +16,20 @@ const STAY = prepared(`
   update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
   where run_id = $1 and lapses_at > now returning ticket, stalled, gives_up_at - now as "remainingMs"`);
 
-/** Each want with its waiter. As a plain join it may be planned, while the queue is short, as a walk through all of it. */
+/** Each want with its waiter. `limit 1` forces a look-up by ticket, where a plain join might read every waiter. */
 export const WANTS_WITH_WAITERS = `
   wants, lateral (
     select run_id, user_id, admin, stalled, lapses_at from waiters where ticket = wants.ticket limit 1) waiter`;
 
+/** The first or the last key that the waiter `w` wants. */
 const outermostKey = (direction: 'asc' | 'desc'): string => `(
   select key from wants where ticket = any(array[w.ticket]) order by ticket ${direction}, key ${direction} limit 1)`;
 
 /**
- * For the waiter `w`: one more than the earlier waiters that want any of its keys. One is compared for all that want the
- * same keys, and a key is looked up only if it lies between the first and the last of `w`'s.
+ * For the waiter `w`: one more than the earlier waiters that want any of its keys.
+ *
+ * Waiters that want the same keys share a `wants_hash`, so only the first of each such group is compared with `w`. Its
+ * keys are looked up among `w`'s only if they lie between the first and the last of those.
  */
 export const POSITION = `(
   select 1 + coalesce(sum(alike), 0)::integer
@@ -49,7 +52,7 @@ const FIRST_IN_LINE = prepared(`
 
 type Waiters = readonly { run_id: string }[];
 
-/** Nothing waits for a query that finds the waiters, so it travels with the commit, and fails the commit if it fails. */
+/** A query for the waiters is not awaited, so it shares the commit's round trip. If it fails, so does the commit. */
 function wake(tx: Transaction, wakeups: Wakeups, waiters: Waiters | Promise<Waiters>): void {
   const found = Promise.resolve(waiters).catch(() => []);
   tx.afterCommit(async () => {

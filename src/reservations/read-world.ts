@@ -48,11 +48,14 @@ const LINEAGE_AND_CLOCK = prepared(`
       and lapses_at > (select served_ms())) as "waitsElsewhere"
   from leasehold_now() now`);
 
+// `0` is the character after `/`, so the range holds just the keys under the prefix.
 const FIRST_VACANT = prepared(`
   select prefix from unnest($1::id[]) with ordinality given (prefix, place)
   where (select true from holdings where key >= prefix and key < left(prefix, -1) || '0' order by key limit 1) is null
     and (select true from closures where prefix = given.prefix limit 1) is null
   order by place limit $2`);
+
+const KEPT_FOR_OWNERS = prepared("select prefix from closures where admits = 'owner'");
 
 const KEYS_OF_LINEAGE = prepared('select key from holdings where lineage_id = $1 order by key');
 
@@ -72,9 +75,13 @@ export async function readPinnedKeys(sql: Sql, ranges: readonly Range[], limit?:
   return (await scan<{ key: string }>(sql, PINNED, ranges, [limit])).map(({ key }) => key);
 }
 
-/** The first of these prefixes that are not closed, and under which nothing is held or has only just expired. */
+/** The first of these prefixes that are not closed and have no key held. A key that has just expired counts as held. */
 export async function readFirstVacant(sql: Sql, prefixes: readonly string[], count: number): Promise<string[]> {
   return (await sql.query<{ prefix: string }>(FIRST_VACANT, [prefixes, count])).map(({ prefix }) => prefix);
+}
+
+export async function readKeptForOwners(sql: Sql): Promise<string[]> {
+  return (await sql.query<{ prefix: string }>(KEPT_FOR_OWNERS)).map(({ prefix }) => prefix);
 }
 
 /** It may include keys that have just expired. */

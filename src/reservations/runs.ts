@@ -1,5 +1,4 @@
 /** The records of runs. */
-
 import Type, { type Static } from 'typebox';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { lockName } from '../db/locks.ts';

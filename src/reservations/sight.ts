@@ -27,12 +27,11 @@ export const LeaseView = Type.Object({
 });
 export type LeaseView = Static<typeof LeaseView>;
 
-export const RegistrationView = Type.Object({
+const RegistrationView = Type.Object({
   prefix: Type.String(),
   mine: Type.Boolean(),
   owner: Type.Optional(Person),
 });
-export type RegistrationView = Static<typeof RegistrationView>;
 
 export const Sight = Type.Object({
   leases: Type.Array(LeaseView),
@@ -77,7 +76,11 @@ type Visible = Pick<World, 'now' | 'holdings' | 'pins' | 'registrations'>;
 function seeLeases(world: Visible, viewer: Viewer): LeaseView[] {
   // The keys of one run share their times, and formatting them is most of the cost of a large view.
   const times = new Map<number, string>();
-  const time = (ms: number): string => times.get(ms) ?? (times.set(ms, rfc3339(ms)).get(ms) as string);
+  function time(ms: number): string {
+    const text = times.get(ms) ?? rfc3339(ms);
+    times.set(ms, text);
+    return text;
+  }
   return [...world.holdings.values()].map(({ key, since, until, runId, lastSeen, userId, userName, label }) => {
     const lease: LeaseView = {
       key,

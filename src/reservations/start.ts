@@ -1,5 +1,4 @@
 /** Starting a run. */
-
 import { randomUUID } from 'node:crypto';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { prepared, queryOne } from '../db/sql.ts';
@@ -40,7 +39,7 @@ interface Prepared {
   attempt(actor: Actor): Promise<Outcome<Attempt>>;
 }
 
-/** Does all that needs no lock. */
+/** Does all that needs no lock. The inputs may be out of date by the time of the lock, but closures are read under it. */
 async function prepare(tx: Transaction, desk: Desk, order: Order): Promise<Outcome<Prepared>> {
   if ('requests' in order) {
     const spaces = await findSpaces(tx, [...keysOf(order.requests), ...prefixesOf(order.requests)]);
@@ -56,7 +55,7 @@ async function prepare(tx: Transaction, desk: Desk, order: Order): Promise<Outco
   return { spaces, action, readOnly: script.readOnly, attempt: (actor) => attemptScript(tx, spaces, actor, script) };
 }
 
-async function wait(tx: Transaction, attempt: Attempt, refusal: Refusal, seconds = 0): Promise<Outcome<void>> {
+async function waitOrRefuse(tx: Transaction, attempt: Attempt, refusal: Refusal, seconds = 0): Promise<Outcome<void>> {
   if (seconds === 0 || !attempt.wants || !isPassing(refusal)) return refusal;
   if (attempt.context.lineage.holds_keys)
     return unavailable('would_deadlock', '', 'holds a key, and would have to wait');
@@ -84,10 +83,12 @@ export async function startRun(tx: Transaction, desk: Desk, caller: Caller, orde
   const attempt = await ready.attempt(actor);
   if (isRefusal(attempt)) return attempt;
   const { outcome, context } = attempt;
-  const stored = isRefusal(outcome)
-    ? await wait(tx, attempt, outcome, order.wait_seconds)
-    : storeDraft(tx, desk.wakeups, outcome);
-  if (isRefusal(stored)) return stored;
+  if (isRefusal(outcome)) {
+    const queued = await waitOrRefuse(tx, attempt, outcome, order.wait_seconds);
+    if (isRefusal(queued)) return queued;
+  } else {
+    storeDraft(tx, desk.wakeups, outcome);
+  }
 
   const run: StoredRun = {
     run_id: actor.runId,

@@ -1,5 +1,4 @@
 /** What each server does every second. No decision waits for it: a deadline counts from the moment that it passes. */
-
 import { setTimeout as sleep } from 'node:timers/promises';
 import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -21,11 +20,8 @@ async function tidy(tx: Transaction, wakeups: Wakeups): Promise<void> {
     ),
     lapseWaiters(tx, wakeups),
   ]);
-  wakeFirstInLine(
-    tx,
-    wakeups,
-    expired.map(({ key }) => key),
-  );
+  const keys = expired.map(({ key }) => key);
+  wakeFirstInLine(tx, wakeups, keys);
 }
 
 /** Runs until the process begins to stop. Resolves to a function that waits for its end. */

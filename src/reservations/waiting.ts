@@ -1,5 +1,4 @@
 /** The long poll. Only a waiter's own poll grants it anything, so a waiter that has died is never given a key. */
-
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Transaction } from '../db/transaction.ts';

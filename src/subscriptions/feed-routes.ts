@@ -1,9 +1,7 @@
 /** The address from which a subscriber's client fetches. A document is sent only once its fetch has been recorded. */
-
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import type { Database } from '../db/database.ts';
-import { planOnIndexes } from '../db/index-plans.ts';
 import { readClock } from '../db/sql.ts';
 import { sendOutcome } from '../http/envelope.ts';
 import { isRefusal, type Outcome, refuse } from '../refusals.ts';
@@ -36,7 +34,6 @@ async function fetchFeed(
   const keyHash = hashKey(key);
 
   return db.transaction(async (tx) => {
-    planOnIndexes(tx);
     const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
     if (document === undefined) return refuse('subscription_not_found');
     const attached = attachedEvent(secrets, request.headers, nowMs);

@@ -2,7 +2,7 @@
 import { prepared, type Sql } from '../db/sql.ts';
 import type { ClientType, SnapshotEntry } from './feed.ts';
 
-/** Subqueries, not joins, which leaves the planner no way in but the subscription. */
+/** Its user, if it has one, is not disabled. With joins, the planner could start from `users` and read them all. */
 const IS_LIVE = `
   (select disabled from users where id = (select user_id from subscribers where id = f.subscriber_id)) is not true`;
 const SNAPSHOT_PAGE_SIZE = 50;

@@ -4,9 +4,7 @@
  * The promise: an event that is acknowledged has a permanent receipt, and only the transaction that wrote the receipt
  * writes a record. Every batch takes its event ids in order and then its subscribers in order, so none deadlock.
  */
-
 import { hash } from 'node:crypto';
-import { planOnIndexes } from '../db/index-plans.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
@@ -55,7 +53,6 @@ export async function receiveEvents(tx: Transaction, events: readonly FetchEvent
   const sent = withoutRepeats(events);
   if (isRefusal(sent)) return sent;
 
-  planOnIndexes(tx);
   const history = await tx.query<{ hash: string; subscriber_id: number }>(READ_HISTORY, columns(events, ['keyHash']));
   const subscriberIds = new Map(history.map((key) => [key.hash, key.subscriber_id]));
   const known = sent.flatMap(({ event, eventId, fingerprint }) => {

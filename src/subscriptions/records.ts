@@ -65,8 +65,9 @@ export async function listRecords(
      where s.id = $1 ${NEWEST_FIRST}`,
     [subscriberId],
   );
+  const start = all.findIndex(({ event_id }) => event_id === cursor) + 1;
   // When the cursor's record has been trimmed, so has every older one.
-  const start = cursor === undefined ? 0 : all.findIndex(({ event_id }) => event_id === cursor) + 1 || all.length;
+  if (cursor !== undefined && start === 0) return { rows: [], next_cursor: null };
   const rows = all
     .slice(start, start + limit)
     .map(({ occurred_ms, ...fields }) => ({ ...fields, occurred_at: rfc3339(Math.max(occurred_ms, YEAR_ZERO_MS)) }));

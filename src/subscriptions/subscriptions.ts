@@ -32,7 +32,7 @@ const WITH_SUBSCRIBERS =
   'subscriptions f join subscribers s on s.id = f.subscriber_id left join users u on u.id = s.user_id';
 
 function issueKey(tx: Transaction, subscriberId: number): string {
-  // The checks of foreign keys keep their plans too.
+  // PostgreSQL checks a foreign key with a prepared statement of its own, whose plan it keeps too.
   planOnIndexes(tx);
   const key = newSecret('lhs');
   tx.send('insert into subscription_keys (hash, subscriber_id) values ($1, $2)', [hashKey(key), subscriberId]);

@@ -1,8 +1,19 @@
 import t from 'tap';
 import { unavailable } from '../support/lab.ts';
+import { lockWaiters } from '../support/locks.ts';
+import { until } from '../support/until.ts';
 import { names, openBedLab } from './bed-lab.ts';
 
 const PATIENT = { wait_seconds: 600 };
+const need = { board: 'rpi5' };
+const dut = (name) => `bed/${name}/device/dut`;
+
+/** Beds named b0, b1 and so on, which all match `need`. */
+async function openLargeLab(t, length) {
+  const all = Array.from({ length }, (_, n) => `b${n}`);
+  const beds = Object.fromEntries(all.map((name) => [name, { labels: need, devices: { dut: {} } }]));
+  return { ...(await openBedLab(t, JSON.stringify({ beds }))), all };
+}
 
 t.test('a waiter that maintenance stalls holds up nobody on its other beds, and keeps its place', async (t) => {
   const { alice, bob, carol } = await openBedLab(t);
@@ -34,11 +45,7 @@ t.test('a waiter that can do without the bed under maintenance still comes first
 });
 
 t.test('the record of an acquire by labels does not grow with the lab, and can be derived again', async (t) => {
-  const all = Array.from({ length: 400 }, (_, n) => `b${n}`);
-  const beds = Object.fromEntries(all.map((name) => [name, { labels: { board: 'rpi5' }, devices: { dut: {} } }]));
-  const { alice, bob, carol, verify } = await openBedLab(t, JSON.stringify({ beds }));
-  const dut = (name) => `bed/${name}/device/dut`;
-  const need = { board: 'rpi5' };
+  const { alice, bob, carol, verify, all } = await openLargeLab(t, 400);
   const held = await alice.acquire(all.filter((name) => name !== 'b350').map(dut));
   const granted = await bob.bed('acquire', { need });
   t.same(names(granted), ['b350']);
@@ -58,10 +65,8 @@ t.test('the record of an acquire by labels does not grow with the lab, and can b
 });
 
 t.test('among many matches the earliest free bed is chosen, past those closed, held or queued', async (t) => {
-  const all = Array.from({ length: 150 }, (_, n) => `b${n}`);
-  const beds = Object.fromEntries(all.map((name) => [name, { labels: { board: 'rpi5' }, devices: { dut: {} } }]));
-  const { admin, alice, bob, carol, verify } = await openBedLab(t, JSON.stringify({ beds }));
-  const choose = async (user, order = {}) => names(await user.bed('acquire', { need: { board: 'rpi5' }, ...order }));
+  const { admin, alice, bob, carol, verify, all } = await openLargeLab(t, 150);
+  const choose = async (user, order = {}) => names(await user.bed('acquire', { need, ...order }));
   await admin.bed('maintenance', { bed: 'b0', reason: 'new cables' });
   await alice.acquire('bed/b1/device/unlisted');
   t.same(await choose(admin), ['b2']);
@@ -71,6 +76,35 @@ t.test('among many matches the earliest free bed is chosen, past those closed, h
   t.same(await choose(bob), ['b7']);
   await carol.bed('acquire', { beds: ['b2', ...all.slice(8, 30)], ...PATIENT });
   t.same(await choose(bob), ['b30']);
+  t.same((await verify()).mismatches, []);
+});
+
+t.test('in a full lab, the refusal says whether waiting can help, and an admin gets a closed bed', async (t) => {
+  const { admin, alice, bob, verify, all } = await openLargeLab(t, 150);
+  const closed = [...all.slice(0, 10), 'b140'];
+  await alice.acquire(all.filter((name) => name !== 'b140').map(dut));
+  t.same(names(await bob.bed('acquire', { need })), ['b140']);
+  t.match(await bob.tryBed('acquire', { need }), { ...unavailable('held'), detail: /too few are free. bed.b0.device/ });
+  await bob.bed('release', { bed: 'b140' });
+  for (const bed of closed) await admin.bed('maintenance', { bed, reason: 'new cables' });
+  t.match(await bob.tryBed('acquire', { need }), { ...unavailable('held'), detail: /bed.b10.device/ });
+  t.match(await admin.tryBed('acquire', { need, count: 2 }), unavailable('held'));
+  t.same(names(await admin.bed('acquire', { need })), ['b140']);
+  t.same((await verify()).mismatches, []);
+});
+
+t.test('a run that has to wait although its beds were free queues for every match', async (t) => {
+  const { alice, bob, carol, database, verify } = await openLargeLab(t, 150);
+  await alice.release(await alice.acquire('timed/scope'), 'timed/scope');
+  // A worker has authorised a job just before the key came free, and has yet to commit.
+  const commit = await database.hold(`
+    select from leases where key = 'timed/scope' for update;
+    insert into job_pins values ('timed/scope', 'job_late', 'lin_gone', 1, true)`);
+  const asking = bob.bed('acquire', { need, keys: ['timed/scope'], ...PATIENT });
+  await until(async () => (await lockWaiters(database)) > 0);
+  await commit();
+  t.match(await asking, { status: 'waiting' });
+  t.match(await carol.tryBed('acquire', { bed: 'b149' }), unavailable('queued'));
   t.same((await verify()).mismatches, []);
 });
 

@@ -13,6 +13,7 @@ t.test('a lease with no limit is still held years later, and cannot be renewed',
   t.match((await bob.leases()).leases, [{ key: 'lab/a', until: null, run: run.run_id }]);
   t.match(await bob.tryAcquire('lab/a'), unavailable('held'));
   t.match(await alice.tryRenew(run, 'lab/a', 60), { ...unavailable('no_expiry'), detail: /nothing to renew/ });
+  t.match(await alice.tryRenew(run, 'lab/never-used', 60), unavailable('no_expiry'));
   t.match(await alice.tryAcquire(['timed/b', 'lab/b'], { ttl_seconds: 60 }), unavailable('no_expiry'));
   t.equal((await bob.leases()).leases.length, 1);
 });

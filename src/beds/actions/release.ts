@@ -5,7 +5,7 @@ import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts
 import type { Intent } from '../../reservations/actions.ts';
 import { Reason } from '../../reservations/requests.ts';
 import type { LeaseContext } from '../../reservations/sight.ts';
-import { bedOf, type Inventory, keysOf, partOf, prefixOf } from '../inventory/bed.ts';
+import { bedOf, bedsOf, type Inventory, keysOf, partOf, prefixOf } from '../inventory/bed.ts';
 import { propertiesOf, refuseUnknown, standings } from '../standing.ts';
 import { byRun, holderInWords, listed, ON_RECORD, quoted } from '../wording.ts';
 import { type BedAction, BedName, bedAction, Devices, invalid, keysChanged, pickParts } from './action.ts';
@@ -47,7 +47,7 @@ export const release: BedAction = bedAction({
   },
   report(_, { inventory }, run) {
     const released = new Set(keysChanged(run, 'release'));
-    const names = [...new Set([...released].flatMap((key) => bedOf(key) ?? []))];
+    const names = bedsOf(released);
     const standingOf = standings(run.lease_context);
     const lines = names.map((name) => {
       const leases = standingOf(name).leases.filter(({ key }) => released.has(key));

@@ -1,5 +1,4 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
-
 import Type, { type Static, type TObject } from 'typebox';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';

@@ -4,7 +4,7 @@ import { readPins } from '../../leases/pins.ts';
 import { under } from '../../reservations/names.ts';
 import { isSilent } from '../../reservations/sight.ts';
 import { unfinishedJob } from '../../reservations/world.ts';
-import { BED_SPACE, bedOf, type Inventory } from '../inventory/bed.ts';
+import { BED_SPACE, bedsOf, type Inventory } from '../inventory/bed.ts';
 
 /** A bed can be in several: a silent one is also held, and so may one in maintenance be. */
 export const CONDITIONS = ['free', 'held', 'silent', 'draining', 'maintenance'] as const;
@@ -40,7 +40,7 @@ export async function takeCensus(sql: Sql, inventory: Inventory): Promise<Record
   ]);
   const keys = released.map(({ key }) => key);
   const world = { pins: await readPins(sql, keys), holdings: new Map() };
-  const draining = new Set(keys.filter((key) => unfinishedJob(world, key)).flatMap((key) => bedOf(key) ?? []));
+  const draining = new Set(bedsOf(keys.filter((key) => unfinishedJob(world, key))));
   const held = namesOf(holders);
   const maintenance = namesOf(kept);
   const taken = [held, draining, maintenance, namesOf(wanted)];

@@ -48,6 +48,11 @@ export function bedOf(key: string): string | undefined {
   return key.startsWith(BED_SPACE) && end > 0 ? key.slice(BED_SPACE.length, end) : undefined;
 }
 
+/** The beds under which these keys lie, each once. */
+export function bedsOf(keys: Iterable<string>): string[] {
+  return [...new Set([...keys].flatMap((key) => bedOf(key) ?? []))];
+}
+
 /** The device or the address that a bed's key stands for. */
 export function partOf(key: string): string {
   return key.replace(/^bed\/[^/]+\/((device|address)\/)?/, '');

@@ -1,6 +1,7 @@
 /** Parses a large inventory in a process of its own. Seconds of parsing here would hold up every heartbeat. */
 import { fork } from 'node:child_process';
 import { extname } from 'node:path';
+import pLimit from 'p-limit';
 import { type Outcome, refuse } from '../../refusals.ts';
 import type { Bed } from './bed.ts';
 import { parseInventory } from './parse.ts';
@@ -26,15 +27,10 @@ function parseInChild(source: string): Promise<Parsed> {
 
 /** Large files take turns, which bounds the memory that they need. */
 export function inventoryParser(): (source: string) => Promise<Outcome<Bed[]>> {
-  let last: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   return async (source) => {
     if (source.length <= MOST_PARSED_IN_PLACE) return parseInventory(source);
-    const turn = last.then(() => parseInChild(source));
-    last = turn.then(
-      () => {},
-      () => {},
-    );
-    const parsed = await turn;
+    const parsed = await inTurn(parseInChild, source);
     return 'beds' in parsed ? parsed.beds : refuse('invalid_request', parsed);
   };
 }

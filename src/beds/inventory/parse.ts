@@ -4,7 +4,7 @@ import { type Bed, countKeys, type Labels } from './bed.ts';
 import { type Item, Mistake, readDocument } from './document.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
-export const MAX_BEDS = 10_000;
+const MAX_BEDS = 10_000;
 export const MAX_KEYS_IN_BED = 100;
 export const MAX_LABELS = 100;
 export const MAX_LABEL_LENGTH = 255;

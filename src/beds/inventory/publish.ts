@@ -1,5 +1,4 @@
 /** Publishing a version. It closes the beds that have gone, reopens those that are back, and frees no lease. */
-
 import Type, { type Static } from 'typebox';
 import { planOnIndexes } from '../../db/index-plans.ts';
 import { lockName } from '../../db/locks.ts';
@@ -11,7 +10,7 @@ import { readHoldings } from '../../reservations/read-world.ts';
 import { declareSpace } from '../../reservations/spaces.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { counted, listed } from '../wording.ts';
-import { BED_SPACE, type Bed, bedOf, inventoryOf, prefixOf } from './bed.ts';
+import { BED_SPACE, type Bed, bedsOf, inventoryOf, prefixOf } from './bed.ts';
 import { Difference, differenceBetween } from './difference.ts';
 import { type Inventories, latestVersion } from './versions.ts';
 
@@ -81,6 +80,6 @@ export async function publish(
 
   const touched = [...difference.removed, ...difference.changed.map(({ name }) => name)];
   const held = await readHoldings(tx, touched.map(prefixOf).map(under), 1);
-  const outcome = { version, published, ...difference, in_use: held.flatMap(({ key }) => bedOf(key) ?? []) };
+  const outcome = { version, published, ...difference, in_use: bedsOf(held.map(({ key }) => key)) };
   return { ...outcome, conclusion: conclude(edition, outcome) };
 }

@@ -161,11 +161,12 @@ function addRunCommand(program: Command): void {
     .option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10)
     .passThroughOptions()
     .action(async (command: string[], options) => {
-      const order = { ...orderFrom(options), beds: options.bed, keys: options.key };
-      if (!order.beds && !order.need && !order.keys) throw new Error('Say what to hold, with --bed, --need or --key.');
-      if (order.count !== undefined && !order.need) throw new Error('--count goes with --need.');
+      const wanted = { ...orderFrom(options), beds: options.bed, keys: options.key };
+      if (!wanted.beds && !wanted.need && !wanted.keys)
+        throw new Error('Say what to hold, with --bed, --need or --key.');
+      if (wanted.count !== undefined && !wanted.need) throw new Error('--count goes with --need.');
       const [{ connect }, { runHolding }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
-      process.exitCode = await runHolding(await connect(), { order, command, graceSeconds: options.grace });
+      process.exitCode = await runHolding(await connect(), { wanted, command, graceSeconds: options.grace });
     });
 }
 

@@ -22,7 +22,7 @@ const LEASE_LOST = 76;
 const REACH_SERVER_MS = 60_000;
 
 export interface RunOrder {
-  readonly order: BedOrder;
+  readonly wanted: BedOrder;
   readonly command: readonly string[];
   readonly graceSeconds: number;
 }
@@ -100,7 +100,7 @@ export async function runHolding(api: Api, order: RunOrder): Promise<number> {
   const relay = new SignalRelay();
   let grant: Grant;
   try {
-    grant = await acquire(api, order.order, relay.nextStop());
+    grant = await acquire(api, order.wanted, relay.nextStop());
   } catch (error) {
     if (relay.stoppedBy) return exitCodeFor(relay.stoppedBy);
     if (!isUnavailable(error)) throw error;
@@ -109,7 +109,7 @@ export async function runHolding(api: Api, order: RunOrder): Promise<number> {
     return NOT_ACQUIRED;
   }
 
-  const names = [...(grant.beds ?? []).map(({ name }) => name), ...(order.order.keys ?? [])];
+  const names = [...(grant.beds ?? []).map(({ name }) => name), ...(order.wanted.keys ?? [])];
   notice(`${grant.run_id} holds ${names.join(', ')}.`);
   const holding = new Holding(api, grant);
   const code = await runCommand(grant, holding, relay, order).catch((error: Error) => {

@@ -2,7 +2,7 @@
 import { PERIODS, type Step, type Usage } from '../../beds/board/usage.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import type { Page } from '../shell/page.ts';
-import { columns, count, empty, panel, plural, type Tone } from '../shell/parts.ts';
+import { columns, empty, panel, plural, type Tone } from '../shell/parts.ts';
 import { duration } from '../shell/times.ts';
 import { segments } from './parts.ts';
 
@@ -39,7 +39,7 @@ function bars(steps: readonly Step[], { title, summary, tone, top, value, inWord
     <figcaption><strong>${title}</strong> <span class="muted">${summary}</span></figcaption>
     <div class="scale" aria-hidden="true"><span>${inWords(top)}</span><span>${inWords(top / 2)}</span><span>0</span></div>
     <svg role="img" aria-label="${title}: ${summary}"><line x2="100%"/><line x2="100%" y1="50%" y2="50%"/>${drawn}</svg>
-    <div class="times" aria-hidden="true"><span>${when(steps[0])}</span><span>${when(steps[steps.length >> 1])}</span><span>now</span></div>
+    <div class="times" aria-hidden="true"><span>${when(steps[0])}</span><span>${when(steps[Math.floor(steps.length / 2)])}</span><span>now</span></div>
   </figure>`;
 }
 
@@ -53,7 +53,7 @@ function charts(steps: readonly Step[]): Html {
   return columns(
     bars(steps, {
       title: 'Held',
-      summary: `${percent(sum('held_seconds') / sum('seconds'))} of the time, with ${count(grants)} new ${grants === 1 ? 'run' : 'runs'}`,
+      summary: `${percent(sum('held_seconds') / sum('seconds'))} of the time, with ${plural(grants, 'new run')}`,
       tone: 'busy',
       top: 1,
       value: (step) => (step.seconds > 0 ? step.held_seconds / step.seconds : 0),

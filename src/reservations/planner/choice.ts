@@ -24,7 +24,7 @@ function worst(keys: readonly string[], obstacleTo: Obstacles): Obstacle | undef
 }
 
 /** Makes the test of whether the context's user could take a key now. */
-export function obstacles(context: LeaseContext): Obstacles {
+function obstacles(context: LeaseContext): Obstacles {
   const held = new Set(context.leases.map(({ key }) => key));
   const queued = new Set(context.queued);
   const draining = new Map(context.draining.map(({ key, unfinished_job }) => [key, unfinished_job]));

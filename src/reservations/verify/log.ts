@@ -9,7 +9,7 @@ import { isAbout } from '../log-search.ts';
 import { apply, follows, type LogEntry, raised, type State, UNTOUCHED } from './replay.ts';
 
 const SUBJECTS_IN_PAGE = 1000;
-/** A page also ends with the subject that has this entry. */
+/** A page ends early, with the subject whose entries bring it to this many. */
 const ENTRIES_IN_PAGE = 10_000;
 const ENTRIES_IN_CHUNK = 5000;
 

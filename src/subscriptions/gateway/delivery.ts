@@ -38,8 +38,9 @@ async function* send(upstream: Upstream, batch: Saved[]): AsyncGenerator<Verdict
     if (answer && batch.length === 1) {
       yield* batch.map(({ file }) => ({ file, rejection: describeAnswer(answer) }));
     } else {
-      yield* send(upstream, batch.slice(0, batch.length >> 1));
-      yield* send(upstream, batch.slice(batch.length >> 1));
+      const half = Math.floor(batch.length / 2);
+      yield* send(upstream, batch.slice(0, half));
+      yield* send(upstream, batch.slice(half));
     }
     return;
   }

@@ -1,0 +1,61 @@
+/** Stores new jobs: their rows, the pins on their keys and their pg-boss tickets, in the caller's transaction. */
+import { randomUUID } from 'node:crypto';
+import { columns, prepared } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { addPins } from '../leases/pins.ts';
+import type { Services } from '../services.ts';
+import { issueTickets } from '../tickets.ts';
+import type { Proof } from './claims.ts';
+
+export interface AcceptedJob extends Proof {
+  readonly jobId: string;
+  readonly executorId: string;
+  readonly userId: string;
+  /** JSON. */
+  readonly payload: string;
+  readonly idempotencyHash: string | undefined;
+  readonly requestHash: string | undefined;
+}
+
+const INSERT = prepared(`
+  insert into jobs (id, executor_id, user_id, run_id, lineage_id, payload, idempotency_hash, request_hash, ticket, fences,
+    created_at)
+  select *, from_epoch_ms($11) from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
+    $7::text[], $8::text[], $9::uuid[], $10::jsonb[])`);
+
+/** The jobs' lease rows must be locked. */
+export async function enqueue(
+  tx: Transaction,
+  { queue }: Services,
+  jobs: readonly AcceptedJob[],
+  now: number,
+): Promise<void> {
+  if (jobs.length === 0) return;
+  const tickets = jobs.map((job) => ({
+    id: randomUUID(),
+    recipientId: job.executorId,
+    subjectId: job.jobId,
+    delaySeconds: 0,
+  }));
+  tx.send(INSERT, [
+    ...columns(jobs, [
+      'jobId',
+      'executorId',
+      'userId',
+      'runId',
+      'lineageId',
+      'payload',
+      'idempotencyHash',
+      'requestHash',
+    ]),
+    tickets.map(({ id }) => id),
+    jobs.map(({ fences }) => JSON.stringify(fences)),
+    now,
+  ]);
+  // A licence seat never waits for jobs, so a job on one pins nothing.
+  const pins = jobs.flatMap(({ jobId, lineageId: holder, fences }) =>
+    holder === null ? [] : fences.map(({ key, token }) => ({ key, jobId, holder, generation: token })),
+  );
+  addPins(tx, pins);
+  await issueTickets(queue, tx, tickets);
+}
