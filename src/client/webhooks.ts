@@ -6,7 +6,9 @@ interface AuthorizationData {
   readonly authorization_id: string;
   readonly application_id: string;
   readonly product_id: string;
+  /** Null for a pool's seat, which has `pool_id` instead. */
   readonly user_id: string | null;
+  readonly pool_id: string | null;
   readonly order_id: string | null;
 }
 
