@@ -35,7 +35,7 @@ function onStatus({ state, until, reason }) {
 function explain({ code }) {
   if (code === 'authorization_inactive') return 'The licence has ended.';
   const elsewhere = code.startsWith('lease_') || ['binding_limit_reached', 'transfer_target_mismatch'].includes(code);
-  return elsewhere ? 'Another computer has the licence. --take-over moves it here.' : 'Please contact support.';
+  return elsewhere ? 'This computer does not have the seat. --take-over asks for it.' : 'Please contact support.';
 }
 
 async function askForCode() {
