@@ -13,7 +13,14 @@ async function shopWithReceiver(t, policy = {}, events = undefined) {
   const [shop, receiver] = [await openShop(server.admin, policy), await startReceiver(t, server.admin, { events })];
   const { customer, code, authorization_id } = await shop.sell('A-1');
   const { application_id, product_id } = shop;
-  const data = { authorization_id, application_id, product_id, user_id: customer.user_id, pool_id: null, order_id: 'A-1' };
+  const data = {
+    authorization_id,
+    application_id,
+    product_id,
+    user_id: customer.user_id,
+    pool_id: null,
+    order_id: 'A-1',
+  };
   return { ...server, shop, receiver, customer, code, authorization_id, data };
 }
 
