@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import t from 'tap';
 import { openLab, stoppedLab, unavailable } from '../support/lab.ts';
 import { startServer } from '../support/server.ts';
@@ -23,6 +24,24 @@ t.test('a freed key goes to its waiters in the order in which they came', async 
   t.match(await carol.show(second), { status: 'waiting', position: 1 });
   await bob.release(first, 'lab/a');
   t.match(await polls[1], { status: 'done' });
+});
+
+t.test('a position counts each earlier waiter that shares a key, however their keys interleave', async (t) => {
+  const { alice, bob } = await stoppedLab(t);
+  const keys = ['a', 'b', 'c', 'é', '𝒳'].map((name) => `lab/${name}`);
+  await alice.acquire(keys);
+  const wants = fc.sample(fc.shuffledSubarray(keys, { minLength: 1, maxLength: 2 }), { seed: 1, numRuns: 30 });
+  const runs = [];
+  for (const wanted of wants) runs.push(await bob.acquire(wanted, { wait_seconds: 60 }));
+  await bob.cancel(runs[0]);
+  const positions = wants
+    .slice(1)
+    .map((mine, n, all) => 1 + all.slice(0, n).filter((theirs) => theirs.some((key) => mine.includes(key))).length);
+  const { waiters } = await bob.get('/leases/queue');
+  t.same(
+    waiters.map(({ position }) => position),
+    positions,
+  );
 });
 
 t.test('small runs cannot keep overtaking one that needs several keys', async (t) => {
