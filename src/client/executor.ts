@@ -66,6 +66,11 @@ export function jobVerifier({
   };
 }
 
+/** The API refuses a NUL or a lone surrogate. A console log may hold either, and the job must end all the same. */
+function replaceRefusedCharacters(_name: string, value: unknown): unknown {
+  return typeof value === 'string' ? value.toWellFormed().replaceAll('\0', '\uFFFD') : value;
+}
+
 /** Ends a job that was answered with 202. It keeps trying through an outage, unless `signal` is aborted. */
 export async function reportJob(
   { job_id, report_url, report_token }: Pick<DeliveredJob, 'job_id' | 'report_url' | 'report_token'>,
@@ -73,5 +78,6 @@ export async function reportJob(
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<void> {
   const api = new Api({ url: new URL(report_url).origin, token: report_token });
-  await api.call('POST', path`/jobs/${job_id}/report`, { body: verdict, signal, attempts: Number.POSITIVE_INFINITY });
+  const body = JSON.parse(JSON.stringify(verdict, replaceRefusedCharacters));
+  await api.call('POST', path`/jobs/${job_id}/report`, { body, signal, attempts: Number.POSITIVE_INFINITY });
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { reportJob } from '../../src/client/executor.ts';
 import { canonicalJson, hasLargeNumber, quoteLargeNumbers } from '../../src/json.ts';
 import { runCli } from '../support/cli.ts';
 import { accept, jobBecomes } from '../support/executor.ts';
@@ -25,6 +26,13 @@ t.test("a large number in an executor's report keeps every digit", async (t) => 
   const headers = { authorization: `Bearer ${report_token}`, 'content-type': 'application/json' };
   t.equal((await fetch(report_url, { method: 'POST', headers, body: `\uFEFF${VERDICT}` })).status, 200);
   t.strictSame((await alice.get(`/jobs/${job_id}`)).result, KEPT);
+});
+
+t.test('the library reports a console log that holds a NUL or half a character', async (t) => {
+  const { alice, submit, executor } = await labWithExecutor(t, accept);
+  const job = await executor.arrival(await submit());
+  await reportJob(job, { status: 'failed', result: { log: ['boot\0', '🙂🙂'.slice(0, 3)] } });
+  t.has(await alice.get(`/jobs/${job.job_id}`), { status: 'failed', result: { log: ['boot\uFFFD', '🙂\uFFFD'] } });
 });
 
 t.test('a repeat with its fields in another order is the same job, and one with a list reordered is not', async (t) => {
