@@ -3,7 +3,6 @@
  *
  * The promise: when `transaction` returns a value, its writes are durable. When it throws, they may or may not be.
  */
-
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../refusals.ts';
