@@ -86,7 +86,7 @@ export async function startLeasehold(
   const pool = new pg.Pool({ connectionString: databaseUrl });
   bench.defer(() => pool.end());
   const url = `http://127.0.0.1:${port}`;
-  // From its first OAuth request on, a server tracks asynchronous context, which slows all else. Real ones have had one.
+  // The OAuth provider is loaded at its first request. Every real server has had one, and carries its weight.
   await (await fetch(`${url}/.well-known/openid-configuration`)).text();
   return {
     url,

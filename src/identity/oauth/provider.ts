@@ -7,6 +7,7 @@ import { isRefusal } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
+import { trackContextMeanwhile } from './async-context.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
 import { answerOverload } from './overload.ts';
@@ -127,6 +128,7 @@ export async function createProvider(services: Services): Promise<Provider> {
   });
 
   const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
+  provider.use(trackContextMeanwhile);
   answerOverload(provider, logFault);
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
