@@ -9,6 +9,7 @@ create table users (
   created_at timestamptz not null default leasehold_now(),
   constraint admin_stays_admin check (id <> 'usr_admin' or (role = 'admin' and not disabled))
 );
+create index on users (id) where disabled or role <> 'customer';
 
 create table applications (
   id id primary key default new_id('app'),
@@ -19,6 +20,7 @@ create table applications (
   disabled boolean not null default false,
   created_at timestamptz not null default leasehold_now()
 );
+create index on applications (id) where disabled;
 
 create table password_links (
   user_id id primary key references users on delete cascade,

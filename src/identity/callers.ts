@@ -7,18 +7,20 @@ import { ADMIN_ID, ADMIN_TOKEN_SCOPES, ROLE_SCOPES, type Role } from './roles.ts
 
 interface TokenRow extends Omit<Caller, 'scopes'> {
   readonly hash: string;
-  /** Null when the user is disabled. */
-  readonly role: Role | null;
+  readonly role: Role | 'disabled';
   readonly scope: string;
 }
 
-// Subqueries, not joins, which leaves the planner no way in but the token's hash.
+// Subqueries, not joins, which leaves the planner no way in but the token's hash. They ask for the exceptions, which have
+// small indexes of their own: a token's user and application exist, and nearly always are a customer and enabled.
 const READ_LIVE_TOKENS = prepared(`
-  select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", scope,
-    (select role from users where id = t.user_id and not disabled) as role
+  select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", scope, coalesce((
+      select case when disabled then 'disabled' else role end from users
+      where id = t.user_id and (disabled or role <> 'customer')
+    ), 'customer') as role
   from tokens t
   where hash = any($1) and (expires_at is null or expires_at > (select leasehold_now()))
-    and (application_id is null or (select not disabled from applications where id = t.application_id))`);
+    and (select true from applications where id = t.application_id and disabled) is null`);
 
 const SETTINGS_ADMIN: Caller = { userId: ADMIN_ID, tokenId: null, applicationId: null, scopes: ADMIN_TOKEN_SCOPES };
 
@@ -43,7 +45,7 @@ export class Callers {
     const callers = new Map<string, Caller>();
     const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [tokenHashes]);
     for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
-      if (role === null) continue;
+      if (role === 'disabled') continue;
       const granted = scope.split(' ');
       const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));
       callers.set(hash, { userId, tokenId, applicationId, scopes });
