@@ -13,7 +13,7 @@ const LONGEST_PAUSE_MS = 25;
 export const STALL_MS = 1000;
 export const MAX_BATCHES_IN_FLIGHT = 3;
 /** Up to this size, a second transaction would cost more than it overlaps. */
-const UNSPLIT_BATCH = 16;
+const UNSPLIT_BATCH = 32;
 /** The part of a batch that urgent requests leave to the others, so that those are slowed and never starved. */
 const ORDINARY_SHARE = 1 / 8;
 /** Made once, because a stack trace costs more than the rest of a refusal. */

@@ -20,8 +20,8 @@ t.test('a crowd is served as two halves, and a handful as one batch', async (t) 
   const sizes = [];
   const run = async (requests) => sizes.push(requests.length) && requests;
   const batcher = new Batcher({ run, maxBatch: 128, maxPending: 1000, maxLockWaitMs: 30 });
-  for (const count of [64, 16]) await Promise.all(Array.from({ length: count }, (_, n) => batcher.submit(n)));
-  t.same(sizes, [32, 32, 16]);
+  for (const count of [100, 32]) await Promise.all(Array.from({ length: count }, (_, n) => batcher.submit(n)));
+  t.same(sizes, [50, 50, 32]);
 });
 
 t.test('a request whose row stays locked is given up as overloaded, and holds up no other', async (t) => {
