@@ -10,8 +10,8 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 import { announce } from '../webhooks/announce.ts';
 import { foldCode, TypedCode } from './code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
-import { IS_HELD } from './pools/seat-keys.ts';
 import { revokeSeats } from './seats/revoke.ts';
+import { WINDOW_FIELDS } from './seats/windows.ts';
 
 export const Authorization = Type.Object({
   ...Entitlement.properties,
@@ -29,11 +29,6 @@ export type Authorization = Static<typeof Authorization>;
 export const AuthorizationFilter = Type.Partial(
   Type.Object({ user_id: Id, product_id: Id, order_id: Name, code: TypedCode, status: Entitlement.properties.status }),
 );
-
-/** Of the lease `l`. A window with no holder is a recovery's. */
-export const WINDOW_FIELDS: string = `
-  case when ${IS_HELD} and l.holder is not null then l.expires_at end as held_until,
-  case when ${IS_HELD} and l.holder is null then l.expires_at end as recovery_until`;
 
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, a.pool_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,

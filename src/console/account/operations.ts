@@ -7,10 +7,11 @@ import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
 import { activate } from '../../licensing/activation.ts';
-import { Authorization, WINDOW_FIELDS } from '../../licensing/authorizations.ts';
+import { Authorization } from '../../licensing/authorizations.ts';
 import { foldCode, TypedCode } from '../../licensing/code-format.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
 import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
+import { WINDOW_FIELDS } from '../../licensing/seats/windows.ts';
 import { refuse } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 

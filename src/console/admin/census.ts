@@ -3,6 +3,7 @@ import Type, { type Static } from 'typebox';
 import { queryOne } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { IS_IN_USE } from '../../licensing/seats/windows.ts';
 import { isRefusal } from '../../refusals.ts';
 import type { Services } from '../../services.ts';
 
@@ -34,21 +35,20 @@ export type Census = Static<typeof Census>;
 
 // The range spares a lab's keys the scan, and any of them that lies within it has a slash.
 const IS_SEAT = "key like 'auth\\_%' and key not like '%/%'";
-const IS_OPEN = 'holder is not null and not released and expires_at > (select leasehold_now())';
 const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
 
 const COUNT_SEATS = `
   select leasehold_now() as counted_at, count(*) as scanned, count(*) - (${COUNT_ENDED}) as seats,
-    count(*) filter (where ${IS_OPEN}) as in_use, array(
+    count(*) filter (where ${IS_IN_USE}) as in_use, array(
     select json_build_object('authorization_id', a.id, 'user_name', u.name, 'product', p.name,
       'device_name', coalesce(b.device_name, g.device_name), 'granted_at', granted_at)
-    from (select * from leases where ${IS_OPEN} and ${IS_SEAT} order by granted_at desc limit 8) l
+    from (select * from leases l where ${IS_IN_USE} and ${IS_SEAT} order by granted_at desc limit 8) l
       join authorizations a on a.id = l.key join products p on p.id = a.product_id
       left join users u on u.id = a.user_id
       left join bindings b on b.authorization_id = a.id and b.device_hash = l.origin
       left join pool_grants g on g.pool_id = a.pool_id and g.instance_hash = l.holder
     order by granted_at desc) as latest
-  from leases where ${IS_SEAT}`;
+  from leases l where ${IS_SEAT}`;
 
 const COUNT_WORK = `
   select (select count(*) from waiters) as waiting, count(*) filter (where status = 'queued') as queued,
@@ -72,10 +72,10 @@ export function censusOperation({ db, log }: Services): Operation {
   }
 
   async function countSeats(): Promise<void> {
-    const { rows } = await queryOne<{ rows: number }>(db, ESTIMATE_ROWS);
+    const rows = counted?.scanned ?? (await queryOne<{ rows: number }>(db, ESTIMATE_ROWS)).rows;
     if (performance.now() < reuseUntil) return;
     scanning ??= scan();
-    if ((counted?.scanned ?? rows) <= MAX_AWAITED_ROWS) return scanning;
+    if (rows <= MAX_AWAITED_ROWS) return scanning;
     scanning.catch((err) => log.warn({ err }, 'The seats could not be counted'));
   }
 

@@ -7,7 +7,8 @@ import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
 import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import { OPTIONS } from '../products.ts';
-import { IS_HELD, isPresentSeatOf, isSeatOf } from './seat-keys.ts';
+import { IS_HELD, IS_IN_USE, IS_RECOVERING } from '../seats/windows.ts';
+import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
 export const PoolEntitlement = Type.Object({
   pool_id: Id,
@@ -50,13 +51,13 @@ const ENTITLEMENT_FIELDS = `
 const FROM = 'from pools p join products product on product.id = p.product_id and not p.deleted';
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,
-    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_HELD} and l.holder is not null) as seats_in_use
+    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_IN_USE}) as seats_in_use
   ${FROM}`;
 const SELECT_OWN = `
   select ${ENTITLEMENT_FIELDS},
     p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free,
     (select min(l.expires_at) from leases l where ${isPresentSeatOf('p.id')}
-      having bool_and(${IS_HELD} and l.holder is null)) as recovery_until
+      having bool_and(${IS_RECOVERING})) as recovery_until
   ${FROM}`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
 const BY_ID = { orderBy: 'p.id', cursorField: 'pool_id' } as const;

@@ -4,7 +4,8 @@ import { columns, prepared, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { LEASE_FIELDS } from '../../leases/rows.ts';
 import { saveTombstones, type Tombstone } from '../seats/grants.ts';
-import { IS_HELD, isPresentSeatOf, isSeatOf } from './seat-keys.ts';
+import { IS_HELD } from '../seats/windows.ts';
+import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
 export interface Applicant {
   readonly poolId: string;

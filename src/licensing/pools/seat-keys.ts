@@ -11,5 +11,3 @@ export const isSeatOf = (pool: string): string => `${inRange('l.key', pool)} and
 
 export const isPresentSeatOf = (pool: string): string => `${isSeatOf(pool)}
   and l.key not in (select id from authorizations where status = 'cancelled' and ${inRange('id', pool)})`;
-
-export const IS_HELD = 'not l.released and l.expires_at > (select leasehold_now())';

@@ -7,12 +7,13 @@ import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
 import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { Authorization, setStatus, WINDOW_FIELDS } from '../authorizations.ts';
+import { Authorization, setStatus } from '../authorizations.ts';
 import { findProduct } from '../products.ts';
 import { Generation } from '../seats/requests.ts';
+import { IS_HELD, WINDOW_FIELDS } from '../seats/windows.ts';
 import { addMembers, MemberIds } from './members.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
-import { IS_HELD, isSeatOf } from './seat-keys.ts';
+import { isSeatOf } from './seat-keys.ts';
 
 const SeatCount = Type.Integer({ minimum: 0, maximum: 10_000 });
 
