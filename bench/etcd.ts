@@ -1,7 +1,7 @@
 /** Leasehold and etcd on the same work, in alternating rounds, both syncing every write to the same disk. */
 import { closeSync, fdatasyncSync, openSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../src/package.ts';
+import { PACKAGE_ROOT } from '../src/basics/package.ts';
 import { type Bench, figure, median, spread, timeEach } from './harness/bench.ts';
 import { barChart } from './harness/chart.ts';
 import { compareAndPutOverGrpc, compareAndPutOverHttp, grantLockRevoke, seedKeys } from './harness/etcd.ts';

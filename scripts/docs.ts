@@ -3,8 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { pino } from 'pino';
 import { startScratchCluster } from '../src/db/cluster/cluster.ts';
 import { migrate } from '../src/db/migrations/migrate.ts';
-import { serve } from '../src/serve.ts';
-import { readSettings } from '../src/settings.ts';
+import { serve } from '../src/server/serve.ts';
+import { readSettings } from '../src/settings/settings.ts';
 import { stalePages } from './generated-docs.ts';
 
 const cluster = await startScratchCluster();

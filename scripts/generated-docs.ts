@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import type { AnyStateMachine } from 'xstate';
 import { jobMachine } from '../machines/job/machine.ts';
 import { leaseMachine } from '../machines/lease/machine.ts';
+import { PACKAGE_ROOT } from '../src/basics/package.ts';
+import { REFUSALS } from '../src/basics/refusals.ts';
 import { COMMON_REFUSALS, describeScopes } from '../src/http/openapi.ts';
 import type { Operation } from '../src/http/operation.ts';
-import { PACKAGE_ROOT } from '../src/package.ts';
-import { REFUSALS } from '../src/refusals.ts';
 
 const code = (text: string): string => `\`${text}\``;
 

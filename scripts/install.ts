@@ -1,7 +1,7 @@
 /** Installs whichever of the named system programs this machine lacks, saying so first. */
 import { spawnSync } from 'node:child_process';
 import { parseArgs } from 'node:util';
-import { findProgram, installAdvice, installCommands, type ProgramName } from '../src/system/programs.ts';
+import { findProgram, installAdvice, installCommands, type ProgramName } from '../src/basics/programs.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { stalePages } from '../scripts/generated-docs.ts';
-import { PACKAGE_ROOT } from '../src/package.ts';
+import { PACKAGE_ROOT } from '../src/basics/package.ts';
 import { startServer } from './support/server.ts';
 
 t.test('the generated parts of the docs are current', async (t) => {

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { PACKAGE_ROOT } from '../src/package.ts';
+import { PACKAGE_ROOT } from '../src/basics/package.ts';
 import { temporaryDirectory } from './support/cli.ts';
 
 const filesIn = (folder) =>

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { readSettings } from '../src/settings.ts';
+import { readSettings } from '../src/settings/settings.ts';
 
 const TTL = 'LICENSE_LEASE_TTL_SECONDS';
 const HEARTBEAT = 'LICENSE_LEASE_HEARTBEAT_SECONDS';

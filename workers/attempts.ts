@@ -5,8 +5,8 @@ import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import { prepared, type Sql } from '../src/db/sql.ts';
 import { type Fence, fencedBatcher, MAX_BATCH } from '../src/jobs/fences.ts';
 import { Ledger, type News } from '../src/jobs/ledger.ts';
-import type { Services } from '../src/services.ts';
-import { dropTickets, type Ticket } from '../src/tickets.ts';
+import type { Services } from '../src/runtime/services.ts';
+import { dropTickets, type Ticket } from '../src/tasks/tasks.ts';
 
 /** All that sending a job takes. */
 export interface Parcel {

@@ -4,7 +4,7 @@
  * The promise: a fault at any step loses nothing, because the ticket is then no longer vouched for, and comes back.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Services } from '../src/services.ts';
+import type { Services } from '../src/runtime/services.ts';
 import {
   findRecipientsDue,
   SILENCE_SECONDS,
@@ -12,7 +12,7 @@ import {
   type Ticket,
   takeTickets,
   vouchForTickets,
-} from '../src/tickets.ts';
+} from '../src/tasks/tasks.ts';
 import { Lane } from './lane.ts';
 
 /** New tickets are announced. Looking finds retries, and whatever was announced while the connection was down. */

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Counter } from 'prom-client';
 import type { News } from '../src/jobs/ledger.ts';
 import { reportToken, reportUrl } from '../src/jobs/reports.ts';
-import type { Services } from '../src/services.ts';
+import type { Services } from '../src/runtime/services.ts';
 import { interpret } from './answers.ts';
 import { authoriser, type Parcel, readParcels, recorder } from './attempts.ts';
 import type { Courier } from './courier.ts';

@@ -2,8 +2,8 @@
 import { Counter } from 'prom-client';
 import { Batcher } from '../src/db/batcher.ts';
 import { LOCK_WAIT_MS } from '../src/db/database.ts';
-import type { Services } from '../src/services.ts';
-import type { Ticket } from '../src/tickets.ts';
+import type { Services } from '../src/runtime/services.ts';
+import type { Ticket } from '../src/tasks/tasks.ts';
 import { type Attempt, type Message, readMessages, recordAttempts } from '../src/webhooks/attempts.ts';
 import type { Courier, Delivery } from './courier.ts';
 import type { Sender } from './dispatch.ts';

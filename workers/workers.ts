@@ -1,4 +1,4 @@
-import type { Services } from '../src/services.ts';
+import type { Services } from '../src/runtime/services.ts';
 import { prune } from '../src/webhooks/pruning.ts';
 import { Courier } from './courier.ts';
 import { repeat, startDispatch } from './dispatch.ts';

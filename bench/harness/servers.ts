@@ -6,10 +6,10 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
+import { PACKAGE_ROOT } from '../../src/basics/package.ts';
+import { findProgram, installAdvice, type ProgramName } from '../../src/basics/programs.ts';
 import { Api } from '../../src/client/api.ts';
 import { reachCluster } from '../../src/db/cluster/cluster.ts';
-import { PACKAGE_ROOT } from '../../src/package.ts';
-import { findProgram, installAdvice, type ProgramName } from '../../src/system/programs.ts';
 import type { Bench } from './bench.ts';
 
 export const CLI: string = join(PACKAGE_ROOT, 'dist/src/cli/main.js');

@@ -5,7 +5,7 @@
  * could see. Every rule about holders, owners and the queue is the reservations', and none is repeated here.
  */
 import type { Feature } from '../http/operation.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { boardOperations } from './board/routes.ts';
 import { bedInterpreter } from './interpreter.ts';
 import { inventoryOperations } from './inventory/routes.ts';

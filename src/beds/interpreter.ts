@@ -1,6 +1,7 @@
 /** Gives reservations the bed actions, to run them, to describe their records and to derive them again. */
+
+import { isRefusal } from '../basics/refusals.ts';
 import type { Sql } from '../db/sql.ts';
-import { isRefusal } from '../refusals.ts';
 import type { Action } from '../reservations/actions.ts';
 import type { RunInterpreter } from '../reservations/answer.ts';
 import { acquire } from './actions/acquire.ts';

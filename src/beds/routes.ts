@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Nothing, Strict } from '../http/schemas.ts';
-import { isRefusal, type Refusal, refuse } from '../refusals.ts';
 import type { RunInterpreter } from '../reservations/answer.ts';
 import { RUN_OPTIONS } from '../reservations/requests.ts';
 import { Run } from '../reservations/runs.ts';

@@ -1,7 +1,7 @@
 /** What a frozen context says about each bed. It shows no more than the context does, so sight is decided there. */
 import Type, { type Static } from 'typebox';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 import { Nullable } from '../http/schemas.ts';
-import { type Refusal, refuse } from '../refusals.ts';
 import { type LeaseContext, LeaseView } from '../reservations/sight.ts';
 import { Bed, bedOf, type Inventory, keysOf, prefixOf } from './inventory/bed.ts';
 

@@ -2,9 +2,9 @@
 import { setFlagsFromString } from 'node:v8';
 import { Api } from '../client/api.ts';
 import { LeaseholdError } from '../client/errors.ts';
-import { dataDirectory, dataPaths } from '../data-directory.ts';
-import { readText, readUrl } from '../environment.ts';
-import { DEFAULT_HOST, DEFAULT_PORT, httpUrl } from '../settings.ts';
+import { dataDirectory, dataPaths } from '../settings/data-directory.ts';
+import { readText, readUrl } from '../settings/environment.ts';
+import { DEFAULT_HOST, DEFAULT_PORT, httpUrl } from '../settings/settings.ts';
 import { type Login, readSaved, SavedLogins } from './saved-logins.ts';
 
 export const savedLogins = (env: NodeJS.ProcessEnv): SavedLogins => new SavedLogins(dataDirectory(env));

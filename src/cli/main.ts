@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 /** Every command imports what is heavy only when it runs, which keeps `--help` and the API commands quick to start. */
 import { Command } from 'commander';
+import { VERSION } from '../basics/package.ts';
+import { REFUSALS } from '../basics/refusals.ts';
 import { LeaseholdError } from '../client/errors.ts';
-import { VERSION } from '../package.ts';
-import { REFUSALS } from '../refusals.ts';
 import { addAccountCommands } from './commands/accounts.ts';
 import { addBedCommands } from './commands/beds.ts';
 import { addDatabaseCommands } from './commands/database.ts';

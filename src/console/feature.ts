@@ -1,7 +1,7 @@
 import type { Feature } from '../http/operation.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
-import { timelineOperation } from '../licensing/timeline.ts';
-import type { Services } from '../services.ts';
+import { timelineOperation } from '../licensing/timeline/timeline.ts';
+import type { Services } from '../runtime/services.ts';
 import { consoleSections } from './sections.ts';
 import { consoleRoutes } from './shell/routes.ts';
 import { UseCases } from './shell/use-cases.ts';

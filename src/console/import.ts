@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isRefusal, refuse } from '../basics/refusals.ts';
 import { UPLOAD_SCRIPT } from '../http/pages/assets.ts';
 import { type Content, type Html, html } from '../http/pages/html.ts';
 import { hidden, problem } from '../http/pages/parts.ts';
@@ -7,7 +8,6 @@ import { textOfFile } from '../http/text-file.ts';
 import type { ImportReport } from '../licensing/import/feature.ts';
 import { FILE_TOO_LARGE, MAX_CODES, MAX_FILE_BYTES } from '../licensing/import/limits.ts';
 import { problemLines } from '../licensing/import/problems.ts';
-import { isRefusal, refuse } from '../refusals.ts';
 import { readProducts } from './admin/catalogue.ts';
 import { type Choice, type Control, control } from './shell/controls.ts';
 import type { Page } from './shell/page.ts';

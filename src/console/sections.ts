@@ -1,4 +1,4 @@
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { account } from './account/account.ts';
 import { applications } from './admin/applications.ts';
 import { authorizations } from './admin/authorizations.ts';

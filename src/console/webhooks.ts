@@ -1,5 +1,5 @@
+import { isRefusal } from '../basics/refusals.ts';
 import type { Content } from '../http/pages/html.ts';
-import { isRefusal } from '../refusals.ts';
 import { DELIVERY_STATUSES, type Delivery } from '../webhooks/deliveries.ts';
 import { type Endpoint, type EndpointWithSecret, MAX_COUNTED } from '../webhooks/endpoints.ts';
 import { EVENT_TYPES } from '../webhooks/events.ts';

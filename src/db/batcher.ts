@@ -2,7 +2,7 @@
  * Group commit's scheduler. Requests that arrive while one batch runs make up the next; nothing waits for a batch to
  * fill. It knows nothing of what a request means.
  */
-import { Overloaded } from '../refusals.ts';
+import { Overloaded } from '../basics/refusals.ts';
 import { isDataFault } from './faults.ts';
 
 /** The result for a request whose row someone else holds. It is tried again shortly, and holds up no other. */

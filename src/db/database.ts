@@ -5,7 +5,7 @@
  */
 import pg from 'pg';
 import type { Logger } from 'pino';
-import { isRefusal, Overloaded } from '../refusals.ts';
+import { isRefusal, Overloaded } from '../basics/refusals.ts';
 import { isReadOnly } from './faults.ts';
 import { outwaitTransactionsInFlight } from './in-flight.ts';
 import { planningOnIndexes } from './index-plans.ts';

@@ -5,7 +5,7 @@
  * That leaves those in flight at the commit, and the revocation simply waits for them before it is answered.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Overloaded } from '../refusals.ts';
+import { Overloaded } from '../basics/refusals.ts';
 import { LOCK_CLASS } from './locks.ts';
 import { prepared, queryOne, type Sql } from './sql.ts';
 

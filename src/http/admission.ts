@@ -6,7 +6,7 @@
  */
 import type { Server } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { Overloaded } from '../refusals.ts';
+import { Overloaded } from '../basics/refusals.ts';
 import { BodyBudget } from './body-budget.ts';
 import { Line } from './line.ts';
 

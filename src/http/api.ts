@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { isRefusal, refuse } from '../refusals.ts';
+import { isRefusal, refuse } from '../basics/refusals.ts';
 import { refuseInTurn } from './admission.ts';
 import { bearerToken, type Gate, HttpCall } from './call.ts';
 import { isOverload, overloaded, sendOutcome } from './envelope.ts';

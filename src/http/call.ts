@@ -1,10 +1,10 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { canonicalJson } from '../basics/json.ts';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import type { Database } from '../db/database.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { canonicalJson } from '../json.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
 import type { Access, Caller } from './caller.ts';
 import { answerOnce } from './idempotency.ts';
 import type { Call, Operation } from './operation.ts';

@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../basics/refusals.ts';
 import { isLockTimeout } from '../db/faults.ts';
-import { isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../refusals.ts';
 
 export function refusalBody({ error, fields }: Refusal): object {
   return { code: REFUSALS[error][0] * 100, message: error, error, ...fields };

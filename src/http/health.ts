@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Registry } from 'prom-client';
-import { isRefusal } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
+import { isRefusal } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import { bearerToken, type Gate } from './call.ts';
 import { overloaded, sendOutcome } from './envelope.ts';
 

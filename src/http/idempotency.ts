@@ -5,10 +5,10 @@
  * request. The database alone cannot open it, and neither can another request.
  */
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import { lockName } from '../db/locks.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;

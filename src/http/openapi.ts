@@ -2,8 +2,8 @@ import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import type { FastifyInstance, FastifySchema } from 'fastify';
 import Type, { type TSchema } from 'typebox';
-import { VERSION } from '../package.ts';
-import { REFUSALS, type RefusalCode } from '../refusals.ts';
+import { VERSION } from '../basics/package.ts';
+import { REFUSALS, type RefusalCode } from '../basics/refusals.ts';
 import type { Description } from './operation.ts';
 import { Id, Time } from './schemas.ts';
 

@@ -1,8 +1,8 @@
 /** An operation is defined once. Its route, its validation, its types and its documentation all come from that. */
 import type { FastifyPluginAsync } from 'fastify';
 import type { Static, TSchema } from 'typebox';
+import type { Outcome, RefusalCode } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
-import type { Outcome, RefusalCode } from '../refusals.ts';
 import type { Access, Caller } from './caller.ts';
 
 type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`

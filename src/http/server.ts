@@ -2,7 +2,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
-import { refuse } from '../refusals.ts';
+import { refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { Traffic } from './traffic.ts';

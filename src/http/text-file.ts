@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { type Outcome, refuse } from '../refusals.ts';
+import { type Outcome, refuse } from '../basics/refusals.ts';
 
 /** The text of a file that was sent to the API or chosen on a page. */
 export function textOfFile(bytes: Uint8Array): Outcome<string> {

@@ -1,6 +1,6 @@
 /** What one server has been asked and has refused. The counts are plain numbers, which only a scrape turns into series. */
 import { Counter, type Registry } from 'prom-client';
-import type { RefusalCode } from '../refusals.ts';
+import type { RefusalCode } from '../basics/refusals.ts';
 
 declare module 'fastify' {
   interface FastifyInstance {

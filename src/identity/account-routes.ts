@@ -1,12 +1,12 @@
 /** A user's own sign-ins and consents, and the same for admins over every user. */
 import Type from 'typebox';
+import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Caller, isAdmin, SCOPES } from '../http/caller.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import { isRefusal, type Refusal, refuse } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Consent, listConsents, revokeConsent } from './consents.ts';
 import { listSignIns, revokeSignIn, SignIn } from './sign-ins.ts';

@@ -2,7 +2,7 @@ import Type from 'typebox';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Name, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import {
   Application,
   ApplicationChanges,

@@ -1,9 +1,9 @@
 import Type, { type Static } from 'typebox';
+import { type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
-import { type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { isLoopback } from './loopback.ts';
 import { accessRevoked } from './revocation.ts';

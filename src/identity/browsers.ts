@@ -1,7 +1,8 @@
 /** The sign-in of a browser, which a cookie names. */
+
+import { hashSecret, newSecret } from '../basics/secrets.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { hashSecret, newSecret } from '../secrets.ts';
 import type { Role } from './roles.ts';
 import { createSignIn, type NewSignIn, type Origin, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
 

@@ -1,8 +1,9 @@
 /** Turns Bearer tokens into callers. Nothing is cached: a token is read afresh in the transaction that relies on it. */
+
+import { type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Access, Caller } from '../http/caller.ts';
-import { type Outcome, refuse } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
 import { ADMIN_ID, ADMIN_TOKEN_SCOPES, ROLE_SCOPES, type Role } from './roles.ts';
 
 interface TokenRow extends Omit<Caller, 'scopes'> {

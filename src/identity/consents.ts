@@ -1,10 +1,10 @@
 /** A consent is what a user has allowed an application. Every sign-in to that application ends with it. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { revokeRow } from './revocation.ts';
 

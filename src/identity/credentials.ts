@@ -1,10 +1,10 @@
 /** What people do with passwords. Hashing is slow, so each use hashes first and decides in a short transaction. */
 import Value from 'typebox/value';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Name } from '../http/schemas.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { createBrowserSignIn } from './browsers.ts';
 import { countWrongGuess, refuseIfLimited } from './guesses.ts';
 import { findLinkedUser } from './password-links.ts';

@@ -2,7 +2,7 @@ import { Database } from '../db/database.ts';
 import type { Feature } from '../http/operation.ts';
 import { serveAssets } from '../http/pages/assets.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';

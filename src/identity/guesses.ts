@@ -1,8 +1,8 @@
 /** Counts wrong passwords and wrong activation codes for each source. The count is in PostgreSQL, so all servers share it. */
 import ipaddr from 'ipaddr.js';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { type Refusal, refuse } from '../refusals.ts';
 
 export const MAX_WRONG_GUESSES = 20;
 const GUESS_WINDOW_SECONDS = 15 * 60;

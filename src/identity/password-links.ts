@@ -1,6 +1,6 @@
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
-import { hashSecret, newSecret } from '../secrets.ts';
 import { findUser } from './users.ts';
 
 const PASSWORD_LINK_DAYS = 3;

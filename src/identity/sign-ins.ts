@@ -1,10 +1,10 @@
 /** A sign-in is one browser, one copy of an application or one CLI. Its tokens end with it. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { accessRevoked, revokeRow } from './revocation.ts';
 

@@ -2,7 +2,7 @@ import Type from 'typebox';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { findToken, issueToken, listTokens, NewToken, revokeToken, Token } from './tokens.ts';
 
 export const tokenOperations = ({ wakeups }: Services): Operation[] => [

@@ -1,12 +1,12 @@
 /** Tokens that an admin issues. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { SCOPES } from '../http/caller.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { hashSecret, newSecret } from '../secrets.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { findApplication } from './applications.ts';
 import { revokeRow } from './revocation.ts';

@@ -1,10 +1,10 @@
 import Type from 'typebox';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Call, type Operation, operation } from '../http/operation.ts';
 import { Name, Nothing, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
 import { hashPassword, Password } from './passwords.ts';
 import { createUser, deleteUser, findUser, listUsers, User, updateUser } from './users.ts';

@@ -1,10 +1,10 @@
 import Type, { type Static } from 'typebox';
+import { type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
-import { type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { accessRevoked } from './revocation.ts';
 import { ADMIN_ID, ROLES, type Role } from './roles.ts';

@@ -1,8 +1,8 @@
 import { isFinal, type JobStatus } from '../../machines/job/job.ts';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { type Refusal, refuse } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { Ledger, type News } from './ledger.ts';
 
 /** Ends one job that is known to exist. Finding it `wanted` already is no conflict, so a repeat is safe. */

@@ -1,11 +1,11 @@
 /** What a job is submitted under: keys that a run's lineage holds, or a licence seat. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Strict } from '../http/schemas.ts';
 import { hashId, Claim as SeatClaim } from '../licensing/seats/requests.ts';
 import { checkOwnSeat, type Right, readRights } from '../licensing/seats/rights.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
 import { findJobStop } from '../reservations/closures.ts';
 import { viewerOf } from '../reservations/sight.ts';
 import { unavailable } from '../reservations/unavailable.ts';

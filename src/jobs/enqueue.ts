@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { addPins } from '../leases/pins.ts';
-import type { Services } from '../services.ts';
-import { issueTickets } from '../tickets.ts';
+import type { Services } from '../runtime/services.ts';
+import { issueTickets } from '../tasks/tasks.ts';
 import type { Proof } from './claims.ts';
 
 export interface AcceptedJob extends Proof {

@@ -1,6 +1,6 @@
 import type { Feature } from '../http/operation.ts';
 import type { Callers } from '../identity/callers.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { executorOperations } from './executor-routes.ts';
 import { jobOperations } from './job-routes.ts';
 import { openJobDesk } from './submit.ts';

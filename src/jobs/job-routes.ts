@@ -1,13 +1,13 @@
 import Type from 'typebox';
 import type { JobStatus } from '../../machines/job/job.ts';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Access, type Caller, isAdmin } from '../http/caller.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { findOwnRun } from '../reservations/runs.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { changeJob } from './changes.ts';
 import { NewJob } from './claims.ts';
 import type { News } from './ledger.ts';

@@ -5,8 +5,8 @@ import { decideJob } from '../../machines/job/machine.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { markPins, removePins } from '../leases/pins.ts';
-import type { Services } from '../services.ts';
-import { dropTickets, issueTickets, type Ticket } from '../tickets.ts';
+import type { Services } from '../runtime/services.ts';
+import { dropTickets, issueTickets, type Ticket } from '../tasks/tasks.ts';
 import { announce } from '../webhooks/announce.ts';
 
 const LONGEST_BACKOFF_SECONDS = 30;

@@ -2,13 +2,13 @@
 import { createHmac } from 'node:crypto';
 import Type, { type Static } from 'typebox';
 import type { JobStatus } from '../../machines/job/job.ts';
+import { quoteLargeNumbers } from '../basics/json.ts';
+import { type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { API_PREFIX } from '../http/api.ts';
 import type { Call } from '../http/operation.ts';
-import { quoteLargeNumbers } from '../json.ts';
-import { type Outcome, refuse } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { changeJob } from './changes.ts';
 import type { News } from './ledger.ts';
 

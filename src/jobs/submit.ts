@@ -1,15 +1,15 @@
 /** Submissions that arrive together share one transaction, which checks their leases, records them and enqueues them. */
 import type { Static } from 'typebox';
+import { canonicalJson, hasLargeNumber } from '../basics/json.ts';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import { LOCKED } from '../db/batcher.ts';
 import { isUniqueViolation } from '../db/faults.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { admit, type Callers } from '../identity/callers.ts';
-import { canonicalJson, hasLargeNumber } from '../json.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { type Claim, checkStop, claimOf, keysOf, type NewJob, prove, readClaimFacts } from './claims.ts';
 import { type AcceptedJob, enqueue } from './enqueue.ts';
 import { readExecutors } from './executors.ts';

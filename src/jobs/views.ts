@@ -1,11 +1,11 @@
 /** Jobs as their submitters and admins see them: never with a fencing token. */
 import Type, { type Static } from 'typebox';
 import { isFinal, JOB_STATUSES } from '../../machines/job/job.ts';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { type Listing, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { findExecutor } from './executors.ts';
 
 export const Status = Type.Enum(JOB_STATUSES);

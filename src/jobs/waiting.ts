@@ -1,7 +1,7 @@
 import { isFinal } from '../../machines/job/job.ts';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Call } from '../http/operation.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { findJob, type Job } from './views.ts';
 
 export const MAX_WAIT_SECONDS = 25;

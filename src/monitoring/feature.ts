@@ -2,7 +2,7 @@ import { Database } from '../db/database.ts';
 import { serveHealth } from '../http/health.ts';
 import type { Feature } from '../http/operation.ts';
 import type { Callers } from '../identity/callers.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { backlogGauges } from './backlog.ts';
 
 export function monitoring({ db: { url }, log, metrics, stopping }: Services, { authenticate }: Callers): Feature {

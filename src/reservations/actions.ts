@@ -1,7 +1,7 @@
 /** How a module above reservations runs something of its own as a run, and how that run is derived again later. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Sql } from '../db/sql.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
 import { type Choice, choose } from './planner/choice.ts';
 import type { Request } from './requests.ts';
 import type { LeaseContext } from './sight.ts';

@@ -1,9 +1,9 @@
 import Type from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { findUser } from '../identity/users.ts';
-import { isRefusal } from '../refusals.ts';
 import type { Desk } from './answer.ts';
 import { Prefix, Reason, Ttl } from './requests.ts';
 import { declareSpace, listSpaces, Space } from './spaces.ts';

@@ -1,8 +1,9 @@
 /** One try at a run: lock, read, plan. A new run and a waiter's look go through it alike, and it stores nothing. */
+
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { LOCK_NAME } from '../db/locks.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { createLeases, lockLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
 import type { Script } from './actions.ts';
 import { covering } from './names.ts';
 import type { Actor, Draft } from './planner/draft.ts';

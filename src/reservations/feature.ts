@@ -1,5 +1,5 @@
 import type { Feature } from '../http/operation.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { adminOperations } from './admin-routes.ts';
 import type { RunInterpreter } from './answer.ts';
 import { leaseOperations } from './lease-routes.ts';

@@ -1,11 +1,11 @@
 /** What a run's user does after starting it: check in, or cancel. */
 import { randomUUID } from 'node:crypto';
 import { decide } from '../../machines/lease/machine.ts';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import { lockLeases, saveLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
 import { answerWith, type Desk } from './answer.ts';
 import { lockForRun } from './attempt.ts';
 import { plan } from './planner/plan.ts';

@@ -1,6 +1,7 @@
 /** Reads what a script decides on, and asks the script what it wants. A choice among many reads as few as it can. */
+
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Sql } from '../db/sql.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
 import { type Intent, type Picks, requestsOf, type Script } from './actions.ts';
 import { covering } from './names.ts';
 import type { Actor } from './planner/draft.ts';

@@ -1,7 +1,7 @@
 /** What a run may ask for. */
 import Type, { type Static } from 'typebox';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 import { Id, Name, Strict } from '../http/schemas.ts';
-import { type Refusal, refuse } from '../refusals.ts';
 import { keyProblem, MAX_KEY_LENGTH } from './names.ts';
 
 export const MAX_KEYS_IN_RUN = 1000;

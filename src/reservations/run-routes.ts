@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
 import { isAdmin } from '../http/caller.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Strict } from '../http/schemas.ts';
-import { isRefusal } from '../refusals.ts';
 import { answerWith, type Desk, readSettledRun } from './answer.ts';
 import { cancelRun, checkIn } from './holding.ts';
 import { NewRun, refuseMalformed } from './requests.ts';

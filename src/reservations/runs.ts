@@ -1,14 +1,14 @@
 /** The records of runs. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
+import { rfc3339 } from '../basics/time.ts';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { lockName } from '../db/locks.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
-import { hashSecret } from '../secrets.ts';
-import { rfc3339 } from '../time.ts';
 import { Action } from './actions.ts';
 import type { Entry } from './planner/draft.ts';
 import type { Request } from './requests.ts';

@@ -1,8 +1,8 @@
 /** Who sees what. Every lease and registration that leaves the server is made here, and none has a fencing token. */
 import Type, { type Static } from 'typebox';
+import { rfc3339 } from '../basics/time.ts';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { rfc3339 } from '../time.ts';
 import { covering, pathsTo } from './names.ts';
 import { Space } from './spaces.ts';
 import { hasOwnersPowers, isQueued, unfinishedJob, type Viewer, type World } from './world.ts';

@@ -1,10 +1,10 @@
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../basics/refusals.ts';
 import { LOCK_CLASS, lockName } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Nullable } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
 import { compareNames, pathsTo, pathTo, prefixProblem } from './names.ts';
 
 export const Space = Type.Object({

@@ -1,10 +1,10 @@
 /** Starting a run. */
 import { randomUUID } from 'node:crypto';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { prepared, queryOne } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import type { Action } from './actions.ts';
 import { answerWith, type Desk, interpreterOf, type RunInterpreter, readSettledRun } from './answer.ts';

@@ -1,5 +1,5 @@
 /** Each way in which a rule refuses a run, in words. None names a user. */
-import { type Refusal, refuse } from '../refusals.ts';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 
 const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
 

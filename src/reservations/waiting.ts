@@ -1,10 +1,10 @@
 /** The long poll. Only a waiter's own poll grants it anything, so a waiter that has died is never given a key. */
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
 import type { Call } from '../http/operation.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
 import type { Action } from './actions.ts';
 import { answerWith, type Desk, interpreterOf, readSettledRun } from './answer.ts';
 import { type Attempt, attemptRequests, attemptScript, lockForRun } from './attempt.ts';

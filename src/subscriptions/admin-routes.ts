@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Id, Name, Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import { isRefusal } from '../refusals.ts';
 import type { ClientType } from './feed.ts';
 import { deleteRecords, FetchRecord, listRecords, RECORDS_KEPT } from './records.ts';
 import { findSubscriber } from './subscribers.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { FastifyRequest } from 'fastify';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { CLIENT_TYPES, type ClientType, isClientType } from './feed.ts';
 
 export const EVENT_HEADER = 'x-subscription-event';

@@ -1,6 +1,6 @@
 import { Database } from '../db/database.ts';
 import type { Feature } from '../http/operation.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import { subscriptionOperations } from './admin-routes.ts';
 import { serveFeeds } from './feed-routes.ts';
 import { serveGateways } from './internal-routes.ts';

@@ -1,10 +1,10 @@
 /** The address from which a subscriber's client fetches. A document is sent only once its fetch has been recorded. */
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
 import { readClock } from '../db/sql.ts';
 import { sendOutcome } from '../http/envelope.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { EVENT_HEADER, type FetchEvent, observeFetch, parseEvent } from './events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from './feed.ts';
 import { findDocument } from './live-feeds.ts';

@@ -1,10 +1,10 @@
 /** What a gateway calls. The signature is the only credential, and a success has no envelope. */
 import { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
 import { readClock } from '../db/sql.ts';
 import { sendOutcome } from '../http/envelope.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 import { MAX_BATCH_BYTES, parseBatch } from './events.ts';
 import { EVENTS_PATH, SNAPSHOT_PATH } from './feed.ts';
 import { writeSnapshot } from './live-feeds.ts';

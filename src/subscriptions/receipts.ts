@@ -5,9 +5,9 @@
  * writes a record. Every batch takes its event ids in order and then its subscribers in order, so none deadlock.
  */
 import { hash } from 'node:crypto';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../refusals.ts';
 import type { FetchEvent } from './events.ts';
 import { addRecords } from './records.ts';
 

@@ -1,10 +1,10 @@
 /** The visible records: the latest few fetches of each subscriber. They may be deleted; receipts may not. */
 import Type, { type Static } from 'typebox';
+import { rfc3339 } from '../basics/time.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest } from '../db/pages.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Name, Time } from '../http/schemas.ts';
-import { rfc3339 } from '../time.ts';
 import type { FetchEvent } from './events.ts';
 import { CLIENT_TYPES } from './feed.ts';
 import { lockSubscriber } from './subscribers.ts';

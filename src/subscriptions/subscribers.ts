@@ -1,7 +1,8 @@
 /** A subscriber is a user or a bare label. It outlives its subscriptions, and a label never stands for a user. */
+
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { findUser, foldName } from '../identity/users.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
 
 /** Exactly one of the two must be given. */
 export interface SubscriberName {

@@ -1,13 +1,13 @@
 /** A subscription is a subscriber's present key and documents. A key is returned once and stored only as its hash. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { newSecret } from '../basics/secrets.ts';
 import { planOnIndexes } from '../db/index-plans.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { foldName } from '../identity/users.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { newSecret } from '../secrets.ts';
 import { CLIENT_TYPES, type Documents, hashKey } from './feed.ts';
 import { enrol, lockSubscriber, type SubscriberName } from './subscribers.ts';
 

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Database } from '../db/database.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from '../settings/settings.ts';
 import { PostgresRelay } from './postgres-relay.ts';
 import { Wakeups } from './wakeups.ts';
 

@@ -6,7 +6,7 @@
  */
 import { prepared, type Statement } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { issuingTickets } from '../tickets.ts';
+import { issuingTickets } from '../tasks/tasks.ts';
 import { EVENT_DATA, EVENT_TYPES, type EventDetails, type EventType } from './events.ts';
 
 /** What a statement that makes deliveries due must return, for `issuingTickets`. */

@@ -2,7 +2,7 @@
 import type { PgBoss } from 'pg-boss';
 import { columns, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { dropTickets, issueTickets, type Ticket } from '../tickets.ts';
+import { dropTickets, issueTickets, type Ticket } from '../tasks/tasks.ts';
 
 const MINUTE = 60;
 const HOUR = 3600;

@@ -1,10 +1,10 @@
 /** Deliveries as an admin sees them and sends them again. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { issuingTickets } from '../tickets.ts';
+import { issuingTickets } from '../tasks/tasks.ts';
 import { TICKET_FIELDS } from './announce.ts';
 import { type Endpoint, findEndpoint } from './endpoints.ts';
 

@@ -1,7 +1,7 @@
 /** What a webhook endpoint and an executor share: a URL that an admin chose, and a Standard Webhooks secret. */
 import { randomBytes } from 'node:crypto';
 import Type from 'typebox';
-import { type Refusal, refuse } from '../refusals.ts';
+import { type Refusal, refuse } from '../basics/refusals.ts';
 
 export const Url = Type.String({ maxLength: 2048, description: 'An http or https URL' });
 

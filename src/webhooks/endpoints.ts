@@ -1,11 +1,11 @@
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { lockName } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { createTicketQueue } from '../tickets.ts';
+import { createTicketQueue } from '../tasks/tasks.ts';
 import { checkUrl, newSigningSecret, Url } from './destinations.ts';
 import { EVENT_TYPES } from './events.ts';
 

@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import { type Feature, type Operation, operation } from '../http/operation.ts';
 import { Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import { isRefusal } from '../refusals.ts';
 import {
   Delivery,
   DeliveryFilter,

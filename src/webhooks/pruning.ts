@@ -1,4 +1,4 @@
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 
 const LONG_AGO = "(select leasehold_now()) - interval '30 days'";
 const ROWS_AT_ONCE = 2000;

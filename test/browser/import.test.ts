@@ -1,7 +1,7 @@
 import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { newCode } from '../../src/licensing/code-format.ts';
+import { newCode } from '../../src/licensing/codes/format.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { consoleInBrowser } from '../support/console.ts';
 import { openShop } from '../support/licensing.ts';

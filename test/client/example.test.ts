@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
-import { PACKAGE_ROOT } from '../../src/package.ts';
+import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { apiAs } from '../support/api.ts';
 import { CLI, runCli, startCli, temporaryDirectory } from '../support/cli.ts';
 import { openShop } from '../support/licensing.ts';

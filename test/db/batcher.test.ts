@@ -1,6 +1,6 @@
 import t from 'tap';
+import { Overloaded } from '../../src/basics/refusals.ts';
 import { Batcher, LOCKED } from '../../src/db/batcher.ts';
-import { Overloaded } from '../../src/refusals.ts';
 
 const batcherOf = (run) => new Batcher({ run, maxBatch: 3, maxPending: 10, maxLockWaitMs: 30 });
 

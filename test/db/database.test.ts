@@ -1,8 +1,8 @@
 import t from 'tap';
+import { refuse } from '../../src/basics/refusals.ts';
 import { Database } from '../../src/db/database.ts';
 import { readClock } from '../../src/db/sql.ts';
-import { createLog } from '../../src/log.ts';
-import { refuse } from '../../src/refusals.ts';
+import { createLog } from '../../src/runtime/log.ts';
 import { migratedDatabase } from '../support/database.ts';
 
 async function open(t) {

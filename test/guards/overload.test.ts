@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import t from 'tap';
+import { Overloaded } from '../../src/basics/refusals.ts';
 import { BODY_BUDGET_BYTES, FIRST_SERVED, MAX_IN_LINE, RESERVED } from '../../src/http/admission.ts';
 import { verifyPassword } from '../../src/identity/passwords.ts';
-import { Overloaded } from '../../src/refusals.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';

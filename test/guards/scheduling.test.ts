@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import { Overloaded } from '../../src/basics/refusals.ts';
 import { Batcher, MAX_BATCHES_IN_FLIGHT, STALL_MS } from '../../src/db/batcher.ts';
 import { Line } from '../../src/http/line.ts';
-import { Overloaded } from '../../src/refusals.ts';
 import { until } from '../support/until.ts';
 
 const numbered = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`);

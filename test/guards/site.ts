@@ -2,8 +2,8 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { Agent, request } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { hashSecret } from '../../src/basics/secrets.ts';
 import { createBrowserSignIn } from '../../src/identity/browsers.ts';
-import { hashSecret } from '../../src/secrets.ts';
 import { SECRET } from '../subscriptions/feeds.ts';
 import { startServer } from '../support/server.ts';
 

@@ -3,7 +3,7 @@ import Type from 'typebox';
 import { mountApi } from '../../src/http/api.ts';
 import { operation } from '../../src/http/operation.ts';
 import { createServer } from '../../src/http/server.ts';
-import { createLog } from '../../src/log.ts';
+import { createLog } from '../../src/runtime/log.ts';
 
 t.test('a file reaches its operation as UTF-8 text, whatever its type is said to be', async (t) => {
   const app = createServer(createLog({ write() {} }), []);

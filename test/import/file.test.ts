@@ -1,7 +1,7 @@
 import t from 'tap';
+import { isRefusal } from '../../src/basics/refusals.ts';
 import { checkCodes } from '../../src/licensing/import/checks.ts';
 import { readSheet } from '../../src/licensing/import/sheet.ts';
-import { isRefusal } from '../../src/refusals.ts';
 
 const [A, B] = ['K7QF-2MXD-9PLW', 'ZR4T-8HNB-3VCY'];
 

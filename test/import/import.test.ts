@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { Api } from '../../src/client/api.ts';
 import { importCodes } from '../../src/client/code-import.ts';
-import { newCode } from '../../src/licensing/code-format.ts';
+import { newCode } from '../../src/licensing/codes/format.ts';
 import { runCli, temporaryDirectory } from '../support/cli.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
 import { formBrowser } from '../support/form-browser.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { canonicalJson, hasLargeNumber, quoteLargeNumbers } from '../../src/basics/json.ts';
 import { reportJob } from '../../src/client/executor.ts';
-import { canonicalJson, hasLargeNumber, quoteLargeNumbers } from '../../src/json.ts';
 import { runCli } from '../support/cli.ts';
 import { accept, jobBecomes } from '../support/executor.ts';
 import { labWithExecutor } from './setting.ts';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { hashSecret } from '../../src/secrets.ts';
+import { hashSecret } from '../../src/basics/secrets.ts';
 import { apiAs } from '../support/api.ts';
 import { startServeProcess } from '../support/cli.ts';
 import { device, licensedPair } from '../support/licensing.ts';

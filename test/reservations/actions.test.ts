@@ -1,11 +1,11 @@
 /** The seam for modules above reservations, through the smallest such module: a pool of keys. */
 import t from 'tap';
 import { Database } from '../../src/db/database.ts';
-import { createLog } from '../../src/log.ts';
 import { changeWithdrawals, findJobStop } from '../../src/reservations/closures.ts';
 import { startRun } from '../../src/reservations/start.ts';
 import { verifyActions } from '../../src/reservations/verify/actions.ts';
 import { pollRun } from '../../src/reservations/waiting.ts';
+import { createLog } from '../../src/runtime/log.ts';
 import { Wakeups } from '../../src/wakeups/wakeups.ts';
 import { mismatches, stoppedLab, unavailable } from '../support/lab.ts';
 

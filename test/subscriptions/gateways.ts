@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
-import { createLog } from '../../src/log.ts';
+import { createLog } from '../../src/runtime/log.ts';
 import { startGateway } from '../../src/subscriptions/gateway/gateway.ts';
 import { readGatewaySettings } from '../../src/subscriptions/gateway/settings.ts';
 import { startCli, temporaryDirectory } from '../support/cli.ts';

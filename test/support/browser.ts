@@ -1,7 +1,7 @@
 /** The system's Chromium, started once for a test file. */
 import { chromium } from 'playwright-core';
 import tap from 'tap';
-import { findProgram, installAdvice } from '../../src/system/programs.ts';
+import { findProgram, installAdvice } from '../../src/basics/programs.ts';
 
 let browser;
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/package.ts';
+import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 
 export const CLI = join(PACKAGE_ROOT, 'dist/src/cli/main.js');
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { findProgram, installAdvice } from '../../src/system/programs.ts';
+import { findProgram, installAdvice } from '../../src/basics/programs.ts';
 
 async function freePort() {
   const probe = createServer().listen(0, '127.0.0.1');

@@ -1,6 +1,6 @@
 import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/package.ts';
+import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { CLI, temporaryDirectory } from './cli.ts';
 
 /** A copy of the built package with more migrations, as a later release would be. */

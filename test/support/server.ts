@@ -1,9 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import { Ajv } from 'ajv';
-import { createLog } from '../../src/log.ts';
-import { serve } from '../../src/serve.ts';
-import { readSettings } from '../../src/settings.ts';
+import { createLog } from '../../src/runtime/log.ts';
+import { serve } from '../../src/server/serve.ts';
+import { readSettings } from '../../src/settings/settings.ts';
 import { apiAs } from './api.ts';
 import { migratedDatabase } from './database.ts';
 

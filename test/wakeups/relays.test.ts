@@ -1,5 +1,5 @@
 import t from 'tap';
-import { createLog } from '../../src/log.ts';
+import { createLog } from '../../src/runtime/log.ts';
 import { openWakeups } from '../../src/wakeups/open.ts';
 import { MAX_UNSENT_TOPICS } from '../../src/wakeups/outbox.ts';
 import { PostgresRelay } from '../../src/wakeups/postgres-relay.ts';

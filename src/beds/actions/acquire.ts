@@ -1,5 +1,5 @@
 /** Reserving beds by name, by their labels, or both: all together or not at all. */
-import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import type { Intent, Picks } from '../../reservations/actions.ts';
 import { keysOf as keysAskedBy, type Request } from '../../reservations/requests.ts';
 import { type LeaseContext, shortlisted } from '../../reservations/sight.ts';

@@ -1,7 +1,7 @@
 /** A bed action is two pure functions: one says what to request, and the other puts the run's record into words. */
 import Type, { type Static, type TObject, type TProperties } from 'typebox';
+import { type Outcome, type Refusal, type RefusalCode, refuse } from '../../basics/refusals.ts';
 import { Name, next_cursor } from '../../http/schemas.ts';
-import { type Outcome, type Refusal, type RefusalCode, refuse } from '../../refusals.ts';
 import type { Script } from '../../reservations/actions.ts';
 import type { Run } from '../../reservations/runs.ts';
 import { type Inventory, partOf } from '../inventory/bed.ts';

@@ -1,6 +1,6 @@
 /** What an acquire asks for, and the refusals that follow from the inventory alone. */
 import Type, { type Static, type TObject } from 'typebox';
-import { type Refusal, refuse } from '../../refusals.ts';
+import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/names.ts';
 import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/requests.ts';
 import { type Bed, bedOf, countKeys, type Inventory, matching } from '../inventory/bed.ts';

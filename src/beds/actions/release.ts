@@ -1,7 +1,7 @@
 /** Giving a bed back, and taking it back. */
 import Type from 'typebox';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { Id } from '../../http/schemas.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import type { Intent } from '../../reservations/actions.ts';
 import { Reason } from '../../reservations/requests.ts';
 import type { LeaseContext } from '../../reservations/sight.ts';

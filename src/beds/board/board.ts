@@ -1,9 +1,9 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
 import Type, { type Static, type TObject } from 'typebox';
+import type { Outcome } from '../../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { next_cursor, PAGING } from '../../http/schemas.ts';
-import type { Outcome } from '../../refusals.ts';
 import { glance } from '../../reservations/listing.ts';
 import { Person, Sight } from '../../reservations/sight.ts';
 import type { Viewer } from '../../reservations/world.ts';

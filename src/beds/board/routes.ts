@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
-import { isRefusal } from '../../refusals.ts';
 import { viewerOf } from '../../reservations/sight.ts';
 import { BedName } from '../actions/action.ts';
 import { type Inventory, keysOf } from '../inventory/bed.ts';

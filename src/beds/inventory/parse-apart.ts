@@ -2,7 +2,7 @@
 import { fork } from 'node:child_process';
 import { extname } from 'node:path';
 import pLimit from 'p-limit';
-import { type Outcome, refuse } from '../../refusals.ts';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import type { Bed } from './bed.ts';
 import { parseInventory } from './parse.ts';
 

@@ -1,5 +1,5 @@
 /** The other end of parse-apart.ts. It ends when its parent disconnects. */
-import { isRefusal } from '../../refusals.ts';
+import { isRefusal } from '../../basics/refusals.ts';
 import { parseInventory } from './parse.ts';
 import type { Parsed } from './parse-apart.ts';
 

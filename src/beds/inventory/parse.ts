@@ -1,5 +1,5 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
-import { type Outcome, refuse } from '../../refusals.ts';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
 import { type Item, Mistake, readDocument } from './document.ts';
 

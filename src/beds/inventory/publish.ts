@@ -1,9 +1,9 @@
 /** Publishing a version. It closes the beds that have gone, reopens those that are back, and frees no lease. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { planOnIndexes } from '../../db/index-plans.ts';
 import { lockName } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
 import { changeWithdrawals } from '../../reservations/closures.ts';
 import { under } from '../../reservations/names.ts';
 import { readHoldings } from '../../reservations/read-world.ts';

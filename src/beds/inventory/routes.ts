@@ -1,8 +1,8 @@
 import Type from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
 import { named } from '../../db/pages.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Bed } from './bed.ts';
 import { MAX_INVENTORY_BYTES } from './parse.ts';

@@ -1,9 +1,9 @@
 /** The published versions of the inventory. None ever changes, so a process keeps the last few that it has used. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../../db/sql.ts';
 import { Id, Time } from '../../http/schemas.ts';
-import { type Outcome, refuse } from '../../refusals.ts';
 import { type Bed, type Inventory, inventoryOf } from './bed.ts';
 
 const VERSIONS_KEPT = 4;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import { dataPaths } from '../../data-directory.ts';
 import type { Recovery } from '../../recovery/leap.ts';
-import { LONGEST_TTL_SECONDS, readSettings, SHORTEST_TTL_SECONDS } from '../../settings.ts';
+import { dataPaths } from '../../settings/data-directory.ts';
+import { LONGEST_TTL_SECONDS, readSettings, SHORTEST_TTL_SECONDS } from '../../settings/settings.ts';
 
 interface MigrateFlags {
   readonly apply?: boolean;

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { hasLargeNumber } from '../../basics/json.ts';
 import { type Api, path } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
-import { hasLargeNumber } from '../../json.ts';
 import { callsApi, listsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { repeatable } from '../run/options.ts';

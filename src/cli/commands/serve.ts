@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { readSettings } from '../../settings.ts';
+import { readSettings } from '../../settings/settings.ts';
 import { stopRequested } from '../signals.ts';
 
 export function addServeCommands(program: Command): void {
@@ -10,8 +10,11 @@ export function addServeCommands(program: Command): void {
     .action(async ({ workers }: { workers: boolean }) => {
       const settings = readSettings(process.env);
       const stopped = stopRequested();
-      (await import('../../system/v8.ts')).tuneForServing();
-      const [{ serve }, { createLog }] = await Promise.all([import('../../serve.ts'), import('../../log.ts')]);
+      (await import('../../runtime/v8.ts')).tuneForServing();
+      const [{ serve }, { createLog }] = await Promise.all([
+        import('../../server/serve.ts'),
+        import('../../runtime/log.ts'),
+      ]);
       const server = await serve(settings, createLog(), { workers });
       const publicUrl = server.app.services.publicUrl();
       const lines = [
@@ -32,7 +35,10 @@ export function addServeCommands(program: Command): void {
     .action(async () => {
       const settings = readSettings(process.env);
       const stopped = stopRequested();
-      const [{ work }, { createLog }] = await Promise.all([import('../../work.ts'), import('../../log.ts')]);
+      const [{ work }, { createLog }] = await Promise.all([
+        import('../../server/work.ts'),
+        import('../../runtime/log.ts'),
+      ]);
       const running = await work(settings, createLog());
       console.log(`Leasehold is working for ${running.publicUrl}`);
       await stopped;

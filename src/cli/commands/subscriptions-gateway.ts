@@ -1,4 +1,4 @@
-import { isRefusal } from '../../refusals.ts';
+import { isRefusal } from '../../basics/refusals.ts';
 import { deliver, listEventFiles, readEventFile } from '../../subscriptions/gateway/delivery.ts';
 import { readGatewaySettings, readStateDirectory } from '../../subscriptions/gateway/settings.ts';
 import { StateDirectory } from '../../subscriptions/gateway/state-directory.ts';
@@ -11,7 +11,7 @@ export async function runGateway(): Promise<void> {
   const stopped = stopRequested();
   const [{ startGateway }, { createLog }] = await Promise.all([
     import('../../subscriptions/gateway/gateway.ts'),
-    import('../../log.ts'),
+    import('../../runtime/log.ts'),
   ]);
   const gateway = await startGateway(settings, createLog());
   console.log(`The gateway is serving on ${gateway.url}

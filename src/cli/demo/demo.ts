@@ -1,10 +1,10 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createLog } from '../../log.ts';
-import { newSecret } from '../../secrets.ts';
-import { serve } from '../../serve.ts';
-import { readSettings } from '../../settings.ts';
+import { newSecret } from '../../basics/secrets.ts';
+import { createLog } from '../../runtime/log.ts';
+import { serve } from '../../server/serve.ts';
+import { readSettings } from '../../settings/settings.ts';
 import { stopRequested } from '../signals.ts';
 import { tellLabStory } from './lab-story.ts';
 import { tellLicenceStory } from './licence-story.ts';

@@ -5,7 +5,7 @@ import { LINKS_PATH } from '../../identity/pages/links.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
 import { ROLES } from '../../identity/roles.ts';
 import type { SignIn } from '../../identity/sign-ins.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { button } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { empty, panel, table } from '../shell/parts.ts';

@@ -1,7 +1,7 @@
+import { isRefusal, refuse } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import type { Binding } from '../../licensing/bindings.ts';
+import type { Binding } from '../../licensing/bindings/bindings.ts';
 import type { OwnPool } from '../../licensing/pools/pools.ts';
-import { isRefusal, refuse } from '../../refusals.ts';
 import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, live, pager, panel, plural, table } from '../shell/parts.ts';

@@ -1,19 +1,19 @@
 /** What people may do across applications. An application's token may not, so the API does not serve these. */
 import Type, { type Static } from 'typebox';
+import { refuse } from '../../basics/refusals.ts';
 import { named, readPage } from '../../db/pages.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
-import { activate } from '../../licensing/activation.ts';
-import { Authorization } from '../../licensing/authorizations.ts';
-import { foldCode, TypedCode } from '../../licensing/code-format.ts';
-import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/entitlements.ts';
+import { Authorization } from '../../licensing/authorizations/authorizations.ts';
+import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/authorizations/entitlements.ts';
+import { activate } from '../../licensing/codes/activation.ts';
+import { foldCode, TypedCode } from '../../licensing/codes/format.ts';
 import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
 import { WINDOW_FIELDS } from '../../licensing/seats/windows.ts';
-import { refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 
 const Licence = Type.Object({
   ...Entitlement.properties,

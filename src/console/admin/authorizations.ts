@@ -1,9 +1,9 @@
+import { isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
-import type { Authorization } from '../../licensing/authorizations.ts';
-import { STORED_STATUSES } from '../../licensing/entitlements.ts';
+import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
+import { STORED_STATUSES } from '../../licensing/authorizations/entitlements.ts';
 import type { Pool } from '../../licensing/pools/pools.ts';
-import type { Timeline } from '../../licensing/timeline.ts';
-import { isRefusal } from '../../refusals.ts';
+import type { Timeline } from '../../licensing/timeline/timeline.ts';
 import { choicesOf } from '../shell/controls.ts';
 import { dialog, filters } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

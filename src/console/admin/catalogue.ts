@@ -1,9 +1,10 @@
 /** The names behind ids, for cells and menus. */
+
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import type { Content } from '../../http/pages/html.ts';
 import type { Application } from '../../identity/applications.ts';
 import type { User } from '../../identity/users.ts';
-import type { Product } from '../../licensing/products.ts';
-import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
+import type { Product } from '../../licensing/products/products.ts';
 import type { Choice } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { link, path } from '../shell/parts.ts';

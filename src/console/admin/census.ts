@@ -1,11 +1,11 @@
 /** The overview's counts. No index covers a lease's deadline, since heartbeats would pay for it, so seats take a scan. */
 import Type, { type Static } from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { IS_IN_USE } from '../../licensing/seats/windows.ts';
-import { isRefusal } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 
 /** A scan is reused for a time that grows with its size: 30 s for a million rows, however many admins look on. */
 const REUSE_MS_PER_ROW = 0.03;

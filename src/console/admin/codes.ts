@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
+import { isRefusal } from '../../basics/refusals.ts';
 import { type Html, href, html } from '../../http/pages/html.ts';
-import type { Code } from '../../licensing/codes.ts';
-import { isRefusal } from '../../refusals.ts';
+import type { Code } from '../../licensing/codes/codes.ts';
 import type { Control } from '../shell/controls.ts';
 import { dialog, filters } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

@@ -1,6 +1,6 @@
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import type { Executor } from '../../jobs/executors.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

@@ -1,6 +1,6 @@
+import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import { REFUSALS, type RefusalCode } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { Page } from '../shell/page.ts';
 import {
   code,

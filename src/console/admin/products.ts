@@ -1,5 +1,5 @@
 import { type Html, href, html } from '../../http/pages/html.ts';
-import type { Product } from '../../licensing/products.ts';
+import type { Product } from '../../licensing/products/products.ts';
 import type { Control } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

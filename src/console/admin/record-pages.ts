@@ -1,6 +1,7 @@
 /** The wiring of a list at `/console/NOUNs` whose records each have a page, over the API's `/admin/NOUNs`. */
+
+import { isRefusal } from '../../basics/refusals.ts';
 import type { Html } from '../../http/pages/html.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

@@ -1,11 +1,11 @@
 /** One box for what a customer quotes: a name, an order, a code or an id. Each look-up goes by an index. */
 import Type from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
 import { operation } from '../../http/operation.ts';
 import { html } from '../../http/pages/html.ts';
 import { Id, Strict } from '../../http/schemas.ts';
 import { foldName, User } from '../../identity/users.ts';
-import type { Code } from '../../licensing/codes.ts';
-import { isRefusal } from '../../refusals.ts';
+import type { Code } from '../../licensing/codes/codes.ts';
 import { PAGE_SIZE, type Page } from '../shell/page.ts';
 import { empty, panel, path } from '../shell/parts.ts';
 import { Redirect, type Screen, type Section } from '../shell/section.ts';

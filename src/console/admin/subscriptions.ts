@@ -1,5 +1,5 @@
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { html } from '../../http/pages/html.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
 import { CLIENT_TYPES, type Documents } from '../../subscriptions/feed.ts';
 import type { FetchRecord } from '../../subscriptions/records.ts';
 import type { IssuedKey, Subscription } from '../../subscriptions/subscriptions.ts';

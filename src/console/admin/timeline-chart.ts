@@ -1,6 +1,6 @@
 /** One lane for each device. Positions are percentages, so the chart fits any width and its text keeps its size. */
 import { type Html, html } from '../../http/pages/html.ts';
-import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline.ts';
+import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline/timeline.ts';
 import { clockTime, duration, shortDay } from '../shell/times.ts';
 import { describeEnd, describeEvent, deviceName, eventTone } from './timeline-story.ts';
 

@@ -1,7 +1,7 @@
 /** A seat's timeline in words. */
 import { type Html, html } from '../../http/pages/html.ts';
-import type { Authorization } from '../../licensing/authorizations.ts';
-import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline.ts';
+import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
+import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline/timeline.ts';
 import { plural, type Tone } from '../shell/parts.ts';
 import { duration, moment, relative } from '../shell/times.ts';
 

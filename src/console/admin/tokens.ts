@@ -1,9 +1,9 @@
+import { isRefusal } from '../../basics/refusals.ts';
 import { SCOPES, type Scope } from '../../http/caller.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
 import type { Token } from '../../identity/tokens.ts';
 import type { User } from '../../identity/users.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

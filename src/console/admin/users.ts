@@ -1,8 +1,8 @@
+import { isRefusal } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
 import type { SignIn } from '../../identity/sign-ins.ts';
 import type { User } from '../../identity/users.ts';
-import { isRefusal } from '../../refusals.ts';
 import { signInTable } from '../account/sign-ins.ts';
 import { type Control, choicesOf } from '../shell/controls.ts';
 import { button } from '../shell/forms.ts';

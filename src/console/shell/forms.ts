@@ -1,9 +1,9 @@
 /** Forms that post to an action of the page that shows them. None needs a script: a dialog is a popover. */
 import { randomUUID } from 'node:crypto';
+import { hashSecret } from '../../basics/secrets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden, problem } from '../../http/pages/parts.ts';
 import { explain } from '../../http/pages/routes.ts';
-import { hashSecret } from '../../secrets.ts';
 import { type Control, control } from './controls.ts';
 import type { Page } from './page.ts';
 import { FORM_ID } from './use-cases.ts';

@@ -1,8 +1,8 @@
+import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
 import { href } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Visitor } from '../../identity/browsers.ts';
-import { isRefusal, type Outcome, type Refusal } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { Section } from './section.ts';
 import type { Arguments, UseCase, UseCases } from './use-cases.ts';
 

@@ -1,6 +1,7 @@
 /** What the pages of single records share. The record at `/console/LIST/:id` is the API's `/admin/LIST/:id`. */
+
+import { isRefusal } from '../../basics/refusals.ts';
 import type { Html } from '../../http/pages/html.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Control } from './controls.ts';
 import { dialog } from './forms.ts';
 import type { Page } from './page.ts';

@@ -1,4 +1,7 @@
 /** Turns sections into routes: the sign-in, the role, the action and then the page. */
+
+import { isRefusal, REFUSALS, type Refusal, refuse } from '../../basics/refusals.ts';
+import { hashSecret } from '../../basics/secrets.ts';
 import { readClock } from '../../db/sql.ts';
 import type { Content } from '../../http/pages/html.ts';
 import { pageHeaders } from '../../http/pages/layout.ts';
@@ -7,8 +10,6 @@ import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import { ACCOUNT_PATH, currentVisitor, signedIn } from '../../identity/pages/visitor.ts';
 import { ROLES, type Role } from '../../identity/roles.ts';
-import { isRefusal, REFUSALS, type Refusal, refuse } from '../../refusals.ts';
-import { hashSecret } from '../../secrets.ts';
 import { navigationFor, sendScreen } from './frame.ts';
 import { Page, Refused, type Site } from './page.ts';
 import { empty, link } from './parts.ts';

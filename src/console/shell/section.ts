@@ -1,9 +1,9 @@
 /** What a part of the console is made of. List it in ../sections.ts, and it has its routes and its navigation. */
 import type { Readable } from 'node:stream';
+import type { Outcome } from '../../basics/refusals.ts';
 import type { Operation } from '../../http/operation.ts';
 import type { Content } from '../../http/pages/html.ts';
 import type { Role } from '../../identity/roles.ts';
-import type { Outcome } from '../../refusals.ts';
 import type { Page } from './page.ts';
 
 export const NAVIGATION_GROUPS = ['Home', 'Licensing', 'Lab', 'Delivery', 'Access', 'You'] as const;

@@ -1,5 +1,7 @@
 /** Serves the API's own operations to a page: the same validation, scopes and handlers, as the signed-in user. */
 import type { TSchema } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { hashSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
 import { answerOnce } from '../../http/idempotency.ts';
@@ -9,9 +11,7 @@ import { validatorCompiler } from '../../http/validation.ts';
 import { admit } from '../../identity/callers.ts';
 import { currentVisitor } from '../../identity/pages/visitor.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
-import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
-import { hashSecret } from '../../secrets.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 
 /** A method and a path as the operation declares them, such as `GET /admin/users/:id`. */
 export type UseCase = `${Operation['method']} /${string}`;

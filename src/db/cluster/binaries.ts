@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { installAdvice, postgresDirectories } from '../../system/programs.ts';
+import { installAdvice, postgresDirectories } from '../../basics/programs.ts';
 
 export const OLDEST_POSTGRES = 15;
 

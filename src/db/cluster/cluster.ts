@@ -9,7 +9,7 @@ import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, renameSync,
 import { tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dataPaths } from '../../data-directory.ts';
+import { dataPaths } from '../../settings/data-directory.ts';
 import { type Binaries, newestPostgres, postgresFor } from './binaries.ts';
 import { claimDirectory } from './claim.ts';
 import { PrivateDirectory } from './directory.ts';

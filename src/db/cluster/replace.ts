@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { dataPaths } from '../../data-directory.ts';
+import { dataPaths } from '../../settings/data-directory.ts';
 import { datedName } from '../backup.ts';
 import { claimDirectory } from './claim.ts';
 import { startCluster } from './cluster.ts';

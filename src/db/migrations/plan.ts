@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type pg from 'pg';
 import { getConstructionPlans, getMigrationPlans } from 'pg-boss';
 import pgBossManifest from 'pg-boss/package.json' with { type: 'json' };
-import { PACKAGE_ROOT } from '../../package.ts';
-import { hashSecret } from '../../secrets.ts';
+import { PACKAGE_ROOT } from '../../basics/package.ts';
+import { hashSecret } from '../../basics/secrets.ts';
 import { OLDEST_POSTGRES } from '../cluster/binaries.ts';
 
 export const MIGRATIONS_DIRECTORY: string = join(PACKAGE_ROOT, 'migrations');

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
-import { PACKAGE_ROOT } from '../../package.ts';
+import { PACKAGE_ROOT } from '../../basics/package.ts';
 
 interface Asset {
   readonly path: string;

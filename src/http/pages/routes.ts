@@ -1,7 +1,7 @@
 import cookie from '@fastify/cookie';
 import formBody from '@fastify/formbody';
 import type { FastifyError, FastifyInstance, FastifyPluginAsync } from 'fastify';
-import { REFUSALS, type Refusal } from '../../refusals.ts';
+import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
 import { refusalForFault } from '../envelope.ts';
 import type { View } from './layout.ts';
 import { Visit } from './visit.ts';

@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { REFUSALS, type Refusal } from '../../refusals.ts';
-import { hashSecret, newSecret } from '../../secrets.ts';
+import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
+import { hashSecret, newSecret } from '../../basics/secrets.ts';
 import { type Content, type Html, html } from './html.ts';
 import { layout, pageHeaders, type View } from './layout.ts';
 import { hidden } from './parts.ts';

@@ -1,7 +1,7 @@
 import { exportJWK, generateKeyPair, type JWK } from 'jose';
+import { newSecret } from '../../basics/secrets.ts';
 import type { Database } from '../../db/database.ts';
 import { queryOne } from '../../db/sql.ts';
-import { newSecret } from '../../secrets.ts';
 
 export interface ServerKeys {
   readonly signingKey: JWK;

@@ -3,12 +3,12 @@ import { generateKeyPair, type JsonWebKey } from 'node:crypto';
 import { promisify } from 'node:util';
 import { calculateJwkThumbprint } from 'jose';
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import type { Database } from '../../db/database.ts';
 import { lockName } from '../../db/locks.ts';
 import { prepared, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Time } from '../../http/schemas.ts';
-import { type Outcome, refuse } from '../../refusals.ts';
 
 export const MAX_PROOF_KEYS = 20;
 

@@ -1,10 +1,10 @@
 /** oidc-provider speaks the protocol. This gives it Leasehold's clients, users, storage and lifetimes. */
 import Provider, { type Adapter, type Configuration, errors, type KoaContextWithOIDC } from 'oidc-provider';
+import { isRefusal } from '../../basics/refusals.ts';
 import { SCOPES } from '../../http/caller.ts';
 import { layout } from '../../http/pages/layout.ts';
 import { problem } from '../../http/pages/parts.ts';
-import { isRefusal } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
 import { trackContextMeanwhile } from './async-context.ts';

@@ -1,7 +1,7 @@
 import type { FastifyPluginAsync } from 'fastify';
 import type Provider from 'oidc-provider';
 import { pageHeaders } from '../../http/pages/layout.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { OAUTH_PATHS } from './protocol.ts';
 
 export type LazyProvider = () => Promise<Provider>;

@@ -1,9 +1,9 @@
 /** The short-lived steps of a sign-in. A step's id is a credential, so only its hash is stored. */
 import type { Adapter, AdapterPayload } from 'oidc-provider';
+import { hashSecret } from '../../basics/secrets.ts';
 import type { Database } from '../../db/database.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { hashSecret } from '../../secrets.ts';
 import { purgeExpired } from '../expiry.ts';
 
 /** People type a code in any case, with or without its dash. */

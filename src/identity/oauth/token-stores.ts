@@ -6,10 +6,10 @@
  * and a sign-in stays a few rows however often it is refreshed.
  */
 import type { Adapter, AdapterPayload } from 'oidc-provider';
+import { hashSecret, newSecret } from '../../basics/secrets.ts';
 import { prepared } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { hashSecret, newSecret } from '../../secrets.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { purgeExpired } from '../expiry.ts';
 import { revokeSignIn, SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { revokeToken } from '../tokens.ts';

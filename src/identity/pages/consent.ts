@@ -1,10 +1,10 @@
 /** Any program can claim a public client's id, so a person confirms every sign-in (RFC 8252, section 8.6). */
 import type { Interaction, InteractionResults } from 'oidc-provider';
+import { refuse } from '../../basics/refusals.ts';
 import { html } from '../../http/pages/html.ts';
 import type { PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { type Application, findEnabledClient } from '../applications.ts';
 import { markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';

@@ -1,12 +1,13 @@
 /** Where a person approves `leasehold login`, by the code that their terminal shows (RFC 8628). */
+
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { html } from '../../http/pages/html.ts';
 import type { View } from '../../http/pages/layout.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { Visitor } from '../browsers.ts';
 import { countWrongGuess, refuseIfLimited } from '../guesses.ts';
 import { approveSignIn, grantableScopes } from '../oauth/approval.ts';

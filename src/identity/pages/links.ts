@@ -1,10 +1,11 @@
 /** Where users link providers to their own account. */
+
+import { isRefusal, type Refusal } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { hidden, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { isRefusal, type Refusal } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { authenticatedWithin, type Visitor } from '../browsers.ts';
 import { type Link, listLinks, removeOwnLink } from '../providers/links.ts';
 import { enabledProviders, type StoredProvider } from '../providers/providers.ts';

@@ -1,10 +1,11 @@
 /** With a one-time link, the page sets a password. Without, it changes the visitor's own. */
+
+import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Html, href, html } from '../../http/pages/html.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { changePassword, DEAD_LINK, setPasswordByLink } from '../credentials.ts';
 import { findLinkedUser } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';

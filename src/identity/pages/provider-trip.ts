@@ -1,10 +1,11 @@
 /** The trip to a provider and back, which ends in a sign-in or in a link. */
+
+import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { linkTo, PROVIDER_GONE, SIGNED_OUT, signInAs } from '../providers/arrival.ts';
 import { type Attempt, type AttemptKey, saveAttempt, takeAttempt } from '../providers/attempts.ts';
 import {

@@ -1,10 +1,10 @@
+import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import { html } from '../../http/pages/html.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { isRefusal, type Refusal, refuse } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { type Application, findEnabledClient } from '../applications.ts';
 import { type Credentials, signInWithPassword, signUp } from '../credentials.ts';
 import { enabledProviders } from '../providers/providers.ts';

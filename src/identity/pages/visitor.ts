@@ -2,7 +2,7 @@
 import type { Sql } from '../../db/sql.ts';
 import { type Html, href, html } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
 import { type Origin, revokeSignIn } from '../sign-ins.ts';

@@ -1,9 +1,9 @@
 /** What becomes of a person for whom a provider has vouched. Locks are taken on the provider, the person, then the user. */
 import { randomInt } from 'node:crypto';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
 import { createBrowserSignIn, holdVisitor, type Visitor } from '../browsers.ts';
 import type { Origin } from '../sign-ins.ts';
 import { createUser } from '../users.ts';

@@ -1,6 +1,7 @@
 /** What is remembered while a browser is away at a provider. Only that browser finds it again, and only once. */
+
+import { hashSecret } from '../../basics/secrets.ts';
 import type { Database } from '../../db/database.ts';
-import { hashSecret } from '../../secrets.ts';
 import { purgeExpired } from '../expiry.ts';
 import type { Checks } from './relying-party.ts';
 

@@ -3,11 +3,11 @@
  * Core, section 5.7): a name or an address can be chosen, changed or handed on.
  */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Time } from '../../http/schemas.ts';
-import { type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { holdVisitor, type Visitor } from '../browsers.ts';
 import { revokeRow } from '../revocation.ts';

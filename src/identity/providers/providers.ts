@@ -1,11 +1,11 @@
 /** The OpenID Connect providers that an admin has declared. Only `findEnabledProvider` reads a client secret. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
-import { type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { isLoopback } from '../loopback.ts';
 import { accessRevoked } from '../revocation.ts';

@@ -6,7 +6,7 @@
  */
 import * as openid from 'openid-client';
 import type { Logger } from 'pino';
-import { type Outcome, refuse } from '../../refusals.ts';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { isLoopback } from '../loopback.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { nameIn, type Person, personOf } from './person.ts';

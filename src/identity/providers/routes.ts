@@ -1,9 +1,9 @@
 import Type from 'typebox';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { named } from '../../db/pages.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id, Name, Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import { Link, listLinks, removeLink } from './links.ts';
 import {
   createProvider,

@@ -1,7 +1,8 @@
 /** What can be known of a file's codes without the database. */
+
+import type { Outcome } from '../../basics/refusals.ts';
 import { NAME_PATTERN } from '../../http/schemas.ts';
-import type { Outcome } from '../../refusals.ts';
-import { foldCode } from '../code-format.ts';
+import { foldCode } from '../codes/format.ts';
 import { findLostZeros, findMangled, unwrap } from './mangling.ts';
 import { type Problem, refuseLines } from './problems.ts';
 import type { Sheet } from './sheet.ts';

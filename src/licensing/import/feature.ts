@@ -1,10 +1,10 @@
 /** Imports codes that were issued elsewhere. The promise: a file is imported whole or not at all. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { type Call, type Feature, operation } from '../../http/operation.ts';
 import { Id, Name, Nullable, Strict } from '../../http/schemas.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
-import { findProduct } from '../products.ts';
+import type { Services } from '../../runtime/services.ts';
+import { findProduct } from '../products/products.ts';
 import { checkCodes } from './checks.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
 import { progressWriter, readProgress } from './progress.ts';

@@ -1,4 +1,4 @@
-import { type Refusal, refuse } from '../../refusals.ts';
+import { type Refusal, refuse } from '../../basics/refusals.ts';
 
 const MAX_NAMED = 10;
 

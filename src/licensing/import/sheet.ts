@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CsvError, type Info, parse } from 'csv-parse';
 import { parse as parseAtOnce } from 'csv-parse/sync';
-import { isRefusal, type Outcome } from '../../refusals.ts';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { MAX_CODES, MAX_LINE_LENGTH, MAX_LINES } from './limits.ts';
 import { type Problem, refuseFile, refuseLines } from './problems.ts';
 import type { Progress } from './progress.ts';

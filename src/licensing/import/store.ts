@@ -1,9 +1,10 @@
 /** Compares a file's codes with those that exist, and writes the new ones. Each statement takes a bounded part. */
+
+import { type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { columns } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
-import { PRESENT_STATUS } from '../entitlements.ts';
+import { PRESENT_STATUS } from '../authorizations/entitlements.ts';
 import type { ImportedCode } from './checks.ts';
 import { type Problem, refuseLines } from './problems.ts';
 import type { Progress } from './progress.ts';

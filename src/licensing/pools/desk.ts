@@ -1,9 +1,9 @@
+import type { Outcome } from '../../basics/refusals.ts';
 import { Batcher } from '../../db/batcher.ts';
 import { LOCK_WAIT_MS } from '../../db/database.ts';
 import type { Call } from '../../http/operation.ts';
 import type { Callers } from '../../identity/callers.ts';
-import type { Outcome } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { LeaseAnswer } from '../seats/answers.ts';
 import { MAX_BATCH, MAX_PENDING } from '../seats/desk.ts';
 import { hashId, type PoolAttempt } from '../seats/requests.ts';

@@ -1,10 +1,10 @@
 import Type, { type Static } from 'typebox';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
-import { type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { revokeSeats } from '../seats/revoke.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';

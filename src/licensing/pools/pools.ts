@@ -1,12 +1,12 @@
 /** A pool as its members and an admin see it. */
 import Type, { type Static } from 'typebox';
+import { type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
-import { type Outcome, type Refusal, refuse } from '../../refusals.ts';
-import { OPTIONS } from '../products.ts';
+import { OPTIONS } from '../products/products.ts';
 import { IS_HELD, IS_IN_USE, IS_RECOVERING } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 

@@ -1,14 +1,14 @@
 /** Making a pool, changing how many seats it has, and deleting it. A seat is never deleted: a removed one is `cancelled`. */
 import Type, { type Static } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
-import { isRefusal, type Outcome, refuse } from '../../refusals.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { Authorization, setStatus } from '../authorizations.ts';
-import { findProduct } from '../products.ts';
+import { Authorization, setStatus } from '../authorizations/authorizations.ts';
+import { findProduct } from '../products/products.ts';
 import { Generation } from '../seats/requests.ts';
 import { IS_HELD, WINDOW_FIELDS } from '../seats/windows.ts';
 import { addMembers, MemberIds } from './members.ts';

@@ -2,10 +2,10 @@ import Type, { type Static } from 'typebox';
 import type { SeatEvent } from '../../../machines/lease/events.ts';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import type { Decision } from '../../../machines/lease/machine.ts';
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
+import { rfc3339 } from '../../basics/time.ts';
 import { Id, Time } from '../../http/schemas.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
-import type { LeaseSettings } from '../../settings.ts';
-import { rfc3339 } from '../../time.ts';
+import type { LeaseSettings } from '../../settings/settings.ts';
 import { Generation, type SeatAction } from './requests.ts';
 
 const TIMING = { server_time: Time, heartbeat_after_seconds: Type.Integer(), lease_ttl_seconds: Type.Integer() };

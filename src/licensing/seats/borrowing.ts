@@ -1,6 +1,7 @@
 /** A borrowed seat is an ordinary lease with a long first window. All that is particular to it is the product's limit. */
+
+import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
-import { type Refusal, refuse } from '../../refusals.ts';
 import type { SeatRequest } from './requests.ts';
 
 const READ_LIMITS = prepared(`

@@ -1,10 +1,10 @@
 import { Counter, Gauge, Histogram } from 'prom-client';
+import type { Outcome } from '../../basics/refusals.ts';
 import { Batcher } from '../../db/batcher.ts';
 import { LOCK_WAIT_MS } from '../../db/database.ts';
 import type { Call } from '../../http/operation.ts';
 import type { Callers } from '../../identity/callers.ts';
-import type { Outcome } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { SeatAnswer, SeatAnswers } from './answers.ts';
 import { serveSeatBatch } from './batch.ts';
 import { type SeatAction, type SeatRequest, seatRequest } from './requests.ts';

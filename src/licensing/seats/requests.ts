@@ -1,9 +1,9 @@
 /** What a program sends about its seat. Unknown fields are ignored, so that it can send back the lease that it was given. */
 import Type, { type Static } from 'typebox';
+import { hashSecret } from '../../basics/secrets.ts';
 import type { Access } from '../../http/caller.ts';
 import { Id } from '../../http/schemas.ts';
 import { MAX_PROOF_KEYS } from '../../identity/oauth/proof-keys.ts';
-import { hashSecret } from '../../secrets.ts';
 
 const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation' });
 const instance_id = Type.String({ minLength: 32, maxLength: 255, description: 'Random, and new for each attempt' });

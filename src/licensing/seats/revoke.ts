@@ -4,7 +4,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import { saveLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
-import { recordRevocations } from '../timeline-events.ts';
+import { recordRevocations } from '../timeline/events.ts';
 
 /** Stops the renewal of locked seats, or of one device's lease on them. Their windows stay open. */
 export function revokeSeats(tx: Transaction, wakeups: Wakeups, leases: Lease[], device?: string): void {

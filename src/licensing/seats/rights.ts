@@ -1,7 +1,8 @@
 /** What an authorization allows, and the checks that come before any look at its lease. */
+
+import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../refusals.ts';
 
 export interface Right {
   readonly id: string;

@@ -1,11 +1,11 @@
 import Type from 'typebox';
+import { type RefusalCode, refuse } from '../../basics/refusals.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { Id } from '../../http/schemas.ts';
-import { type RefusalCode, refuse } from '../../refusals.ts';
 import type { PoolDesk } from '../pools/desk.ts';
+import type { Notary } from '../proofs/signer.ts';
 import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SeatDesk } from './desk.ts';
-import type { Notary } from './proofs.ts';
 import { Attempt, Challenge, Claim, type PoolAttempt, Target } from './requests.ts';
 import { MAX_WAIT_SECONDS, type WaitingRoom } from './waiting.ts';
 

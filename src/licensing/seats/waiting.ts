@@ -6,10 +6,10 @@
  */
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Gauge } from 'prom-client';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { overloaded } from '../../http/envelope.ts';
 import type { Call } from '../../http/operation.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
-import type { Services } from '../../services.ts';
+import type { Services } from '../../runtime/services.ts';
 import type { SeatAnswers } from './answers.ts';
 import { MAX_BATCH, type SeatDesk } from './desk.ts';
 import type { Claim } from './requests.ts';

@@ -1,4 +1,4 @@
-import { isRefusal, type Outcome, type Refusal } from '../../refusals.ts';
+import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
 import { covering, pathTo } from '../names.ts';
 import type { LeaseContext } from '../sight.ts';
 import { isPassing, unavailable } from '../unavailable.ts';

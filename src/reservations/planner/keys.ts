@@ -1,7 +1,7 @@
 /** What one request does to one key. The lease machine decides the row, and the rules here add what lies around it. */
 import type { KeyEvent, KeyTerm } from '../../../machines/lease/events.ts';
 import { type Decision, decide } from '../../../machines/lease/machine.ts';
-import type { Refusal } from '../../refusals.ts';
+import type { Refusal } from '../../basics/refusals.ts';
 import { covering } from '../names.ts';
 import type { RequestOf } from '../requests.ts';
 import { isPassing, unavailable } from '../unavailable.ts';

@@ -1,5 +1,5 @@
 /** What one request does to a prefix. */
-import type { Refusal } from '../../refusals.ts';
+import type { Refusal } from '../../basics/refusals.ts';
 import { covering, prefixProblem } from '../names.ts';
 import type { RequestOf } from '../requests.ts';
 import { unavailable } from '../unavailable.ts';

@@ -5,7 +5,7 @@
  * as long as the run's spaces, its lineage and its rows stay locked from reading the world to storing the draft.
  */
 import type { Lease } from '../../../machines/lease/lease.ts';
-import type { Outcome, Refusal } from '../../refusals.ts';
+import type { Outcome, Refusal } from '../../basics/refusals.ts';
 import type { Request } from '../requests.ts';
 import { isPassing } from '../unavailable.ts';
 import type { World } from '../world.ts';

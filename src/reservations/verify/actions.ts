@@ -1,7 +1,7 @@
 /** Derives the requests of recorded actions again, from their parameters, their inputs and their frozen contexts. */
 import { isDeepStrictEqual } from 'node:util';
+import { isRefusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
-import { isRefusal } from '../../refusals.ts';
 import { type Action, requestsOf } from '../actions.ts';
 import { type Desk, interpreterOf } from '../answer.ts';
 import { type Run, readActionRuns } from '../runs.ts';

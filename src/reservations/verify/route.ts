@@ -1,10 +1,10 @@
 import Type from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
 import type { Database } from '../../db/database.ts';
 import { planOnIndexes } from '../../db/index-plans.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Operation, operation } from '../../http/operation.ts';
 import { next_cursor, Strict } from '../../http/schemas.ts';
-import { isRefusal } from '../../refusals.ts';
 import type { Desk } from '../answer.ts';
 import { verifyActions } from './actions.ts';
 import { verifyLog } from './log.ts';

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Fastify from 'fastify';
 import type { Logger } from 'pino';
-import { httpUrl } from '../../settings.ts';
+import { httpUrl } from '../../settings/settings.ts';
 import { Backlog } from './backlog.ts';
 import { type GatewayParts, sendRefusal, serveGateway } from './routes.ts';
 import type { GatewaySettings } from './settings.ts';

@@ -1,6 +1,6 @@
 /** What a gateway answers. A document leaves it only when the main server has the event, or the disk has. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { REFUSALS, type RefusalCode } from '../../refusals.ts';
+import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
 import { type FetchEvent, observeFetch } from '../events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from '../feed.ts';
 import type { Backlog } from './backlog.ts';

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
-import { dataDirectory } from '../../data-directory.ts';
-import { badSetting, readAddressRanges, readInteger, readOrigin, readText } from '../../environment.ts';
-import { DEFAULT_HOST, readSubscriptionSecrets } from '../../settings.ts';
+import { dataDirectory } from '../../settings/data-directory.ts';
+import { badSetting, readAddressRanges, readInteger, readOrigin, readText } from '../../settings/environment.ts';
+import { DEFAULT_HOST, readSubscriptionSecrets } from '../../settings/settings.ts';
 
 export interface GatewaySettings {
   readonly upstreamUrl: string;

@@ -3,7 +3,7 @@
  * Each is the real program in a process of its own.
  */
 import { join } from 'node:path';
-import { findProgram, installAdvice } from '../../../src/system/programs.ts';
+import { findProgram, installAdvice } from '../../../src/basics/programs.ts';
 import { apiAs } from '../../support/api.ts';
 import { CLI } from '../../support/cli.ts';
 import { startPostgres, urlThrough } from './postgres.ts';

@@ -1,9 +1,12 @@
 import Type from 'typebox';
-import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
-import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
-import { isRefusal } from '../refusals.ts';
-import type { Services } from '../services.ts';
+import { isRefusal } from '../../basics/refusals.ts';
+import { rfc3339 } from '../../basics/time.ts';
+import { named } from '../../db/pages.ts';
+import { readClock } from '../../db/sql.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
+import type { Services } from '../../runtime/services.ts';
+import { PoolEntitlement } from '../pools/pools.ts';
 import {
   Authorization,
   AuthorizationFilter,
@@ -12,41 +15,38 @@ import {
   listAuthorizations,
   setStatus,
 } from './authorizations.ts';
-import { Code, CodeFilter, issueCodes, listCodes, NewCodes, Refund, refundOrder } from './codes.ts';
-import { STORED_STATUSES } from './entitlements.ts';
+import { Entitlement, listEntitlements, STORED_STATUSES } from './entitlements.ts';
 import { Extension, extendAuthorization } from './extension.ts';
+import { NewTrial, startTrial } from './trials.ts';
 
-export const salesOperations = ({ wakeups }: Services): Operation[] => [
+export const authorizationOperations = ({ wakeups }: Services): Operation[] => [
   operation({
     method: 'POST',
-    path: '/admin/codes',
-    summary: 'Issue codes. The same order gets the same codes again',
-    scopes: ['admin'],
-    orScope: 'orders',
-    body: NewCodes,
-    answer: Type.Object({ codes: Type.Array(Type.String()) }),
-    refusals: ['product_not_found'],
-    run: (tx, _, { body }) => issueCodes(tx, body),
+    path: '/authorizations/trial',
+    summary: "Start a product's trial, once for each user and device",
+    scopes: ['license:activate'],
+    body: NewTrial,
+    answer: Entitlement,
+    refusals: ['product_not_found', 'trial_not_offered', 'trial_already_used'],
+    handlesRepeats: true,
+    run: (tx, caller, { body }) => startTrial(tx, caller, body),
   }),
   operation({
     method: 'GET',
-    path: '/admin/codes',
-    summary: 'List codes, and who used them',
-    scopes: ['admin'],
-    query: Strict({ ...CodeFilter.properties, ...PAGING }),
-    answer: Type.Object({ codes: Type.Array(Code), next_cursor }),
-    run: async (tx, _, { query }) => named('codes', await listCodes(tx, query)),
-  }),
-  operation({
-    method: 'POST',
-    path: '/admin/orders/:order_id/refund',
-    summary: "Void an order's unused codes and mark its authorizations refunded",
-    scopes: ['admin'],
-    orScope: 'orders',
-    answer: Refund,
-    refusals: ['order_not_found'],
-    handlesRepeats: true,
-    run: (tx, _, { params }) => refundOrder(tx, wakeups, params.order_id),
+    path: '/auth/entitlements',
+    summary: "List the user's pools and authorizations for this application, dead ones too",
+    scopes: ['license:read'],
+    query: Type.Object(PAGING),
+    answer: Type.Object({
+      server_time: Time,
+      pools: Type.Array(PoolEntitlement),
+      authorizations: Type.Array(Entitlement),
+      next_cursor,
+    }),
+    async run(tx, caller, { query }) {
+      const [now, page] = await Promise.all([readClock(tx), listEntitlements(tx, caller, query)]);
+      return { server_time: rfc3339(now), ...page };
+    },
   }),
   operation({
     method: 'GET',

@@ -1,17 +1,17 @@
 /** Authorizations as an admin sees and changes them. */
 import Type, { type Static } from 'typebox';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import type { Sql } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
-import { Id, Name, Nullable, Time } from '../http/schemas.ts';
-import { lockLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
-import { announce } from '../webhooks/announce.ts';
-import { foldCode, TypedCode } from './code-format.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import type { Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
+import { lockLeases } from '../../leases/rows.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { announce } from '../../webhooks/announce.ts';
+import { foldCode, TypedCode } from '../codes/format.ts';
+import { revokeSeats } from '../seats/revoke.ts';
+import { WINDOW_FIELDS } from '../seats/windows.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
-import { revokeSeats } from './seats/revoke.ts';
-import { WINDOW_FIELDS } from './seats/windows.ts';
 
 export const Authorization = Type.Object({
   ...Entitlement.properties,

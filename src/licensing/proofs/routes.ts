@@ -1,7 +1,7 @@
 import Type from 'typebox';
-import { type Operation, operation } from '../http/operation.ts';
-import { Nothing } from '../http/schemas.ts';
-import { listProofKeys, ProofKey, retireProofKey, rotateProofKey } from '../identity/oauth/proof-keys.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { Nothing } from '../../http/schemas.ts';
+import { listProofKeys, ProofKey, retireProofKey, rotateProofKey } from '../../identity/oauth/proof-keys.ts';
 
 export const proofKeyOperations: Operation[] = [
   operation({

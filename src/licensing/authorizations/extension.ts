@@ -1,11 +1,11 @@
 /** More time for what has an end. No end moves closer, so no lease needs to be locked. */
 import Type from 'typebox';
-import type { Transaction } from '../db/transaction.ts';
-import { Strict } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { Strict } from '../../http/schemas.ts';
+import { findPool, type Pool } from '../pools/pools.ts';
+import { MAX_DAYS } from '../products/products.ts';
 import { type Authorization, findAuthorization, findUnpooled } from './authorizations.ts';
-import { findPool, type Pool } from './pools/pools.ts';
-import { MAX_DAYS } from './products.ts';
 
 export const Extension = Strict({
   days: Type.Integer({

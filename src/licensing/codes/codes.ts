@@ -1,15 +1,15 @@
 import Type, { type Static } from 'typebox';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
-import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
-import { announce } from '../webhooks/announce.ts';
-import { setStatus } from './authorizations.ts';
-import { foldCode, newCode, TypedCode } from './code-format.ts';
-import { Entitlement, PRESENT_STATUS } from './entitlements.ts';
-import { findProduct } from './products.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import { queryOne, type Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { announce } from '../../webhooks/announce.ts';
+import { setStatus } from '../authorizations/authorizations.ts';
+import { Entitlement, PRESENT_STATUS } from '../authorizations/entitlements.ts';
+import { findProduct } from '../products/products.ts';
+import { foldCode, newCode, TypedCode } from './format.ts';
 
 export const NewCodes = Strict({
   product_id: Id,

@@ -1,7 +1,7 @@
 /** Records transfers and revocations for the timeline. Triggers record unbindings and changes of status. */
-import type { Lease } from '../../machines/lease/lease.ts';
-import { columns, prepared } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
+import type { Lease } from '../../../machines/lease/lease.ts';
+import { columns, prepared } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
 
 const RECORD_TRANSFER = prepared(`
   insert into seat_events (authorization_id, generation, at, kind, device_hash)

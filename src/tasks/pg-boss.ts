@@ -1,7 +1,7 @@
 /** The process's one pg-boss. It runs no DDL: the migrator installs its schema, and a queue is only a row. */
 import { type ConnectionOptions, type ConstructorOptions, PgBoss, type QueueOptions } from 'pg-boss';
 import type { Logger } from 'pino';
-import type { Sql } from './db/sql.ts';
+import type { Sql } from '../db/sql.ts';
 
 /** How often a process with workers looks for work that a dead one had taken. */
 const SUPERVISE_SECONDS = 3;

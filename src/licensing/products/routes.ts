@@ -1,7 +1,7 @@
 import Type from 'typebox';
-import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
-import { Id, Name, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { named } from '../../db/pages.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { Id, Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import {
   createProduct,
   findProduct,

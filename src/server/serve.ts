@@ -3,17 +3,17 @@ import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
+import { isRefusal } from '../basics/refusals.ts';
+import { type Cluster, startCluster } from '../db/cluster/cluster.ts';
+import { migrate, requireCurrentSchema } from '../db/migrations/migrate.ts';
+import { createPasswordLink } from '../identity/password-links.ts';
+import { ADMIN_ID, ADMIN_TOKEN_SCOPES } from '../identity/roles.ts';
+import { issueToken } from '../identity/tokens.ts';
+import { createAdmin } from '../identity/users.ts';
+import type { Services } from '../runtime/services.ts';
+import { dataPaths } from '../settings/data-directory.ts';
+import { httpUrl, type Settings } from '../settings/settings.ts';
 import { type App, buildApp } from './app.ts';
-import { dataPaths } from './data-directory.ts';
-import { type Cluster, startCluster } from './db/cluster/cluster.ts';
-import { migrate, requireCurrentSchema } from './db/migrations/migrate.ts';
-import { createPasswordLink } from './identity/password-links.ts';
-import { ADMIN_ID, ADMIN_TOKEN_SCOPES } from './identity/roles.ts';
-import { issueToken } from './identity/tokens.ts';
-import { createAdmin } from './identity/users.ts';
-import { isRefusal } from './refusals.ts';
-import type { Services } from './services.ts';
-import { httpUrl, type Settings } from './settings.ts';
 
 export interface RunningServer {
   readonly app: App;

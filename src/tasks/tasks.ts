@@ -6,9 +6,9 @@
  * that took it falls silent. So whatever is due an attempt always has one.
  */
 import type { PgBoss } from 'pg-boss';
-import { prepared, type Sql } from './db/sql.ts';
-import type { Transaction } from './db/transaction.ts';
-import { createQueue, within } from './queue.ts';
+import { prepared, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { createQueue, within } from './pg-boss.ts';
 
 export interface Ticket {
   readonly id: string;

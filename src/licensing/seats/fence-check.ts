@@ -1,17 +1,17 @@
 /** A vendor's backend asks this for every request that it serves, so checks that arrive together share a transaction. */
 import Type, { type Static } from 'typebox';
-import { Batcher } from '../db/batcher.ts';
-import type { Sql } from '../db/sql.ts';
-import { type Call, type Operation, operation } from '../http/operation.ts';
-import { Id, Nullable, Strict, Time } from '../http/schemas.ts';
-import { admit, type Callers } from '../identity/callers.ts';
-import { readLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome } from '../refusals.ts';
-import type { Services } from '../services.ts';
-import { rfc3339 } from '../time.ts';
-import { MAX_BATCH, MAX_PENDING } from './seats/desk.ts';
-import { readSeatFence } from './seats/fence.ts';
-import { Generation } from './seats/requests.ts';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
+import { rfc3339 } from '../../basics/time.ts';
+import { Batcher } from '../../db/batcher.ts';
+import type { Sql } from '../../db/sql.ts';
+import { type Call, type Operation, operation } from '../../http/operation.ts';
+import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { admit, type Callers } from '../../identity/callers.ts';
+import { readLeases } from '../../leases/rows.ts';
+import type { Services } from '../../runtime/services.ts';
+import { MAX_BATCH, MAX_PENDING } from './desk.ts';
+import { readSeatFence } from './fence.ts';
+import { Generation } from './requests.ts';
 
 const Question = Strict({ authorization_id: Id, generation: Generation });
 const Verdict = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) });

@@ -1,13 +1,13 @@
-import { queryOne } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
-import type { Caller } from '../http/caller.ts';
-import { countWrongGuess, refuseIfLimited } from '../identity/guesses.ts';
-import { findUser } from '../identity/users.ts';
-import { createLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { announce } from '../webhooks/announce.ts';
-import { foldCode } from './code-format.ts';
-import { type Entitlement, readEntitlement } from './entitlements.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { queryOne } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { Caller } from '../../http/caller.ts';
+import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
+import { findUser } from '../../identity/users.ts';
+import { createLeases } from '../../leases/rows.ts';
+import { announce } from '../../webhooks/announce.ts';
+import { type Entitlement, readEntitlement } from '../authorizations/entitlements.ts';
+import { foldCode } from './format.ts';
 
 interface LockedCode {
   readonly id: string;

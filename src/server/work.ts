@@ -1,12 +1,12 @@
 /** Starts the workers with no listener, on the database of a server that runs elsewhere. */
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { startWorkers } from '../workers/workers.ts';
-import { dataPaths } from './data-directory.ts';
-import { type Cluster, joinCluster } from './db/cluster/cluster.ts';
-import { requireCurrentSchema } from './db/migrations/migrate.ts';
-import { openServices } from './services.ts';
-import { httpUrl, type Settings } from './settings.ts';
+import { startWorkers } from '../../workers/workers.ts';
+import { type Cluster, joinCluster } from '../db/cluster/cluster.ts';
+import { requireCurrentSchema } from '../db/migrations/migrate.ts';
+import { openServices } from '../runtime/services.ts';
+import { dataPaths } from '../settings/data-directory.ts';
+import { httpUrl, type Settings } from '../settings/settings.ts';
 
 export interface RunningWorkers {
   /** Where executors are told to report. */

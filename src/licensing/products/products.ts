@@ -1,8 +1,8 @@
 import Type, { type Static } from 'typebox';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import type { Sql } from '../db/sql.ts';
-import { Id, Name, Strict, Time } from '../http/schemas.ts';
-import { type Outcome, refuse } from '../refusals.ts';
+import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import type { Sql } from '../../db/sql.ts';
+import { Id, Name, Strict, Time } from '../../http/schemas.ts';
 
 export const AuthType = Type.Enum(['device', 'account']);
 

@@ -1,14 +1,14 @@
 import Type, { type Static } from 'typebox';
-import type { Transaction } from '../db/transaction.ts';
-import type { Caller } from '../http/caller.ts';
-import { Id } from '../http/schemas.ts';
-import { findUser } from '../identity/users.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { announce } from '../webhooks/announce.ts';
-import { createAuthorization } from './activation.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { Caller } from '../../http/caller.ts';
+import { Id } from '../../http/schemas.ts';
+import { findUser } from '../../identity/users.ts';
+import { announce } from '../../webhooks/announce.ts';
+import { createAuthorization } from '../codes/activation.ts';
+import { findProduct } from '../products/products.ts';
+import { hashId, Target } from '../seats/requests.ts';
 import { type Entitlement, readEntitlement } from './entitlements.ts';
-import { findProduct } from './products.ts';
-import { hashId, Target } from './seats/requests.ts';
 
 export const NewTrial = Type.Object({ product_id: Id, device_id: Target.properties.device_id });
 

@@ -5,15 +5,15 @@
  */
 import { createPrivateKey, type KeyObject, sign } from 'node:crypto';
 import { promisify } from 'node:util';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
+import { hashSecret } from '../../basics/secrets.ts';
 import { Batcher } from '../../db/batcher.ts';
 import { prepared } from '../../db/sql.ts';
 import { loadPrivateProofKeys, type PrivateProofKey } from '../../identity/oauth/proof-keys.ts';
-import { isRefusal, type Outcome } from '../../refusals.ts';
-import { hashSecret } from '../../secrets.ts';
-import type { Services } from '../../services.ts';
-import type { LeaseAnswer } from './answers.ts';
-import { MAX_BATCH, MAX_PENDING } from './desk.ts';
-import type { Challenge } from './requests.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { LeaseAnswer } from '../seats/answers.ts';
+import { MAX_BATCH, MAX_PENDING } from '../seats/desk.ts';
+import type { Challenge } from '../seats/requests.ts';
 
 interface Subject {
   readonly authorization_id: string;

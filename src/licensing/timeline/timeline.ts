@@ -1,15 +1,15 @@
 /** Which device held a seat when, put together from its tombstones, its lease row and its events. */
 import Type, { type Static } from 'typebox';
-import { isWindowOpen } from '../../machines/lease/lease.ts';
-import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
-import { readClock, type Sql } from '../db/sql.ts';
-import { type Operation, operation } from '../http/operation.ts';
-import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
-import { readLeases } from '../leases/rows.ts';
-import { isRefusal } from '../refusals.ts';
-import { rfc3339 } from '../time.ts';
-import { Authorization, findAuthorization } from './authorizations.ts';
-import { STORED_STATUSES } from './entitlements.ts';
+import { isWindowOpen } from '../../../machines/lease/lease.ts';
+import { isRefusal } from '../../basics/refusals.ts';
+import { rfc3339 } from '../../basics/time.ts';
+import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
+import { readClock, type Sql } from '../../db/sql.ts';
+import { type Operation, operation } from '../../http/operation.ts';
+import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
+import { readLeases } from '../../leases/rows.ts';
+import { Authorization, findAuthorization } from '../authorizations/authorizations.ts';
+import { STORED_STATUSES } from '../authorizations/entitlements.ts';
 
 const MAX_EVENTS = 1000;
 /** Where the lease row stands among the grants. */

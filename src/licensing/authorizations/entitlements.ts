@@ -1,11 +1,11 @@
 /** An authorization as its own user sees it: nothing about devices or codes. */
 import Type, { type Static } from 'typebox';
-import { DEFAULT_PAGE_SIZE, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
-import type { Caller } from '../http/caller.ts';
-import { Id, Nullable, Time } from '../http/schemas.ts';
-import { listPoolEntitlements, type PoolEntitlement } from './pools/pools.ts';
-import { AuthType, OPTIONS } from './products.ts';
+import { DEFAULT_PAGE_SIZE, type PageRequest, readPage } from '../../db/pages.ts';
+import { queryOne, type Sql } from '../../db/sql.ts';
+import type { Caller } from '../../http/caller.ts';
+import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { listPoolEntitlements, type PoolEntitlement } from '../pools/pools.ts';
+import { AuthType, OPTIONS } from '../products/products.ts';
 
 export const STORED_STATUSES = ['active', 'disabled', 'cancelled', 'refunded'] as const;
 export type StoredStatus = (typeof STORED_STATUSES)[number];

@@ -1,18 +1,18 @@
 /** The devices on which an authorization may run. Every change holds the lock on the seat's lease row. */
 import Type, { type Static } from 'typebox';
-import { isWindowOpen } from '../../machines/lease/lease.ts';
-import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
-import type { Caller } from '../http/caller.ts';
-import { Id, Nullable, Time } from '../http/schemas.ts';
-import { lockLeases, readLeases } from '../leases/rows.ts';
-import { isRefusal, type Outcome, refuse } from '../refusals.ts';
-import { rfc3339 } from '../time.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
-import { type Device, hashId } from './seats/requests.ts';
-import { revokeSeats } from './seats/revoke.ts';
-import { checkOwnSeat, checkUsableSeat, readRight, refusePoolSeat } from './seats/rights.ts';
+import { isWindowOpen } from '../../../machines/lease/lease.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { rfc3339 } from '../../basics/time.ts';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import { queryOne } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import type { Caller } from '../../http/caller.ts';
+import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { lockLeases, readLeases } from '../../leases/rows.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { type Device, hashId } from '../seats/requests.ts';
+import { revokeSeats } from '../seats/revoke.ts';
+import { checkOwnSeat, checkUsableSeat, readRight, refusePoolSeat } from '../seats/rights.ts';
 
 export const Binding = Type.Object({
   binding_id: Id,

@@ -2,12 +2,12 @@ import { setMaxListeners } from 'node:events';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
-import { MAX_BATCHES_IN_FLIGHT } from './db/batcher.ts';
-import { Database } from './db/database.ts';
-import { openQueue } from './queue.ts';
-import type { Settings } from './settings.ts';
-import { openWakeups } from './wakeups/open.ts';
-import type { Wakeups } from './wakeups/wakeups.ts';
+import { MAX_BATCHES_IN_FLIGHT } from '../db/batcher.ts';
+import { Database } from '../db/database.ts';
+import type { Settings } from '../settings/settings.ts';
+import { openQueue } from '../tasks/pg-boss.ts';
+import { openWakeups } from '../wakeups/open.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 
 /** What one process shares between its features. */
 export interface Services {
