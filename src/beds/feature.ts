@@ -12,12 +12,12 @@ import { inventoryOperations } from './inventory/routes.ts';
 import type { Inventories } from './inventory/versions.ts';
 import { bedOperations } from './routes.ts';
 
-export function beds({ wakeups }: Services, inventories: Inventories): Feature {
+export function beds({ wakeups }: Services, inventories: Inventories) {
   return {
     operations: [
       ...bedOperations(wakeups, bedInterpreter(inventories)),
       ...boardOperations(inventories),
       ...inventoryOperations(wakeups, inventories),
     ],
-  };
+  } satisfies Feature;
 }

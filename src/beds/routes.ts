@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
 import type { Sql } from '../db/sql.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Nothing, Strict } from '../http/schemas.ts';
 import type { RunInterpreter } from '../reservations/answer.ts';
 import { RUN_OPTIONS } from '../reservations/requests.ts';
@@ -34,7 +34,7 @@ const COMMON_FIELDS = {
   hours: Type.Optional(Type.Unknown({ description: 'Always refused: beds have no time limit' })),
 };
 
-export function bedOperations(wakeups: Wakeups, interpreter: RunInterpreter<Report>): Operation[] {
+export function bedOperations(wakeups: Wakeups, interpreter: RunInterpreter<Report>) {
   const common = { method: 'POST', scopes: ['reservations'], handlesRepeats: true } as const;
   const actions = Object.entries(BED_ACTIONS).map(([name, action]) =>
     operation({

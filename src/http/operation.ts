@@ -51,9 +51,21 @@ export interface Description extends Access {
   readonly handlesRepeats?: boolean;
 }
 
-export interface Operation extends Description {
-  serve(call: Call): Promise<Outcome<unknown>>;
+export interface Operation<Name extends string = string, Body = unknown, Query = unknown, Answer = unknown>
+  extends Description {
+  /** The method and the path, such as `GET /admin/users/:id`. */
+  readonly name: Name;
+  serve(call: Call<string, Body, Query>): Promise<Outcome<Answer>>;
 }
+
+/** What each operation takes and answers, by its name. A list that is declared as `Operation[]` would lose this. */
+export type RoutesOf<Operations extends Operation> = {
+  [Each in Operations as Each['name']]: Each extends Operation<string, infer Body, infer Query, infer Answer>
+    ? { body: Body; query: Query; answer: Answer }
+    : never;
+};
+
+type ValueOf<Schema> = Schema extends TSchema ? Static<Schema> : undefined;
 
 type Handler<Path, Body, Query, Answer> =
   | {
@@ -66,23 +78,26 @@ type Handler<Path, Body, Query, Answer> =
     };
 
 export function operation<
+  const Method extends Description['method'],
   const Path extends string,
-  Body extends TSchema,
-  Query extends TSchema,
   Answer extends TSchema,
+  Body extends TSchema | undefined = undefined,
+  Query extends TSchema | undefined = undefined,
 >(
-  definition: Description & { path: Path; body?: Body; query?: Query; answer: Answer } & NoInfer<
-      Handler<Path, Static<Body>, Static<Query>, Static<Answer>>
+  definition: Description & { method: Method; path: Path; body?: Body; query?: Query; answer: Answer } & NoInfer<
+      Handler<Path, ValueOf<Body>, ValueOf<Query>, Static<Answer>>
     >,
-): Operation {
+): NoInfer<Operation<`${Method} ${Path}`, ValueOf<Body>, ValueOf<Query>, Static<Answer>>> {
   // The route validates each request against these very schemas before it is served.
-  const handler = definition as Handler<string, unknown, unknown, unknown>;
+  const handler = definition as Handler<string, unknown, unknown, Static<Answer>>;
   return {
     ...definition,
+    name: `${definition.method as Method} ${definition.path as Path}`,
     serve: 'serve' in handler ? handler.serve : (call) => call.transact((tx, caller) => handler.run(tx, caller, call)),
   };
 }
 
+/** Return one with `satisfies Feature`, so that its operations keep their types. */
 export interface Feature {
   readonly operations?: readonly Operation[];
   /** Routes outside `/api/v1`, such as pages. */

@@ -4,7 +4,7 @@ import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Caller, isAdmin, SCOPES } from '../http/caller.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -27,15 +27,11 @@ async function refuseProgram(sql: Sql, caller: Caller): Promise<Refusal | undefi
   return refuse('insufficient_scope', { detail: 'This token cannot manage the account.', fix: 'leasehold login' });
 }
 
-/** The API and the console both serve these, each under its own `base`. */
-export const ownAccessOperations = (
-  base: '/account' | '/console',
-  wakeups: Wakeups,
-  refuseCaller?: typeof refuseProgram,
-): Operation[] => [
+/** The console serves these too, without `refuseCaller`: a browser's sign-in may manage its account. */
+export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refuseProgram) => [
   operation({
     method: 'GET',
-    path: `${base}/sign-ins`,
+    path: '/account/sign-ins',
     summary: 'List your sign-ins',
     scopes: [],
     query: Strict(PAGING),
@@ -47,7 +43,7 @@ export const ownAccessOperations = (
   }),
   operation({
     method: 'DELETE',
-    path: `${base}/sign-ins/:id`,
+    path: '/account/sign-ins/:id',
     summary: 'Revoke one of your sign-ins',
     scopes: [],
     answer: Nothing,
@@ -57,7 +53,7 @@ export const ownAccessOperations = (
   }),
   operation({
     method: 'GET',
-    path: `${base}/consents`,
+    path: '/account/consents',
     summary: 'List the applications that you have allowed',
     scopes: [],
     query: Strict(PAGING),
@@ -69,7 +65,7 @@ export const ownAccessOperations = (
   }),
   operation({
     method: 'DELETE',
-    path: `${base}/consents/:id`,
+    path: '/account/consents/:id',
     summary: 'Revoke one of your consents, with its sign-ins',
     scopes: [],
     answer: Nothing,
@@ -79,7 +75,7 @@ export const ownAccessOperations = (
   }),
 ];
 
-export const accountOperations = ({ wakeups }: Services): Operation[] => [
+export const accountOperations = ({ wakeups }: Services) => [
   operation({
     method: 'GET',
     path: '/account',
@@ -93,7 +89,7 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
         : { ...user, application_id: applicationId, scopes: [...scopes] };
     },
   }),
-  ...ownAccessOperations('/account', wakeups, refuseProgram),
+  ...ownAccessOperations(wakeups, refuseProgram),
   operation({
     method: 'GET',
     path: '/admin/sign-ins',

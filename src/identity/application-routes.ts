@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Name, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import {
@@ -13,7 +13,7 @@ import {
   updateApplication,
 } from './applications.ts';
 
-export const applicationOperations = ({ wakeups }: Services): Operation[] => [
+export const applicationOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/admin/applications',

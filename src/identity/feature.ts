@@ -16,7 +16,7 @@ import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
 import { userOperations } from './user-routes.ts';
 
-export async function identity(services: Services): Promise<Feature> {
+export async function identity(services: Services) {
   const provider = lazyProvider(services);
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
   const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlansOnly: true });
@@ -44,5 +44,5 @@ export async function identity(services: Services): Promise<Feature> {
       await app.register(oauthRoutes(provider, tokenProvider));
       await app.register(pageRoutes(services.publicUrl, pages));
     },
-  };
+  } satisfies Feature;
 }

@@ -1,11 +1,11 @@
 import Type from 'typebox';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Id, Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { findToken, issueToken, listTokens, NewToken, revokeToken, Token } from './tokens.ts';
 
-export const tokenOperations = ({ wakeups }: Services): Operation[] => [
+export const tokenOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/admin/tokens',

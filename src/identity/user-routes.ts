@@ -2,7 +2,7 @@ import Type from 'typebox';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { type Call, type Operation, operation } from '../http/operation.ts';
+import { type Call, operation } from '../http/operation.ts';
 import { Name, Nothing, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
@@ -24,7 +24,7 @@ async function withPasswordHash<Result>(
   return call.transact((tx) => work(tx, passwordHash));
 }
 
-export const userOperations = ({ wakeups, publicUrl }: Services): Operation[] => [
+export const userOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
     method: 'POST',
     path: '/admin/users',

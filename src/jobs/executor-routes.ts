@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import {
   createExecutor,
@@ -14,7 +14,7 @@ import {
   updateExecutor,
 } from './executors.ts';
 
-export const executorOperations: Operation[] = [
+export const executorOperations = [
   operation({
     method: 'POST',
     path: '/admin/executors',

@@ -5,6 +5,8 @@ import { executorOperations } from './executor-routes.ts';
 import { jobOperations } from './job-routes.ts';
 import { openJobDesk } from './submit.ts';
 
-export function jobs(services: Services, callers: Callers): Feature {
-  return { operations: [...jobOperations(services, openJobDesk(services, callers)), ...executorOperations] };
+export function jobs(services: Services, callers: Callers) {
+  return {
+    operations: [...jobOperations(services, openJobDesk(services, callers)), ...executorOperations],
+  } satisfies Feature;
 }

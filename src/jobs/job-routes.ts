@@ -4,7 +4,7 @@ import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Access, type Caller, isAdmin } from '../http/caller.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import type { Services } from '../runtime/services.ts';
@@ -19,7 +19,7 @@ import { awaitJob, MAX_WAIT_SECONDS } from './waiting.ts';
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
 const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
 
-export function jobOperations(services: Services, desk: JobDesk): Operation[] {
+export function jobOperations(services: Services, desk: JobDesk) {
   async function end(
     tx: Transaction,
     caller: Caller,

@@ -4,6 +4,7 @@ import type { Services } from '../runtime/services.ts';
 import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
 import { codeOperations } from './codes/routes.ts';
+import { importOperations } from './import/routes.ts';
 import { openPoolDesk } from './pools/desk.ts';
 import { poolOperations } from './pools/routes.ts';
 import { productOperations } from './products/routes.ts';
@@ -13,8 +14,9 @@ import { openSeatDesk } from './seats/desk.ts';
 import { fenceCheck } from './seats/fence-check.ts';
 import { seatOperations } from './seats/routes.ts';
 import { WaitingRoom } from './seats/waiting.ts';
+import { timelineOperation } from './timeline/timeline.ts';
 
-export function licensing(services: Services, callers: Callers): Feature {
+export function licensing(services: Services, callers: Callers) {
   const desk = openSeatDesk(services, callers);
   return {
     operations: [
@@ -26,6 +28,8 @@ export function licensing(services: Services, callers: Callers): Feature {
       ...productOperations,
       ...poolOperations(services),
       ...proofKeyOperations,
+      ...importOperations(services),
+      timelineOperation,
     ],
-  };
+  } satisfies Feature;
 }

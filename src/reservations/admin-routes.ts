@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Id, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { findUser } from '../identity/users.ts';
 import type { Desk } from './answer.ts';
@@ -9,7 +9,7 @@ import { Prefix, Reason, Ttl } from './requests.ts';
 import { declareSpace, listSpaces, Space } from './spaces.ts';
 import { startRun } from './start.ts';
 
-export function adminOperations(desk: Desk): Operation[] {
+export function adminOperations(desk: Desk) {
   return [
     operation({
       method: 'POST',

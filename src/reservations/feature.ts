@@ -8,7 +8,7 @@ import { startUpkeep } from './upkeep.ts';
 import { verifyOperation } from './verify/route.ts';
 
 /** `interpreters` are those of the modules that run actions of their own. */
-export async function reservations(services: Services, interpreters: readonly RunInterpreter[] = []): Promise<Feature> {
+export async function reservations(services: Services, interpreters: readonly RunInterpreter[] = []) {
   const desk = { wakeups: services.wakeups, interpreters };
   return {
     operations: [
@@ -18,5 +18,5 @@ export async function reservations(services: Services, interpreters: readonly Ru
       verifyOperation(services.db, desk),
     ],
     close: await startUpkeep(services),
-  };
+  } satisfies Feature;
 }

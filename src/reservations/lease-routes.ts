@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { HistoryEntry, listHistory, listQueue, QueueEntry } from './history.ts';
 import { listLeases } from './listing.ts';
@@ -12,7 +12,7 @@ const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as co
 const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
 const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
 
-export const leaseOperations: Operation[] = [
+export const leaseOperations = [
   operation({
     ...READ,
     path: '/spaces',

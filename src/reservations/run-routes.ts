@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../basics/refusals.ts';
 import { isAdmin } from '../http/caller.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Strict } from '../http/schemas.ts';
 import { answerWith, type Desk, readSettledRun } from './answer.ts';
 import { cancelRun, checkIn } from './holding.ts';
@@ -12,7 +12,7 @@ import { MAX_POLL_SECONDS, pollRun } from './waiting.ts';
 
 const ON_A_RUN = { scopes: ['reservations'], refusals: ['run_not_found'], handlesRepeats: true } as const;
 
-export function runOperations(desk: Desk): Operation[] {
+export function runOperations(desk: Desk) {
   return [
     operation({
       ...ON_A_RUN,

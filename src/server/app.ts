@@ -1,27 +1,18 @@
-/** Assembly: the one place that knows every feature. It does not listen. */
+/** Assembles the server from its features. It does not listen. */
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics } from 'prom-client';
 import { startWorkers } from '../../workers/workers.ts';
-import { beds } from '../beds/feature.ts';
-import { bedInterpreter } from '../beds/interpreter.ts';
-import { Inventories } from '../beds/inventory/versions.ts';
+import { openFeatures } from '../api/features.ts';
 import { webConsole } from '../console/feature.ts';
 import { mountApi } from '../http/api.ts';
 import { serveApiDocs } from '../http/openapi.ts';
 import type { Feature, Operation } from '../http/operation.ts';
 import { createServer } from '../http/server.ts';
 import { Callers } from '../identity/callers.ts';
-import { identity } from '../identity/feature.ts';
-import { jobs } from '../jobs/feature.ts';
-import { licensing } from '../licensing/feature.ts';
-import { codeImport } from '../licensing/import/feature.ts';
 import { monitoring } from '../monitoring/feature.ts';
-import { reservations } from '../reservations/feature.ts';
 import { type OpenServices, openServices, type Services, type Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
-import { subscriptions } from '../subscriptions/feature.ts';
-import { webhooks } from '../webhooks/feature.ts';
 
 export interface App {
   readonly http: FastifyInstance;
@@ -51,19 +42,8 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   collectDefaultMetrics({ register: services.metrics });
 
   const callers = new Callers(services.settings.adminToken);
-  const inventories = new Inventories();
-  const features: Feature[] = [
-    monitoring(services, callers),
-    await identity(services),
-    licensing(services, callers),
-    codeImport(services),
-    await reservations(services, [bedInterpreter(inventories)]),
-    beds(services, inventories),
-    jobs(services, callers),
-    await subscriptions(services),
-    webhooks,
-  ];
-  features.push(webConsole(services, features));
+  const api = await openFeatures(services, callers);
+  const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, api)];
   const operations = features.flatMap((feature) => feature.operations ?? []);
   const gate = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
-import { type Operation, operation } from '../http/operation.ts';
+import { operation } from '../http/operation.ts';
 import { Id, Name, Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import type { ClientType } from './feed.ts';
 import { deleteRecords, FetchRecord, listRecords, RECORDS_KEPT } from './records.ts';
@@ -27,7 +27,7 @@ const IssuedKey = Type.Object({
   key: Type.String({ description: 'Shown only here. The feeds are at `/sub/{client}/{key}`' }),
 });
 
-export const subscriptionOperations: Operation[] = [
+export const subscriptionOperations = [
   operation({
     method: 'POST',
     path: '/admin/subscriptions',

@@ -5,7 +5,7 @@ import { subscriptionOperations } from './admin-routes.ts';
 import { serveFeeds } from './feed-routes.ts';
 import { serveGateways } from './internal-routes.ts';
 
-export async function subscriptions({ db, log, settings }: Services): Promise<Feature> {
+export async function subscriptions({ db, log, settings }: Services) {
   // Connections of their own, so that a rush of fetches or a gateway's backlog keeps no lease waiting for one.
   const feedDb = new Database({ url: db.url, log, connections: 4, indexPlansOnly: true });
   return {
@@ -15,5 +15,5 @@ export async function subscriptions({ db, log, settings }: Services): Promise<Fe
       serveGateways(app, feedDb, settings.subscriptionSecrets);
     },
     close: () => feedDb.close(),
-  };
+  } satisfies Feature;
 }

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
-import { type Feature, type Operation, operation } from '../http/operation.ts';
+import { type Feature, operation } from '../http/operation.ts';
 import { Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import {
   Delivery,
@@ -29,7 +29,7 @@ import {
 const ON_ENDPOINT = { scopes: ['admin'], refusals: ['webhook_not_found'] } as const;
 const ON_DELIVERY = { scopes: ['admin'], refusals: ['delivery_not_found'] } as const;
 
-const endpointOperations: Operation[] = [
+const endpointOperations = [
   operation({
     method: 'POST',
     path: '/admin/webhooks',
@@ -84,7 +84,7 @@ const endpointOperations: Operation[] = [
   }),
 ];
 
-const deliveryOperations: Operation[] = [
+const deliveryOperations = [
   operation({
     method: 'POST',
     path: '/admin/webhooks/:id/ping',
@@ -131,4 +131,4 @@ const deliveryOperations: Operation[] = [
   }),
 ];
 
-export const webhooks: Feature = { operations: [...endpointOperations, ...deliveryOperations] };
+export const webhooks = { operations: [...endpointOperations, ...deliveryOperations] } satisfies Feature;

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
 import { viewerOf } from '../../reservations/sight.ts';
 import { BedName } from '../actions/action.ts';
@@ -12,7 +12,7 @@ import { readUsage, Usage } from './usage.ts';
 
 const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as const;
 
-export function boardOperations(inventories: Inventories): Operation[] {
+export function boardOperations(inventories: Inventories) {
   const latest = async (sql: Sql): Promise<Inventory> => inventories.read(sql, await latestVersion(sql));
   return [
     operation({

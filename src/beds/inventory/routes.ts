@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Bed } from './bed.ts';
@@ -20,7 +20,7 @@ function unwrap(body: string): string {
   }
 }
 
-export function inventoryOperations(wakeups: Wakeups, inventories: Inventories): Operation[] {
+export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) {
   const parse = inventoryParser();
   return [
     operation({

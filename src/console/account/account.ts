@@ -16,9 +16,9 @@ import { accountOperations } from './operations.ts';
 import { signInTable } from './sign-ins.ts';
 
 async function show(page: Page): Promise<Screen> {
-  const signIns = await page.list<SignIn>('GET /console/sign-ins', 'sign_ins', {}, 'sign_ins');
+  const signIns = await page.list<SignIn>('GET /account/sign-ins', 'sign_ins', {}, 'sign_ins');
   const consents = table(
-    await page.list<Consent>('GET /console/consents', 'consents', {}, 'consents'),
+    await page.list<Consent>('GET /account/consents', 'consents', {}, 'consents'),
     {
       Application: (row) => html`<strong>${row.application_name}</strong>`,
       Allowed: (row) => day(row.created_at),
@@ -63,11 +63,11 @@ export const account = (services: Services): Section => ({
         ...licenceActions,
         end: {
           done: 'That sign-in has ended.',
-          run: (page) => page.call('DELETE /console/sign-ins/:id', { params: page.subject() }),
+          run: (page) => page.call('DELETE /account/sign-ins/:id', { params: page.subject() }),
         },
         remove: {
           done: 'That application no longer has access.',
-          run: (page) => page.call('DELETE /console/consents/:id', { params: page.subject() }),
+          run: (page) => page.call('DELETE /account/consents/:id', { params: page.subject() }),
         },
       },
     },

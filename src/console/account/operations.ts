@@ -2,7 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { refuse } from '../../basics/refusals.ts';
 import { named, readPage } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
@@ -35,7 +35,7 @@ const LOCK_CODE = `
   from codes c join products p on p.id = c.product_id join applications app on app.id = p.application_id
   where c.folded_code = $1 and not app.disabled for update of c`;
 
-export const accountOperations = ({ wakeups }: Services): Operation[] => [
+export const accountOperations = ({ wakeups }: Services) => [
   operation({
     method: 'GET',
     path: '/console/licences',
@@ -85,5 +85,5 @@ export const accountOperations = ({ wakeups }: Services): Operation[] => [
     answer: Type.Object({ pools: Type.Array(OwnPool), next_cursor }),
     run: async (tx, { userId }, { query }) => named('pools', await listOwnPools(tx, userId, query)),
   }),
-  ...ownAccessOperations('/console', wakeups),
+  ...ownAccessOperations(wakeups),
 ];

@@ -2,7 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { IS_IN_USE } from '../../licensing/seats/windows.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -57,7 +57,7 @@ const COUNT_WORK = `
 
 const ESTIMATE_ROWS = "select reltuples as rows from pg_class where oid = 'leases'::regclass";
 
-export function censusOperation({ db, log }: Services): Operation {
+export function censusOperation({ db, log }: Services) {
   let counted: Seats | null = null;
   let scanning: Promise<void> | undefined;
   let reuseUntil = 0;

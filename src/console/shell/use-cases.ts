@@ -37,9 +37,10 @@ export class UseCases {
   readonly #compile = validatorCompiler();
   readonly #validators = new Map<string, Validator>();
 
+  /** Of two operations with one name, the later is served. */
   constructor(services: Services, operations: readonly Operation[]) {
     this.#services = services;
-    this.#operations = new Map(operations.map((each) => [`${each.method} ${each.path}`, each]));
+    this.#operations = new Map(operations.map((each) => [each.name, each]));
   }
 
   async call(visit: Visit, name: UseCase, given: Arguments): Promise<Outcome<unknown>> {

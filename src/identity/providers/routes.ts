@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id, Name, Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Link, listLinks, removeLink } from './links.ts';
@@ -18,7 +18,7 @@ import {
   updateProvider,
 } from './providers.ts';
 
-export function providerOperations({ wakeups, publicUrl }: Services): Operation[] {
+export function providerOperations({ wakeups, publicUrl }: Services) {
   const complete = (provider: StoredProvider): Provider => ({
     ...provider,
     redirect_uri: redirectUri(publicUrl(), provider.name),

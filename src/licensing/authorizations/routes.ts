@@ -3,7 +3,7 @@ import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { named } from '../../db/pages.ts';
 import { readClock } from '../../db/sql.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { PoolEntitlement } from '../pools/pools.ts';
@@ -19,7 +19,7 @@ import { Entitlement, listEntitlements, STORED_STATUSES } from './entitlements.t
 import { Extension, extendAuthorization } from './extension.ts';
 import { NewTrial, startTrial } from './trials.ts';
 
-export const authorizationOperations = ({ wakeups }: Services): Operation[] => [
+export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/authorizations/trial',

@@ -1,14 +1,14 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id, Nothing, next_cursor, PAGING } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Device } from '../seats/requests.ts';
 import { SEAT_REFUSALS } from '../seats/routes.ts';
 import { Binding, bindDevice, listBindings, unbindDevice } from './bindings.ts';
 
-export const bindingOperations = ({ wakeups }: Services): Operation[] => [
+export const bindingOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/auth/bindings',

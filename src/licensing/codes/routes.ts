@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Entitlement } from '../authorizations/entitlements.ts';
@@ -8,7 +8,7 @@ import { activate } from './activation.ts';
 import { Code, CodeFilter, issueCodes, listCodes, NewCodes, Refund, refundOrder } from './codes.ts';
 import { TypedCode } from './format.ts';
 
-export const codeOperations = ({ wakeups }: Services): Operation[] => [
+export const codeOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/authorizations/activate',

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Nothing, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Extension, extendPool } from '../authorizations/extension.ts';
@@ -11,7 +11,7 @@ import { createPool, deletePool, listPoolSeats, NewPool, PoolChanges, PoolSeat, 
 /** Room for the most `member_ids`, each on an indented line. */
 const MEMBER_IDS_BYTES = 512 * 1024;
 
-export const poolOperations = ({ wakeups }: Services): Operation[] => [
+export const poolOperations = ({ wakeups }: Services) => [
   operation({
     method: 'POST',
     path: '/admin/pools',

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { named } from '../../db/pages.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id, Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import {
   createProduct,
@@ -12,7 +12,7 @@ import {
   updateProduct,
 } from './products.ts';
 
-export const productOperations: Operation[] = [
+export const productOperations = [
   operation({
     method: 'POST',
     path: '/admin/products',

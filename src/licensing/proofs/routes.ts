@@ -1,9 +1,9 @@
 import Type from 'typebox';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Nothing } from '../../http/schemas.ts';
 import { listProofKeys, ProofKey, retireProofKey, rotateProofKey } from '../../identity/oauth/proof-keys.ts';
 
-export const proofKeyOperations: Operation[] = [
+export const proofKeyOperations = [
   operation({
     method: 'GET',
     path: '/admin/proof-keys',

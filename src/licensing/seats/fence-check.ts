@@ -4,7 +4,7 @@ import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { Batcher } from '../../db/batcher.ts';
 import type { Sql } from '../../db/sql.ts';
-import { type Call, type Operation, operation } from '../../http/operation.ts';
+import { type Call, operation } from '../../http/operation.ts';
 import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
@@ -35,7 +35,7 @@ async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<
   });
 }
 
-export function fenceCheck({ batchDb }: Services, callers: Callers): Operation {
+export function fenceCheck({ batchDb }: Services, callers: Callers) {
   const batcher = new Batcher<Check, Answer>({
     maxBatch: MAX_BATCH,
     maxPending: MAX_PENDING,

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { type RefusalCode, refuse } from '../../basics/refusals.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id } from '../../http/schemas.ts';
 import type { PoolDesk } from '../pools/desk.ts';
 import type { Notary } from '../proofs/signer.ts';
@@ -19,12 +19,7 @@ const RENEWAL_REFUSALS: RefusalCode[] = [...SEAT_REFUSALS, 'lease_stale', 'lease
 const waitSeconds = (description: string): Type.TOptional<Type.TNumber> =>
   Type.Optional(Type.Number({ minimum: 0, maximum: MAX_WAIT_SECONDS, description }));
 
-export const seatOperations = (
-  desk: SeatDesk,
-  poolDesk: PoolDesk,
-  waitingRoom: WaitingRoom,
-  notary: Notary,
-): Operation[] => [
+export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: WaitingRoom, notary: Notary) => [
   operation({
     method: 'POST',
     path: '/auth/leases/acquire',

@@ -5,7 +5,7 @@ import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import { readClock, type Sql } from '../../db/sql.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import { readLeases } from '../../leases/rows.ts';
 import { Authorization, findAuthorization } from '../authorizations/authorizations.ts';
@@ -106,7 +106,7 @@ async function readTimeline(sql: Sql, key: string, before: number, limit: number
   };
 }
 
-export const timelineOperation: Operation = operation({
+export const timelineOperation = operation({
   method: 'GET',
   path: '/admin/authorizations/:id/timeline',
   summary: 'List which device held the seat when, with transfers and revocations, the newest first',

@@ -3,7 +3,7 @@ import { isRefusal } from '../../basics/refusals.ts';
 import type { Database } from '../../db/database.ts';
 import { planOnIndexes } from '../../db/index-plans.ts';
 import type { Sql } from '../../db/sql.ts';
-import { type Operation, operation } from '../../http/operation.ts';
+import { operation } from '../../http/operation.ts';
 import { next_cursor, Strict } from '../../http/schemas.ts';
 import type { Desk } from '../answer.ts';
 import { verifyActions } from './actions.ts';
@@ -24,7 +24,7 @@ function byIndexAlone(db: Database): Sql {
   };
 }
 
-export function verifyOperation(db: Database, desk: Desk): Operation {
+export function verifyOperation(db: Database, desk: Desk) {
   return operation({
     method: 'GET',
     path: '/admin/verification',

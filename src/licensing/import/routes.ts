@@ -1,7 +1,7 @@
 /** Imports codes that were issued elsewhere. The promise: a file is imported whole or not at all. */
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import { type Call, type Feature, operation } from '../../http/operation.ts';
+import { type Call, operation } from '../../http/operation.ts';
 import { Id, Name, Nullable, Strict } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findProduct } from '../products/products.ts';
@@ -63,29 +63,27 @@ async function importCodes(
   });
 }
 
-export const codeImport = (services: Services): Feature => ({
-  operations: [
-    operation({
-      method: 'POST',
-      path: '/admin/codes/import',
-      summary: 'Import existing codes from a CSV file, all or none',
-      scopes: ['admin'],
-      takesFile: true,
-      handlesRepeats: true,
-      body: Type.String({ description: 'The file itself, in UTF-8' }),
-      bodyLimitBytes: MAX_FILE_BYTES,
-      query: ImportOptions,
-      answer: ImportReport,
-      refusals: ['product_not_found', 'idempotency_conflict'],
-      serve: (call) => importCodes(services, call),
-    }),
-    operation({
-      method: 'GET',
-      path: '/admin/codes/import/:progress_id',
-      summary: 'Show how far an import has come',
-      scopes: ['admin'],
-      answer: Type.Object({ percent: Type.Integer() }),
-      run: (tx, _, { params }) => readProgress(tx, params.progress_id),
-    }),
-  ],
-});
+export const importOperations = (services: Services) => [
+  operation({
+    method: 'POST',
+    path: '/admin/codes/import',
+    summary: 'Import existing codes from a CSV file, all or none',
+    scopes: ['admin'],
+    takesFile: true,
+    handlesRepeats: true,
+    body: Type.String({ description: 'The file itself, in UTF-8' }),
+    bodyLimitBytes: MAX_FILE_BYTES,
+    query: ImportOptions,
+    answer: ImportReport,
+    refusals: ['product_not_found', 'idempotency_conflict'],
+    serve: (call) => importCodes(services, call),
+  }),
+  operation({
+    method: 'GET',
+    path: '/admin/codes/import/:progress_id',
+    summary: 'Show how far an import has come',
+    scopes: ['admin'],
+    answer: Type.Object({ percent: Type.Integer() }),
+    run: (tx, _, { params }) => readProgress(tx, params.progress_id),
+  }),
+];

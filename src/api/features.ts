@@ -1,0 +1,29 @@
+/** The one list of the features that serve `/api/v1`, and the map of routes that follows from it. */
+import { beds } from '../beds/feature.ts';
+import { bedInterpreter } from '../beds/interpreter.ts';
+import { Inventories } from '../beds/inventory/versions.ts';
+import type { RoutesOf } from '../http/operation.ts';
+import type { Callers } from '../identity/callers.ts';
+import { identity } from '../identity/feature.ts';
+import { jobs } from '../jobs/feature.ts';
+import { licensing } from '../licensing/feature.ts';
+import { reservations } from '../reservations/feature.ts';
+import type { Services } from '../runtime/services.ts';
+import { subscriptions } from '../subscriptions/feature.ts';
+import { webhooks } from '../webhooks/feature.ts';
+
+export async function openFeatures(services: Services, callers: Callers) {
+  const inventories = new Inventories();
+  return [
+    await identity(services),
+    licensing(services, callers),
+    await reservations(services, [bedInterpreter(inventories)]),
+    beds(services, inventories),
+    jobs(services, callers),
+    await subscriptions(services),
+    webhooks,
+  ] as const;
+}
+
+/** The console, the CLI and the client call the API through this type, so the compiler checks each of their calls. */
+export type Routes = RoutesOf<Awaited<ReturnType<typeof openFeatures>>[number]['operations'][number]>;
