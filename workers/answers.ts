@@ -1,11 +1,11 @@
-/** What a delivery says about its job. Whatever is not known to be harmless leaves the job in doubt. */
-import type { News } from '../src/jobs/ledger.ts';
+/** What the result of a send means for its job. Whatever is not known to be harmless leaves the job in doubt. */
+import type { JobChange } from '../src/jobs/locked-jobs.ts';
 import { finished } from '../src/jobs/reports.ts';
-import type { Delivery } from './courier.ts';
+import type { SendResult } from './http-sender.ts';
 
 const QUOTED_CHARACTERS = 200;
 
-function readVerdict(body: string): News | undefined {
+function readReport(body: string): JobChange | undefined {
   try {
     const { status } = JSON.parse(body);
     return status === 'succeeded' || status === 'failed' ? finished(status, body) : undefined;
@@ -14,23 +14,23 @@ function readVerdict(body: string): News | undefined {
   }
 }
 
-export function interpret(delivery: Delivery, attempt: number): News {
-  const news = (type: 'rejected' | 'notTaken' | 'lost', what: string): News => ({
+export function interpret(result: SendResult, attempt: number): JobChange {
+  const change = (type: 'rejected' | 'notTaken' | 'lost', what: string): JobChange => ({
     event: { type, attempt },
     note: `On attempt ${attempt} the executor ${what}.`,
   });
-  if (delivery.kind !== 'answered') {
-    return delivery.kind === 'unreached'
-      ? news('notTaken', `could not be reached (${delivery.cause})`)
-      : news('lost', `gave no answer (${delivery.cause})`);
+  if (result.kind !== 'answered') {
+    return result.kind === 'unreached'
+      ? change('notTaken', `could not be reached (${result.cause})`)
+      : change('lost', `gave no answer (${result.cause})`);
   }
-  const { status, body } = delivery;
+  const { status, body } = result;
   if (status === 202) return { event: { type: 'accepted' } };
-  if (status === 429) return news('notTaken', 'was busy (429)');
+  if (status === 429) return change('notTaken', 'was busy (429)');
   if (status === 200) {
-    if (body === null) return news('lost', 'answered 200 with a body that was cut off or too large');
-    return readVerdict(body) ?? news('lost', 'answered 200 without a status of "succeeded" or "failed"');
+    if (body === null) return change('lost', 'answered 200 with a body that was cut off or too large');
+    return readReport(body) ?? change('lost', 'answered 200 without a status of "succeeded" or "failed"');
   }
-  if (status < 400 || status >= 500 || status === 408) return news('lost', `answered ${status}`);
-  return news('rejected', `answered ${status}${body ? ` ${JSON.stringify(body.slice(0, QUOTED_CHARACTERS))}` : ''}`);
+  if (status < 400 || status >= 500 || status === 408) return change('lost', `answered ${status}`);
+  return change('rejected', `answered ${status}${body ? ` ${JSON.stringify(body.slice(0, QUOTED_CHARACTERS))}` : ''}`);
 }

@@ -1,16 +1,16 @@
-/** The two commits around each send: the one that authorises it, and the one that records what came of it. */
-import type { Sequel } from '../machines/job/job.ts';
+/** The two commits around each send: the one that starts the attempt, and the one that records what came of it. */
+import type { NextStep } from '../machines/job/job.ts';
 import { Batcher, LOCKED } from '../src/db/batcher.ts';
 import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import { prepared, type Sql } from '../src/db/sql.ts';
 import { type Fence, fencedBatcher, MAX_BATCH } from '../src/jobs/fences.ts';
-import { Ledger, type News } from '../src/jobs/ledger.ts';
+import { type JobChange, LockedJobs } from '../src/jobs/locked-jobs.ts';
 import type { Services } from '../src/runtime/services.ts';
-import { dropTickets, type Ticket } from '../src/tasks/tasks.ts';
+import { deleteTasks, type Task } from '../src/tasks/tasks.ts';
 
 /** All that sending a job takes. */
-export interface Parcel {
-  readonly ticket: Ticket;
+export interface OutgoingJob {
+  readonly task: Task;
   readonly fences: Fence[];
   /** JSON. */
   readonly payload: string;
@@ -19,7 +19,7 @@ export interface Parcel {
   readonly reportKey: string;
 }
 
-export interface Permit {
+export interface StartedAttempt {
   readonly attempt: number;
   /** The database's time at the fence check. */
   readonly at: number;
@@ -30,47 +30,47 @@ const READ_PARCELS = prepared(`
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e where j.id = any($1)`);
 
 /** Payloads can be large, so they are read before any lock is taken. */
-export async function readParcels(sql: Sql, tickets: readonly Ticket[]): Promise<Parcel[]> {
-  const rows = await sql.query<Omit<Parcel, 'ticket'> & { id: string }>(READ_PARCELS, [
-    tickets.map(({ subjectId }) => subjectId),
+export async function readOutgoingJobs(sql: Sql, tasks: readonly Task[]): Promise<OutgoingJob[]> {
+  const rows = await sql.query<Omit<OutgoingJob, 'task'> & { id: string }>(READ_PARCELS, [
+    tasks.map(({ subjectId }) => subjectId),
   ]);
   const byId = new Map(rows.map((row) => [row.id, row]));
-  return tickets.flatMap((ticket) => {
-    const row = byId.get(ticket.subjectId);
-    return row ? [{ ...row, ticket }] : [];
+  return tasks.flatMap((task) => {
+    const row = byId.get(task.subjectId);
+    return row ? [{ ...row, task }] : [];
   });
 }
 
-/** Gives a permit once the job is committed as `unknown`, or null when it must not be sent. */
-export function authoriser(services: Services): Batcher<Parcel, Permit | null> {
-  return fencedBatcher<Parcel, Permit | null>(services.jobDb, {
+/** Gives the attempt once the job is committed as `unknown`, or null when it must not be sent. */
+export function attemptStarter(services: Services): Batcher<OutgoingJob, StartedAttempt | null> {
+  return fencedBatcher<OutgoingJob, StartedAttempt | null>(services.jobDb, {
     maxPending: Number.POSITIVE_INFINITY,
     keysOf: ({ fences }) => fences.map(({ key }) => key),
-    async serve(tx, locking, parcels) {
-      const jobIds = parcels.map(({ ticket }) => ticket.subjectId);
-      const [rows, ledger] = await Promise.all([locking, Ledger.open(tx, jobIds)]);
-      const superseded: Ticket[] = [];
-      const permits = parcels.map(({ ticket, fences }) => {
-        if (ledger.get(ticket.subjectId).ticket !== ticket.id) {
-          superseded.push(ticket);
+    async serve(tx, locking, batch) {
+      const jobIds = batch.map(({ task }) => task.subjectId);
+      const [rows, jobs] = await Promise.all([locking, LockedJobs.lock(tx, jobIds)]);
+      const superseded: Task[] = [];
+      const attempts = batch.map(({ task, fences }) => {
+        if (jobs.get(task.subjectId).taskId !== task.id) {
+          superseded.push(task);
           return null;
         }
         if (fences.some(({ key }) => rows.isBusy(key))) return LOCKED;
         const lost = fences.find((fence) => !rows.holds(fence));
-        const sequel = ledger.tell(ticket.subjectId, {
+        const nextStep = jobs.apply(task.subjectId, {
           event: { type: 'attempt', leaseHolds: !lost },
           note: lost && `The lease on ${lost.key} has gone.`,
         });
-        return sequel === 'send' ? { attempt: ledger.get(ticket.subjectId).attempts, at: rows.now } : null;
+        return nextStep === 'send' ? { attempt: jobs.get(task.subjectId).attempts, at: rows.now } : null;
       });
-      await Promise.all([ledger.save(services), dropTickets(services.queue, tx, superseded)]);
-      return permits;
+      await Promise.all([jobs.save(services), deleteTasks(services.queue, tx, superseded)]);
+      return attempts;
     },
   });
 }
 
-/** Recording the same news twice changes nothing, so a commit that may have failed can be tried again. */
-export function recorder(services: Services): Batcher<News & { jobId: string }, Sequel> {
+/** Recording the same change twice changes nothing, so a commit that may have failed can be tried again. */
+export function attemptRecorder(services: Services): Batcher<JobChange & { jobId: string }, NextStep> {
   return new Batcher({
     maxBatch: MAX_BATCH,
     maxPending: Number.POSITIVE_INFINITY,
@@ -78,10 +78,10 @@ export function recorder(services: Services): Batcher<News & { jobId: string }, 
     run: (batch) =>
       services.jobDb.transaction(async (tx) => {
         const jobIds = batch.map(({ jobId }) => jobId);
-        const ledger = await Ledger.open(tx, jobIds);
-        const sequels = batch.map((news) => ledger.tell(news.jobId, news));
-        await ledger.save(services);
-        return sequels;
+        const jobs = await LockedJobs.lock(tx, jobIds);
+        const nextSteps = batch.map((change) => jobs.apply(change.jobId, change));
+        await jobs.save(services);
+        return nextSteps;
       }),
   });
 }

@@ -1,35 +1,35 @@
 /**
- * Takes tickets from pg-boss, in a lane for each recipient, and hands them to the sender of their kind.
+ * Takes tasks from pg-boss, in a lane for each recipient, and hands them to the sender of their kind.
  *
- * The promise: a fault at any step loses nothing, because the ticket is then no longer vouched for, and comes back.
+ * The promise: a fault at any step loses nothing, because the task is then no longer vouched for, and comes back.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../src/runtime/services.ts';
 import {
   findRecipientsDue,
   SILENCE_SECONDS,
+  type Task,
   TICKET_CHANNEL,
-  type Ticket,
-  takeTickets,
+  takeTasks,
   vouchForTickets,
 } from '../src/tasks/tasks.ts';
 import { Lane } from './lane.ts';
 
-/** New tickets are announced. Looking finds retries, and whatever was announced while the connection was down. */
+/** New tasks are announced. Looking finds retries, and whatever was announced while the connection was down. */
 const LOOK_MS = 1000;
 const VOUCH_MS = (SILENCE_SECONDS * 1000) / 4;
 
 export interface Errand {
-  readonly ticket: Ticket;
+  readonly task: Task;
   run(): Promise<void>;
 }
 
-export interface Sender {
+export interface TaskHandler {
   /** How the ids of its recipients begin. */
   readonly idPrefix: string;
   /** For each recipient, in each process. */
   readonly maxInFlight: number;
-  prepare(tickets: readonly Ticket[]): Promise<Errand[]>;
+  prepare(tasks: readonly Task[]): Promise<Errand[]>;
 }
 
 /** Does the work now, and again after each pause, until the process is stopping. */
@@ -41,7 +41,10 @@ export async function repeat({ stopping, log }: Services, pauseMs: number, work:
 }
 
 /** It takes no more work once the process is stopping. The returned function then waits for what is in flight. */
-export async function startDispatch(services: Services, senders: readonly Sender[]): Promise<() => Promise<unknown>> {
+export async function startDispatch(
+  services: Services,
+  senders: readonly TaskHandler[],
+): Promise<() => Promise<unknown>> {
   const { queue, jobDb, log, stopping } = services;
   const lanes = new Map<string, Lane<Errand>>();
 
@@ -53,8 +56,8 @@ export async function startDispatch(services: Services, senders: readonly Sender
       new Lane<Errand>({
         width: sender.maxInFlight,
         async take(count) {
-          const tickets = await takeTickets(queue, recipientId, count);
-          return tickets.length > 0 ? sender.prepare(tickets) : [];
+          const tasks = await takeTasks(queue, recipientId, count);
+          return tasks.length > 0 ? sender.prepare(tasks) : [];
         },
         handle: (errand) => errand.run(),
         onFault: (err) => log.warn({ err }, 'Dispatch met a fault, and will try again'),
@@ -63,7 +66,7 @@ export async function startDispatch(services: Services, senders: readonly Sender
     lane.wake();
   }
 
-  const inHand = (): Ticket[] => [...lanes.values()].flatMap(({ items }) => items.map(({ ticket }) => ticket));
+  const inHand = (): Task[] => [...lanes.values()].flatMap(({ items }) => items.map(({ task }) => task));
   const listener = await queue.getDb().listen?.(TICKET_CHANNEL, wake, () => {});
   const chores = [
     repeat(services, LOOK_MS, async () => (await findRecipientsDue(jobDb)).forEach(wake)),

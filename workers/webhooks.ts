@@ -3,31 +3,36 @@ import { Counter } from 'prom-client';
 import { Batcher } from '../src/db/batcher.ts';
 import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import type { Services } from '../src/runtime/services.ts';
-import type { Ticket } from '../src/tasks/tasks.ts';
-import { type Attempt, type Message, readMessages, recordAttempts } from '../src/webhooks/attempts.ts';
-import type { Courier, Delivery } from './courier.ts';
-import type { Sender } from './dispatch.ts';
+import type { Task } from '../src/tasks/tasks.ts';
+import {
+  type DeliveryAttempt,
+  type OutgoingDelivery,
+  readOutgoingDeliveries,
+  recordAttempts,
+} from '../src/webhooks/attempts.ts';
+import type { TaskHandler } from './dispatch.ts';
+import type { HttpSender, SendResult } from './http-sender.ts';
 
-type Verdict = Omit<Attempt, 'ticket'>;
+type AttemptOutcome = Omit<DeliveryAttempt, 'task'>;
 
 /** The answer's body is not kept: the status alone counts. */
-function judge(delivery: Delivery): Verdict {
-  if (delivery.kind === 'answered') {
-    const { status } = delivery;
+function interpret(result: SendResult): AttemptOutcome {
+  if (result.kind === 'answered') {
+    const { status } = result;
     return { outcome: status >= 200 && status < 300 ? 'delivered' : 'missed', note: `It answered ${status}.` };
   }
-  const what = delivery.kind === 'unreached' ? 'could not be reached' : 'gave no answer';
-  return { outcome: 'missed', note: `It ${what} (${delivery.cause}).` };
+  const what = result.kind === 'unreached' ? 'could not be reached' : 'gave no answer';
+  return { outcome: 'missed', note: `It ${what} (${result.cause}).` };
 }
 
-export function webhookSender({ db, queue, metrics }: Services, courier: Courier): Sender {
+export function deliveryHandler({ db, queue, metrics }: Services, sender: HttpSender): TaskHandler {
   const counter = new Counter({
     name: 'leasehold_webhook_attempts_total',
     help: 'Attempts to deliver a webhook, by what came of them',
     labelNames: ['outcome'],
     registers: [metrics],
   });
-  const recorder = new Batcher<Attempt, void>({
+  const recorder = new Batcher<DeliveryAttempt, void>({
     maxBatch: 256,
     maxPending: Number.POSITIVE_INFINITY,
     maxLockWaitMs: LOCK_WAIT_MS,
@@ -37,24 +42,24 @@ export function webhookSender({ db, queue, metrics }: Services, courier: Courier
     },
   });
 
-  async function send(message: Message | undefined): Promise<Verdict> {
-    if (!message) return { outcome: 'withheld', note: 'The endpoint was disabled.' };
-    const { type, timestamp, data, ...letter } = message;
-    return judge(await courier.post({ ...letter, body: JSON.stringify({ type, timestamp, data }) }));
+  async function send(delivery: OutgoingDelivery | undefined): Promise<AttemptOutcome> {
+    if (!delivery) return { outcome: 'withheld', note: 'The endpoint was disabled.' };
+    const { type, timestamp, data, ...request } = delivery;
+    return interpret(await sender.send({ ...request, body: JSON.stringify({ type, timestamp, data }) }));
   }
 
-  async function attempt(ticket: Ticket, message: Message | undefined): Promise<void> {
-    const verdict = await send(message);
-    counter.inc({ outcome: verdict.outcome });
-    await recorder.submit({ ticket, ...verdict });
+  async function attempt(task: Task, delivery: OutgoingDelivery | undefined): Promise<void> {
+    const outcome = await send(delivery);
+    counter.inc({ outcome: outcome.outcome });
+    await recorder.submit({ task, ...outcome });
   }
 
   return {
     idPrefix: 'hook_',
     maxInFlight: 16,
-    async prepare(tickets) {
-      const messages = await readMessages(db, tickets);
-      return tickets.map((ticket) => ({ ticket, run: () => attempt(ticket, messages.get(ticket.id)) }));
+    async prepare(tasks) {
+      const deliveries = await readOutgoingDeliveries(db, tasks);
+      return tasks.map((task) => ({ task, run: () => attempt(task, deliveries.get(task.id)) }));
     },
   };
 }

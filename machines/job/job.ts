@@ -6,7 +6,7 @@ export type JobStatus = (typeof JOB_STATUSES)[number];
 export const MAX_ATTEMPTS = 10;
 
 export interface Progress {
-  /** How many attempts have been authorised. The latest has this number. */
+  /** How many attempts have been started. The latest has this number. */
   readonly attempts: number;
   /** The latest attempt has no outcome on record yet. */
   readonly awaited: boolean;
@@ -16,7 +16,7 @@ export interface Progress {
 
 export type JobEvent =
   | { type: 'attempt'; leaseHolds: boolean }
-  /** The executor's own word, in an answer or in a report. */
+  /** The executor said how the job ended, in an answer or in a report. */
   | { type: 'finished'; status: 'succeeded' | 'failed' }
   | { type: 'accepted' }
   /** The executor refused the job itself. */
@@ -29,13 +29,13 @@ export type JobEvent =
   | { type: 'dispose' };
 
 /** What follows an event: an attempt now, one later, or none. `ignore` means that the event changed nothing. */
-export type Sequel = 'send' | 'retry' | 'rest' | 'ignore';
+export type NextStep = 'send' | 'retry' | 'stop' | 'ignore';
 
 export function isFinal(status: JobStatus): boolean {
   return !UNFINISHED_STATUSES.some((unfinished) => unfinished === status);
 }
 
-/** Whether the executor may be at work on the job. */
-export function isOut(status: JobStatus): boolean {
+/** Whether the executor may have received the job and not finished it. */
+export function mayBeRunning(status: JobStatus): boolean {
   return status === 'unknown' || status === 'running';
 }

@@ -1,23 +1,23 @@
 /**
  * A job's life.
  *
- * The promise: a job is `unknown` before it is sent, one that may have reached its executor ends only by the
- * executor's word or an admin's, and a final status never changes. The caller keeps the job's row locked throughout.
+ * The promise: a job is `unknown` before it is sent, one that may have reached its executor ends only when the
+ * executor or an admin says so, and a final status never changes. The caller keeps the job's row locked throughout.
  */
 import { assign, not, setup } from 'xstate';
 import { stepper } from '../step.ts';
-import { JOB_STATUSES, type JobEvent, type JobStatus, MAX_ATTEMPTS, type Progress, type Sequel } from './job.ts';
+import { JOB_STATUSES, type JobEvent, type JobStatus, MAX_ATTEMPTS, type NextStep, type Progress } from './job.ts';
 
 interface JobContext extends Progress {
-  readonly sequel: Sequel;
+  readonly nextStep: NextStep;
 }
 
-const ENDED_BY_WORD = {
+const ENDED_BY_EXECUTOR_OR_ADMIN = {
   finished: [
-    { guard: 'succeeded', target: 'succeeded', actions: 'rest' },
-    { target: 'failed', actions: 'rest' },
+    { guard: 'succeeded', target: 'succeeded', actions: 'stop' },
+    { target: 'failed', actions: 'stop' },
   ],
-  dispose: { target: 'disposed', actions: 'rest' },
+  dispose: { target: 'disposed', actions: 'stop' },
 } as const;
 
 export const jobMachine = setup({
@@ -30,48 +30,48 @@ export const jobMachine = setup({
     outOfAttempts: ({ context }) => context.attempts >= MAX_ATTEMPTS,
   },
   actions: {
-    send: assign({ sequel: 'send', awaited: true, attempts: ({ context }) => context.attempts + 1 }),
-    retry: assign({ sequel: 'retry', awaited: false }),
-    rest: assign({ sequel: 'rest', awaited: false }),
-    ignore: assign({ sequel: 'ignore' }),
-    doubt: assign({ inDoubt: true }),
+    send: assign({ nextStep: 'send', awaited: true, attempts: ({ context }) => context.attempts + 1 }),
+    retry: assign({ nextStep: 'retry', awaited: false }),
+    stop: assign({ nextStep: 'stop', awaited: false }),
+    ignore: assign({ nextStep: 'ignore' }),
+    markInDoubt: assign({ inDoubt: true }),
   },
 }).createMachine({
   id: 'job',
   initial: 'queued',
-  context: { attempts: 0, awaited: false, inDoubt: false, sequel: 'rest' },
+  context: { attempts: 0, awaited: false, inDoubt: false, nextStep: 'stop' },
   states: {
     queued: {
       on: {
         attempt: [
           { guard: 'leaseHolds', target: 'unknown', actions: 'send' },
-          { target: 'fenced', actions: 'rest' },
+          { target: 'fenced', actions: 'stop' },
         ],
-        cancel: { target: 'cancelled', actions: 'rest' },
-        ...ENDED_BY_WORD,
+        cancel: { target: 'cancelled', actions: 'stop' },
+        ...ENDED_BY_EXECUTOR_OR_ADMIN,
       },
     },
     unknown: {
       on: {
         // The attempt before this one was lost, or its worker was.
-        attempt: [{ guard: 'leaseHolds', actions: ['doubt', 'send'] }, { actions: ['doubt', 'rest'] }],
-        accepted: { target: 'running', actions: 'rest' },
+        attempt: [{ guard: 'leaseHolds', actions: ['markInDoubt', 'send'] }, { actions: ['markInDoubt', 'stop'] }],
+        accepted: { target: 'running', actions: 'stop' },
         rejected: [
           { guard: not('isAwaited'), actions: 'ignore' },
           { guard: 'inDoubt', actions: 'retry' },
-          { target: 'failed', actions: 'rest' },
+          { target: 'failed', actions: 'stop' },
         ],
         notTaken: [
           { guard: not('isAwaited'), actions: 'ignore' },
           { guard: 'inDoubt', actions: 'retry' },
-          { guard: 'outOfAttempts', target: 'failed', actions: 'rest' },
+          { guard: 'outOfAttempts', target: 'failed', actions: 'stop' },
           { target: 'queued', actions: 'retry' },
         ],
-        lost: { guard: 'isAwaited', actions: ['doubt', 'retry'] },
-        ...ENDED_BY_WORD,
+        lost: { guard: 'isAwaited', actions: ['markInDoubt', 'retry'] },
+        ...ENDED_BY_EXECUTOR_OR_ADMIN,
       },
     },
-    running: { on: ENDED_BY_WORD },
+    running: { on: ENDED_BY_EXECUTOR_OR_ADMIN },
     succeeded: {},
     failed: {},
     fenced: {},
@@ -89,6 +89,6 @@ const step = stepper<JobStatus, JobContext, JobEvent>(jobMachine, JOB_STATUSES);
 
 export function decideJob(job: Progress & { status: JobStatus }, event: JobEvent): JobDecision {
   const { status, attempts, awaited, inDoubt } = job;
-  const { value, context } = step(status, { attempts, awaited, inDoubt, sequel: 'ignore' }, event);
+  const { value, context } = step(status, { attempts, awaited, inDoubt, nextStep: 'ignore' }, event);
   return { ...context, status: value };
 }

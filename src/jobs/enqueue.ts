@@ -1,10 +1,10 @@
-/** Stores new jobs: their rows, the pins on their keys and their pg-boss tickets, in the caller's transaction. */
+/** Stores new jobs: their rows, the pins on their keys and their pg-boss tasks, in the caller's transaction. */
 import { randomUUID } from 'node:crypto';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { addPins } from '../leases/pins.ts';
 import type { Services } from '../runtime/services.ts';
-import { issueTickets } from '../tasks/tasks.ts';
+import { addTasks } from '../tasks/tasks.ts';
 import type { Proof } from './claims.ts';
 
 export interface AcceptedJob extends Proof {
@@ -18,7 +18,7 @@ export interface AcceptedJob extends Proof {
 }
 
 const INSERT = prepared(`
-  insert into jobs (id, executor_id, user_id, run_id, lineage_id, payload, idempotency_hash, request_hash, ticket, fences,
+  insert into jobs (id, executor_id, user_id, run_id, lineage_id, payload, idempotency_hash, request_hash, task_id, fences,
     created_at)
   select *, from_epoch_ms($11) from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
     $7::text[], $8::text[], $9::uuid[], $10::jsonb[])`);
@@ -31,7 +31,7 @@ export async function enqueue(
   now: number,
 ): Promise<void> {
   if (jobs.length === 0) return;
-  const tickets = jobs.map((job) => ({
+  const tasks = jobs.map((job) => ({
     id: randomUUID(),
     recipientId: job.executorId,
     subjectId: job.jobId,
@@ -48,7 +48,7 @@ export async function enqueue(
       'idempotencyHash',
       'requestHash',
     ]),
-    tickets.map(({ id }) => id),
+    tasks.map(({ id }) => id),
     jobs.map(({ fences }) => JSON.stringify(fences)),
     now,
   ]);
@@ -57,5 +57,5 @@ export async function enqueue(
     holder === null ? [] : fences.map(({ key, token }) => ({ key, jobId, holder, generation: token })),
   );
   addPins(tx, pins);
-  await issueTickets(queue, tx, tickets);
+  await addTasks(queue, tx, tasks);
 }

@@ -6,7 +6,7 @@ import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { prefixProblem } from '../reservations/names.ts';
-import { createTicketQueue } from '../tasks/tasks.ts';
+import { createTaskQueue } from '../tasks/tasks.ts';
 import { checkUrl, newSigningSecret, Url } from '../webhooks/destinations.ts';
 
 export const NewExecutor = Strict({
@@ -64,7 +64,7 @@ export async function createExecutor(
     [fields.name, fields.url, fields.prefix, fields.application_id, newSigningSecret(), newSecret('key')],
   );
   if (!executor) return refuse('name_taken');
-  await createTicketQueue(tx, executor.executor_id);
+  await createTaskQueue(tx, executor.executor_id);
   return executor;
 }
 

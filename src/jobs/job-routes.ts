@@ -8,28 +8,28 @@ import { operation } from '../http/operation.ts';
 import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import type { Services } from '../runtime/services.ts';
-import { changeJob } from './changes.ts';
 import { NewJob } from './claims.ts';
-import type { News } from './ledger.ts';
-import { reportJob, Verdict } from './reports.ts';
+import { endJob } from './end.ts';
+import type { JobChange } from './locked-jobs.ts';
+import { Report, reportJob } from './reports.ts';
 import type { JobDesk } from './submit.ts';
-import { findJob, Job, JobSummary, listJobs, Receipt, Status } from './views.ts';
+import { findJob, Job, JobIdAndStatus, JobSummary, listJobs, Status } from './views.ts';
 import { awaitJob, MAX_WAIT_SECONDS } from './waiting.ts';
 
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
 const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
 
-export function jobOperations(services: Services, desk: JobDesk) {
+export function jobOperations(services: Services, submit: JobDesk) {
   async function end(
     tx: Transaction,
     caller: Caller,
     jobId: string,
-    news: News,
+    change: JobChange,
     wanted: JobStatus,
   ): Promise<Outcome<Job>> {
     const job = await findJob(tx, caller, jobId);
     if (isRefusal(job)) return job;
-    return (await changeJob(tx, services, jobId, news, wanted)) ?? findJob(tx, caller, jobId);
+    return (await endJob(tx, services, jobId, change, wanted)) ?? findJob(tx, caller, jobId);
   }
 
   return [
@@ -39,7 +39,7 @@ export function jobOperations(services: Services, desk: JobDesk) {
       summary: 'Submit a job under keys that a run holds, or under a licence seat',
       ...SUBMITTERS,
       body: NewJob,
-      answer: Receipt,
+      answer: JobIdAndStatus,
       refusals: [
         'fenced',
         'executor_not_found',
@@ -50,7 +50,7 @@ export function jobOperations(services: Services, desk: JobDesk) {
         'idempotency_conflict',
       ],
       handlesRepeats: true,
-      serve: desk,
+      serve: submit,
     }),
     operation({
       method: 'GET',
@@ -99,8 +99,8 @@ export function jobOperations(services: Services, desk: JobDesk) {
       path: '/jobs/:id/report',
       summary: "Say how a job ended, with the job's `report_token` as the Bearer token",
       scopes: [],
-      body: Verdict,
-      answer: Receipt,
+      body: Report,
+      answer: JobIdAndStatus,
       refusals: ['job_conflict'],
       handlesRepeats: true,
       serve: (call) => services.db.transaction((tx) => reportJob(tx, services, call.params.id, call)),

@@ -9,14 +9,14 @@ import type { Transaction } from '../db/transaction.ts';
 import { API_PREFIX } from '../http/api.ts';
 import type { Call } from '../http/operation.ts';
 import type { Services } from '../runtime/services.ts';
-import { changeJob } from './changes.ts';
-import type { News } from './ledger.ts';
+import { endJob } from './end.ts';
+import type { JobChange } from './locked-jobs.ts';
 
-export const Verdict = Type.Object({
+export const Report = Type.Object({
   status: Type.Enum(['succeeded', 'failed']),
   result: Type.Optional(Type.Unknown({ description: 'Any JSON' })),
 });
-export type Verdict = Static<typeof Verdict>;
+export type Report = Static<typeof Report>;
 
 export function reportUrl(publicUrl: string, jobId: string): string {
   return `${publicUrl}${API_PREFIX}/jobs/${jobId}/report`;
@@ -28,9 +28,9 @@ export function reportToken(reportKey: string, jobId: string): string {
 }
 
 /** The work is done by now, so a result that parsing would round is not refused: such numbers are kept as strings. */
-export function finished(status: Verdict['status'], verdictJson: string): News {
+export function finished(status: Report['status'], reportJson: string): JobChange {
   // Trimming drops a byte-order mark.
-  const { result } = JSON.parse(quoteLargeNumbers(verdictJson).trimStart());
+  const { result } = JSON.parse(quoteLargeNumbers(reportJson).trimStart());
   return { event: { type: 'finished', status }, result: JSON.stringify(result) };
 }
 
@@ -38,7 +38,7 @@ export async function reportJob(
   tx: Transaction,
   services: Services,
   jobId: string,
-  { tokenHash, body: { status }, bodyText }: Call<string, Verdict>,
+  { tokenHash, body: { status }, bodyText }: Call<string, Report>,
 ): Promise<Outcome<{ job_id: string; status: JobStatus }>> {
   const [executor] = await tx.query<{ report_key: string }>(
     'select report_key from executors where id = (select executor_id from jobs where id = $1)',
@@ -47,6 +47,6 @@ export async function reportJob(
   if (!executor || hashSecret(reportToken(executor.report_key, jobId)) !== tokenHash) {
     return refuse('invalid_token', { detail: "The Bearer token must be this job's report_token." });
   }
-  const conflict = await changeJob(tx, services, jobId, finished(status, bodyText), status);
+  const conflict = await endJob(tx, services, jobId, finished(status, bodyText), status);
   return conflict ?? { job_id: jobId, status };
 }

@@ -14,7 +14,7 @@ import { type Claim, checkStop, claimOf, keysOf, type NewJob, prove, readClaimFa
 import { type AcceptedJob, enqueue } from './enqueue.ts';
 import { readExecutors } from './executors.ts';
 import { fencedBatcher, type LeaseRows } from './fences.ts';
-import type { Receipt } from './views.ts';
+import type { JobIdAndStatus } from './views.ts';
 
 const MAX_PENDING = 2048;
 
@@ -27,7 +27,7 @@ interface Submission {
   readonly requestHash: string | undefined;
 }
 
-type Earlier = Receipt & Pick<Submission, 'requestHash'>;
+type Earlier = JobIdAndStatus & Pick<Submission, 'requestHash'>;
 
 // Descending, since they are taken from the end.
 const NEW_IDS = prepared(`select new_id('job') as id from generate_series(1, $1) order by 1 desc`);
@@ -42,7 +42,7 @@ async function readEarlier(sql: Sql, batch: readonly Submission[]): Promise<Map<
   return new Map(rows.map((row) => [row.slot, row]));
 }
 
-function answerRepeat({ job_id, status, requestHash }: Earlier, submission: Submission): Outcome<Receipt> {
+function answerRepeat({ job_id, status, requestHash }: Earlier, submission: Submission): Outcome<JobIdAndStatus> {
   if (requestHash === submission.requestHash) return { job_id, status };
   return refuse('idempotency_conflict', { detail: 'This Idempotency-Key was used for another job.' });
 }
@@ -53,7 +53,7 @@ async function serveBatch(
   identity: Callers,
   locking: Promise<LeaseRows>,
   batch: Submission[],
-): Promise<(Outcome<Receipt> | typeof LOCKED)[]> {
+): Promise<(Outcome<JobIdAndStatus> | typeof LOCKED)[]> {
   const [rows, callers, executors, facts, earlier, ids] = await Promise.all([
     locking,
     identity.read(tx, [...new Set(batch.map(({ tokenHash }) => tokenHash))]),
@@ -67,7 +67,7 @@ async function serveBatch(
   ]);
   const accepted: AcceptedJob[] = [];
 
-  async function decide(submission: Submission): Promise<Outcome<Receipt> | typeof LOCKED> {
+  async function decide(submission: Submission): Promise<Outcome<JobIdAndStatus> | typeof LOCKED> {
     const { claim, idempotencyHash, requestHash } = submission;
     const caller = admit(callers.get(submission.tokenHash), {
       scopes: ['seat' in claim ? 'license:read' : 'reservations'],
@@ -97,10 +97,10 @@ async function serveBatch(
   return results;
 }
 
-export type JobDesk = (call: Call<string, Static<typeof NewJob>>) => Promise<Outcome<Receipt>>;
+export type JobDesk = (call: Call<string, Static<typeof NewJob>>) => Promise<Outcome<JobIdAndStatus>>;
 
 export function openJobDesk(services: Services, identity: Callers): JobDesk {
-  const batcher = fencedBatcher<Submission, Outcome<Receipt>>(services.jobDb, {
+  const batcher = fencedBatcher<Submission, Outcome<JobIdAndStatus>>(services.jobDb, {
     maxPending: MAX_PENDING,
     keysOf: ({ claim }) => keysOf(claim),
     serve: (tx, locking, batch) => serveBatch(tx, services, identity, locking, batch),

@@ -9,11 +9,11 @@ import { Id, Nullable, Time } from '../http/schemas.ts';
 import { findExecutor } from './executors.ts';
 
 export const Status = Type.Enum(JOB_STATUSES);
-export const Receipt = Type.Object({ job_id: Id, status: Status });
-export type Receipt = Static<typeof Receipt>;
+export const JobIdAndStatus = Type.Object({ job_id: Id, status: Status });
+export type JobIdAndStatus = Static<typeof JobIdAndStatus>;
 
 export const JobSummary = Type.Object({
-  ...Receipt.properties,
+  ...JobIdAndStatus.properties,
   executor: Type.String(),
   user_id: Id,
   run_id: Nullable(Id),
@@ -29,13 +29,13 @@ export type JobSummary = Static<typeof JobSummary>;
 export const Job = Type.Object({ ...JobSummary.properties, result: Type.Unknown() });
 export type Job = Static<typeof Job>;
 
-type Row = Omit<JobSummary, 'fix'> & { result?: string | null; awaited: boolean; ticketed: boolean };
+type Row = Omit<JobSummary, 'fix'> & { result?: string | null; awaited: boolean; hasTask: boolean };
 
 const select = (more = ''): string => `
   select j.id as job_id, j.status, e.name as executor, j.user_id, j.run_id,
     case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
     case when j.run_id is null then j.fences -> 0 ->> 'key' end as authorization_id,
-    j.attempts, j.note as detail, j.created_at, j.ended_at, j.awaited, j.ticket is not null as ticketed ${more}
+    j.attempts, j.note as detail, j.created_at, j.ended_at, j.awaited, j.task_id is not null as "hasTask" ${more}
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e`;
 
 /** The one user whose jobs the caller may see, unless that is everyone. */
@@ -50,18 +50,18 @@ function withinScopes(caller: Caller): Listing<Row>['where'] {
   };
 }
 
-function nextStep({ job_id, awaited, ticketed }: Row): string {
+function suggestFix({ job_id, awaited, hasTask }: Row): string {
   const dispose = `look on the executor, then have an admin run: leasehold job dispose ${job_id} --reason TEXT`;
-  if (!ticketed) return `It will not be sent again. Wait for the executor's report, or ${dispose}`;
+  if (!hasTask) return `It will not be sent again. Wait for the executor's report, or ${dispose}`;
   const wait = awaited ? 'Wait for the answer to the attempt under way' : 'Wait for the next attempt';
   return `${wait}: it is sent again while its lease holds. Or ${dispose}`;
 }
 
 function summarise(row: Row): JobSummary {
-  const { awaited: _awaited, ticketed: _ticketed, result: _result, ...job } = row;
+  const { awaited: _awaited, hasTask: _hasTask, result: _result, ...job } = row;
   if (job.status !== 'unknown') return { ...job, fix: null };
   const missing = `It is not known whether ${job.executor} received this job or ran it.`;
-  return { ...job, detail: job.detail ? `${missing} ${job.detail}` : missing, fix: nextStep(row) };
+  return { ...job, detail: job.detail ? `${missing} ${job.detail}` : missing, fix: suggestFix(row) };
 }
 
 export async function findJob(sql: Sql, caller: Caller, jobId: string): Promise<Outcome<Job>> {
@@ -93,7 +93,7 @@ export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Pro
     select: select(),
     within: {
       'j.lineage_id': lineageId,
-      'j.mishap': status && isFinal(status) && status !== 'succeeded' ? status : undefined,
+      'j.failure_status': status && isFinal(status) && status !== 'succeeded' ? status : undefined,
       'j.executor_id': executor?.executor_id,
       'j.user_id': ownerFor(caller),
     },

@@ -56,10 +56,10 @@ const HOLD_SEATS = `
 // A key keeps its holder, who never sees the token and so carries on under the new one.
 const RAISE_KEYS = `update leases set generation = $1 where key like '%/%'`;
 
-// A queued job may have been sent since, so it cannot end as one that never was. Workers drop the tickets left behind.
+// A queued job may have been sent since, so it cannot end as one that never was. Workers drop the tasks left behind.
 const DOUBT_JOBS = `
   update jobs set status = case status when 'queued' then 'unknown' else status end, in_doubt = true, awaited = false,
-    ticket = null, note = 'The database was recovered from an earlier state, and later news of this job may be lost.'
+    task_id = null, note = 'The database was recovered from an earlier state, and later news of this job may be lost.'
   where ended_at is null`;
 
 /** All or nothing. No Leasehold process may be connected. */

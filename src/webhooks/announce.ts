@@ -1,16 +1,16 @@
 /**
- * The promise: an event's deliveries and their tickets commit with the event, or not at all.
+ * The promise: an event's deliveries and their tasks commit with the event, or not at all.
  *
  * Announcing is one statement that nobody waits for, so it adds no round trip. When no endpoint wants the event, that
  * statement reads the table of endpoints and nothing else.
  */
 import { prepared, type Statement } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { issuingTickets } from '../tasks/tasks.ts';
+import { addingTasks } from '../tasks/tasks.ts';
 import { EVENT_DATA, EVENT_TYPES, type EventDetails, type EventType } from './events.ts';
 
-/** What a statement that makes deliveries due must return, for `issuingTickets`. */
-export const TICKET_FIELDS = 'ticket, endpoint_id as recipient_id, id as subject_id';
+/** What a statement that makes deliveries due must return, for `addingTasks`. */
+export const TASK_FIELDS = 'task_id, endpoint_id as recipient_id, id as subject_id';
 
 function announcing(type: EventType): Statement {
   return prepared(`
@@ -19,8 +19,8 @@ function announcing(type: EventType): Statement {
     due as (
       insert into webhook_deliveries (endpoint_id, type, data)
       select endpoint.id, '${type}', to_jsonb(event) || $2::jsonb from endpoint, event where exists (select from endpoint)
-      returning ${TICKET_FIELDS}
-    ), ${issuingTickets('due')}`);
+      returning ${TASK_FIELDS}
+    ), ${addingTasks('due')}`);
 }
 
 const STATEMENTS = Object.fromEntries(EVENT_TYPES.map((type) => [type, announcing(type)])) as Record<

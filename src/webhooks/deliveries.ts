@@ -4,8 +4,8 @@ import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
-import { issuingTickets } from '../tasks/tasks.ts';
-import { TICKET_FIELDS } from './announce.ts';
+import { addingTasks } from '../tasks/tasks.ts';
+import { TASK_FIELDS } from './announce.ts';
 import { type Endpoint, findEndpoint } from './endpoints.ts';
 
 export const MAX_RESENT = 10_000;
@@ -70,15 +70,15 @@ async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
   return refuse('invalid_request', { detail: 'The endpoint is disabled. Enable it first.' });
 }
 
-/** A ticket that this replaces is dropped by the worker that takes it. */
+/** A task that this replaces is dropped by the worker that takes it. */
 const restarting = (condition: string): string => `
   with due as (
     update webhook_deliveries
-    set status = 'pending', attempts = 0, ticket = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
+    set status = 'pending', attempts = 0, task_id = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
     where id = any(array(
       select id from webhook_deliveries where ${condition} order by endpoint_id, id limit ${MAX_RESENT} for no key update))
-    returning ${TICKET_FIELDS}
-  ), ${issuingTickets('due')}`;
+    returning ${TASK_FIELDS}
+  ), ${addingTasks('due')}`;
 
 /** Whatever its status, it is sent now, under the same id and with a full round of retries. */
 export async function resendDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
@@ -102,8 +102,8 @@ export async function ping(sql: Sql, name: string): Promise<Outcome<Delivery>> {
   const { subject_id } = await queryOne<{ subject_id: string }>(
     sql,
     `with due as (
-       insert into webhook_deliveries (endpoint_id, type, data) values ($1, 'ping', '{}') returning ${TICKET_FIELDS}
-     ), ${issuingTickets('due')}`,
+       insert into webhook_deliveries (endpoint_id, type, data) values ($1, 'ping', '{}') returning ${TASK_FIELDS}
+     ), ${addingTasks('due')}`,
     [endpoint.webhook_id],
   );
   return findDelivery(sql, subject_id);

@@ -5,7 +5,7 @@ import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
-import { createTicketQueue } from '../tasks/tasks.ts';
+import { createTaskQueue } from '../tasks/tasks.ts';
 import { checkUrl, newSigningSecret, Url } from './destinations.ts';
 import { EVENT_TYPES } from './events.ts';
 
@@ -63,7 +63,7 @@ export async function createEndpoint(
     `insert into webhook_endpoints as e (name, url, events, secret) values ($1, $2, $3, $4) returning ${FIELDS}, secret`,
     [name, url, events, newSigningSecret()],
   );
-  await createTicketQueue(tx, endpoint.webhook_id);
+  await createTaskQueue(tx, endpoint.webhook_id);
   return endpoint;
 }
 

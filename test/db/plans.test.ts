@@ -89,7 +89,7 @@ t.test('a list does not pass newer rows to reach those that its filter asks for'
       from ${filler};
     insert into codes (id, code, folded_code, product_id, order_id, authorization_id)
       select name, name, name, ${product}, case when n < ${GROWTH + 1500} then 'old' else name end, name from ${filler};
-    insert into webhook_deliveries (id, endpoint_id, type, data, status, ticket, ended_at)
+    insert into webhook_deliveries (id, endpoint_id, type, data, status, task_id, ended_at)
       select name, case when old then '${old.webhook_id}' else '${busy.webhook_id}' end, 'ping', '{}',
         case when old then 'failed' else 'delivered' end, null, now() from ${filler};
     insert into failed_guesses select name, 1, now() + interval '1 day' from ${filler};

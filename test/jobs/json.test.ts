@@ -6,7 +6,7 @@ import { runCli } from '../support/cli.ts';
 import { accept, jobBecomes } from '../support/executor.ts';
 import { labWithExecutor } from './setting.ts';
 
-const VERDICT = String.raw`{"status": "succeeded", "result": {"serial": 18446744073709551615,
+const REPORT = String.raw`{"status": "succeeded", "result": {"serial": 18446744073709551615,
   "others": [-9007199254740993, 9007199254740991, 0.25, 1e999], "log": "a \"9007199254740993\" \\", "9007199254740993": 1}}`;
 const KEPT = {
   serial: '18446744073709551615',
@@ -16,7 +16,7 @@ const KEPT = {
 };
 
 t.test("a large number in an executor's answer keeps every digit", async (t) => {
-  const { alice, submit } = await labWithExecutor(t, () => ({ status: 200, body: VERDICT }));
+  const { alice, submit } = await labWithExecutor(t, () => ({ status: 200, body: REPORT }));
   t.strictSame((await jobBecomes(alice, await submit(), 'succeeded')).result, KEPT);
 });
 
@@ -24,7 +24,7 @@ t.test("a large number in an executor's report keeps every digit", async (t) => 
   const { alice, submit, executor } = await labWithExecutor(t, accept);
   const { job_id, report_url, report_token } = await executor.arrival(await submit());
   const headers = { authorization: `Bearer ${report_token}`, 'content-type': 'application/json' };
-  t.equal((await fetch(report_url, { method: 'POST', headers, body: `\uFEFF${VERDICT}` })).status, 200);
+  t.equal((await fetch(report_url, { method: 'POST', headers, body: `\uFEFF${REPORT}` })).status, 200);
   t.strictSame((await alice.get(`/jobs/${job_id}`)).result, KEPT);
 });
 

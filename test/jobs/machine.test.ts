@@ -18,7 +18,7 @@ const events = fc.oneof(
 );
 
 t.test(
-  "a job that may have been taken ends only by its executor's word or an admin's, and then never changes",
+  'a job that may have been taken ends only when its executor or an admin says so, and then never changes',
   async (t) => {
     const seen = new Set();
     const property = fc.property(fc.array(events, { maxLength: 40, size: 'max' }), (history) => {
@@ -28,13 +28,13 @@ t.test(
         const event = { ...step, attempt: job.attempts - step.late };
         const next = decideJob(job, event);
         const out = (status) => ['unknown', 'running'].includes(status);
-        if (job.status !== 'queued' && !out(job.status) && next.sequel !== 'ignore') return false;
-        if (next.sequel === 'ignore' && (next.status !== job.status || next.attempts !== job.attempts)) return false;
-        if (next.sequel === 'send' && !(event.leaseHolds && next.status === 'unknown')) return false;
-        if (next.sequel === 'send') mayHaveBeenTaken.add(next.attempts);
+        if (job.status !== 'queued' && !out(job.status) && next.nextStep !== 'ignore') return false;
+        if (next.nextStep === 'ignore' && (next.status !== job.status || next.attempts !== job.attempts)) return false;
+        if (next.nextStep === 'send' && !(event.leaseHolds && next.status === 'unknown')) return false;
+        if (next.nextStep === 'send') mayHaveBeenTaken.add(next.attempts);
         if (['notTaken', 'rejected'].includes(event.type)) mayHaveBeenTaken.delete(event.attempt);
-        const byWord = ['finished', 'dispose'].includes(event.type);
-        if (out(job.status) && !out(next.status) && mayHaveBeenTaken.size > 0 && !byWord) return false;
+        const saidSo = ['finished', 'dispose'].includes(event.type);
+        if (out(job.status) && !out(next.status) && mayHaveBeenTaken.size > 0 && !saidSo) return false;
         seen.add(next.status);
         job = next;
       }

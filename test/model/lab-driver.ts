@@ -10,7 +10,7 @@ const HOLD_JOBS_BACK = `
     as $$ begin new.start_after = now() + interval '1 hour'; return new; end $$;
   create trigger hold_back before insert on pgboss.job for each row execute function hold_back()`;
 const LET_JOB_GO = `
-  with due as (update pgboss.job set start_after = now() where id = (select ticket from jobs where id = $1) returning name)
+  with due as (update pgboss.job set start_after = now() where id = (select task_id from jobs where id = $1) returning name)
   select pg_notify('leasehold_tickets', name) from due`;
 
 export async function openTwoServers(t) {

@@ -108,7 +108,7 @@ t.test('a disabled endpoint is sent nothing, and what ended 30 days ago is remov
   t.same(await database.sql('select type from webhook_deliveries'), [{ type: 'authorization.activated' }]);
 });
 
-t.test("a ticket that SQL issues is the one that pg-boss's own call would write", async (t) => {
+t.test("a task that SQL issues is the one that pg-boss's own call would write", async (t) => {
   const { admin, database, app } = await startServer(t, { workers: false });
   const receiver = await startReceiver(t, admin);
   await app.services.queue.insert(receiver.webhook_id, [{ data: { subjectId: await receiver.ping() } }]);

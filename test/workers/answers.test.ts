@@ -83,7 +83,7 @@ t.test('an executor that stays busy fails the job after ten attempts, each after
   const id = await submit();
   const pauses = [];
   const pauseAfter = `select round(extract(epoch from start_after - created_on))::int as seconds
-    from jobs join pgboss.job t on t.id = ticket where status = 'queued' and attempts = $1`;
+    from jobs join pgboss.job t on t.id = task_id where status = 'queued' and attempts = $1`;
   for (let attempt = 1; attempt < 10; attempt++) {
     await afterAttempt(alice, id, attempt);
     pauses.push((await database.sql(pauseAfter, [attempt]))[0]?.seconds);

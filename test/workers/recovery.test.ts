@@ -5,7 +5,7 @@ import { startCli } from '../support/cli.ts';
 import { hang, jobBecomes, succeed } from '../support/executor.ts';
 import { until } from '../support/until.ts';
 
-// Each of these waits out a ticket's ten seconds of silence, so they do it side by side.
+// Each of these waits out a task's ten seconds of silence, so they do it side by side.
 t.jobs = 4;
 
 async function startWorker(t, { database, server }) {

@@ -10,7 +10,7 @@ const ANSWER_MS = 30_000;
 /** Below the idle limits of common servers, since a request on a connection that is just closing is left in doubt. */
 const IDLE_MS = 1500;
 
-export interface Letter {
+export interface SignedRequest {
   readonly url: string;
   readonly secret: string;
   /** The `webhook-id`, the same for every attempt. */
@@ -20,7 +20,7 @@ export interface Letter {
   readonly body: string;
 }
 
-export type Delivery =
+export type SendResult =
   /** `body` is null when it was cut off or is over the limit. */
   | { readonly kind: 'answered'; readonly status: number; readonly body: string | null }
   /** `unreached` is certain: not a byte of the request was written. */
@@ -37,7 +37,7 @@ async function readBody(response: http.IncomingMessage): Promise<string | null> 
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-export class Courier {
+export class HttpSender {
   readonly #plain = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
   readonly #secure = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
   readonly #closing = new AbortController();
@@ -46,7 +46,7 @@ export class Courier {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  post({ url, secret, id, at, body }: Letter): Promise<Delivery> {
+  send({ url, secret, id, at, body }: SignedRequest): Promise<SendResult> {
     const target = new URL(url);
     const secure = target.protocol === 'https:';
     const bytes = Buffer.from(body);
@@ -74,7 +74,7 @@ export class Courier {
       request.end(bytes);
     };
 
-    return new Promise<Delivery>((resolve) => {
+    return new Promise<SendResult>((resolve) => {
       const fail = (cause: string): void => resolve({ kind: connected ? 'unanswered' : 'unreached', cause });
       request.on('socket', (socket) =>
         request.reusedSocket ? write() : socket.once(secure ? 'secureConnect' : 'connect', write),

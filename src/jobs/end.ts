@@ -3,22 +3,22 @@ import { type Refusal, refuse } from '../basics/refusals.ts';
 import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Services } from '../runtime/services.ts';
-import { Ledger, type News } from './ledger.ts';
+import { type JobChange, LockedJobs } from './locked-jobs.ts';
 
 /** Ends one job that is known to exist. Finding it `wanted` already is no conflict, so a repeat is safe. */
-export async function changeJob(
+export async function endJob(
   tx: Transaction,
   services: Services,
   jobId: string,
-  news: News,
+  change: JobChange,
   wanted: JobStatus,
 ): Promise<Refusal | undefined> {
   planOnIndexes(tx);
-  const ledger = await Ledger.open(tx, [jobId]);
-  ledger.tell(jobId, news);
-  const { status } = ledger.get(jobId);
+  const jobs = await LockedJobs.lock(tx, [jobId]);
+  jobs.apply(jobId, change);
+  const { status } = jobs.get(jobId);
   if (status === wanted) {
-    await ledger.save(services);
+    await jobs.save(services);
     return undefined;
   }
   if (isFinal(status)) return refuse('job_conflict', { reason: status, detail: `The job has ended as ${status}.` });
