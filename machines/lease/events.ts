@@ -1,4 +1,4 @@
-import type { Grant } from './lease.ts';
+import type { Claim, Grant } from './lease.ts';
 
 /** What a seat's holder shows to prove that the latest lease is its own. */
 export interface SeatClaim extends Grant {
@@ -15,9 +15,15 @@ export interface BindingFacts {
   readonly leastRecentlyUsed: string | null;
 }
 
+/** A borrowed seat is an ordinary lease with a long first window. Both are 0 where none is asked for or allowed. */
+export interface Borrowing {
+  readonly borrowSeconds: number;
+  readonly maxBorrowSeconds: number;
+}
+
 /** `until` is the deadline on offer: now plus the TTL or the time borrowed, cut at the authorization's own end. */
 export type SeatEvent =
-  | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Grant)
+  | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Borrowing & Grant)
   | ({ type: 'seat.heartbeat'; until: number } & SeatClaim)
   | ({ type: 'seat.watch' } & SeatClaim)
   | ({ type: 'seat.release' } & SeatClaim)
@@ -31,15 +37,26 @@ export interface KeyTerm {
   readonly maxTtlMs: number | null;
 }
 
+/** What lies around a key's row, for the lineage that asks for it. */
+export interface KeyFacts {
+  readonly closed: boolean;
+  /** The lineage has another run in the queue. */
+  readonly waitsElsewhere: boolean;
+  /** Another lineage's job may still be at work on the key. */
+  readonly jobUnfinished: boolean;
+  /** An earlier waiter wants the key. */
+  readonly queued: boolean;
+}
+
 export type KeyEvent =
-  | ({ type: 'key.acquire'; jobUnfinished: boolean } & Grant & KeyTerm)
+  | ({ type: 'key.acquire' } & Grant & KeyTerm & KeyFacts)
   | ({ type: 'key.renew'; holder: string; now: number } & KeyTerm)
   | { type: 'key.checkIn'; holder: string; now: number }
   | { type: 'key.release'; holder: string; now: number }
   | { type: 'key.forceRelease'; expectedRun: string | null; jobUnfinished: boolean; now: number };
 
 /** Time and everything that lies outside the row arrive as facts on the event. */
-export type LeaseEvent = SeatEvent | KeyEvent | { type: 'fence'; generation: number; now: number };
+export type LeaseEvent = SeatEvent | KeyEvent | ({ type: 'fence'; now: number } & Claim);
 
 export type Acceptance = 'granted' | 'renewed' | 'released' | 'transfer_pending' | 'revoked' | 'seen' | 'unchanged';
 
@@ -49,10 +66,20 @@ export type SeatRefusal =
   | 'lease_expired'
   | 'lease_conflict'
   | 'transfer_target_mismatch'
-  | 'binding_limit_reached';
+  | 'binding_limit_reached'
+  | 'borrow_too_long';
 
 export type KeyRefusal =
-  'held' | 'not_held' | 'not_holder' | 'holder_changed' | 'job_unfinished' | 'ttl_too_long' | 'no_expiry';
+  | 'held'
+  | 'queued'
+  | 'closed'
+  | 'would_deadlock'
+  | 'not_held'
+  | 'not_holder'
+  | 'holder_changed'
+  | 'job_unfinished'
+  | 'ttl_too_long'
+  | 'no_expiry';
 
 export type RefusalOf<Event extends LeaseEvent> = Event extends SeatEvent
   ? SeatRefusal

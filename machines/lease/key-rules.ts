@@ -17,8 +17,11 @@ export const acquire: Rule<EventOf<'key.acquire'>>[] = [
   when((_, { ttlMs, maxTtlMs }) => ttlMs !== null && maxTtlMs === null, refuse('no_expiry')),
   when((_, { ttlMs, maxTtlMs }) => (ttlMs ?? 0) > (maxTtlMs ?? 0), refuse('ttl_too_long')),
   when(isHolder, accept('unchanged')),
+  when((_, { closed }) => closed, refuse('closed')),
+  when((_, { waitsElsewhere }) => waitsElsewhere, refuse('would_deadlock')),
   when((lease, { now }) => isWindowOpen(lease, now), refuse('held')),
   when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
+  when((_, { queued }) => queued, refuse('queued')),
   accept('granted', { lease: (lease, event) => granted(lease, event, deadline(event)), enter: 'leased' }),
 ];
 

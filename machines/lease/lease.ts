@@ -3,7 +3,7 @@ export type LeaseState = (typeof LEASE_STATES)[number];
 
 /** One lease row: a licence seat or a reservation key, with its latest grant. Times are epoch milliseconds. */
 export interface Lease {
-  /** An authorization's id, or a reservation key. Only the latter holds a `/`. */
+  /** An authorization's id, or a reservation key. */
   readonly key: string;
   readonly state: LeaseState;
   /** The fencing token. It never falls. */
@@ -29,6 +29,29 @@ export interface Grant {
   readonly holder: string;
   readonly origin: string;
   readonly now: number;
+}
+
+/** What a caller says of the latest grant. A part that it leaves out is not compared. */
+export interface Claim {
+  readonly generation: number;
+  readonly leaseId?: string;
+  readonly holder?: string;
+  readonly origin?: string;
+}
+
+/** A row as it is before its first grant. */
+export function newLease(key: string): Lease {
+  const never = { leaseId: null, holder: null, origin: null, grantedAt: null, seenAt: null, expiresAt: null };
+  return { key, state: 'idle', generation: 0, ...never, released: true, revoked: false, transferTarget: null };
+}
+
+export function isLatestGrant(lease: Lease, { generation, leaseId, holder, origin }: Claim): boolean {
+  return (
+    generation === lease.generation &&
+    (leaseId ?? lease.leaseId) === lease.leaseId &&
+    (holder ?? lease.holder) === lease.holder &&
+    (origin ?? lease.origin) === lease.origin
+  );
 }
 
 export function isPastDeadline(lease: Lease, now: number): boolean {

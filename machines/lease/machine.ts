@@ -4,18 +4,19 @@
  * The promise: two windows are never open at once, and a generation never falls. It holds as long as the caller
  * keeps the row locked from reading it to storing the result, and reads `now` after it has the lock.
  */
+
 import { setup } from 'xstate';
 import { stepper } from '../step.ts';
 import type { Acceptance, LeaseEvent, RefusalOf } from './events.ts';
 import * as key from './key-rules.ts';
-import { isWindowOpen, LEASE_STATES, type Lease, type LeaseState } from './lease.ts';
+import { isLatestGrant, isWindowOpen, LEASE_STATES, type Lease, type LeaseState } from './lease.ts';
 import { accept, type EventOf, type LeaseContext, type Rule, refuse, when } from './rule.ts';
 import * as seat from './seat-rules.ts';
 
 /** A holder under transfer still passes, so that it can save its work. */
 const fence: Rule<EventOf<'fence'>>[] = [
   when(
-    (lease, { generation, now }) => lease.generation === generation && !lease.revoked && isWindowOpen(lease, now),
+    (lease, claim) => isLatestGrant(lease, claim) && !lease.revoked && isWindowOpen(lease, claim.now),
     accept('unchanged'),
   ),
   refuse('fenced'),

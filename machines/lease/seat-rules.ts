@@ -1,16 +1,16 @@
 /** A licence seat: one instance on one device holds it, always with a deadline. */
 import type { SeatClaim } from './events.ts';
-import { type Grant, granted, isPastDeadline, isWindowOpen, type Lease, released, renewed } from './lease.ts';
+import { granted, isLatestGrant, isPastDeadline, isWindowOpen, type Lease, released, renewed } from './lease.ts';
 import { accept, type EventOf, type Rule, refuse, when } from './rule.ts';
 
 type Acquire = EventOf<'seat.acquire'>;
 type Claimed = EventOf<'seat.heartbeat' | 'seat.watch' | 'seat.release'>;
 
-const isSameInstance = (lease: Lease, { holder, origin }: Grant): boolean =>
-  lease.holder === holder && lease.origin === origin;
-const isRetry = (lease: Lease, event: Acquire): boolean => !lease.released && isSameInstance(lease, event);
-const isStranger = (lease: Lease, claim: SeatClaim): boolean =>
-  !isSameInstance(lease, claim) || lease.leaseId !== claim.leaseId || lease.generation !== claim.generation;
+const isRetry = (lease: Lease, { holder, origin }: Acquire): boolean =>
+  !lease.released && lease.holder === holder && lease.origin === origin;
+
+const isStale = (lease: Lease, claim: SeatClaim): boolean => !isLatestGrant(lease, claim);
+
 const isTarget = (lease: Lease, { origin }: Acquire): boolean => lease.transferTarget === origin;
 
 function displacedBinding(lease: Lease, event: Acquire): string | null {
@@ -20,7 +20,13 @@ function displacedBinding(lease: Lease, event: Acquire): string | null {
   return full ? leastRecentlyUsed : null;
 }
 
+const refuseLongBorrow: Rule<Acquire> = when(
+  (_, { borrowSeconds, maxBorrowSeconds }) => borrowSeconds > maxBorrowSeconds,
+  refuse('borrow_too_long'),
+);
+
 export const acquire: Rule<Acquire>[] = [
+  refuseLongBorrow,
   when((_, { tombstoned }) => tombstoned, refuse('lease_stale')),
   when((lease, event) => lease.transferTarget !== null && !isTarget(lease, event), refuse('transfer_target_mismatch')),
   when((lease, { now }) => isWindowOpen(lease, now), refuse('lease_conflict')),
@@ -35,15 +41,16 @@ export const acquire: Rule<Acquire>[] = [
   }),
 ];
 
-/** A retried acquire learns what became of its lease, and never extends it. */
+/** A retried acquire learns what became of its lease, and never extends it. A lower borrowing limit cannot hide it. */
 export const retryWhileLeased: Rule<Acquire>[] = [
-  when((lease, event) => isRetry(lease, event) && isPastDeadline(lease, event.now), refuse('lease_expired')),
-  when(isRetry, accept('unchanged')),
+  when((lease, event) => isRetry(lease, event) && !isPastDeadline(lease, event.now), accept('unchanged')),
+  refuseLongBorrow,
+  when(isRetry, refuse('lease_expired')),
 ];
-export const retryOnceStopped: Rule<Acquire>[] = [when(isRetry, refuse('lease_revoked'))];
+export const retryOnceStopped: Rule<Acquire>[] = [refuseLongBorrow, when(isRetry, refuse('lease_revoked'))];
 
 const refuseUnlessCurrent = <Event extends Claimed>(): Rule<Event>[] => [
-  when(isStranger, refuse('lease_stale')),
+  when(isStale, refuse('lease_stale')),
   when((lease, { now }) => isPastDeadline(lease, now), refuse('lease_expired')),
 ];
 
@@ -59,12 +66,12 @@ export const watch: Rule<EventOf<'seat.watch'>>[] = [
 
 /** Outside `leased` nothing is renewed. */
 export const refuseRenewal = <Event extends Claimed>(): Rule<Event>[] => [
-  when((lease, claim) => lease.released || isStranger(lease, claim), refuse('lease_stale')),
+  when((lease, claim) => lease.released || isStale(lease, claim), refuse('lease_stale')),
   refuse('lease_revoked'),
 ];
 
 export const release = (enter?: 'idle'): Rule<EventOf<'seat.release'>>[] => [
-  when(isStranger, refuse('lease_stale')),
+  when(isStale, refuse('lease_stale')),
   accept('released', { lease: (lease, { now }) => released(lease, now), enter }),
 ];
 

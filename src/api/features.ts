@@ -1,6 +1,5 @@
 /** The one list of the features that serve `/api/v1`, and the map of routes that follows from it. */
 import { beds } from '../beds/feature.ts';
-import { bedInterpreter } from '../beds/interpreter.ts';
 import { Inventories } from '../beds/inventory/versions.ts';
 import type { RoutesOf } from '../http/operation.ts';
 import type { Callers } from '../identity/callers.ts';
@@ -8,6 +7,7 @@ import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';
 import { licensing } from '../licensing/feature.ts';
 import { reservations } from '../reservations/feature.ts';
+import { runs } from '../runs/feature.ts';
 import type { Services } from '../runtime/services.ts';
 import { subscriptions } from '../subscriptions/feature.ts';
 import { webhooks } from '../webhooks/feature.ts';
@@ -17,7 +17,8 @@ export async function openFeatures(services: Services, callers: Callers) {
   return [
     await identity(services),
     licensing(services, callers),
-    await reservations(services, [bedInterpreter(inventories)]),
+    await reservations(services),
+    runs(services, inventories),
     beds(services, inventories),
     jobs(services, callers),
     await subscriptions(services),

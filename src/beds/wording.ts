@@ -1,7 +1,7 @@
-/** The sentences from which conclusions are made. A name appears only where the frozen context holds it. */
-import type { LeaseView } from '../reservations/sight.ts';
-import { type Inventory, keysOf, type Labels, partOf } from './inventory/bed.ts';
-import type { Standing } from './standing.ts';
+/** The sentences from which conclusions are made. A name appears only where the context holds it. */
+import type { LeaseView } from '../reservations/context/views.ts';
+import { type Inventory, keysOfBed, type Labels, partOf } from './inventory/bed.ts';
+import type { BedContext } from './status.ts';
 
 export const ON_RECORD = 'This is what Leasehold has on record, which does not rule out use outside it.';
 
@@ -65,23 +65,23 @@ export function holdersInWords(leases: readonly LeaseView[]): string[] {
   ];
 }
 
-export function ownershipInWords({ registration }: Standing): string[] {
+export function ownershipInWords({ registration }: BedContext): string[] {
   if (!registration) return [];
   if (registration.mine) return ['This bed is yours.'];
   return [`This bed has an owner${registration.owner?.name ? `, ${registration.owner.name}` : ''}.`];
 }
 
-function closureInWords({ closure }: Standing): string[] {
+function closureInWords({ closure }: BedContext): string[] {
   if (closure?.admits !== 'owner') return [];
   return [`It is under maintenance${closure.stop_jobs ? ', with no new jobs' : ''}: ${quoted(closure.reason)}.`];
 }
 
 /** One line that accounts for every device and address of a bed. */
-export function bedInWords(name: string, inventory: Inventory, standing: Standing): string {
+export function bedInWords(name: string, inventory: Inventory, bedContext: BedContext): string {
   const bed = inventory.beds.get(name);
-  const { leases, draining, queued } = standing;
+  const { leases, draining, queued } = bedContext;
   const taken = new Set([...leases, ...draining].map(({ key }) => key));
-  const free = bed ? keysOf(bed).filter((key) => !taken.has(key)) : [];
+  const free = bed ? keysOfBed(bed).filter((key) => !taken.has(key)) : [];
   const labels = labelsInWords(bed?.labels ?? {});
   return [
     `${name}${labels && ` (${labels})`}:`,
@@ -90,9 +90,9 @@ export function bedInWords(name: string, inventory: Inventory, standing: Standin
     ...draining.map(
       ({ key, unfinished_job }) => `${partsAre([key])} released, but job ${unfinished_job} is unfinished.`,
     ),
-    ...(free.length > 0 ? [`${partsAre(free)} ${standing.closure ? 'not held' : 'free'}.`] : []),
+    ...(free.length > 0 ? [`${partsAre(free)} ${bedContext.closure ? 'not held' : 'free'}.`] : []),
     ...(queued.length > 0 ? ['Someone is waiting for it.'] : []),
-    ...closureInWords(standing),
-    ...ownershipInWords(standing),
+    ...closureInWords(bedContext),
+    ...ownershipInWords(bedContext),
   ].join(' ');
 }

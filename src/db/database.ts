@@ -7,8 +7,8 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../basics/refusals.ts';
 import { isReadOnly } from './faults.ts';
-import { outwaitTransactionsInFlight } from './in-flight.ts';
-import { planningOnIndexes } from './index-plans.ts';
+import { awaitTransactionsInFlight } from './in-flight.ts';
+import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { LOCK_CLASS } from './locks.ts';
 import type { Sql, Statement } from './sql.ts';
 import { Transaction } from './transaction.ts';
@@ -58,19 +58,18 @@ const parseDate = pg.types.getTypeParser(pg.types.builtins.TIMESTAMPTZ);
 types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, (text) => parseDate(text).toISOString());
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
-export interface DatabaseOptions {
+/** With `indexPlans`, every statement of the pool has them. */
+export interface DatabaseOptions extends Planning {
   readonly url: string;
   readonly connections: number;
   readonly log: Logger;
-  /** For a pool whose every statement is a prepared look-up by key. */
-  readonly indexPlansOnly?: boolean;
 }
 
 export class Database implements Sql {
   readonly url: string;
   readonly #pool: pg.Pool;
 
-  constructor({ url, connections, log, indexPlansOnly }: DatabaseOptions) {
+  constructor({ url, connections, log, indexPlans }: DatabaseOptions) {
     this.url = url;
     this.#pool = new pg.Pool({
       connectionString: url,
@@ -86,7 +85,7 @@ export class Database implements Sql {
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
-        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlansOnly ? planningOnIndexes('disconnect') : ''));
+        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
       },
     });
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
@@ -94,19 +93,18 @@ export class Database implements Sql {
 
   /** One statement outside any transaction. */
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
-    this.#refuseWhenCrowded();
+    this.#refuseWhenOverloaded();
     return (await this.#pool.query(statement, values)).rows;
   }
 
   /** Commits what `work` wrote, unless it throws or returns a refusal. */
-  async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    this.#refuseWhenCrowded();
+  async transaction<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
+    this.#refuseWhenOverloaded();
     const client = await this.#pool.connect();
-    const tx = new Transaction(client);
+    const tx = new Transaction(client, planning);
     let result: Result;
     let effects: (() => unknown)[] = [];
     try {
-      tx.send('begin');
       result = await work(tx);
       if (isRefusal(result) && !tx.commitsOnRefusal) await tx.rollback();
       else effects = await tx.commit();
@@ -118,7 +116,7 @@ export class Database implements Sql {
     }
     client.release();
     for (const effect of effects) effect();
-    if (tx.revokesAccess) await outwaitTransactionsInFlight(this);
+    if (tx.revokesAccess) await awaitTransactionsInFlight(this);
     return result;
   }
 
@@ -126,7 +124,7 @@ export class Database implements Sql {
     return this.#pool.end();
   }
 
-  #refuseWhenCrowded(): void {
+  #refuseWhenOverloaded(): void {
     if (this.#pool.waitingCount >= MAX_WAITING_FOR_CONNECTION) throw new Overloaded('Too many wait for a connection');
   }
 }

@@ -1,5 +1,5 @@
 /**
- * How a revocation is put in line with everything else, at no cost to a heartbeat.
+ * How a revocation is ordered with everything else, at no cost to a heartbeat.
  *
  * Every transaction reads its caller's token for itself, so one that begins after a revocation's commit is refused.
  * That leaves those in flight at the commit, and the revocation simply waits for them before it is answered.
@@ -21,7 +21,7 @@ const READ_IN_FLIGHT = prepared(`
       and virtualtransaction not like '%/0' and database = (select oid from pg_database where datname = current_database())
   ) as names`);
 
-export async function outwaitTransactionsInFlight(sql: Sql): Promise<void> {
+export async function awaitTransactionsInFlight(sql: Sql): Promise<void> {
   const read = async (): Promise<string[]> => (await queryOne<{ names: string[] }>(sql, READ_IN_FLIGHT)).names;
   const start = performance.now();
   for (let awaited = await read(); awaited.length > 0; ) {

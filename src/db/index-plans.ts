@@ -1,12 +1,19 @@
 /**
- * Makes PostgreSQL plan each prepared statement once, and only as look-ups in indexes.
+ * How a statement is kept on its index.
  *
- * A connection keeps the plan from a statement's first use, when its tables may still be tiny. A scan of a whole table
- * is cheapest then, and would stay in use when the table holds millions of rows.
+ * A connection keeps the plan from a prepared statement's first uses, when its tables may still be tiny. A scan of a
+ * whole table is cheapest then, and would stay in use when the table holds millions of rows. The checks of foreign
+ * keys are such statements too. So whatever runs them on a table that grows asks for `indexPlans`, which has each
+ * planned once and only as look-ups in indexes.
+ *
+ * That leaves the planner a choice of indexes, and these wordings take it away:
+ *
+ * - A subquery, or `lateral (… limit 1)`, in place of a join: one look-up for each row, and no other way in.
+ * - `ctid = (select ctid … where id = …)` in an update from arrays: the same. The rows must be locked.
+ * - `column = any(array[…])` in place of `=`, with the column first in `order by`: only that column's index gives the
+ *   order. After `=` the planner may walk the primary key, in the hope of meeting the value soon.
+ * - `offset 0`: the subquery is planned by itself, in its own order.
  */
-import { prepared } from './sql.ts';
-import type { Transaction } from './transaction.ts';
-
 const SETTINGS = {
   plan_cache_mode: 'force_generic_plan',
   enable_seqscan: 'off',
@@ -17,21 +24,14 @@ const SETTINGS = {
   enable_memoize: 'off',
 };
 
-/** The statement that applies those settings. */
-export function planningOnIndexes(until: 'commit' | 'disconnect'): string {
-  const isLocal = until === 'commit';
-  const calls = Object.entries(SETTINGS).map(([name, value]) => `set_config('${name}', '${value}', ${isLocal})`);
-  return `select ${calls.join(', ')};`;
+export interface Planning {
+  readonly indexPlans?: boolean;
 }
 
-const UNTIL_COMMIT = prepared(planningOnIndexes('commit'));
-const applied = new WeakSet<Transaction>();
-
-/**
- * Applies them to the rest of a transaction. Call it before any prepared statement on a table that grows, unless the
- * pool is `indexPlansOnly`, whose connections always have them.
- */
-export function planOnIndexes(tx: Transaction): void {
-  if (!applied.has(tx)) tx.send(UNTIL_COMMIT);
-  applied.add(tx);
+/** The statement that applies those settings. */
+export function indexPlansUntil(end: 'commit' | 'disconnect'): string {
+  const calls = Object.entries(SETTINGS).map(
+    ([name, value]) => `set_config('${name}', '${value}', ${end === 'commit'})`,
+  );
+  return `select ${calls.join(', ')};`;
 }

@@ -12,7 +12,7 @@ export interface Listing<Row> {
   readonly where?: Readonly<Record<string, unknown>>;
   /**
    * Columns, each indexed together with `orderBy`, and the values that they must have. The first that has a value picks
-   * the index. Given a common value in `where`, the planner would walk the primary key, however far back its rows lie.
+   * the index, as index-plans.ts explains.
    */
   readonly within?: Readonly<Record<string, string | undefined>>;
   /** A unique, indexed text column. */
@@ -44,7 +44,6 @@ export async function readPage<Row>(
   const order = [orderBy];
   if (leading) {
     const [column, value] = leading;
-    // After `= any`, unlike `=`, the planner still takes the column to matter to the order.
     conditions.push([`${column} = any(?)`, [value]]);
     order.unshift(column);
   }

@@ -1,5 +1,8 @@
 import type pg from 'pg';
-import type { Sql, Statement } from './sql.ts';
+import { indexPlansUntil, type Planning } from './index-plans.ts';
+import { prepared, type Sql, type Statement } from './sql.ts';
+
+const INDEX_PLANS = prepared(indexPlansUntil('commit'));
 
 /**
  * One open transaction. Its statements run in the order in which they are issued, and those issued together travel
@@ -7,6 +10,7 @@ import type { Sql, Statement } from './sql.ts';
  */
 export class Transaction implements Sql {
   readonly #client: pg.PoolClient;
+  readonly #indexPlans: boolean;
   readonly #unawaited: Promise<unknown>[] = [];
   readonly #afterCommit: (() => unknown)[] = [];
   #ended = false;
@@ -20,8 +24,11 @@ export class Transaction implements Sql {
    */
   revokesAccess = false;
 
-  constructor(client: pg.PoolClient) {
+  constructor(client: pg.PoolClient, { indexPlans = false }: Planning = {}) {
     this.#client = client;
+    this.#indexPlans = indexPlans;
+    this.send('begin');
+    if (indexPlans) this.send(INDEX_PLANS);
   }
 
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
@@ -63,13 +70,15 @@ export class Transaction implements Sql {
   }
 
   #issue(statement: Statement, values?: unknown[]): Promise<pg.QueryResult> {
-    // A straggler would run outside this transaction, or inside the next one on the same connection.
+    // A late statement would run outside this transaction, or inside the next one on the same connection.
     if (this.#ended) return Promise.reject(new Error('The transaction has ended'));
     const socket = this.#client.connection.stream;
     if (!socket.writableCorked) {
       socket.cork();
       process.nextTick(() => socket.uncork());
     }
-    return this.#client.query(statement, values);
+    // A plan is kept under its statement's name, and one that was made without index plans must not be used with them.
+    const isShared = this.#indexPlans && typeof statement !== 'string';
+    return this.#client.query(isShared ? { ...statement, name: `${statement.name}+` } : statement, values);
   }
 }

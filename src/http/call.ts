@@ -5,8 +5,8 @@ import { hashSecret } from '../basics/secrets.ts';
 import type { Database } from '../db/database.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { answerOnce } from '../idempotency/answers.ts';
 import type { Access, Caller } from './caller.ts';
-import { answerOnce } from './idempotency.ts';
 import type { Call, Operation } from './operation.ts';
 
 export interface Gate {
@@ -79,9 +79,8 @@ export class HttpCall implements Call {
       if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
       // A body that the operation does not take has not been validated, and is no part of the request.
       const request = canonicalJson([method, this.#request.url, this.access.body && this.body]);
-      const attempt = { userId: caller.userId, key, token: this.#token, request };
-      return answerOnce(tx, attempt, () => work(tx, caller));
-    });
+      return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, () => work(tx, caller));
+    }, this.access);
   }
 
   signal(): AbortSignal {

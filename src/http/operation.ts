@@ -2,6 +2,7 @@
 import type { FastifyPluginAsync } from 'fastify';
 import type { Static, TSchema } from 'typebox';
 import type { Outcome, RefusalCode } from '../basics/refusals.ts';
+import type { Planning } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Access, Caller } from './caller.ts';
 
@@ -34,7 +35,7 @@ export interface Call<Path = string, Body = unknown, Query = unknown> extends In
   signal(): AbortSignal;
 }
 
-export interface Description extends Access {
+export interface Description extends Access, Planning {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Below `/api/v1`. */
   readonly path: string;

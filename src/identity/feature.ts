@@ -19,7 +19,7 @@ import { userOperations } from './user-routes.ts';
 export async function identity(services: Services) {
   const provider = lazyProvider(services);
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
-  const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlansOnly: true });
+  const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlans: true });
   const tokenProvider = lazyProvider({ ...services, db: tokenDb });
   const trips = new ProviderTrips(services);
   const pages = [

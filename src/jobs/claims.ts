@@ -1,14 +1,16 @@
 /** What a job is submitted under: keys that a run's lineage holds, or a licence seat. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Strict } from '../http/schemas.ts';
 import { hashId, Claim as SeatClaim } from '../licensing/seats/requests.ts';
 import { checkOwnSeat, type Right, readRights } from '../licensing/seats/rights.ts';
-import { findJobStop } from '../reservations/closures.ts';
-import { viewerOf } from '../reservations/sight.ts';
-import { unavailable } from '../reservations/unavailable.ts';
+import { viewerOf } from '../reservations/context/views.ts';
+import { findJobStop } from '../reservations/keys/closures.ts';
+import { unavailable } from '../reservations/rules/unavailable.ts';
 import type { Executor } from './executors.ts';
 import type { Fence, LeaseRows } from './fences.ts';
 
@@ -28,7 +30,7 @@ interface KeysClaim {
 }
 export type Claim = KeysClaim | { readonly seat: SeatClaim };
 
-export interface Proof {
+export interface CheckedClaim {
   readonly runId: string | null;
   readonly lineageId: string | null;
   readonly fences: Fence[];
@@ -40,7 +42,7 @@ export function claimOf({ run_id, keys, seat }: Static<typeof NewJob>): Outcome<
   return refuse('invalid_request', { detail: 'Give either run_id and keys, or seat' });
 }
 
-export function keysOf(claim: Claim): readonly string[] {
+export function keysOfClaim(claim: Claim): readonly string[] {
   return 'seat' in claim ? [claim.seat.authorization_id] : claim.keys;
 }
 
@@ -51,7 +53,7 @@ interface RunRow {
 }
 
 const READ_RUNS = prepared('select id, user_id as "userId", lineage_id as "lineageId" from runs where id = any($1)');
-const STRANGER = { userId: '', admin: false };
+const ANY_USER = { userId: '', admin: false };
 
 export interface ClaimFacts {
   readonly rights: Map<string, Right>;
@@ -61,45 +63,41 @@ export interface ClaimFacts {
 }
 
 export async function readClaimFacts(sql: Sql, claims: readonly Claim[]): Promise<ClaimFacts> {
-  const seats = claims.flatMap((claim) => ('seat' in claim ? keysOf(claim) : []));
+  const seats = claims.flatMap((claim) => ('seat' in claim ? keysOfClaim(claim) : []));
   const onKeys = claims.filter((claim) => 'runId' in claim);
   const [rights, runs, stop] = await Promise.all([
     seats.length > 0 ? readRights(sql, seats) : new Map<string, Right>(),
     onKeys.length > 0 ? sql.query<RunRow>(READ_RUNS, [[...new Set(onKeys.map(({ runId }) => runId))]]) : [],
-    onKeys.length > 0 ? findJobStop(sql, [...new Set(onKeys.flatMap(keysOf))], STRANGER) : undefined,
+    onKeys.length > 0 ? findJobStop(sql, [...new Set(onKeys.flatMap(keysOfClaim))], ANY_USER) : undefined,
   ]);
   return { rights, runs: new Map(runs.map((run) => [run.id, run])), anyStop: stop !== undefined };
 }
 
-function proveSeat(
+function checkSeat(
   caller: Caller,
   seat: SeatClaim,
   executor: Executor,
   rows: LeaseRows,
   facts: ClaimFacts,
-): Outcome<Proof> {
+): Outcome<CheckedClaim> {
   const right = checkOwnSeat(caller, facts.rights.get(seat.authorization_id));
   if (isRefusal(right)) return right;
   if (executor.application_id !== right.applicationId) {
     return refuse('invalid_request', { detail: "executor does not serve this application's seats" });
   }
   const fence = { key: right.id, token: seat.generation };
-  const lease = rows.get(right.id);
-  const isHolder =
-    lease?.leaseId === seat.lease_id &&
-    lease.holder === hashId(seat.instance_id) &&
-    lease.origin === hashId(seat.device_id);
-  if (isHolder && rows.holds(fence)) return { runId: null, lineageId: null, fences: [fence] };
+  const holder = { leaseId: seat.lease_id, holder: hashId(seat.instance_id), origin: hashId(seat.device_id) };
+  if (rows.holds(fence, holder)) return { runId: null, lineageId: null, fences: [fence] };
   return refuse('fenced', { detail: 'This lease does not hold the seat now.', fix: 'Acquire the seat again.' });
 }
 
-function proveKeys(
+function checkKeys(
   caller: Caller,
   claim: KeysClaim,
   { prefix }: Executor,
   rows: LeaseRows,
   facts: ClaimFacts,
-): Outcome<Proof> {
+): Outcome<CheckedClaim> {
   const run = facts.runs.get(claim.runId);
   if (run?.userId !== caller.userId) return refuse('run_not_found');
   const fences: Fence[] = [];
@@ -109,9 +107,8 @@ function proveKeys(
         detail: `executor serves ${prefix ?? 'licence seats'} alone, and not ${key}`,
       });
     }
-    const lease = rows.get(key);
-    const fence = { key, token: lease?.generation ?? 0 };
-    if (lease?.holder !== run.lineageId || !rows.holds(fence)) {
+    const fence = { key, token: rows.get(key)?.generation ?? 0 };
+    if (!rows.holds(fence, { holder: run.lineageId })) {
       return refuse('fenced', {
         detail: `This run's lineage does not hold ${key} now.`,
         fix: 'Acquire the key again.',
@@ -122,16 +119,16 @@ function proveKeys(
   return { runId: claim.runId, lineageId: run.lineageId, fences };
 }
 
-export function prove(
+export function checkClaim(
   caller: Caller,
   claim: Claim,
   executor: Executor,
   rows: LeaseRows,
   facts: ClaimFacts,
-): Outcome<Proof> {
+): Outcome<CheckedClaim> {
   return 'seat' in claim
-    ? proveSeat(caller, claim.seat, executor, rows, facts)
-    : proveKeys(caller, claim, executor, rows, facts);
+    ? checkSeat(caller, claim.seat, executor, rows, facts)
+    : checkKeys(caller, claim, executor, rows, facts);
 }
 
 /** Asked claim by claim only when the batch has met a stop at all, since owners and admins are exempt. */

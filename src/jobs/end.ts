@@ -1,6 +1,5 @@
 import { isFinal, type JobStatus } from '../../machines/job/job.ts';
 import { type Refusal, refuse } from '../basics/refusals.ts';
-import { planOnIndexes } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Services } from '../runtime/services.ts';
 import { type JobChange, LockedJobs } from './locked-jobs.ts';
@@ -13,7 +12,6 @@ export async function endJob(
   change: JobChange,
   wanted: JobStatus,
 ): Promise<Refusal | undefined> {
-  planOnIndexes(tx);
   const jobs = await LockedJobs.lock(tx, [jobId]);
   jobs.apply(jobId, change);
   const { status } = jobs.get(jobId);

@@ -5,23 +5,20 @@ import type { Transaction } from '../db/transaction.ts';
 import { addPins } from '../leases/pins.ts';
 import type { Services } from '../runtime/services.ts';
 import { addTasks } from '../tasks/tasks.ts';
-import type { Proof } from './claims.ts';
+import type { CheckedClaim } from './claims.ts';
 
-export interface AcceptedJob extends Proof {
+export interface AcceptedJob extends CheckedClaim {
   readonly jobId: string;
   readonly executorId: string;
   readonly userId: string;
   /** JSON. */
   readonly payload: string;
-  readonly idempotencyHash: string | undefined;
-  readonly requestHash: string | undefined;
 }
 
 const INSERT = prepared(`
-  insert into jobs (id, executor_id, user_id, run_id, lineage_id, payload, idempotency_hash, request_hash, task_id, fences,
-    created_at)
-  select *, from_epoch_ms($11) from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
-    $7::text[], $8::text[], $9::uuid[], $10::jsonb[])`);
+  insert into jobs (id, executor_id, user_id, run_id, lineage_id, payload, task_id, fences, created_at)
+  select *, from_epoch_ms($9) from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
+    $7::uuid[], $8::jsonb[])`);
 
 /** The jobs' lease rows must be locked. */
 export async function enqueue(
@@ -38,16 +35,7 @@ export async function enqueue(
     delaySeconds: 0,
   }));
   tx.send(INSERT, [
-    ...columns(jobs, [
-      'jobId',
-      'executorId',
-      'userId',
-      'runId',
-      'lineageId',
-      'payload',
-      'idempotencyHash',
-      'requestHash',
-    ]),
+    ...columns(jobs, ['jobId', 'executorId', 'userId', 'runId', 'lineageId', 'payload']),
     tasks.map(({ id }) => id),
     jobs.map(({ fences }) => JSON.stringify(fences)),
     now,

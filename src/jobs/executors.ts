@@ -1,11 +1,12 @@
-import Type, { type Static } from 'typebox';
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
-import { prefixProblem } from '../reservations/names.ts';
+import { prefixProblem } from '../reservations/keys/names.ts';
 import { createTaskQueue } from '../tasks/tasks.ts';
 import { checkUrl, newSigningSecret, Url } from '../webhooks/destinations.ts';
 

@@ -3,10 +3,10 @@ import type { Callers } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { executorOperations } from './executor-routes.ts';
 import { jobOperations } from './job-routes.ts';
-import { openJobDesk } from './submit.ts';
+import { jobSubmitter } from './submit.ts';
 
 export function jobs(services: Services, callers: Callers) {
   return {
-    operations: [...jobOperations(services, openJobDesk(services, callers)), ...executorOperations],
+    operations: [...jobOperations(services, jobSubmitter(services, callers)), ...executorOperations],
   } satisfies Feature;
 }

@@ -1,16 +1,17 @@
 /** The fence check that submission and every attempt share, and the batches in which both run. */
-import type { Lease } from '../../machines/lease/lease.ts';
+import type { Claim, Lease } from '../../machines/lease/lease.ts';
 import { decide } from '../../machines/lease/machine.ts';
 import { Batcher, type LOCKED } from '../db/batcher.ts';
 import { type Database, LOCK_WAIT_MS } from '../db/database.ts';
 import { readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { isSeat } from '../leases/kinds.ts';
 import { lockFreeLeases, lockLeases, readLeases } from '../leases/rows.ts';
 import { readSeatFence } from '../licensing/seats/fence.ts';
 
 export const MAX_BATCH = 128;
 /** Long enough to queue behind another batch, and short enough that a row which stays locked holds up little. */
-const PATIENCE_MS = 20;
+const BRIEF_WAIT_MS = 20;
 
 /** A reservation key, or a seat's authorization id, with its fencing token. */
 export interface Fence {
@@ -24,19 +25,18 @@ export interface LeaseRows {
   get(key: string): Lease | undefined;
   /** Another transaction has this row, so nothing can be decided on it yet. */
   isBusy(key: string): boolean;
-  holds(fence: Fence): boolean;
+  /** Given a `holder`, it must also be the one that was granted the lease. */
+  holds(fence: Fence, holder?: Omit<Claim, 'generation'>): boolean;
 }
 
-const isSeat = (key: string): boolean => !key.includes('/');
-
-async function lockRows(tx: Transaction, keys: readonly string[], patient: boolean): Promise<LeaseRows> {
+async function lockRows(tx: Transaction, keys: readonly string[], waits: boolean): Promise<LeaseRows> {
   const seats = keys.filter(isSeat);
-  if (patient) tx.send(`set local lock_timeout = ${PATIENCE_MS}`);
-  const locking = patient ? lockLeases(tx, keys) : lockFreeLeases(tx, keys);
-  if (patient) tx.send(`set local lock_timeout = ${LOCK_WAIT_MS}`);
+  if (waits) tx.send(`set local lock_timeout = ${BRIEF_WAIT_MS}`);
+  const locking = waits ? lockLeases(tx, keys) : lockFreeLeases(tx, keys);
+  if (waits) tx.send(`set local lock_timeout = ${LOCK_WAIT_MS}`);
   const [leases, existing, seatHolds, now] = await Promise.all([
     locking,
-    patient ? undefined : readLeases(tx, keys),
+    waits ? undefined : readLeases(tx, keys),
     seats.length > 0 ? readSeatFence(tx, seats) : undefined,
     readClock(tx),
   ]);
@@ -44,11 +44,12 @@ async function lockRows(tx: Transaction, keys: readonly string[], patient: boole
     now,
     get: (key) => leases.get(key),
     isBusy: (key) => existing?.has(key) === true && !leases.has(key),
-    holds({ key, token }) {
+    holds({ key, token }, holder) {
       const lease = leases.get(key);
       if (!lease) return false;
-      if (isSeat(key)) return seatHolds?.(lease, token) === true;
-      return !decide(lease, { type: 'fence', generation: token, now }).refusal;
+      const claim = { ...holder, generation: token };
+      if (isSeat(key)) return seatHolds?.(lease, claim) === true;
+      return !decide(lease, { ...claim, type: 'fence', now }).refusal;
     },
   };
 }

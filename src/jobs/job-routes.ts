@@ -8,18 +8,19 @@ import { operation } from '../http/operation.ts';
 import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import type { Services } from '../runtime/services.ts';
+import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
 import { NewJob } from './claims.ts';
 import { endJob } from './end.ts';
 import type { JobChange } from './locked-jobs.ts';
 import { Report, reportJob } from './reports.ts';
-import type { JobDesk } from './submit.ts';
+import type { SubmitJob } from './submit.ts';
 import { findJob, Job, JobIdAndStatus, JobSummary, listJobs, Status } from './views.ts';
-import { awaitJob, MAX_WAIT_SECONDS } from './waiting.ts';
+import { awaitJob } from './waiting.ts';
 
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
 const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
 
-export function jobOperations(services: Services, submit: JobDesk) {
+export function jobOperations(services: Services, submit: SubmitJob) {
   async function end(
     tx: Transaction,
     caller: Caller,
@@ -55,6 +56,7 @@ export function jobOperations(services: Services, submit: JobDesk) {
     operation({
       method: 'GET',
       path: '/jobs',
+      indexPlans: true,
       summary: "List the caller's jobs, or everyone's for an admin, the newest first",
       ...SUBMITTERS,
       query: Strict({
@@ -79,7 +81,7 @@ export function jobOperations(services: Services, submit: JobDesk) {
       path: '/jobs/:id',
       summary: 'Show a job, or wait for it to end',
       ...SUBMITTERS,
-      query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_WAIT_SECONDS })) }),
+      query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: Job,
       refusals: ['job_not_found'],
       serve: (call) => awaitJob(services, call, call.params.id, call.query.wait_seconds ?? 0),
@@ -87,6 +89,7 @@ export function jobOperations(services: Services, submit: JobDesk) {
     operation({
       method: 'POST',
       path: '/jobs/:id/cancel',
+      indexPlans: true,
       summary: 'Cancel a job that is still queued',
       ...SUBMITTERS,
       answer: Job,
@@ -103,11 +106,13 @@ export function jobOperations(services: Services, submit: JobDesk) {
       answer: JobIdAndStatus,
       refusals: ['job_conflict'],
       handlesRepeats: true,
-      serve: (call) => services.db.transaction((tx) => reportJob(tx, services, call.params.id, call)),
+      serve: (call) =>
+        services.db.transaction((tx) => reportJob(tx, services, call.params.id, call), { indexPlans: true }),
     }),
     operation({
       method: 'POST',
       path: '/admin/jobs/:id/dispose',
+      indexPlans: true,
       summary: 'End an unfinished job on record, which does not stop it on its executor',
       scopes: ['admin'],
       body: Strict({ reason: Type.String({ maxLength: 1000 }) }),

@@ -12,6 +12,7 @@ import { decideJob } from '../../machines/job/machine.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { markPins, removePins } from '../leases/pins.ts';
+import { wakeFirstInLine } from '../reservations/queue/queue.ts';
 import type { Services } from '../runtime/services.ts';
 import { addTasks, deleteTasks, type Task } from '../tasks/tasks.ts';
 import { announce } from '../webhooks/announce.ts';
@@ -109,8 +110,9 @@ export class LockedJobs {
         withOtherTask.flatMap((job) => taskOf(job).map((task) => ({ ...task, delaySeconds: backoffSeconds(job) }))),
       ),
     ]);
+    wakeFirstInLine(tx, wakeups, [...unpinned, ...markedUnsent]);
     tx.afterCommit(() => {
-      for (const topic of new Set([...unpinned, ...markedUnsent, ...ended])) wakeups.publish(topic);
+      for (const jobId of ended) wakeups.publish(jobId);
     });
   }
 }

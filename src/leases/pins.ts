@@ -20,6 +20,7 @@ export interface Pin {
 
 /** For each key, one pin for each lineage and generation: a job that was sent if there is one, else the oldest. */
 export async function readPins(sql: Sql, keys: readonly string[]): Promise<Map<string, Pin[]>> {
+  if (keys.length === 0) return new Map();
   const rows = await sql.query<Pin>(
     `select distinct on (key, generation) key, job_id as "jobId", holder, generation, sent
      from job_pins where key = any($1) order by key, generation, sent desc, job_id`,

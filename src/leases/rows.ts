@@ -2,6 +2,7 @@
 import type { Lease } from '../../machines/lease/lease.ts';
 import { columns, prepared, type Sql, type Statement } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { isSeatSql } from './kinds.ts';
 
 /** The columns of `leases` that make a `Lease`. */
 export const LEASE_FIELDS = `
@@ -21,7 +22,7 @@ const CREATE = prepared(`
     until is not null, until
   from unnest($1::id[]) key
     left join recoveries latest on latest.floor = (select max(floor) from recoveries)
-    left join lateral (select case when key not like '%/%' then hold_end(key, latest) end as until) hold
+    left join lateral (select case when ${isSeatSql('key')} then hold_end(key, latest) end as until) hold
       on until > (select leasehold_now())
   order by key on conflict do nothing`);
 
@@ -44,7 +45,6 @@ const FIELDS = Object.keys(COLUMNS) as Field[];
 
 const saveStatements = new Map<string, Statement>();
 
-/** A join on the key may be planned, while the table is tiny, as a walk through all of it. One on `ctid` cannot. */
 function saveStatement(fields: Field[]): Statement {
   let statement = saveStatements.get(fields.join());
   if (!statement) {

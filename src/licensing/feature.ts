@@ -5,25 +5,30 @@ import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
 import { codeOperations } from './codes/routes.ts';
 import { importOperations } from './import/routes.ts';
-import { openPoolDesk } from './pools/desk.ts';
+import { poolBatcher } from './pools/batcher.ts';
 import { poolOperations } from './pools/routes.ts';
 import { productOperations } from './products/routes.ts';
 import { proofKeyOperations } from './proofs/routes.ts';
-import { Notary } from './proofs/signer.ts';
-import { openSeatDesk } from './seats/desk.ts';
+import { ProofSigner } from './proofs/signer.ts';
+import { seatBatcher } from './seats/batcher.ts';
 import { fenceCheck } from './seats/fence-check.ts';
+import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
-import { WaitingRoom } from './seats/waiting.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
 export function licensing(services: Services, callers: Callers) {
-  const desk = openSeatDesk(services, callers);
+  const submitSeat = seatBatcher(services, callers);
   return {
     operations: [
       ...codeOperations(services),
       ...authorizationOperations(services),
       ...bindingOperations(services),
-      ...seatOperations(desk, openPoolDesk(services, callers), new WaitingRoom(services, desk), new Notary(services)),
+      ...seatOperations(
+        submitSeat,
+        poolBatcher(services, callers),
+        new SeatPolls(services, submitSeat),
+        new ProofSigner(services),
+      ),
       fenceCheck(services, callers),
       ...productOperations,
       ...poolOperations(services),

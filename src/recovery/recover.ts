@@ -3,7 +3,7 @@ import { checkBackup, restoreBackup, writeBackup } from '../db/backup.ts';
 import { replaceCluster } from '../db/cluster/replace.ts';
 import { applyAll, excludeService, requireNothingPending, withClient } from '../db/migrations/migrate.ts';
 import { planMigrations } from '../db/migrations/plan.ts';
-import { leap, type Recovery } from './leap.ts';
+import { type Recovery, raiseFloor } from './floor.ts';
 
 /** Any version's schema will do, since a backup is most wanted when the schema is not the expected one. */
 export async function backUp(url: string, directory: string): Promise<string> {
@@ -19,7 +19,7 @@ export function recover(url: string, longestTtlSeconds: number): Promise<Recover
     }
     await excludeService(client);
     await requireNothingPending(client);
-    return leap(client, longestTtlSeconds);
+    return raiseFloor(client, longestTtlSeconds);
   });
 }
 
@@ -35,7 +35,7 @@ export function restore(url: string, file: string, longestTtlSeconds: number): P
     if (pending.length > 0) await applyAll(client, pending);
     // A dump holds no statistics.
     await client.query('analyze');
-    return leap(client, longestTtlSeconds);
+    return raiseFloor(client, longestTtlSeconds);
   });
 }
 

@@ -1,18 +1,22 @@
 /** The records of runs. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { type Outcome, refuse } from '../basics/refusals.ts';
-import { hashSecret } from '../basics/secrets.ts';
 import { rfc3339 } from '../basics/time.ts';
-import { planOnIndexes } from '../db/index-plans.ts';
-import { lockName } from '../db/locks.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
-import { Action } from './actions.ts';
-import type { Entry } from './planner/draft.ts';
-import type { Request } from './requests.ts';
-import { LeaseContext } from './sight.ts';
+import { LeaseContext } from './context/context.ts';
+import type { Entry } from './rules/changes.ts';
+import type { Request } from './rules/requests.ts';
+
+const Fields = Type.Record(Type.String(), Type.Unknown());
+
+/** What made a run's requests, if its user did not give them. With the context it is all that they depend on. */
+export const Action = Type.Object({ name: Type.String(), parameters: Fields, inputs: Fields });
+export type Action = Static<typeof Action>;
 
 const Effect = Type.Object({
   op: Type.String(),
@@ -86,49 +90,19 @@ const FIND = prepared(
 
 /** Another user's run does not exist, unless `anyUser` is set. */
 export async function findOwnRun(
-  tx: Transaction,
+  sql: Sql,
   { userId }: Pick<Caller, 'userId'>,
   runId: string,
   { anyUser = false } = {},
 ): Promise<Outcome<RunHead>> {
-  planOnIndexes(tx);
-  const [run] = await tx.query<RunHead>(FIND, [runId]);
+  const [run] = await sql.query<RunHead>(FIND, [runId]);
   return run && (anyUser || run.userId === userId) ? run : refuse('run_not_found');
-}
-
-export interface Repeatable {
-  readonly idempotencyKey: string;
-  readonly body: object;
-}
-
-// As jsonb, bodies that differ only in the order of their fields are the same.
-const bodyHash = (parameter: string): string => `encode(sha256(convert_to(${parameter}::jsonb::text, 'UTF8')), 'hex')`;
-
-const FIND_FIRST = prepared(
-  `select id, body_hash = ${bodyHash('$3')} as same from runs where user_id = $1 and idempotency_hash = $2`,
-);
-
-/** The id of the run that this request has already made. Repeats that arrive together take turns. */
-export async function findFirstAttempt(
-  tx: Transaction,
-  userId: string,
-  { idempotencyKey, body }: Repeatable,
-): Promise<Outcome<string | undefined>> {
-  const keyHash = hashSecret(idempotencyKey);
-  const [, [first]] = await Promise.all([
-    lockName(tx, `run ${userId} ${keyHash}`),
-    tx.query<{ id: string; same: boolean }>(FIND_FIRST, [userId, keyHash, JSON.stringify(body)]),
-  ]);
-  if (first?.same === false) {
-    return refuse('idempotency_conflict', { detail: 'This Idempotency-Key was used for a run with another body.' });
-  }
-  return first?.id;
 }
 
 const INSERT = prepared(`
   insert into runs (id, status, detail, action, requests, effects, context, lineage_id, user_id, predecessor, label,
-    wait_seconds, spaces, created_at, idempotency_hash, body_hash)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, ${bodyHash('$16')})`);
+    wait_seconds, spaces, created_at)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`);
 
 const UPDATE = prepared(
   'update runs set status = $2, detail = $3, action = $4, requests = $5, effects = $6, context = $7 where id = $1',
@@ -143,7 +117,7 @@ function outcomeColumns({ run_id, status, detail, action, requests, leases, leas
   ];
 }
 
-export function insertRun(tx: Transaction, run: StoredRun, repeatable: Repeatable | undefined): void {
+export function insertRun(tx: Transaction, run: StoredRun): void {
   tx.send(INSERT, [
     ...outcomeColumns(run),
     run.lineage_id,
@@ -153,8 +127,6 @@ export function insertRun(tx: Transaction, run: StoredRun, repeatable: Repeatabl
     run.wait_seconds,
     run.spaces,
     run.created_at,
-    repeatable && hashSecret(repeatable.idempotencyKey),
-    repeatable && JSON.stringify(repeatable.body),
   ]);
 }
 

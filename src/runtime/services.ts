@@ -51,8 +51,8 @@ export async function openServices({
   setMaxListeners(0, stopping.signal);
   const db = new Database({ url, log, connections: 10 });
   // Seats, pools and fence checks have a batcher each.
-  const batchDb = new Database({ url, log, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlansOnly: true });
-  const jobDb = new Database({ url, log, connections: 5, indexPlansOnly: true });
+  const batchDb = new Database({ url, log, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlans: true });
+  const jobDb = new Database({ url, log, connections: 5, indexPlans: true });
   const queue = await openQueue(url, log, workers);
   const wakeups = await openWakeups(settings, db, log);
   return {

@@ -37,6 +37,7 @@ export const subscriptionOperations = [
     bodyLimitBytes,
     answer: IssuedKey,
     refusals: ['user_not_found', 'subscription_exists'],
+    indexPlans: true,
     run: (tx, _, { body }) => createSubscription(tx, body),
   }),
   operation({
@@ -71,6 +72,7 @@ export const subscriptionOperations = [
   operation({
     method: 'POST',
     path: '/admin/subscriptions/:id/reset',
+    indexPlans: true,
     summary: "Replace a subscription's key",
     scopes: ['admin'],
     answer: IssuedKey,

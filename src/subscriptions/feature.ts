@@ -7,7 +7,7 @@ import { serveGateways } from './internal-routes.ts';
 
 export async function subscriptions({ db, log, settings }: Services) {
   // Connections of their own, so that a rush of fetches or a gateway's backlog keeps no lease waiting for one.
-  const feedDb = new Database({ url: db.url, log, connections: 4, indexPlansOnly: true });
+  const feedDb = new Database({ url: db.url, log, connections: 4, indexPlans: true });
   return {
     operations: subscriptionOperations,
     async routes(app) {

@@ -1,8 +1,9 @@
 /** A subscription is a subscriber's present key and documents. A key is returned once and stored only as its hash. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { newSecret } from '../basics/secrets.ts';
-import { planOnIndexes } from '../db/index-plans.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -32,8 +33,6 @@ const WITH_SUBSCRIBERS =
   'subscriptions f join subscribers s on s.id = f.subscriber_id left join users u on u.id = s.user_id';
 
 function issueKey(tx: Transaction, subscriberId: number): string {
-  // PostgreSQL checks a foreign key with a prepared statement of its own, whose plan it keeps too.
-  planOnIndexes(tx);
   const key = newSecret('lhs');
   tx.send('insert into subscription_keys (hash, subscriber_id) values ($1, $2)', [hashKey(key), subscriberId]);
   return key;

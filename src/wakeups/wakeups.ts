@@ -19,7 +19,7 @@ export interface Subscription {
 /**
  * Tells waiters, in any process, that something they care about may have changed.
  *
- * A wake-up is a hint and carries no state: it may be late, repeated or lost, and the waiter looks at the database.
+ * A wake-up is a hint and carries no state: it may be late, repeated or lost, and the waiter checks the database.
  */
 export class Wakeups {
   readonly #listeners = new Map<string, Set<() => void>>();
@@ -41,7 +41,7 @@ export class Wakeups {
     this.#relays.push(relay);
   }
 
-  /** Subscribe before looking, so that no change falls between the look and the wait. */
+  /** Subscribe before checking, so that no change falls between the check and the wait. */
   subscribe(topics: readonly string[]): Subscription {
     let woken = false;
     let endWait: (() => void) | undefined;

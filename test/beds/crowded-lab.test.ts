@@ -59,7 +59,7 @@ t.test('the record of an acquire by labels does not grow with the lab, and can b
   t.same(names(served), ['b7', 'b399']);
   t.same(
     [granted, waiter, served].map(({ lease_context }) => lease_context.leases.length),
-    [0, 100, 0],
+    [0, 5, 0],
   );
   t.same((await verify()).mismatches, []);
 });

@@ -7,7 +7,7 @@ import { Database } from '../../src/db/database.ts';
 import { Callers } from '../../src/identity/callers.ts';
 import { lockLeases } from '../../src/leases/rows.ts';
 import { serveSeatBatch } from '../../src/licensing/seats/batch.ts';
-import { MAX_BATCH, MAX_PENDING, openSeatDesk } from '../../src/licensing/seats/desk.ts';
+import { MAX_BATCH, MAX_PENDING, openSeatDesk } from '../../src/licensing/seats/batcher.ts';
 import { seatRequest } from '../../src/licensing/seats/requests.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -166,7 +166,7 @@ t.test('a full batch', async (t) => {
       client ??= this;
       return connect.apply(this, args);
     });
-    const db = new Database({ url: database.url, log: services.log, connections: 1, indexPlansOnly: true });
+    const db = new Database({ url: database.url, log: services.log, connections: 1, indexPlans: true });
     t.teardown(() => db.close());
     const answers = await db.transaction((tx) => serveAll(tx, (seat) => attempt(seat)));
     t.ok(answers.every(({ error }) => error === 'transfer_target_mismatch'));

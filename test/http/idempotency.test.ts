@@ -13,7 +13,7 @@ t.test('repeats with one key do the work once, and the stored answer does not gi
   );
   t.strictSame(repeats, [first, first]);
   t.equal((await admin.get('/admin/tokens')).tokens.length, 1);
-  const [{ sealed }] = await database.sql('select sealed from remembered_answers');
+  const [{ sealed }] = await database.sql("select decode(result, 'base64') as sealed from idempotency_keys");
   t.notOk(sealed.includes(first.access_token));
 });
 
@@ -57,5 +57,5 @@ t.test('answers that are a day old are cleared as new ones arrive', async (t) =>
   for (const key of ['a', 'b']) await admin.post('/admin/tokens', NEW_TOKEN, keyed(key));
   await clock.advance(86_401);
   await admin.post('/admin/tokens', NEW_TOKEN, keyed('c'));
-  t.same(await database.sql('select count(*)::int from remembered_answers'), [{ count: 1 }]);
+  t.same(await database.sql('select count(*)::int from idempotency_keys'), [{ count: 1 }]);
 });

@@ -1,17 +1,17 @@
-const KEYS = 'src/reservations/planner/keys.ts';
+const KEYS = 'src/reservations/rules/keys.ts';
 
 export const mutants = [
-  { name: 'a newcomer overtakes the queue', file: KEYS, find: '!refusal && isQueued(draft, key)', replace: 'false' },
+  { name: 'a newcomer overtakes the queue', file: KEYS, find: 'facts.queued.has(key)', replace: 'false' },
   {
     name: 'a run keeps the keys that were free when another was taken',
-    file: 'src/reservations/planner/plan.ts',
-    find: 'return passing ?? draft;',
-    replace: 'return draft.entries.length > 0 ? draft : (passing ?? draft);',
+    file: 'src/reservations/rules/apply.ts',
+    find: 'return (mayWait ? worst(refusals) : refusals[0]) ?? changes;',
+    replace: 'return (mayWait ? changes.entries.length === 0 && worst(refusals) : refusals[0]) || changes;',
   },
   {
     name: 'a key changes hands while a job on it still runs',
     file: KEYS,
-    find: 'sent && holder !== actor.lineageId',
+    find: 'isDraining && !facts.ownDraining.has(key)',
     replace: 'false',
   },
   {
@@ -22,26 +22,26 @@ export const mutants = [
   },
   {
     name: "a holder's name is shown to a stranger",
-    file: 'src/reservations/sight.ts',
-    find: 'if (oversees) lease.holder',
+    file: 'src/reservations/context/views.ts',
+    find: 'if (asOwner) lease.holder',
     replace: 'lease.holder',
   },
   {
     name: 'a job is sent under a lease that has gone',
     file: 'src/jobs/fences.ts',
-    find: "!decide(lease, { type: 'fence', generation: token, now }).refusal",
+    find: "!decide(lease, { ...claim, type: 'fence', now }).refusal",
     replace: 'lease.generation === token',
   },
   {
     name: 'the log leaves out the deadline of a renewal',
     file: KEYS,
-    find: "{ op: 'renew', until: decision.lease.expiresAt }",
-    replace: "{ op: 'renew' }",
+    find: '!lease.released &&',
+    replace: "request.op === 'acquire' &&",
   },
   {
     name: 'a lineage that holds a key may wait',
-    file: 'src/reservations/start.ts',
-    find: 'attempt.context.lineage.holds_keys',
+    file: 'src/runs/start.ts',
+    find: 'context.lineage.holds_keys',
     replace: 'false',
   },
 ];

@@ -12,8 +12,8 @@ export const mutants = [
   {
     name: 'a released instance is granted its seat again',
     file: BATCH,
-    find: 'acquire(request, lease, true)',
-    replace: 'acquire(request, lease, false)',
+    find: 'decideOn(request, lease, true)',
+    replace: 'decideOn(request, lease, false)',
   },
   {
     name: "a member learns another's lease by retrying it",

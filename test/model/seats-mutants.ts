@@ -23,15 +23,15 @@ export const mutants = [
   { name: 'an instance is granted twice', file: RULES, find: '=> tombstoned,', replace: '=> false,' },
   {
     name: 'a claim need not name its generation',
-    file: RULES,
-    find: ' || lease.generation !== claim.generation',
+    file: LEASE,
+    find: 'generation === lease.generation &&',
     replace: '',
   },
   {
     name: 'a retried acquire extends its lease',
     file: RULES,
-    find: "when(isRetry, accept('unchanged'))",
-    replace: "when(isRetry, accept('renewed', { lease: (lease, { now, until }) => renewed(lease, now, until) }))",
+    find: "event.now), accept('unchanged'))",
+    replace: "event.now), accept('renewed', { lease: (lease, { now, until }) => renewed(lease, now, until) }))",
   },
   {
     name: 'a retried transfer unseats its own target',
@@ -95,15 +95,15 @@ export const mutants = [
   },
   {
     name: 'a seat is borrowed for longer than its product allows',
-    file: 'src/licensing/seats/borrowing.ts',
-    find: 'seconds <= limit',
-    replace: 'seconds <= limit + 1',
+    file: RULES,
+    find: 'borrowSeconds > maxBorrowSeconds',
+    replace: 'borrowSeconds > maxBorrowSeconds + 1',
   },
   {
     name: 'a retry cannot find its borrowed lease once the limit is lowered',
-    file: 'src/licensing/seats/batch.ts',
-    find: " && decision.accepted !== 'unchanged'",
-    replace: '',
+    file: RULES,
+    find: 'export const retryWhileLeased: Rule<Acquire>[] = [',
+    replace: 'export const retryWhileLeased: Rule<Acquire>[] = [refuseLongBorrow,',
   },
   {
     name: 'a renewal is not stored',

@@ -10,7 +10,7 @@ import t from 'tap';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';
 import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
-import { MAX_WAIT_SECONDS } from '../../src/licensing/seats/waiting.ts';
+import { MAX_WAIT_SECONDS } from '../../src/licensing/seats/polls.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { device, openShop } from '../support/licensing.ts';

@@ -26,8 +26,9 @@ export function longHistory(size: number, { earlyUserId = 'usr_admin', subscribe
   return `
     set local session_replication_role = replica;
     insert into spaces values ('old/'), ('lab/'), ('bed/') on conflict do nothing;
-    insert into runs (id, lineage_id, user_id, status, spaces, requests, effects, context, idempotency_hash, created_at)
-      select run, lineage, 'usr_admin', 'done', array[split_part(key, '/', 1) || '/'], '[]', '[]', '{}', run, at from ${past};
+    insert into runs (id, lineage_id, user_id, status, spaces, requests, effects, context, created_at)
+      select run, lineage, 'usr_admin', 'done', array[split_part(key, '/', 1) || '/'], '[]', '[]', '{}', at from ${past};
+    insert into idempotency_keys select run, kind, 'usr_admin', '', run from ${past}, unnest(array['run', 'job']) kind;
     insert into action_log (at, op, subject, user_id, run_id, lineage_id)
       select at, op, key, 'usr_admin', run, lineage from ${past}, unnest(array['acquire', 'release']) op
       where op = 'acquire' or not held order by n, op;
@@ -42,11 +43,11 @@ export function longHistory(size: number, { earlyUserId = 'usr_admin', subscribe
 
     insert into executors (id, name, url, prefix, secret, report_key, disabled)
       select 'past_' || name, name, 'http://192.0.2.1/', 'lab/', '', '', true from unnest(array['retired', 'busy']) name;
-    insert into jobs (id, executor_id, user_id, run_id, lineage_id, fences, payload, idempotency_hash, status, created_at,
+    insert into jobs (id, executor_id, user_id, run_id, lineage_id, fences, payload, status, created_at,
         ended_at)
       select ${id('job')}, case when n <= 5 then 'past_retired' else 'past_busy' end,
         case when n between 3 and 7 then '${earlyUserId}' else 'usr_admin' end, run, lineage,
-        jsonb_build_array(jsonb_build_object('key', key, 'token', 1)), 'null', run,
+        jsonb_build_array(jsonb_build_object('key', key, 'token', 1)), 'null',
         case when n <= 3 then 'failed' else 'succeeded' end, at, at from ${past};
 
     insert into subscribers (id, label, folded_label) overriding system value select -n, 'past' || n, 'past' || n from ${subscribers};

@@ -1,92 +1,117 @@
 /** Reserving beds by name, by their labels, or both: all together or not at all. */
-import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
-import type { Intent, Picks } from '../../reservations/actions.ts';
-import { keysOf as keysAskedBy, type Request } from '../../reservations/requests.ts';
-import { type LeaseContext, shortlisted } from '../../reservations/sight.ts';
-import { isPassing, unavailable } from '../../reservations/unavailable.ts';
-import { BED_SPACE, type Bed, bedsOf, type Inventory, keysOf, prefixOf } from '../inventory/bed.ts';
-import { bedNotFound, type Standing, standings } from '../standing.ts';
-import { reportGrant, reportWait, wantedBy } from './acquire-report.ts';
-import { type BedAction, bedAction, pickParts } from './action.ts';
-import { candidatesFor, MAX_BEDS_IN_RUN, namedIn, ORDER_FIELDS, type Order, refuseOrder } from './order.ts';
 
-/** For more beds than this, if they are most of the lab, one scan of the space costs less than a few for each. */
-const MOST_READ_ONE_BY_ONE = 200;
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Sql } from '../../db/sql.ts';
+import { type Actor, type LeaseContext, readContext } from '../../reservations/context/context.ts';
+import { readKeptForOwners, readUnoccupied } from '../../reservations/context/rows.ts';
+import { covering } from '../../reservations/keys/names.ts';
+import { best, choose } from '../../reservations/rules/choice.ts';
+import type { Request } from '../../reservations/rules/requests.ts';
+import { isRetryable, unavailable } from '../../reservations/rules/unavailable.ts';
+import { type Bed, bedsOf, keysOfBed, prefixOf } from '../inventory/bed.ts';
+import { type BedContext, bedNotFound, contextByBed } from '../status.ts';
+import {
+  ACQUIRE_FIELDS,
+  type Acquire,
+  candidatesFor,
+  MAX_BEDS_IN_RUN,
+  namedIn,
+  refuseImpossible,
+} from './acquire-parameters.ts';
+import { BEDS_DESCRIBED, reportGrant, reportWait, wantedBy } from './acquire-report.ts';
+import { type ActionInput, bedAction, pickParts } from './action.ts';
+
+type Input = ActionInput<Acquire>;
+
+/** An unoccupied bed may still be draining, or wanted by an earlier waiter. */
+const SPARE_BEDS = 4;
 
 /** A key that a new inventory no longer lists still stands for someone on the bed, so it blocks the whole bed too. */
-function wholeBed(bed: Bed, { leases, draining }: Standing): string[] {
-  return [...new Set([...keysOf(bed), ...[...leases, ...draining].map(({ key }) => key)])];
+function wholeBed(bed: Bed, { leases, draining }: BedContext): string[] {
+  return [...new Set([...keysOfBed(bed), ...[...leases, ...draining].map(({ key }) => key)])];
 }
 
-function intend(order: Order, inventory: Inventory, candidates: Bed[], context: LeaseContext): Outcome<Intent> {
-  const standingOf = standings(context);
-  const keys = new Set(order.keys);
-  for (const name of namedIn(order)) {
+function namedKeys({ parameters, inventory }: Input, context: LeaseContext): Outcome<string[]> {
+  const contextOf = contextByBed(context);
+  const keys = new Set(parameters.keys);
+  for (const name of namedIn(parameters)) {
     const bed = inventory.beds.get(name);
-    const { closure } = standingOf(name);
+    const { closure } = contextOf(name);
     if (!bed) return closure ? unavailable('closed', name, closure.reason) : bedNotFound(name, inventory);
-    const parts = name === order.bed ? order.devices : undefined;
-    const wanted = parts ? pickParts(name, keysOf(bed), parts) : wholeBed(bed, standingOf(name));
+    const parts = name === parameters.bed ? parameters.devices : undefined;
+    const wanted = parts ? pickParts(name, keysOfBed(bed), parts) : wholeBed(bed, contextOf(name));
     if (isRefusal(wanted)) return wanted;
     for (const key of wanted) keys.add(key);
   }
-  if (!order.need) return { requests: [{ op: 'acquire', keys: [...keys] }] };
+  return [...keys];
+}
 
-  // An owner is not barred from a bed under maintenance, but gets it by its labels only when no other is free.
-  const isClosed = ({ name }: Bed): number => Number(standingOf(name).closure !== undefined);
+/** The matches that the context covers. An owner gets a bed under maintenance only when no other is free. */
+function optionsIn({ parameters, inventory }: Input, context: LeaseContext): { name: string; keys: string[] }[] {
+  const contextOf = contextByBed(context);
   const shortlist = context.shortlist && new Set(bedsOf(context.shortlist));
-  const sets = candidates
+  const isClosed = ({ name }: Bed): number => Number(contextOf(name).closure !== undefined);
+  return candidatesFor(parameters, inventory)
     .filter(({ name }) => shortlist?.has(name) ?? true)
-    .toSorted((a, b) => isClosed(a) - isClosed(b))
-    .map((bed) => wholeBed(bed, standingOf(bed.name)));
-  return { choice: { count: order.count ?? 1, sets, also: [...keys] } };
+    .sort((a, b) => isClosed(a) - isClosed(b))
+    .map((bed) => ({ name: bed.name, keys: wholeBed(bed, contextOf(bed.name)) }));
 }
 
-function prefixesToRead(order: Order, inventory: Inventory, candidates: Bed[]): string[] {
-  const names = [...namedIn(order), ...candidates.map(({ name }) => name)];
-  const isMostOfTheLab = names.length > Math.max(MOST_READ_ONE_BY_ONE, inventory.beds.size / 2);
-  return isMostOfTheLab ? [BED_SPACE] : names.map(prefixOf);
+function requests(input: Input, context: LeaseContext): Outcome<Request[]> {
+  const { need, count = 1 } = input.parameters;
+  const named = namedKeys(input, context);
+  const keys = need && !isRefusal(named) ? choose(context, optionsIn(input, context), count, named) : named;
+  return isRefusal(keys) ? keys : [{ op: 'acquire', keys }];
 }
 
-function picksOf(order: Order, candidates: Bed[]): Picks | undefined {
-  if (candidates.length <= MAX_BEDS_IN_RUN) return undefined;
-  const among = candidates.map(({ name }) => prefixOf(name));
-  return { count: order.count ?? 1, among, named: namedIn(order).map(prefixOf), mayWait: Boolean(order.wait_seconds) };
+/** Neither the work nor the record grows with the lab: of many matches, only those that settle the choice are read. */
+async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<LeaseContext>> {
+  const { parameters, inventory } = input;
+  const candidates = candidatesFor(parameters, inventory);
+  const impossible = refuseImpossible(parameters, inventory, candidates);
+  if (impossible) return impossible;
+  const matches = candidates.map(({ name }) => prefixOf(name));
+  const keys = (parameters.keys ?? []).filter((key) => covering(actor.spaces, key));
+
+  async function read(some: readonly string[]): Promise<LeaseContext> {
+    const prefixes = [...new Set([...namedIn(parameters).map(prefixOf), ...some])];
+    const context = await readContext(sql, actor, { prefixes, keys });
+    return some === matches ? context : { ...context, shortlist: [...prefixes, ...keys] };
+  }
+  if (matches.length <= MAX_BEDS_IN_RUN) return read(matches);
+
+  const { count = 1 } = parameters;
+  const enough = count + SPARE_BEDS;
+  let unoccupied = await readUnoccupied(sql, matches, enough);
+  if (unoccupied.length >= count) {
+    const context = await read(unoccupied);
+    if (!isRefusal(requests(input, context))) return context;
+    if (unoccupied.length === enough) unoccupied = await readUnoccupied(sql, matches);
+  }
+  // Only an unoccupied bed can be free, or for its owner a closed one. The first open ones say whether waiting can help.
+  const kept = new Set(await readKeptForOwners(sql));
+  const open = matches.filter((prefix) => !kept.has(prefix)).slice(0, count);
+  const wide = await read([...unoccupied, ...matches.filter((prefix) => kept.has(prefix)), ...open]);
+  const chosen = best(wide, optionsIn(input, wide), count).map(({ name }) => prefixOf(name));
+  return read([...matches.slice(0, BEDS_DESCRIBED), ...chosen]);
 }
 
-/**
- * A record does not grow with the lab. It keeps the beds that were chosen, and enough of the first matches for any
- * `count`: among those, the same beds are chosen again, or too few are free again.
- */
-function abridge(order: Order, candidates: Bed[], context: LeaseContext, requests: readonly Request[]): LeaseContext {
-  if (candidates.length <= MAX_BEDS_IN_RUN) return context;
-  const first = candidates.slice(0, MAX_BEDS_IN_RUN).map(({ name }) => name);
-  const chosen = bedsOf(keysAskedBy(requests));
-  const prefixes = [...namedIn(order), ...first, ...chosen].map(prefixOf);
-  return shortlisted(context, [...new Set([...prefixes, ...(order.keys ?? [])])]);
-}
-
-export const acquire: BedAction = bedAction({
+export const acquire = bedAction({
   summary: 'Reserve beds by name or by their labels, or queue for them',
-  fields: ORDER_FIELDS,
+  fields: ACQUIRE_FIELDS,
   refusals: ['bed_not_found', 'lease_unavailable'],
-  script(order, { inventory }) {
-    const candidates = candidatesFor(order, inventory);
-    return (
-      refuseOrder(order, inventory, candidates) ?? {
-        prefixes: prefixesToRead(order, inventory, candidates),
-        keys: order.keys,
-        picks: picksOf(order, candidates),
-        intend: (context) => intend(order, inventory, candidates, context),
-        abridge: (context, requests) => abridge(order, candidates, context, requests),
-      }
-    );
+  load,
+  requests,
+  wants(input, context) {
+    const named = namedKeys(input, context);
+    const matches = optionsIn(input, { ...context, shortlist: undefined });
+    return [...(isRefusal(named) ? [] : named), ...matches.flatMap(({ keys }) => keys)];
   },
-  report: (order, { inventory }, run) =>
-    run.status === 'done' ? reportGrant(inventory, run) : reportWait(order, inventory, run),
-  reword(order, refusal) {
-    if (!order.need || !isPassing(refusal)) return refusal;
-    const detail = `The run needs ${wantedBy(order)}, and too few are free. ${refusal.fields.detail}`;
+  report: ({ parameters, inventory }, run) =>
+    run.status === 'done' ? reportGrant(inventory, run) : reportWait(parameters, inventory, run),
+  reword(parameters, refusal) {
+    if (!parameters.need || !isRetryable(refusal)) return refusal;
+    const detail = `The run needs ${wantedBy(parameters)}, and too few are free. ${refusal.fields.detail}`;
     return refuse(refusal.error, { ...refusal.fields, detail });
   },
 });

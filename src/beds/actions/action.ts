@@ -1,12 +1,16 @@
-/** A bed action is two pure functions: one says what to request, and the other puts the run's record into words. */
-import Type, { type Static, type TObject, type TProperties } from 'typebox';
+/** A bed action loads the context of some beds, says what to request on it, and puts the run's record into words. */
+
+import type { Static, TObject, TProperties } from 'typebox';
+import Type from 'typebox';
 import { type Outcome, type Refusal, type RefusalCode, refuse } from '../../basics/refusals.ts';
+import type { Sql } from '../../db/sql.ts';
 import { Name, next_cursor } from '../../http/schemas.ts';
-import type { Script } from '../../reservations/actions.ts';
+import { type Actor, type LeaseContext, readContext } from '../../reservations/context/context.ts';
+import type { Request } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
-import { type Inventory, partOf } from '../inventory/bed.ts';
+import { type Inventory, partOf, prefixOf } from '../inventory/bed.ts';
 import { MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from '../inventory/parse.ts';
-import { BedAnswer } from '../standing.ts';
+import { BedAnswer } from '../status.ts';
 import { listed } from '../wording.ts';
 
 /** A name with a `/` in it would reach into another bed's prefix. */
@@ -21,34 +25,44 @@ export const Need = Type.Record(Type.String(), Type.String({ maxLength: MAX_LABE
   description: 'Labels that a bed must all have',
 });
 
-export const Report = Type.Object({
+export const BedReport = Type.Object({
   beds: Type.Array(BedAnswer),
   conclusion: Type.String(),
   next_cursor: Type.Optional(next_cursor),
 });
-export type Report = Static<typeof Report>;
+export type BedReport = Static<typeof BedReport>;
 
-/** What an action knows besides its parameters and the frozen context. The record keeps all of it. */
-export interface Given {
+/** What an action knows besides its context. The record keeps all of it. */
+export interface ActionInput<Parameters = unknown> {
+  readonly parameters: Parameters;
   readonly inventory: Inventory;
   /** The user's own beds, for an action that asks for them. */
   readonly owned: readonly string[];
 }
 
-export interface BedAction<Fields extends TProperties = TProperties, Parameters = Static<TObject<Fields>>> {
+export interface BedAction<Fields extends TProperties = TProperties, Input = ActionInput<Static<TObject<Fields>>>> {
   readonly summary: string;
   readonly fields: Fields;
   readonly refusals: readonly RefusalCode[];
-  wantsOwned?(parameters: Parameters): boolean;
-  script(parameters: Parameters, given: Given): Outcome<Omit<Script, 'space'>>;
-  report(parameters: Parameters, given: Given, run: Run): Report;
+  /** It never makes a request, so it shares the space's lock with other readers. */
+  readonly readOnly?: boolean;
+  needsOwned?(parameters: Static<TObject<Fields>>): boolean;
+  load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<LeaseContext>> | Refusal;
+  /** It must be pure, since `leasehold verify` asks it again. */
+  requests(input: Input, context: LeaseContext): Outcome<readonly Request[]>;
+  /** The run whose lineage it joins, where the caller named none. */
+  predecessor?(input: Input, context: LeaseContext): string | undefined;
+  /** The keys to queue for, if it can wait. */
+  wants?(input: Input, context: LeaseContext): string[];
+  report(input: Input, run: Run): BedReport;
   /** Puts a refusal that speaks of one key into the terms of what was asked for. */
-  reword?(parameters: Parameters, refusal: Refusal): Refusal;
+  reword?(parameters: Static<TObject<Fields>>, refusal: Refusal): Refusal;
 }
 
-export function bedAction<Fields extends TProperties>(action: BedAction<Fields>): BedAction {
-  // Parameters are validated against these very fields before they are recorded.
-  return action as unknown as BedAction;
+export const bedAction = <Fields extends TProperties>(action: BedAction<Fields>): BedAction<Fields> => action;
+
+export function loadBed({ parameters }: ActionInput<{ bed: string }>, sql: Sql, actor: Actor): Promise<LeaseContext> {
+  return readContext(sql, actor, { prefixes: [prefixOf(parameters.bed)] });
 }
 
 /** The keys that the run acquired or freed. */

@@ -2,13 +2,14 @@
 import Type from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { Id } from '../../http/schemas.ts';
-import type { Intent } from '../../reservations/actions.ts';
-import { Reason } from '../../reservations/requests.ts';
-import type { LeaseContext } from '../../reservations/sight.ts';
-import { bedOf, bedsOf, type Inventory, keysOf, partOf, prefixOf } from '../inventory/bed.ts';
-import { propertiesOf, refuseUnknown, standings } from '../standing.ts';
+import { type LeaseContext, readContext } from '../../reservations/context/context.ts';
+import { readKeysOfLineage } from '../../reservations/context/rows.ts';
+import type { LeaseView } from '../../reservations/context/views.ts';
+import { Reason } from '../../reservations/rules/requests.ts';
+import { BED_SPACE, bedOf, bedsOf, type Inventory, keysOfBed, partOf, prefixOf } from '../inventory/bed.ts';
+import { contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
 import { byRun, holderInWords, listed, ON_RECORD, quoted } from '../wording.ts';
-import { type BedAction, BedName, bedAction, Devices, invalid, keysChanged, pickParts } from './action.ts';
+import { BedName, bedAction, Devices, invalid, keysChanged, loadBed, pickParts } from './action.ts';
 
 const PERHAPS_GONE = 'It may have been released already, or taken back by its owner. See: leasehold bed facts BED';
 
@@ -21,36 +22,42 @@ function nothingToRelease(bed: string | undefined, predecessor: string | undefin
   });
 }
 
-function intendRelease(context: LeaseContext, bed?: string, predecessor?: string): Outcome<Intent> {
+function leasesToRelease(
+  { bed, predecessor }: { bed?: string; predecessor?: string },
+  context: LeaseContext,
+): LeaseView[] {
   const ofLineage = new Set(context.lineage.keys);
-  const leases = context.leases.filter(
+  return context.leases.filter(
     ({ key, mine }) => (predecessor ? ofLineage.has(key) : mine) && (bed === undefined || bedOf(key) === bed),
   );
-  if (!leases[0]) return nothingToRelease(bed, predecessor);
-  // Where several of the user's lineages share the bed, the planner refuses the keys of the others.
-  const requests = [{ op: 'release', keys: leases.map(({ key }) => key) }] as const;
-  return predecessor ? { requests } : { requests, predecessor: leases[0].run };
 }
 
-export const release: BedAction = bedAction({
+export const release = bedAction({
   summary: "Release one of the caller's beds, or all that a run's lineage holds",
   fields: { bed: Type.Optional(BedName), predecessor: Type.Optional(Id) },
   refusals: ['bed_not_found', 'lease_unavailable'],
-  script({ bed, predecessor }, { inventory }) {
-    if (bed !== undefined) {
-      const intend = (context: LeaseContext): Outcome<Intent> =>
-        refuseUnknown(bed, inventory, standings(context)(bed)) ?? intendRelease(context, bed, predecessor);
-      return { prefixes: [prefixOf(bed)], intend };
-    }
+  async load({ parameters: { bed, predecessor } }, sql, actor) {
+    if (bed !== undefined) return readContext(sql, actor, { prefixes: [prefixOf(bed)] });
     if (predecessor === undefined) return invalid('bed or predecessor is required');
-    return { prefixes: [], coversLineage: true, intend: (context) => intendRelease(context, bed, predecessor) };
+    const held = await readKeysOfLineage(sql, actor.lineageId);
+    return readContext(sql, actor, { keys: held.filter((key) => key.startsWith(BED_SPACE)) });
   },
-  report(_, { inventory }, run) {
+  requests({ parameters, inventory }, context) {
+    const { bed, predecessor } = parameters;
+    const keys = leasesToRelease(parameters, context).map(({ key }) => key);
+    if (keys.length > 0) return [{ op: 'release', keys }];
+    return (
+      (bed === undefined ? undefined : refuseUnknown(bed, inventory, context)) ?? nothingToRelease(bed, predecessor)
+    );
+  },
+  // Where several of the user's lineages share the bed, the rules refuse the keys of the others.
+  predecessor: ({ parameters }, context) => leasesToRelease(parameters, context)[0]?.run,
+  report({ inventory }, run) {
     const released = new Set(keysChanged(run, 'release'));
     const names = bedsOf(released);
-    const standingOf = standings(run.lease_context);
+    const contextOf = contextByBed(run.lease_context);
     const lines = names.map((name) => {
-      const leases = standingOf(name).leases.filter(({ key }) => released.has(key));
+      const leases = contextOf(name).leases.filter(({ key }) => released.has(key));
       const jobs = [...new Set(leases.flatMap(({ unfinished_job }) => unfinished_job ?? []))];
       const warnings = jobs.map(
         (job) => ` Job ${job} is unfinished: if it was sent, nobody gets the bed until it ends.`,
@@ -69,46 +76,44 @@ export const release: BedAction = bedAction({
   },
 });
 
-interface Eviction {
+interface ForceRelease {
   readonly bed: string;
   readonly devices?: readonly string[];
   readonly expected_run?: string;
 }
 
 function keysToTakeBack(
-  { bed, devices, expected_run }: Eviction,
+  { bed, devices, expected_run }: ForceRelease,
   inventory: Inventory,
   context: LeaseContext,
 ): Outcome<string[]> {
-  const standing = standings(context)(bed);
-  const unknown = refuseUnknown(bed, inventory, standing);
+  const unknown = refuseUnknown(bed, inventory, context);
   if (unknown) return unknown;
-  const held = standing.leases.map(({ key }) => key);
-  const listedKeys = keysOf(propertiesOf(bed, inventory));
+  const bedContext = contextByBed(context)(bed);
+  const held = bedContext.leases.map(({ key }) => key);
+  const listedKeys = keysOfBed(propertiesOf(bed, inventory));
   if (devices) return pickParts(bed, [...listedKeys, ...held], devices);
-  const expected = standing.leases.filter(({ run }) => run === expected_run).map(({ key }) => key);
-  // With nothing held the planner still gets a key, since who may ask is its decision and comes first.
+  const expected = bedContext.leases.filter(({ run }) => run === expected_run).map(({ key }) => key);
+  // With nothing held the rules still get a key, since who may ask is their decision and comes first.
   return [expected, held, listedKeys].find((keys) => keys.length > 0) ?? [`${prefixOf(bed)}device`];
 }
 
-export const forceRelease: BedAction = bedAction({
+export const force_release = bedAction({
   summary: 'Take a bed back from its holder, as its owner or an admin',
   fields: {
     bed: BedName,
     devices: Type.Optional(Devices),
     reason: Type.Optional(Reason),
-    expected_run: Type.Optional({ ...Id, description: 'Take back only what this run holds' }),
+    expected_run: Type.Optional(Type.String({ ...Id, description: 'Take back only what this run holds' })),
   },
   refusals: ['bed_not_found', 'lease_unavailable'],
-  script: (order, { inventory }) => ({
-    prefixes: [prefixOf(order.bed)],
-    intend(context) {
-      const keys = keysToTakeBack(order, inventory, context);
-      const { reason, expected_run } = order;
-      return isRefusal(keys) ? keys : { requests: [{ op: 'force_release', keys, reason, expected_run }] };
-    },
-  }),
-  report({ bed, reason }, { inventory }, run) {
+  load: loadBed,
+  requests({ parameters, inventory }, context) {
+    const keys = keysToTakeBack(parameters, inventory, context);
+    const { reason, expected_run } = parameters;
+    return isRefusal(keys) ? keys : [{ op: 'force_release', keys, reason, expected_run }];
+  },
+  report({ parameters: { bed, reason }, inventory }, run) {
     const taken = new Set(keysChanged(run, 'force_release'));
     const lines = byRun(run.lease_context.leases.filter(({ key }) => taken.has(key))).map(
       ({ first, keys }) => `Took back ${listed(keys.map(partOf))} of ${bed}, held by ${holderInWords(first)}.`,

@@ -1,21 +1,22 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
-import Type, { type Static, type TObject } from 'typebox';
+
+import type { Static, TObject } from 'typebox';
+import Type from 'typebox';
 import type { Outcome } from '../../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { next_cursor, PAGING } from '../../http/schemas.ts';
-import { glance } from '../../reservations/listing.ts';
-import { Person, Sight } from '../../reservations/sight.ts';
-import type { Viewer } from '../../reservations/world.ts';
+import { readContext } from '../../reservations/context/context.ts';
+import { Person, ReservationsView, type Viewer } from '../../reservations/context/views.ts';
 import { Bed, type Inventory, prefixOf } from '../inventory/bed.ts';
 import { readOwned } from '../owned.ts';
-import { propertiesOf, refuseUnknown, type Standing, Status, standings, withStatus } from '../standing.ts';
-import { CONDITIONS, type Condition, takeCensus } from './census.ts';
+import { type BedContext, contextByBed, propertiesOf, refuseUnknown, Status, withStatus } from '../status.ts';
+import { CONDITIONS, type Condition, readConditions } from './conditions.ts';
 
 export const BedView = Type.Object({
   ...Bed.properties,
   ...Status.properties,
-  draining: Sight.properties.draining,
+  draining: ReservationsView.properties.draining,
   wanted: Type.Boolean({ description: 'A run is waiting for it' }),
   owner: Type.Optional(Person),
 });
@@ -38,9 +39,14 @@ export const BOARD_FILTER = {
   ...PAGING,
 };
 
-function viewOf(name: string, inventory: Inventory, standing: Standing): BedView {
-  const { draining, queued, registration } = standing;
-  return { ...withStatus(name, inventory, standing), draining, wanted: queued.length > 0, owner: registration?.owner };
+function viewOf(name: string, inventory: Inventory, bedContext: BedContext): BedView {
+  const { draining, queued, registration } = bedContext;
+  return {
+    ...withStatus(name, inventory, bedContext),
+    draining,
+    wanted: queued.length > 0,
+    owner: registration?.owner,
+  };
 }
 
 function hasWords({ name, labels }: Bed, words: readonly string[]): boolean {
@@ -56,23 +62,23 @@ export async function readBoard(
   inventory: Inventory,
   { q = '', condition, mine, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
 ): Promise<Board> {
-  const census = await takeCensus(tx, inventory);
+  const conditions = await readConditions(tx, inventory);
   const owned = mine ? new Set(await readOwned(tx, viewer.userId)) : undefined;
   const words = [...new Set(q.toLowerCase().match(/\S+/g))];
-  const all = [...new Set([...inventory.beds.keys(), ...[...census.held, ...census.draining].sort()])];
+  const all = [...new Set([...inventory.beds.keys(), ...[...conditions.held, ...conditions.draining].sort()])];
   const fits = (name: string): boolean =>
     (owned?.has(name) ?? true) && (words.length === 0 || hasWords(propertiesOf(name, inventory), words));
   const matches = new Set(all.filter(fits));
-  const countOf = (each: Condition): number => [...census[each]].filter((name) => matches.has(name)).length;
+  const countOf = (each: Condition): number => [...conditions[each]].filter((name) => matches.has(name)).length;
 
   // The cursor's bed may have changed its condition since, so its place is looked up among them all.
   const rest = all
     .slice(cursor === undefined ? 0 : all.indexOf(cursor) + 1)
-    .filter((name) => matches.has(name) && (!condition || census[condition].has(name)));
+    .filter((name) => matches.has(name) && (!condition || conditions[condition].has(name)));
   const names = rest.slice(0, limit);
-  const standingOf = standings(await glance(tx, viewer, names.map(prefixOf)));
+  const contextOf = contextByBed(await readContext(tx, viewer, { prefixes: names.map(prefixOf) }));
   return {
-    beds: names.map((name) => viewOf(name, inventory, standingOf(name))),
+    beds: names.map((name) => viewOf(name, inventory, contextOf(name))),
     total: matches.size,
     counts: Object.fromEntries(CONDITIONS.map((each) => [each, countOf(each)])) as Board['counts'],
     next_cursor: rest.length > limit ? (names.at(-1) ?? null) : null,
@@ -85,6 +91,6 @@ export async function readBed(
   inventory: Inventory,
   name: string,
 ): Promise<Outcome<BedView>> {
-  const standing = standings(await glance(tx, viewer, [prefixOf(name)]))(name);
-  return refuseUnknown(name, inventory, standing) ?? viewOf(name, inventory, standing);
+  const context = await readContext(tx, viewer, { prefixes: [prefixOf(name)] });
+  return refuseUnknown(name, inventory, context) ?? viewOf(name, inventory, contextByBed(context)(name));
 }

@@ -3,14 +3,14 @@ import { isRefusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
-import { viewerOf } from '../../reservations/sight.ts';
+import { viewerOf } from '../../reservations/context/views.ts';
 import { BedName } from '../actions/action.ts';
-import { type Inventory, keysOf } from '../inventory/bed.ts';
+import { type Inventory, keysOfBed } from '../inventory/bed.ts';
 import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
 import { readUsage, Usage } from './usage.ts';
 
-const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin' } as const;
+const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 
 export function boardOperations(inventories: Inventories) {
   const latest = async (sql: Sql): Promise<Inventory> => inventories.read(sql, await latestVersion(sql));
@@ -42,7 +42,7 @@ export function boardOperations(inventories: Inventories) {
       async run(tx, caller, { query }) {
         const bed = await readBed(tx, viewerOf(caller), await latest(tx), query.bed);
         if (isRefusal(bed)) return bed;
-        const keys = new Set([...keysOf(bed), ...bed.leases.map(({ key }) => key)]);
+        const keys = new Set([...keysOfBed(bed), ...bed.leases.map(({ key }) => key)]);
         return readUsage(tx, [...keys], query.period ?? 'day');
       },
     }),

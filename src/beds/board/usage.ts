@@ -1,8 +1,10 @@
 /** How much a bed was held, and how long its runs had waited, from the action log. It names nobody. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import type { Sql } from '../../db/sql.ts';
 import { Time } from '../../http/schemas.ts';
-import { isAbout } from '../../reservations/log-search.ts';
+import { isAbout } from '../../reservations/log/search.ts';
 
 export const PERIODS = {
   hour: { steps: 30, stepSeconds: 120 },

@@ -1,5 +1,7 @@
 /** A bed as the inventory describes it, and the keys that stand for it. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 
 export const BED_SPACE = 'bed/';
 
@@ -31,7 +33,7 @@ export const prefixOf = (bed: string): string => `${BED_SPACE}${bed}/`;
 export const deviceKey = (bed: string, device: string): string => `${prefixOf(bed)}device/${device}`;
 export const addressKey = (bed: string, address: string): string => `${prefixOf(bed)}address/${address}`;
 
-export function keysOf({ name, devices, addresses }: Bed): string[] {
+export function keysOfBed({ name, devices, addresses }: Bed): string[] {
   return [
     ...Object.keys(devices).map((device) => deviceKey(name, device)),
     ...addresses.map((address) => addressKey(name, address)),

@@ -17,7 +17,7 @@ const MAX_DEPTH = 16;
 /** Bounds what aliases can multiply a small file into. */
 const MAX_EXPANDED_CHARACTERS = 8 * 1024 * 1024;
 
-export class Mistake extends Error {
+export class InventoryError extends Error {
   constructor(line: number, problem: string) {
     super(`Line ${line}: ${problem}`);
   }
@@ -51,7 +51,8 @@ class Reader {
     const anchors = new Map<string, Node>();
     visit(root, {
       Node: (_, node, ancestors) => {
-        if (ancestors.length > 2 * MAX_DEPTH) throw new Mistake(this.#lineOf(node, 1), 'This is nested too deeply.');
+        if (ancestors.length > 2 * MAX_DEPTH)
+          throw new InventoryError(this.#lineOf(node, 1), 'This is nested too deeply.');
         if (isAlias(node)) this.#targets.set(node, anchors.get(node.source));
         else if (node.anchor) anchors.set(node.anchor, node);
       },
@@ -60,18 +61,19 @@ class Reader {
 
   read(node: unknown, line: number, depth: number): Content {
     this.#characters += isScalar(node) ? String(node.value).length + 1 : 1;
-    if (this.#characters > MAX_EXPANDED_CHARACTERS) throw new Mistake(line, 'Aliases expand to more than 8 MiB.');
-    if (depth > MAX_DEPTH) throw new Mistake(line, 'This is nested too deeply, or an alias contains itself.');
+    if (this.#characters > MAX_EXPANDED_CHARACTERS)
+      throw new InventoryError(line, 'Aliases expand to more than 8 MiB.');
+    if (depth > MAX_DEPTH) throw new InventoryError(line, 'This is nested too deeply, or an alias contains itself.');
     if (isAlias(node)) {
       const target = this.#targets.get(node);
-      if (!target) throw new Mistake(line, `No anchor &${node.source} comes before *${node.source}.`);
+      if (!target) throw new InventoryError(line, `No anchor &${node.source} comes before *${node.source}.`);
       return this.read(target, line, depth);
     }
     if (isSeq(node)) return node.items.map((item) => this.#item(item, this.#lineOf(item, line), depth));
     if (isMap(node)) return this.#mapping(node.items, line, depth);
     const text = isScalar(node) ? String(node.value ?? '') : '';
     const problem = findUnstorable(text);
-    if (problem) throw new Mistake(line, `Text${problem}.`);
+    if (problem) throw new InventoryError(line, `Text${problem}.`);
     return text;
   }
 
@@ -83,16 +85,16 @@ class Reader {
     const entries = new Map<string, Item>();
     for (const { key, value } of pairs) {
       const { line, content: name } = this.#item(key, this.#lineOf(key, start), depth);
-      if (typeof name !== 'string') throw new Mistake(line, 'A name must be text.');
+      if (typeof name !== 'string') throw new InventoryError(line, 'A name must be text.');
       // `{board:rpi5}` and `{note: a, b}` are valid YAML, but never what was meant.
       if (value === null) {
-        throw new Mistake(
+        throw new InventoryError(
           line,
           `"${name}" has no value. Put a space after a colon, and quotes round text with a comma.`,
         );
       }
       const first = entries.get(name);
-      if (first) throw new Mistake(line, `"${name}" is given twice. The first is on line ${first.line}.`);
+      if (first) throw new InventoryError(line, `"${name}" is given twice. The first is on line ${first.line}.`);
       entries.set(name, this.#item(value, line, depth));
     }
     return withMerged(entries);
@@ -110,17 +112,17 @@ function withMerged(own: Map<string, Item>): Map<string, Item> {
   own.delete('<<');
   const merged = new Map<string, Item>();
   for (const { content } of Array.isArray(merge.content) ? merge.content : [merge]) {
-    if (!(content instanceof Map)) throw new Mistake(merge.line, '<< takes a mapping, or a list of them.');
+    if (!(content instanceof Map)) throw new InventoryError(merge.line, '<< takes a mapping, or a list of them.');
     for (const [name, item] of content) if (!merged.has(name)) merged.set(name, item);
   }
   return new Map([...merged, ...own]);
 }
 
-/** Throws a `Mistake`. */
+/** Throws a `InventoryError`. */
 export function readDocument(text: string): Item {
   if (findUnstorable(text)) {
     const line = text.split('\n').findIndex((each) => findUnstorable(each)) + 1;
-    throw new Mistake(line, 'This holds a NUL or a lone surrogate. Save the file as UTF-8.');
+    throw new InventoryError(line, 'This holds a NUL or a lone surrogate. Save the file as UTF-8.');
   }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
@@ -132,15 +134,17 @@ export function readDocument(text: string): Item {
     lineCounter,
   });
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) throw new Mistake(lineAt(error.pos[0]), SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
+  if (error) throw new InventoryError(lineAt(error.pos[0]), SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
   const [tag] = documents.flatMap(({ warnings }) => warnings).filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
-  if (tag) throw new Mistake(lineAt(tag.pos[0]), 'Tags are not read. Put quotes round a value that begins with "!".');
+  if (tag)
+    throw new InventoryError(lineAt(tag.pos[0]), 'Tags are not read. Put quotes round a value that begins with "!".');
 
   const [root, second] = documents.flatMap(({ contents }) =>
     contents === null || (isScalar(contents) && !contents.value) ? [] : [contents],
   );
-  if (!root) throw new Mistake(1, 'The file is empty.');
-  if (second) throw new Mistake(lineAt(second.range[0]), 'A second document begins here. Keep every bed in one.');
+  if (!root) throw new InventoryError(1, 'The file is empty.');
+  if (second)
+    throw new InventoryError(lineAt(second.range[0]), 'A second document begins here. Keep every bed in one.');
   const line = lineAt(root.range[0]);
   return { line, content: new Reader(root, lineCounter).read(root, line, 0) };
 }

@@ -1,7 +1,7 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
 import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
-import { type Item, Mistake, readDocument } from './document.ts';
+import { InventoryError, type Item, readDocument } from './document.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
 const MAX_BEDS = 10_000;
@@ -15,14 +15,14 @@ function entriesOf(item: Item | undefined, what: string): Map<string, Item> {
   if (item === undefined || item.content === '') return new Map();
   if (item.content instanceof Map) return item.content;
   const found = Array.isArray(item.content) ? 'a list' : 'text';
-  throw new Mistake(item.line, `${what} must be a mapping, written as "name: value", but this is ${found}.`);
+  throw new InventoryError(item.line, `${what} must be a mapping, written as "name: value", but this is ${found}.`);
 }
 
 function fieldsOf(item: Item, what: string, known: readonly string[], ignored?: RegExp): Map<string, Item> {
   const fields = entriesOf(item, what);
   for (const [name, { line }] of fields) {
     if (known.includes(name) || ignored?.test(name)) continue;
-    throw new Mistake(
+    throw new InventoryError(
       line,
       `${what} has no field "${name}", only ${known.join(', ')}. Check spelling and indentation.`,
     );
@@ -32,7 +32,10 @@ function fieldsOf(item: Item, what: string, known: readonly string[], ignored?: 
 
 function textOf({ line, content }: Item, what: string): string {
   if (typeof content === 'string') return content;
-  throw new Mistake(line, `${what} must be one piece of text. Put quotes round it if it holds brackets or ": ".`);
+  throw new InventoryError(
+    line,
+    `${what} must be one piece of text. Put quotes round it if it holds brackets or ": ".`,
+  );
 }
 
 function checkName(name: string, line: number, what: string, forbidden: string): void {
@@ -46,16 +49,17 @@ function checkName(name: string, line: number, what: string, forbidden: string):
     [name === '__proto__', 'is reserved'],
   ];
   const problem = problems.find(([found]) => found)?.[1];
-  if (problem) throw new Mistake(line, `The ${what} ${JSON.stringify(name.slice(0, MAX_NAME_LENGTH))} ${problem}.`);
+  if (problem)
+    throw new InventoryError(line, `The ${what} ${JSON.stringify(name.slice(0, MAX_NAME_LENGTH))} ${problem}.`);
 }
 
 function readLabels(item: Item | undefined): Labels {
   const labels = [...entriesOf(item, 'labels')].map(([name, value], index) => {
-    if (index === MAX_LABELS) throw new Mistake(value.line, `A bed has at most ${MAX_LABELS} labels.`);
+    if (index === MAX_LABELS) throw new InventoryError(value.line, `A bed has at most ${MAX_LABELS} labels.`);
     checkName(name, value.line, 'label name', '=');
     const text = textOf(value, `The label "${name}"`);
     if (text.length <= MAX_LABEL_LENGTH) return [name, text];
-    throw new Mistake(value.line, `The label "${name}" is longer than ${MAX_LABEL_LENGTH} characters.`);
+    throw new InventoryError(value.line, `The label "${name}" is longer than ${MAX_LABEL_LENGTH} characters.`);
   });
   return Object.fromEntries(labels);
 }
@@ -78,19 +82,20 @@ function readDevices(item: Item | undefined): Bed['devices'] {
 
 function readAddresses(item: Item | undefined): string[] {
   if (item === undefined || item.content === '') return [];
-  if (!Array.isArray(item.content)) throw new Mistake(item.line, 'addresses must be a list, such as [192.0.2.20].');
+  if (!Array.isArray(item.content))
+    throw new InventoryError(item.line, 'addresses must be a list, such as [192.0.2.20].');
   const addresses = new Set<string>();
   for (const each of item.content) {
     const address = textOf(each, 'An address');
     checkName(address, each.line, 'address', '//');
-    if (addresses.has(address)) throw new Mistake(each.line, `The address "${address}" is given twice.`);
+    if (addresses.has(address)) throw new InventoryError(each.line, `The address "${address}" is given twice.`);
     addresses.add(address);
   }
   return [...addresses];
 }
 
 function readBed([name, item]: [string, Item], index: number): Bed {
-  if (index === MAX_BEDS) throw new Mistake(item.line, `An inventory has at most ${MAX_BEDS} beds.`);
+  if (index === MAX_BEDS) throw new InventoryError(item.line, `An inventory has at most ${MAX_BEDS} beds.`);
   checkName(name, item.line, 'bed name', '/');
   const fields = fieldsOf(item, `The bed "${name}"`, ['labels', 'devices', 'addresses']);
   const labels = readLabels(fields.get('labels'));
@@ -98,7 +103,10 @@ function readBed([name, item]: [string, Item], index: number): Bed {
   const addresses = readAddresses(fields.get('addresses'));
   const keyCount = countKeys({ devices, addresses });
   if (keyCount > 0 && keyCount <= MAX_KEYS_IN_BED) return { name, labels, devices, addresses };
-  throw new Mistake(item.line, `The bed "${name}" must have 1 to ${MAX_KEYS_IN_BED} devices and addresses in all.`);
+  throw new InventoryError(
+    item.line,
+    `The bed "${name}" must have 1 to ${MAX_KEYS_IN_BED} devices and addresses in all.`,
+  );
 }
 
 export function parseInventory(text: string): Outcome<Bed[]> {
@@ -108,10 +116,10 @@ export function parseInventory(text: string): Outcome<Bed[]> {
     const beds = fieldsOf(root, 'The inventory', ['beds'], /^(x-|\.)/).get('beds');
     // A file that was cut short must not remove every bed.
     if (!beds?.content)
-      throw new Mistake(beds?.line ?? root.line, 'No beds are listed. To have none, write "beds: {}".');
+      throw new InventoryError(beds?.line ?? root.line, 'No beds are listed. To have none, write "beds: {}".');
     return [...entriesOf(beds, 'beds')].map(readBed);
   } catch (error) {
-    if (error instanceof Mistake) return refuse('invalid_request', { detail: error.message });
+    if (error instanceof InventoryError) return refuse('invalid_request', { detail: error.message });
     throw error;
   }
 }

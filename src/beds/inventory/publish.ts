@@ -1,13 +1,14 @@
 /** Publishing a version. It closes the beds that have gone, reopens those that are back, and frees no lease. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import { planOnIndexes } from '../../db/index-plans.ts';
 import { lockName } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { changeWithdrawals } from '../../reservations/closures.ts';
-import { under } from '../../reservations/names.ts';
-import { readHoldings } from '../../reservations/read-world.ts';
-import { declareSpace } from '../../reservations/spaces.ts';
+import { readHoldings } from '../../reservations/context/rows.ts';
+import { changeWithdrawals } from '../../reservations/keys/closures.ts';
+import { under } from '../../reservations/keys/names.ts';
+import { declareSpace } from '../../reservations/keys/spaces.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { counted, listed } from '../wording.ts';
 import { BED_SPACE, type Bed, bedsOf, inventoryOf, prefixOf } from './bed.ts';
@@ -23,7 +24,7 @@ export const Publication = Type.Object({
 });
 type Publication = Static<typeof Publication>;
 
-export interface Edition {
+export interface NewVersion {
   readonly source: string;
   readonly beds: readonly Bed[];
   readonly userId: string;
@@ -37,7 +38,7 @@ async function declareBedSpace(tx: Transaction, dryRun: boolean): Promise<Outcom
   return space;
 }
 
-function conclude({ beds, dryRun }: Edition, outcome: Omit<Publication, 'conclusion'>): string {
+function conclude({ beds, dryRun }: NewVersion, outcome: Omit<Publication, 'conclusion'>): string {
   const { version, published, added, changed, removed, in_use } = outcome;
   if (!published && !dryRun) return `This file is already version ${version}, so nothing was published.`;
   const start = dryRun ? 'Nothing was published. This file has' : `Published version ${version}, with`;
@@ -50,10 +51,9 @@ export async function publish(
   tx: Transaction,
   wakeups: Wakeups,
   inventories: Inventories,
-  edition: Edition,
+  file: NewVersion,
 ): Promise<Outcome<Publication>> {
-  planOnIndexes(tx);
-  const { source, beds, userId, dryRun } = edition;
+  const { source, beds, userId, dryRun } = file;
   const [, latest] = await Promise.all([lockName(tx, 'inventory'), latestVersion(tx)]);
   const space = await declareBedSpace(tx, dryRun);
   if (isRefusal(space)) return space;
@@ -81,5 +81,5 @@ export async function publish(
   const touched = [...difference.removed, ...difference.changed.map(({ name }) => name)];
   const held = await readHoldings(tx, touched.map(prefixOf).map(under), 1);
   const outcome = { version, published, ...difference, in_use: bedsOf(held.map(({ key }) => key)) };
-  return { ...outcome, conclusion: conclude(edition, outcome) };
+  return { ...outcome, conclusion: conclude(file, outcome) };
 }

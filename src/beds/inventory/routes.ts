@@ -6,7 +6,7 @@ import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Bed } from './bed.ts';
 import { MAX_INVENTORY_BYTES } from './parse.ts';
-import { inventoryParser } from './parse-apart.ts';
+import { inventoryParser } from './parser.ts';
 import { Publication, publish } from './publish.ts';
 import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
 
@@ -34,6 +34,7 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) 
       query: Strict({ dry_run: Type.Optional(Type.Boolean({ description: 'Only show the difference' })) }),
       answer: Publication,
       refusals: ['space_conflict'],
+      indexPlans: true,
       async serve(call) {
         const caller = await call.authenticate();
         if (isRefusal(caller)) return caller;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Recovery } from '../../recovery/leap.ts';
+import type { Recovery } from '../../recovery/floor.ts';
 import { dataPaths } from '../../settings/data-directory.ts';
 import { LONGEST_TTL_SECONDS, readSettings, SHORTEST_TTL_SECONDS } from '../../settings/settings.ts';
 

@@ -1,9 +1,12 @@
 /** The overview's counts. No index covers a lease's deadline, since heartbeats would pay for it, so seats take a scan. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { isSeatSql } from '../../leases/kinds.ts';
 import { IS_IN_USE } from '../../licensing/seats/windows.ts';
 import type { Services } from '../../runtime/services.ts';
 
@@ -34,7 +37,7 @@ const Census = Type.Object({ counted: Nullable(Seats), ...Work.properties });
 export type Census = Static<typeof Census>;
 
 // The range spares a lab's keys the scan, and any of them that lies within it has a slash.
-const IS_SEAT = "key like 'auth\\_%' and key not like '%/%'";
+const IS_SEAT = `key like 'auth\\_%' and ${isSeatSql('key')}`;
 const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
 
 const COUNT_SEATS = `

@@ -1,6 +1,6 @@
 /** One lane for each device. Positions are percentages, so the chart fits any width and its text keeps its size. */
 import { type Html, html } from '../../http/pages/html.ts';
-import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline/timeline.ts';
+import type { Hold, Timeline, TimelineEvent } from '../../licensing/timeline/timeline.ts';
 import { clockTime, duration, shortDay } from '../shell/times.ts';
 import { describeEnd, describeEvent, deviceName, eventTone } from './timeline-story.ts';
 
@@ -60,7 +60,7 @@ export function chart(timeline: Timeline): Html {
       ${outcome === 'expired' && bar('unrenewed', device, hold.last_seen_at, hold.ends_at, describeEnd(timeline, hold))}`;
   };
 
-  const marker = (event: SeatEvent): Html => {
+  const marker = (event: TimelineEvent): Html => {
     const shape = event.device
       ? html`<path transform="translate(0 ${yOf(event.device) + BAR / 2})" d="${event.kind === 'transfer' ? 'M0-9 9 0 0 9-9 0Z' : 'M-6-6H6V6H-6Z'}"/>`
       : html`<line y1="16" y2="${bottom}"/>`;

@@ -1,7 +1,7 @@
 /** A seat's timeline in words. */
 import { type Html, html } from '../../http/pages/html.ts';
 import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
-import type { Hold, SeatEvent, Timeline } from '../../licensing/timeline/timeline.ts';
+import type { Hold, Timeline, TimelineEvent } from '../../licensing/timeline/timeline.ts';
 import { plural, type Tone } from '../shell/parts.ts';
 import { duration, moment, relative } from '../shell/times.ts';
 
@@ -9,12 +9,12 @@ export function deviceName({ devices }: Timeline, device: string | null): string
   return devices.find((each) => each.device === device)?.device_name || `Device ${device?.slice(0, 6)}`;
 }
 
-export function eventTone({ kind }: SeatEvent): Tone {
+export function eventTone({ kind }: TimelineEvent): Tone {
   if (kind === 'transfer') return 'busy';
   return kind === 'active' ? 'good' : 'bad';
 }
 
-export function describeEvent(timeline: Timeline, { kind, device }: SeatEvent): string {
+export function describeEvent(timeline: Timeline, { kind, device }: TimelineEvent): string {
   const name = deviceName(timeline, device);
   if (kind === 'transfer') return `${name} asked for a transfer. That kept the seat for it alone.`;
   if (kind === 'revoked') return `The lease of ${name} was revoked, so it could not be renewed.`;

@@ -1,8 +1,8 @@
 import type { BedView } from '../../beds/board/board.ts';
-import { keysOf, partOf, prefixOf } from '../../beds/inventory/bed.ts';
+import { keysOfBed, partOf, prefixOf } from '../../beds/inventory/bed.ts';
 import { byRun } from '../../beds/wording.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import type { LeaseView } from '../../reservations/sight.ts';
+import type { LeaseView } from '../../reservations/context/views.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, live, panel, table } from '../shell/parts.ts';
@@ -132,7 +132,7 @@ async function show(page: Page): Promise<Screen> {
       ]),
       live('usage', await usagePanel(page, bed.name)),
       panel('Details', details(bed)),
-      live('history', await historyPanel(page, bed.name, keysOf(bed).length)),
+      live('history', await historyPanel(page, bed.name, keysOfBed(bed).length)),
     ],
   };
 }

@@ -1,5 +1,5 @@
 import type { BedView, Board } from '../../beds/board/board.ts';
-import type { Condition } from '../../beds/board/census.ts';
+import type { Condition } from '../../beds/board/conditions.ts';
 import { byRun } from '../../beds/wording.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden } from '../../http/pages/parts.ts';

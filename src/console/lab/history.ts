@@ -1,6 +1,6 @@
 import { partOf, prefixOf } from '../../beds/inventory/bed.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import type { HistoryEntry } from '../../reservations/history.ts';
+import type { HistoryEntry } from '../../reservations/log/history.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, panel, type Tone, table } from '../shell/parts.ts';
 import { relative } from '../shell/times.ts';

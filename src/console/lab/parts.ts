@@ -2,7 +2,7 @@
 import type { BedView } from '../../beds/board/board.ts';
 import { bedOf } from '../../beds/inventory/bed.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
-import type { LeaseView } from '../../reservations/sight.ts';
+import type { LeaseView } from '../../reservations/context/views.ts';
 import type { Choice } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { code, link, path, type Tone } from '../shell/parts.ts';

@@ -1,5 +1,5 @@
 import { type Html, html } from '../../http/pages/html.ts';
-import type { QueueEntry } from '../../reservations/history.ts';
+import type { QueueEntry } from '../../reservations/queue/listing.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, link, live, panel, table } from '../shell/parts.ts';

@@ -4,10 +4,10 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
-import { answerOnce } from '../../http/idempotency.ts';
 import type { Call, Operation } from '../../http/operation.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import { validatorCompiler } from '../../http/validation.ts';
+import { answerOnce } from '../../idempotency/answers.ts';
 import { admit } from '../../identity/callers.ts';
 import { currentVisitor } from '../../identity/pages/visitor.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
@@ -83,9 +83,9 @@ export class UseCases {
           if (!replays) return work(tx, caller);
           const request = JSON.stringify([name, given]);
           const key = hashSecret(visit.field(FORM_ID) + request);
-          const attempt = { userId: caller.userId, key, token: visit.cookie('sign_in') ?? '', request };
-          return answerOnce(tx, attempt, () => work(tx, caller));
-        }),
+          const repeatable = { userId: caller.userId, key, token: visit.cookie('sign_in') ?? '', request };
+          return answerOnce(tx, repeatable, () => work(tx, caller));
+        }, operation),
     };
     return operation.serve(call);
   }

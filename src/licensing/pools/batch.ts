@@ -4,9 +4,9 @@
  * A grant makes the member the seat's user. From then on it is an ordinary seat, and its heartbeats know nothing of pools.
  */
 import { randomUUID } from 'node:crypto';
-import type { BindingFacts } from '../../../machines/lease/events.ts';
-import type { Lease } from '../../../machines/lease/lease.ts';
-import { decide } from '../../../machines/lease/machine.ts';
+import type { BindingFacts, SeatEvent } from '../../../machines/lease/events.ts';
+import { type Lease, newLease } from '../../../machines/lease/lease.ts';
+import { type Decision, decide } from '../../../machines/lease/machine.ts';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { LOCKED } from '../../db/batcher.ts';
 import { readClock } from '../../db/sql.ts';
@@ -17,24 +17,23 @@ import { admit, type Callers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import type { LeaseSettings } from '../../settings/settings.ts';
 import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
-import { refuseLongBorrow } from '../seats/borrowing.ts';
 import { tombstoneOf } from '../seats/grants.ts';
-import type { PoolAttempt } from '../seats/requests.ts';
+import type { PoolAcquire } from '../seats/requests.ts';
 import { deadlineFor, type Right, readRights } from '../seats/rights.ts';
 import {
   lockFreePools,
   lockFreeSeats,
+  type Membership,
   type PoolGrant,
   readFirstFreeAt,
-  readStandings,
-  type Standing,
+  readMemberships,
   savePoolGrants,
 } from './rows.ts';
 
 export interface PoolRequest {
   readonly tokenHash: string;
   readonly access: Access;
-  readonly body: PoolAttempt;
+  readonly body: PoolAcquire;
   readonly deviceHash: string;
   readonly instanceHash: string;
   readonly signal: AbortSignal | undefined;
@@ -42,7 +41,7 @@ export interface PoolRequest {
 
 type Result = Outcome<LeaseAnswer> | typeof LOCKED;
 /** A request from a member of a pool that this batch has locked. */
-type Admitted = PoolRequest & Standing & { readonly poolId: string; readonly userId: string };
+type Admitted = PoolRequest & Membership & { readonly poolId: string; readonly userId: string };
 
 const NO_DEVICE_LIMIT: BindingFacts = { bound: true, full: false, previousBound: false, leastRecentlyUsed: null };
 
@@ -63,7 +62,7 @@ async function admitAll(
       requests.map(({ tokenHash }) => tokenHash),
     ),
   ]);
-  const standings = await readStandings(
+  const memberships = await readMemberships(
     tx,
     requests.map(({ body, tokenHash, instanceHash }) => ({
       poolId: body.pool_id,
@@ -74,11 +73,12 @@ async function admitAll(
   return requests.map((request, index) => {
     const caller = admit(callers.get(request.tokenHash), request.access);
     if (isRefusal(caller)) return caller;
-    const standing = standings[index];
+    const membership = memberships[index];
     const poolId = request.body.pool_id;
-    if (!standing?.applicationId || standing.applicationId !== caller.applicationId) return refuse('pool_not_found');
-    return locked.has(poolId) && standing.userLocked
-      ? { ...request, ...standing, poolId, userId: caller.userId }
+    if (!membership?.applicationId || membership.applicationId !== caller.applicationId)
+      return refuse('pool_not_found');
+    return locked.has(poolId) && membership.userLocked
+      ? { ...request, ...membership, poolId, userId: caller.userId }
       : LOCKED;
   });
 }
@@ -116,18 +116,25 @@ export async function servePoolBatch(
   const { now, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
   const grants = new Map<string, PoolGrant>();
 
-  function acquire(request: Admitted, lease: Lease, tombstoned: boolean): Result {
-    const { poolId, userId, instanceHash: holder, deviceHash: origin, body } = request;
-    const until = deadlineFor(now, body.borrow_seconds ?? settings.ttlSeconds, request.endsAt);
-    const offer = { leaseId: randomUUID(), holder, origin, now, until };
-    const decision = decide(lease, { type: 'seat.acquire', ...offer, tombstoned, bindings: NO_DEVICE_LIMIT });
-    if (decision.accepted === 'granted') {
-      const tombstone = tombstoneOf(lease, decision.lease, now);
-      leases.set(lease.key, decision.lease);
-      grants.set(`${holder} ${poolId}`, { ...tombstone, poolId, userId, deviceName: body.device_name });
-    }
-    const answer = leaseAnswer(decision, now, settings);
-    return isRefusal(answer) ? answer : { ...answer, authorization_id: lease.key };
+  function decideOn(request: Admitted, lease: Lease, isRetry: boolean): Decision<SeatEvent> {
+    const { instanceHash: holder, deviceHash: origin, body } = request;
+    return decide<SeatEvent>(lease, {
+      type: 'seat.acquire',
+      leaseId: randomUUID(),
+      holder,
+      origin,
+      now,
+      until: deadlineFor(now, body.borrow_seconds ?? settings.ttlSeconds, request.endsAt),
+      tombstoned: isRetry,
+      bindings: NO_DEVICE_LIMIT,
+      borrowSeconds: isRetry ? 0 : (body.borrow_seconds ?? 0),
+      maxBorrowSeconds: request.maxBorrowSeconds ?? 0,
+    });
+  }
+
+  function answer(request: Admitted, decision: Decision<SeatEvent>): Result {
+    const lease = leaseAnswer(decision, now, settings, request.maxBorrowSeconds ?? 0);
+    return isRefusal(lease) ? lease : { ...lease, authorization_id: decision.lease.key };
   }
 
   /** Gives the request back if the pool has no seat for it. */
@@ -143,12 +150,20 @@ export async function servePoolBatch(
       if (!lease) return LOCKED;
       const right = rights.get(earlierSeat);
       if ((justGranted ?? right)?.userId !== userId) return refuse('lease_stale');
-      return justGranted || right?.active ? acquire(request, lease, true) : refuse('authorization_inactive');
+      if (!justGranted && !right?.active) return refuse('authorization_inactive');
+      return answer(request, decideOn(request, lease, true));
     }
-    const tooLong = refuseLongBorrow(body.borrow_seconds, request.maxBorrowSeconds ?? 0);
-    if (tooLong) return tooLong;
-    const seat = free.get(poolId)?.shift();
-    return seat ? acquire(request, seat, false) : request;
+    // A full pool is asked about a seat that it does not have, since a refusal that waiting cannot mend comes first.
+    const seat = free.get(poolId)?.[0];
+    const decision = decideOn(request, seat ?? newLease(poolId), false);
+    if (decision.accepted === 'granted') {
+      if (!seat) return request;
+      free.get(poolId)?.shift();
+      leases.set(seat.key, decision.lease);
+      const tombstone = tombstoneOf(seat, decision.lease, now);
+      grants.set(`${instanceHash} ${poolId}`, { ...tombstone, poolId, userId, deviceName: body.device_name });
+    }
+    return answer(request, decision);
   }
 
   const results = entries.map((entry) => (isAdmitted(entry) ? serve(entry) : entry));

@@ -7,13 +7,13 @@ import { saveTombstones, type Tombstone } from '../seats/grants.ts';
 import { IS_HELD } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
-export interface Applicant {
+export interface Requester {
   readonly poolId: string;
   readonly userId: string | undefined;
   readonly instanceHash: string;
 }
 
-export interface Standing {
+export interface Membership {
   /** These three are the pool's, and null if there is no such pool or the user is no member. */
   readonly applicationId: string | null;
   readonly endsAt: number | null;
@@ -32,7 +32,7 @@ export interface PoolGrant extends Tombstone {
 
 const LOCK_POOLS = prepared('select id from pools where id = any($1) for no key update skip locked');
 
-const READ_STANDINGS = prepared(`
+const READ_MEMBERSHIPS = prepared(`
   select pool.*,
     (select true from users where id = asked.user_id for key share skip locked) is not null as "userLocked",
     (select authorization_id from pool_grants where pool_id = asked.pool_id and instance_hash = asked.instance)
@@ -46,7 +46,7 @@ const READ_STANDINGS = prepared(`
     ) pool on true
   order by asked.position`);
 
-// On from the seat that was granted last, and then round from the first.
+// Searches the seats in a circle, starting after the last one granted.
 const freeSeats = (side: '>' | '<='): string => `
   select l.* from leases l,
     lateral (select from authorizations where id = l.key and status = 'active' for no key update skip locked) a
@@ -64,7 +64,6 @@ const WRITE_GRANTS = prepared(`
   insert into pool_grants (pool_id, instance_hash, authorization_id, device_name)
   select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])`);
 
-// By `ctid`, for the reason that leases/rows.ts gives.
 const HAND_OVER = prepared(`
   update authorizations a set user_id = new.user_id from unnest($1::text[], $2::text[]) new (id, user_id)
   where a.ctid = (select ctid from authorizations where id = new.id) and a.user_id is distinct from new.user_id`);
@@ -77,9 +76,9 @@ export async function lockFreePools(tx: Transaction, ids: string[]): Promise<Set
   return new Set((await tx.query<{ id: string }>(LOCK_POOLS, [ids])).map(({ id }) => id));
 }
 
-/** In the applicants' order. */
-export function readStandings(tx: Transaction, applicants: Applicant[]): Promise<Standing[]> {
-  return tx.query<Standing>(READ_STANDINGS, columns(applicants, ['poolId', 'userId', 'instanceHash']));
+/** In the requesters' order. */
+export function readMemberships(tx: Transaction, requesters: Requester[]): Promise<Membership[]> {
+  return tx.query<Membership>(READ_MEMBERSHIPS, columns(requesters, ['poolId', 'userId', 'instanceHash']));
 }
 
 export function lockFreeSeats(tx: Transaction, poolId: string, count: number): Promise<Lease[]> {

@@ -12,7 +12,7 @@ import { prepared } from '../../db/sql.ts';
 import { loadPrivateProofKeys, type PrivateProofKey } from '../../identity/oauth/proof-keys.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { LeaseAnswer } from '../seats/answers.ts';
-import { MAX_BATCH, MAX_PENDING } from '../seats/desk.ts';
+import { MAX_BATCH, MAX_PENDING } from '../seats/batcher.ts';
 import type { Challenge } from '../seats/requests.ts';
 
 interface Subject {
@@ -41,7 +41,7 @@ async function signJwt(kid: string, key: KeyObject, claims: object): Promise<str
   return `${signed}.${signature.toString('base64url')}`;
 }
 
-export class Notary {
+export class ProofSigner {
   readonly #services: Services;
   readonly #reader: Batcher<string, { subject: Subject; keys: PrivateProofKey[] }>;
   readonly #imported = new Map<string, KeyObject>();
@@ -60,7 +60,7 @@ export class Notary {
   }
 
   /** Adds `proof` to the lease of a request that has a nonce. */
-  attest(request: ProofRequest, deciding: Promise<Outcome<LeaseAnswer>>): Promise<Outcome<LeaseAnswer>> {
+  addProof(request: ProofRequest, deciding: Promise<Outcome<LeaseAnswer>>): Promise<Outcome<LeaseAnswer>> {
     if (request.nonce === undefined) return deciding;
     return deciding.then(async (lease) =>
       isRefusal(lease) ? lease : { ...lease, proof: await this.#sign(request, lease) },

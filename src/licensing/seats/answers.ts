@@ -1,4 +1,5 @@
-import Type, { type Static } from 'typebox';
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import type { SeatEvent } from '../../../machines/lease/events.ts';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import type { Decision } from '../../../machines/lease/machine.ts';
@@ -45,12 +46,19 @@ export function conflict(now: number, deadline: number, recovering = false): Ref
   return refuse('lease_conflict', recovering ? { ...times, ...RECOVERY } : times);
 }
 
+function borrowTooLong(limit: number): Refusal {
+  const detail = limit > 0 ? `borrow_seconds must be <= ${limit}` : 'borrow_seconds is not allowed for this product';
+  return refuse('invalid_request', { reason: 'borrow_too_long', detail });
+}
+
 export function leaseAnswer(
   { lease, refusal }: Decision<SeatEvent>,
   now: number,
   settings: LeaseSettings,
+  borrowLimit: number,
 ): Outcome<LeaseAnswer> {
   const deadline = lease.expiresAt ?? now;
+  if (refusal === 'borrow_too_long') return borrowTooLong(borrowLimit);
   if (refusal) return refusal === 'lease_conflict' ? conflict(now, deadline, lease.holder === null) : refuse(refusal);
   return {
     lease_id: lease.leaseId ?? '',
@@ -67,8 +75,9 @@ export function seatAnswer(
   decision: Decision<SeatEvent>,
   now: number,
   settings: LeaseSettings,
+  borrowLimit: number,
 ): Outcome<SeatAnswer> {
-  const answer = leaseAnswer(decision, now, settings);
+  const answer = leaseAnswer(decision, now, settings, borrowLimit);
   if (isRefusal(answer)) return answer;
   if (kind !== 'transfer') return kind === 'release' ? { status: 'released', ...answer } : answer;
   const { server_time, expires_at, heartbeat_after_seconds, lease_ttl_seconds } = answer;

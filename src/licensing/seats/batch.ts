@@ -18,7 +18,7 @@ import { announce } from '../../webhooks/announce.ts';
 import { claimsOfMembers, type ForeignClaim } from '../pools/foreign-claims.ts';
 import { recordTransfer } from '../timeline/events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
-import { borrowSecondsOf, readBorrowLimits, refuseLongBorrow } from './borrowing.ts';
+import { borrowSecondsOf, readBorrowLimits } from './borrowing.ts';
 import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
 import type { SeatRequest } from './requests.ts';
 import { checkOwnSeat, checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
@@ -40,7 +40,13 @@ function afterGrant(
   };
 }
 
-function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFacts: () => GrantFacts): SeatEvent {
+function eventFor(
+  request: SeatRequest,
+  right: Right,
+  ttlSeconds: number,
+  maxBorrowSeconds: number,
+  readFacts: () => GrantFacts,
+): SeatEvent {
   const { now } = right;
   const { deviceHash: origin, instanceHash: holder } = request;
   const until = deadlineFor(now, borrowSecondsOf(request) ?? ttlSeconds, right.endsAt);
@@ -57,6 +63,8 @@ function eventFor(request: SeatRequest, right: Right, ttlSeconds: number, readFa
       until,
       tombstoned,
       bindings,
+      borrowSeconds: request.body.borrow_seconds ?? 0,
+      maxBorrowSeconds,
     };
   }
   const { lease_id: leaseId, generation } = request.body;
@@ -104,11 +112,8 @@ export async function serveSeatBatch(
     if (!lease) return LOCKED;
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
-    const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, readFacts));
-    if (borrowLimits && decision.accepted !== 'unchanged') {
-      const tooLong = refuseLongBorrow(borrowSecondsOf(request), borrowLimits.get(key));
-      if (tooLong) return tooLong;
-    }
+    const borrowLimit = borrowLimits?.get(key) ?? 0;
+    const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, borrowLimit, readFacts));
     if (decision.lease !== lease) changed.set(key, decision.lease);
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       const binding = {
@@ -129,7 +134,7 @@ export async function serveSeatBatch(
       tx.afterCommit(() => wakeups.publish(key));
       if (poolId) tx.afterCommit(() => wakeups.publish(poolId));
     }
-    return seatAnswer(request.kind, decision, right.now, settings.lease);
+    return seatAnswer(request.kind, decision, right.now, settings.lease, borrowLimit);
   });
 
   saveLeases(tx, [...changed.values()], leases);

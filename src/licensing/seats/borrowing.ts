@@ -1,6 +1,5 @@
-/** A borrowed seat is an ordinary lease with a long first window. All that is particular to it is the product's limit. */
+/** Reads the products' borrowing limits for a batch. */
 
-import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
 import type { SeatRequest } from './requests.ts';
 
@@ -19,11 +18,4 @@ export function readBorrowLimits(sql: Sql, requests: SeatRequest[]): Promise<Map
   return sql
     .query<{ id: string; seconds: number }>(READ_LIMITS, [ids])
     .then((rows) => new Map(rows.map(({ id, seconds }) => [id, seconds])));
-}
-
-/** Ask it of new leases alone: a retry must find its lease even when the limit has been lowered since. */
-export function refuseLongBorrow(seconds = 0, limit = 0): Refusal | undefined {
-  if (seconds <= limit) return undefined;
-  const detail = limit > 0 ? `borrow_seconds must be <= ${limit}` : 'borrow_seconds is not allowed for this product';
-  return refuse('invalid_request', { reason: 'borrow_too_long', detail });
 }

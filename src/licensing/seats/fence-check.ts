@@ -1,5 +1,7 @@
 /** A vendor's backend asks this for every request that it serves, so checks that arrive together share a transaction. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { Batcher } from '../../db/batcher.ts';
@@ -9,15 +11,15 @@ import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
-import { MAX_BATCH, MAX_PENDING } from './desk.ts';
+import { MAX_BATCH, MAX_PENDING } from './batcher.ts';
 import { readSeatFence } from './fence.ts';
 import { Generation } from './requests.ts';
 
-const Question = Strict({ authorization_id: Id, generation: Generation });
-const Verdict = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) });
+const CheckBody = Strict({ authorization_id: Id, generation: Generation });
+const CheckAnswer = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) });
 
-type Check = Call<string, Static<typeof Question>>;
-type Answer = Outcome<Static<typeof Verdict>>;
+type Check = Call<string, Static<typeof CheckBody>>;
+type Answer = Outcome<Static<typeof CheckAnswer>>;
 
 async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<Answer[]> {
   const keys = checks.map(({ body }) => body.authorization_id);
@@ -30,7 +32,8 @@ async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<
     const caller = admit(callers.get(tokenHash), access);
     if (isRefusal(caller)) return caller;
     const lease = leases.get(body.authorization_id);
-    if (!lease || !passes(lease, body.generation, caller.applicationId)) return { valid: false, expires_at: null };
+    if (!lease || !passes(lease, { generation: body.generation }, caller.applicationId))
+      return { valid: false, expires_at: null };
     return { valid: true, expires_at: rfc3339(lease.expiresAt) };
   });
 }
@@ -46,8 +49,8 @@ export function fenceCheck({ batchDb }: Services, callers: Callers) {
     path: '/fence/check',
     summary: 'Ask whether a generation of a seat may act now',
     scopes: ['fence:check'],
-    body: Question,
-    answer: Verdict,
+    body: CheckBody,
+    answer: CheckAnswer,
     handlesRepeats: true,
     serve: (call) => batcher.submit(call),
   });

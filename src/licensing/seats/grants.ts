@@ -63,7 +63,6 @@ const BIND = prepared(`
   on conflict (authorization_id, device_hash) do update
     set last_used_at = excluded.last_used_at, device_name = coalesce(excluded.device_name, bindings.device_name)`);
 
-// By `ctid`, for the reason that leases/rows.ts gives.
 const OLD_BINDING = '(select ctid from bindings where authorization_id = old.key and device_hash = old.device)';
 
 const UNBIND = prepared(`

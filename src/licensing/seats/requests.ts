@@ -1,5 +1,7 @@
 /** What a program sends about its seat. Unknown fields are ignored, so that it can send back the lease that it was given. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Access } from '../../http/caller.ts';
 import { Id } from '../../http/schemas.ts';
@@ -14,7 +16,7 @@ export const Device = Type.Object({
   ...Target.properties,
   device_name: Type.Optional(Type.String({ maxLength: 255 })),
 });
-export const Attempt = Type.Object({
+export const Acquire = Type.Object({
   ...Device.properties,
   instance_id,
   borrow_seconds: Type.Optional(Type.Integer({ minimum: 1, description: 'Asks for one long window, to work offline' })),
@@ -27,15 +29,15 @@ export const Challenge = Type.Partial(
   }),
 );
 
-export type Attempt = Static<typeof Attempt>;
-export type PoolAttempt = Omit<Attempt, 'authorization_id'> & { pool_id: string };
+export type Acquire = Static<typeof Acquire>;
+export type PoolAcquire = Omit<Acquire, 'authorization_id'> & { pool_id: string };
 export type Challenge = Static<typeof Challenge>;
 export type Device = Static<typeof Device>;
 export type Claim = Static<typeof Claim>;
 
 export type SeatAction =
   /** A waiting acquire has a `signal`, which is aborted once its caller has gone or the server stops. */
-  | { readonly kind: 'acquire'; readonly body: Attempt; readonly signal?: AbortSignal }
+  | { readonly kind: 'acquire'; readonly body: Acquire; readonly signal?: AbortSignal }
   | { readonly kind: 'transfer'; readonly body: Static<typeof Target> }
   | { readonly kind: 'heartbeat' | 'watch' | 'release'; readonly body: Claim };
 

@@ -1,4 +1,4 @@
-/** What an authorization allows, and the checks that come before any look at its lease. */
+/** What an authorization allows, and the checks that come before its lease is read. */
 
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { prepared, type Sql } from '../../db/sql.ts';

@@ -2,12 +2,13 @@ import Type from 'typebox';
 import { type RefusalCode, refuse } from '../../basics/refusals.ts';
 import { operation } from '../../http/operation.ts';
 import { Id } from '../../http/schemas.ts';
-import type { PoolDesk } from '../pools/desk.ts';
-import type { Notary } from '../proofs/signer.ts';
+import { MAX_POLL_SECONDS } from '../../wakeups/long-poll.ts';
+import type { SubmitPool } from '../pools/batcher.ts';
+import type { ProofSigner } from '../proofs/signer.ts';
 import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
-import type { SeatDesk } from './desk.ts';
-import { Attempt, Challenge, Claim, type PoolAttempt, Target } from './requests.ts';
-import { MAX_WAIT_SECONDS, type WaitingRoom } from './waiting.ts';
+import type { SubmitSeat } from './batcher.ts';
+import type { SeatPolls } from './polls.ts';
+import { Acquire, Challenge, Claim, type PoolAcquire, Target } from './requests.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
   'authorization_not_found',
@@ -17,16 +18,21 @@ export const SEAT_REFUSALS: RefusalCode[] = [
 const RENEWAL_REFUSALS: RefusalCode[] = [...SEAT_REFUSALS, 'lease_stale', 'lease_revoked', 'lease_expired'];
 
 const waitSeconds = (description: string): Type.TOptional<Type.TNumber> =>
-  Type.Optional(Type.Number({ minimum: 0, maximum: MAX_WAIT_SECONDS, description }));
+  Type.Optional(Type.Number({ minimum: 0, maximum: MAX_POLL_SECONDS, description }));
 
-export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: WaitingRoom, notary: Notary) => [
+export const seatOperations = (
+  submitSeat: SubmitSeat,
+  submitPool: SubmitPool,
+  polls: SeatPolls,
+  signer: ProofSigner,
+) => [
   operation({
     method: 'POST',
     path: '/auth/leases/acquire',
     summary: 'Take a seat, or any free seat of a pool, for one running instance',
     scopes: ['license:read', 'license:activate'],
     body: Type.Object({
-      ...Attempt.properties,
+      ...Acquire.properties,
       ...Challenge.properties,
       authorization_id: Type.Optional(Id),
       pool_id: Type.Optional(Type.String({ ...Id, description: 'In place of `authorization_id`' })),
@@ -48,11 +54,11 @@ export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: 
           refuse('invalid_request', { detail: 'authorization_id is required, or else pool_id, but not both' }),
         );
       }
-      const ask = (signal?: AbortSignal): ReturnType<PoolDesk> =>
+      const ask = (signal?: AbortSignal): ReturnType<SubmitPool> =>
         body.pool_id
-          ? poolDesk(call, body as PoolAttempt, signal)
-          : desk(call, { kind: 'acquire', body: body as Attempt, signal });
-      return notary.attest(body, body.wait_seconds ? waitingRoom.acquire(call, topic, body.wait_seconds, ask) : ask());
+          ? submitPool(call, body as PoolAcquire, signal)
+          : submitSeat(call, { kind: 'acquire', body: body as Acquire, signal });
+      return signer.addProof(body, body.wait_seconds ? polls.acquire(call, topic, body.wait_seconds, ask) : ask());
     },
   }),
   operation({
@@ -63,7 +69,7 @@ export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: 
     body: Type.Object({ ...Claim.properties, ...Challenge.properties }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
-    serve: (call) => notary.attest(call.body, desk(call, { kind: 'heartbeat', body: call.body })),
+    serve: (call) => signer.addProof(call.body, submitSeat(call, { kind: 'heartbeat', body: call.body })),
   }),
   operation({
     method: 'POST',
@@ -76,7 +82,7 @@ export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: 
     }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
-    serve: (call) => waitingRoom.watch(call, call.body, call.body.wait_seconds ?? MAX_WAIT_SECONDS),
+    serve: (call) => polls.watch(call, call.body, call.body.wait_seconds ?? MAX_POLL_SECONDS),
   }),
   operation({
     method: 'POST',
@@ -86,7 +92,7 @@ export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: 
     body: Claim,
     answer: ReleaseAnswer,
     refusals: [...SEAT_REFUSALS, 'lease_stale'],
-    serve: (call) => desk(call, { kind: 'release', body: call.body }),
+    serve: (call) => submitSeat(call, { kind: 'release', body: call.body }),
   }),
   operation({
     method: 'POST',
@@ -96,6 +102,6 @@ export const seatOperations = (desk: SeatDesk, poolDesk: PoolDesk, waitingRoom: 
     body: Target,
     answer: TransferAnswer,
     refusals: SEAT_REFUSALS,
-    serve: (call) => desk(call, { kind: 'transfer', body: call.body }),
+    serve: (call) => submitSeat(call, { kind: 'transfer', body: call.body }),
   }),
 ];

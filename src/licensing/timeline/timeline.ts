@@ -1,5 +1,7 @@
 /** Which device held a seat when, put together from its tombstones, its lease row and its events. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
@@ -25,13 +27,13 @@ const Hold = Type.Object({
 });
 export type Hold = Static<typeof Hold>;
 
-const SeatEvent = Type.Object({
+const TimelineEvent = Type.Object({
   at: Time,
   generation: Type.Integer({ description: "The seat's latest at the time" }),
   kind: Type.Enum(['transfer', 'revoked', 'unbound', ...STORED_STATUSES]),
   device: Nullable(Id),
 });
-export type SeatEvent = Static<typeof SeatEvent>;
+export type TimelineEvent = Static<typeof TimelineEvent>;
 
 const Device = Type.Object({ device: Id, device_name: Nullable(Type.String()), bound: Type.Boolean() });
 
@@ -41,7 +43,7 @@ const Timeline = Type.Object({
   recovery_until: Authorization.properties.recovery_until,
   devices: Type.Array(Device, { description: 'Those that are bound, and those that were' }),
   holds: Type.Array(Hold),
-  events: Type.Array(SeatEvent, { description: `The latest ${MAX_EVENTS} from the time of these holds` }),
+  events: Type.Array(TimelineEvent, { description: `The latest ${MAX_EVENTS} from the time of these holds` }),
   next_cursor,
 });
 export type Timeline = Static<typeof Timeline>;
@@ -92,7 +94,7 @@ async function readTimeline(sql: Sql, key: string, before: number, limit: number
   ]);
   const holds = found.slice(0, limit);
   const oldest = found.length > limit ? holds.at(-1)?.generation : undefined;
-  const events = await sql.query<SeatEvent>(READ_EVENTS, [key, before, oldest ?? 0]);
+  const events = await sql.query<TimelineEvent>(READ_EVENTS, [key, before, oldest ?? 0]);
   const lease = leases.get(key);
   const mentioned = [...holds, ...events].map(({ device }) => device);
   return {

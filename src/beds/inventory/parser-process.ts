@@ -1,0 +1,10 @@
+/** The other end of parser.ts. It ends when its parent disconnects. */
+import { isRefusal } from '../../basics/refusals.ts';
+import { parseInventory } from './parse.ts';
+import type { Parsed } from './parser.ts';
+
+process.on('message', (source: string) => {
+  const beds = parseInventory(source);
+  const parsed: Parsed = isRefusal(beds) ? { detail: beds.fields.detail } : { beds };
+  process.send?.(parsed);
+});

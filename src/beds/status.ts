@@ -1,0 +1,90 @@
+/** What a context says about each bed. It shows no more than the context does. */
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
+import { type Refusal, refuse } from '../basics/refusals.ts';
+import { Nullable } from '../http/schemas.ts';
+import type { LeaseContext } from '../reservations/context/context.ts';
+import { LeaseView } from '../reservations/context/views.ts';
+import { Bed, bedOf, type Inventory, keysOfBed, prefixOf } from './inventory/bed.ts';
+
+export interface BedContext {
+  readonly leases: LeaseContext['leases'];
+  readonly draining: LeaseContext['draining'];
+  readonly queued: string[];
+  registration?: LeaseContext['registrations'][number];
+  closure?: LeaseContext['closed'][number];
+}
+
+const untouched = (): BedContext => ({ leases: [], draining: [], queued: [] });
+
+export function contextByBed(context: LeaseContext): (bed: string) => BedContext {
+  const byBed = new Map<string | undefined, BedContext>();
+  const of = (bed: string | undefined): BedContext => {
+    const bedContext = byBed.get(bed) ?? untouched();
+    byBed.set(bed, bedContext);
+    return bedContext;
+  };
+  const wholeBed = (prefix: string): BedContext => {
+    const bed = bedOf(prefix);
+    return bed !== undefined && prefixOf(bed) === prefix ? of(bed) : untouched();
+  };
+  for (const lease of context.leases) of(bedOf(lease.key)).leases.push(lease);
+  for (const key of context.draining) of(bedOf(key.key)).draining.push(key);
+  for (const key of context.queued) of(bedOf(key)).queued.push(key);
+  for (const registration of context.registrations) wholeBed(registration.prefix).registration = registration;
+  for (const closure of context.closed) wholeBed(closure.prefix).closure = closure;
+  return of;
+}
+
+export function bedNotFound(name: string, { version }: Inventory): Refusal {
+  return refuse('bed_not_found', {
+    detail: `${version === 0 ? 'No inventory has been published, so there is' : 'The inventory has'} no bed "${name}".`,
+    fix: 'See the beds with "leasehold bed search". An admin adds one with "leasehold bed publish FILE".',
+  });
+}
+
+/** A bed that has left the inventory is still known, since it may have a holder or an owner. */
+export function refuseUnknown(name: string, inventory: Inventory, context: LeaseContext): Refusal | undefined {
+  const { closure, registration, leases } = contextByBed(context)(name);
+  const known = inventory.beds.has(name) || closure || registration || leases.length > 0;
+  return known ? undefined : bedNotFound(name, inventory);
+}
+
+export function propertiesOf(name: string, inventory: Inventory): Bed {
+  return inventory.beds.get(name) ?? { name, labels: {}, devices: {}, addresses: [] };
+}
+
+const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'removed'] as const;
+
+export const Status = Type.Object({
+  state: Type.Enum(STATES),
+  ownership: Type.Enum(['none', 'yours', 'other']),
+  maintenance: Nullable(Type.Object({ reason: Nullable(Type.String()), stop_jobs: Type.Boolean() })),
+  leases: Type.Array(LeaseView),
+});
+
+/** `search` and `facts` add the status. */
+export const BedAnswer = Type.Object({ ...Bed.properties, ...Type.Partial(Status).properties });
+export type BedAnswer = Static<typeof BedAnswer>;
+
+function stateOf(bed: Bed | undefined, { leases, draining, queued, closure }: BedContext): (typeof STATES)[number] {
+  if (!bed) return 'removed';
+  if (closure) return 'maintenance';
+  const held = new Set(leases.map(({ key }) => key));
+  if (held.size > 0) return keysOfBed(bed).every((key) => held.has(key)) ? 'held' : 'partly_held';
+  if (draining.length > 0) return 'draining';
+  return queued.length > 0 ? 'queued' : 'free';
+}
+
+export function withStatus(name: string, inventory: Inventory, bedContext: BedContext): Bed & Static<typeof Status> {
+  const { registration, closure, leases } = bedContext;
+  const othersOrNone = registration ? 'other' : 'none';
+  return {
+    ...propertiesOf(name, inventory),
+    state: stateOf(inventory.beds.get(name), bedContext),
+    ownership: registration?.mine ? 'yours' : othersOrNone,
+    maintenance: closure?.admits === 'owner' ? { reason: closure.reason, stop_jobs: closure.stop_jobs } : null,
+    leases,
+  };
+}

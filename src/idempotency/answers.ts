@@ -1,0 +1,67 @@
+/**
+ * Makes a retry with the same `Idempotency-Key` return the first answer instead of doing the work again.
+ *
+ * An answer may hold a new token or key, so it is stored sealed under a key made from the caller's own token and the
+ * request. The database alone cannot open it, and neither can another request.
+ */
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { idempotencyConflict, keyedRequest, UsedKeys } from './keys.ts';
+
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+
+const DELETE_EXPIRED = `
+  delete from idempotency_keys where ctid = any(array(
+    select ctid from idempotency_keys where expires_at < (select leasehold_now())
+    order by expires_at limit 2 for update skip locked))`;
+
+export interface RepeatableCall {
+  readonly userId: string;
+  readonly key: string;
+  readonly token: string;
+  readonly request: string;
+}
+
+function seal(secret: Buffer, text: string): Buffer {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv('aes-256-gcm', secret, nonce);
+  return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
+}
+
+function unseal(secret: Buffer, sealed: Buffer): string | undefined {
+  const decipher = createDecipheriv('aes-256-gcm', secret, sealed.subarray(0, NONCE_BYTES));
+  decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+  try {
+    return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+  } catch {
+    return undefined;
+  }
+}
+
+export async function answerOnce<Result>(
+  tx: Transaction,
+  { userId, key, token, request }: RepeatableCall,
+  work: () => Promise<Outcome<Result>>,
+): Promise<Outcome<Result>> {
+  // A request may hold a password, so its hash is not stored. Only the same request opens the answer.
+  const keyed = keyedRequest(key, null);
+  const secret = createHmac('sha256', token).update(request).digest();
+  const used = await UsedKeys.lock(tx, 'answer', userId, keyed);
+  const first = used.find(userId, keyed);
+  if (isRefusal(first)) return first;
+  if (first) {
+    const answer = unseal(secret, Buffer.from(first, 'base64'));
+    if (answer === undefined) return idempotencyConflict();
+    // The first call may have been a revocation that was cut off before it could wait.
+    tx.revokesAccess = true;
+    return JSON.parse(answer);
+  }
+  const result = await work();
+  if (isRefusal(result)) return result;
+  used.add(userId, keyed, seal(secret, JSON.stringify(result)).toString('base64'));
+  used.save(tx, '1 day');
+  tx.send(DELETE_EXPIRED);
+  return result;
+}

@@ -1,0 +1,61 @@
+import { Counter, Gauge, Histogram } from 'prom-client';
+import type { Outcome } from '../../basics/refusals.ts';
+import { Batcher } from '../../db/batcher.ts';
+import { LOCK_WAIT_MS } from '../../db/database.ts';
+import type { Call } from '../../http/operation.ts';
+import type { Callers } from '../../identity/callers.ts';
+import type { Services } from '../../runtime/services.ts';
+import type { SeatAnswer, SeatAnswers } from './answers.ts';
+import { serveSeatBatch } from './batch.ts';
+import { type SeatAction, type SeatRequest, seatRequest } from './requests.ts';
+
+/**
+ * No timeout frees a backend that is blocked writing to a frozen process. A batch of this size reads under 100 KB,
+ * which the socket's buffers take whole.
+ */
+export const MAX_BATCH = 128;
+export const MAX_PENDING = 4096;
+
+/** Takes one seat request, and answers once the batch that it joined has committed. */
+export type SubmitSeat = <Action extends SeatAction>(
+  call: Pick<Call, 'tokenHash' | 'access'>,
+  action: Action,
+) => Promise<Outcome<SeatAnswers[Action['kind']]>>;
+
+export function seatBatcher(services: Services, callers: Callers): SubmitSeat {
+  const registers = [services.metrics];
+  const sizes = new Histogram({
+    name: 'leasehold_batch_size',
+    help: 'Seat requests in each group commit',
+    buckets: [1, 2, 4, 8, 16, 32, 64, MAX_BATCH],
+    registers,
+  });
+  const batcher = new Batcher<SeatRequest, Outcome<SeatAnswer>>({
+    maxBatch: MAX_BATCH,
+    maxPending: MAX_PENDING,
+    maxLockWaitMs: LOCK_WAIT_MS,
+    isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
+    run(requests) {
+      sizes.observe(requests.length);
+      return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, callers, requests));
+    },
+  });
+  new Gauge({
+    name: 'leasehold_batch_pending',
+    help: 'Seat requests that are not answered yet',
+    registers,
+    collect() {
+      this.set(batcher.pending);
+    },
+  });
+  new Counter({
+    name: 'leasehold_batch_stalls_total',
+    help: 'Group commits that took so long that the next one overtook them',
+    registers,
+    collect() {
+      this.reset();
+      this.inc(batcher.overtaken);
+    },
+  });
+  return ((call, action) => batcher.submit(seatRequest(call, action))) as SubmitSeat;
+}

@@ -1,0 +1,112 @@
+/** A run's context: all that it is decided on, as its user may see it. Its record keeps it. */
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
+import { rfc3339 } from '../../basics/time.ts';
+import type { Sql } from '../../db/sql.ts';
+import { Id, Time } from '../../http/schemas.ts';
+import { readPins } from '../../leases/pins.ts';
+import { Closure, closureOn } from '../keys/closures.ts';
+import { exactly, pathsTo, under } from '../keys/names.ts';
+import { Space, type Spaces } from '../keys/spaces.ts';
+import {
+  indexBy,
+  type KeyWaiters,
+  readClosures,
+  readHoldings,
+  readLineageAndClock,
+  readPinnedKeys,
+  readRegistrations,
+  readWaiters,
+} from './rows.ts';
+import { hasOwnersPowers, ReservationsView, type Viewer, viewReservations } from './views.ts';
+
+export const LeaseContext = Type.Object({
+  ...ReservationsView.properties,
+  at: Time,
+  viewer: Type.Object({ user_id: Id, admin: Type.Boolean() }),
+  spaces: Type.Array(Space),
+  queued: Type.Array(Type.String(), { description: 'The keys that an earlier waiter wants' }),
+  closed: Type.Array(Closure),
+  lineage: Type.Object({
+    keys: Type.Array(Type.String(), { description: "Those of these leases that are the run's lineage's" }),
+    draining: Type.Optional(Type.Array(Type.String(), { description: 'The draining keys that only its own jobs pin' })),
+    holds_keys: Type.Boolean(),
+    waits_elsewhere: Type.Boolean(),
+  }),
+  shortlist: Type.Optional(
+    Type.Array(Type.String(), {
+      description: 'After a choice among many: the prefixes and keys that are shown. The others were passed over',
+    }),
+  ),
+});
+export type LeaseContext = Static<typeof LeaseContext>;
+
+/** The run that is being decided. Its spaces, and its lineage, are locked. */
+export interface Actor extends Viewer {
+  readonly runId: string;
+  readonly lineageId: string;
+  readonly spaces: Spaces;
+  /** Its place in the queue, if it has one. */
+  readonly ticket?: number;
+}
+
+/** What a context covers. */
+export interface Coverage {
+  readonly keys?: readonly string[];
+  /** Everything under these. */
+  readonly prefixes?: readonly string[];
+  /** Under these it matters only whether another user holds a key, so a few such leases are enough. */
+  readonly sampled?: readonly string[];
+}
+
+const LEASES_IN_SAMPLE = 10;
+
+/** For a viewer who is no run, nothing is locked, so nothing may be decided on it. */
+export async function readContext(
+  sql: Sql,
+  viewer: Viewer & Partial<Actor>,
+  { keys = [], prefixes = [], sampled = [] }: Coverage,
+): Promise<LeaseContext> {
+  const { userId, admin, lineageId, ticket } = viewer;
+  const ranges = [...keys.map(exactly), ...prefixes.map(under)];
+  const around = [...pathsTo([...keys, ...prefixes, ...sampled]).map(exactly), ...prefixes.map(under)];
+  const [held, sample, registered, closed, waiters, pinned, { now, ...lineage }] = await Promise.all([
+    readHoldings(sql, ranges),
+    // The run may itself free as many of them as it names keys.
+    readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
+    readRegistrations(sql, [...around, ...sampled.map(under)]),
+    readClosures(sql, around),
+    readWaiters(sql, ranges, ticket),
+    readPinnedKeys(sql, ranges),
+    readLineageAndClock(sql, lineageId, ticket),
+  ]);
+  const current = [...held, ...sample].filter(({ until }) => until === null || until > now);
+  const holdings = indexBy(current, 'key');
+  const pins = await readPins(sql, [...pinned, ...sample.map(({ key }) => key)]);
+  const registrations = indexBy(registered, 'prefix');
+  const closures = indexBy(closed, 'prefix');
+  const view = viewReservations({ now, holdings, pins, registrations }, viewer);
+
+  // A wait counts only while its user could be given the key.
+  const counts = ({ key, userIds, anyAdmin }: KeyWaiters): boolean =>
+    userIds.some(
+      (id) => !closureOn(closures, key, hasOwnersPowers(registrations, { userId: id, admin: anyAdmin }, key)),
+    );
+  const draining = view.draining
+    .map(({ key }) => key)
+    .filter((key) => pins.get(key)?.every(({ sent, holder }) => !sent || holder === lineageId));
+  return {
+    ...view,
+    at: rfc3339(now),
+    viewer: { user_id: userId, admin },
+    spaces: [...(viewer.spaces?.values() ?? [])],
+    queued: [...new Set(waiters.filter(counts).map(({ key }) => key))],
+    closed: [...closures.values()],
+    lineage: {
+      keys: [...holdings.values()].filter((each) => each.lineageId === lineageId).map(({ key }) => key),
+      ...(draining.length > 0 && { draining }),
+      ...lineage,
+    },
+  };
+}

@@ -1,0 +1,116 @@
+/** Who sees what. Every lease and registration that leaves the server is made here, and none has a fencing token. */
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
+import { rfc3339 } from '../../basics/time.ts';
+import { type Caller, isAdmin } from '../../http/caller.ts';
+import { Id, Nullable, Time } from '../../http/schemas.ts';
+import type { Pin } from '../../leases/pins.ts';
+import { covering } from '../keys/names.ts';
+import type { Holding, Registration } from './rows.ts';
+
+const SILENT_AFTER_MS = 5 * 60_000;
+
+export const isSilent = (lastSeen: number, now: number): boolean => now - lastSeen >= SILENT_AFTER_MS;
+
+export const Person = Type.Object({ user_id: Id, name: Nullable(Type.String({ description: 'Null once deleted' })) });
+
+export const LeaseView = Type.Object({
+  key: Type.String(),
+  since: Time,
+  until: Nullable(Time),
+  run: Id,
+  mine: Type.Boolean(),
+  unfinished_job: Nullable(Id),
+  last_seen: Time,
+  silent_since: Nullable(Time),
+  label: Type.Optional(Nullable(Type.String({ description: 'For the holder, the owner and admins' }))),
+  holder: Type.Optional(Person),
+});
+export type LeaseView = Static<typeof LeaseView>;
+
+const RegistrationView = Type.Object({
+  prefix: Type.String(),
+  mine: Type.Boolean(),
+  owner: Type.Optional(Person),
+});
+export type RegistrationView = Static<typeof RegistrationView>;
+
+export const ReservationsView = Type.Object({
+  leases: Type.Array(LeaseView),
+  registrations: Type.Array(RegistrationView),
+  draining: Type.Array(Type.Object({ key: Type.String(), unfinished_job: Id })),
+});
+export type ReservationsView = Static<typeof ReservationsView>;
+
+export interface Viewer {
+  readonly userId: string;
+  readonly admin: boolean;
+}
+
+/** What is stored, before anything is hidden from a viewer. */
+export interface Stored {
+  readonly now: number;
+  readonly holdings: ReadonlyMap<string, Holding>;
+  readonly pins: ReadonlyMap<string, readonly Pin[]>;
+  readonly registrations: ReadonlyMap<string, Registration>;
+}
+
+export function viewerOf(caller: Caller): Viewer {
+  return { userId: caller.userId, admin: isAdmin(caller) };
+}
+
+export function hasOwnersPowers(
+  registrations: Stored['registrations'],
+  { userId, admin }: Viewer,
+  name: string,
+): boolean {
+  return admin || covering(registrations, name)?.ownerId === userId;
+}
+
+/** A job that was never sent, and whose lease has gone, will be fenced. It stands in nobody's way. */
+export function unfinishedJob({ pins, holdings }: Pick<Stored, 'pins' | 'holdings'>, key: string): Pin | undefined {
+  const generation = holdings.get(key)?.generation;
+  return pins.get(key)?.find((pin) => pin.sent || pin.generation === generation);
+}
+
+function viewLeases(stored: Stored, viewer: Viewer): LeaseView[] {
+  // The keys of one run share their times, and formatting them is most of the cost of a large view.
+  const times = new Map<number, string>();
+  function time(ms: number): string {
+    const text = times.get(ms) ?? rfc3339(ms);
+    times.set(ms, text);
+    return text;
+  }
+  return [...stored.holdings.values()].map(({ key, since, until, runId, lastSeen, userId, userName, label }) => {
+    const lease: LeaseView = {
+      key,
+      since: time(since),
+      until: until === null ? null : time(until),
+      run: runId,
+      mine: userId === viewer.userId,
+      unfinished_job: unfinishedJob(stored, key)?.jobId ?? null,
+      last_seen: time(lastSeen),
+      silent_since: isSilent(lastSeen, stored.now) ? time(lastSeen) : null,
+    };
+    const asOwner = hasOwnersPowers(stored.registrations, viewer, key);
+    if (asOwner || lease.mine) lease.label = label;
+    if (asOwner) lease.holder = { user_id: userId, name: userName };
+    return lease;
+  });
+}
+
+export function viewReservations(stored: Stored, viewer: Viewer): ReservationsView {
+  return {
+    leases: viewLeases(stored, viewer),
+    registrations: [...stored.registrations.values()].map(({ prefix, ownerId, ownerName }) => ({
+      prefix,
+      mine: ownerId === viewer.userId,
+      ...(viewer.admin && { owner: { user_id: ownerId, name: ownerName } }),
+    })),
+    draining: [...stored.pins.keys()].flatMap((key) => {
+      const job = stored.holdings.has(key) ? undefined : unfinishedJob(stored, key);
+      return job ? [{ key, unfinished_job: job.jobId }] : [];
+    }),
+  };
+}

@@ -1,0 +1,45 @@
+/** Choosing among sets of keys, each taken whole. It reads the context alone, so a record can be checked again. */
+
+import { type Lease, newLease } from '../../../machines/lease/lease.ts';
+import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
+import type { LeaseContext } from '../context/context.ts';
+import { type Facts, factsOf } from './facts.ts';
+import { acquireKey } from './keys.ts';
+import { isRetryable, worst } from './unavailable.ts';
+
+const NEWCOMER = { leaseId: '', holder: '', origin: '' };
+
+/** Why a lineage that holds none of these keys could not take them now. The context stands in for their rows. */
+function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined {
+  const rowOf = (key: string): Lease =>
+    facts.held.has(key) ? { ...newLease(key), state: 'leased', released: false } : newLease(key);
+  return worst(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)).filter(isRefusal));
+}
+
+/** The best `count` options: those that are free, then those that waiting may free. The earlier are preferred. */
+export function best<Option extends { keys: readonly string[] }>(
+  context: LeaseContext,
+  options: readonly Option[],
+  count: number,
+): Option[] {
+  const facts = factsOf(context);
+  const [free, busy, closed]: [Option[], Option[], Option[]] = [[], [], []];
+  for (const option of options) {
+    if (free.length === count) break;
+    const refusal = refusalFor(facts, option.keys);
+    (refusal ? (isRetryable(refusal) ? busy : closed) : free).push(option);
+  }
+  return [...free, ...busy, ...closed].slice(0, count);
+}
+
+/** The keys of `count` options, after those that are needed whichever are chosen. */
+export function choose(
+  context: LeaseContext,
+  options: readonly { keys: readonly string[] }[],
+  count: number,
+  needed: readonly string[],
+): Outcome<string[]> {
+  const chosen = best(context, options, count).flatMap(({ keys }) => keys);
+  const own = new Set(context.lineage.keys);
+  return refusalFor(factsOf(context), [...chosen, ...needed.filter((key) => !own.has(key))]) ?? [...needed, ...chosen];
+}

@@ -1,0 +1,85 @@
+/** What a run may ask for. */
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
+import { type Refusal, refuse } from '../../basics/refusals.ts';
+import { Id, Name, Strict } from '../../http/schemas.ts';
+import { keyProblem, MAX_KEY_LENGTH } from '../keys/names.ts';
+
+export const MAX_KEYS_IN_RUN = 1000;
+const MAX_REQUESTS_IN_RUN = 100;
+const DAY_SECONDS = 86_400;
+
+export const Prefix = Type.String({ maxLength: 1024 });
+export const Reason = Type.String({ maxLength: 2000 });
+export const Ttl = Type.Integer({ minimum: 1, maximum: 3650 * DAY_SECONDS });
+const keys = Type.Array(Type.String({ maxLength: MAX_KEY_LENGTH }), { minItems: 1, maxItems: MAX_KEYS_IN_RUN });
+const reason = Type.Optional(Reason);
+
+const PUBLIC_REQUESTS = [
+  Strict({ op: Type.Literal('acquire'), keys, ttl_seconds: Type.Optional(Ttl) }),
+  Strict({ op: Type.Literal('renew'), keys, ttl_seconds: Ttl }),
+  Strict({ op: Type.Literal('release'), keys }),
+  Strict({ op: Type.Literal('force_release'), keys, reason, expected_run: Type.Optional(Id) }),
+  Strict({ op: Type.Literal('register'), prefix: Prefix }),
+  Strict({ op: Type.Literal('unregister'), prefix: Prefix, reason }),
+] as const;
+type PublicRequest = Static<(typeof PUBLIC_REQUESTS)[number]>;
+
+/** Chosen by `op` rather than tried in turn, so that an error names a field of the request that was meant. */
+const PublicRequest = Type.Unsafe<PublicRequest>({
+  type: 'object',
+  required: ['op'],
+  properties: { op: { enum: PUBLIC_REQUESTS.map(({ properties }) => properties.op.const) } },
+  allOf: PUBLIC_REQUESTS.map((request) => ({
+    if: { not: { required: ['op'], properties: { op: request.properties.op } } },
+    else: request,
+  })),
+});
+
+/** The last three are made only by other calls: an admin's assignment, and actions. */
+export type Request =
+  | PublicRequest
+  | { op: 'assign'; prefix: string; owner_id: string; reason: string }
+  /** Keeps a prefix for its owner and admins. Present holders stay. */
+  | { op: 'close'; prefix: string; reason: string; stop_jobs?: boolean }
+  | { op: 'reopen'; prefix: string };
+
+export type RequestOf<Op extends Request['op']> = Extract<Request, { op: Op }>;
+
+/** The body fields that every kind of run takes. */
+export const RUN_OPTIONS = {
+  predecessor: Type.Optional(Id),
+  label: Type.Optional(Name),
+  wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY_SECONDS })),
+};
+
+export const NewRun = Strict({
+  requests: Type.Array(PublicRequest, { minItems: 1, maxItems: MAX_REQUESTS_IN_RUN }),
+  ...RUN_OPTIONS,
+});
+
+export function keysOf(requests: readonly Request[]): string[] {
+  return [...new Set(requests.flatMap((request) => ('keys' in request ? request.keys : [])))];
+}
+
+export function prefixesOf(requests: readonly Request[]): string[] {
+  return [...new Set(requests.flatMap((request) => ('prefix' in request ? [request.prefix] : [])))];
+}
+
+export function refuseMalformed({ requests, wait_seconds }: Static<typeof NewRun>): Refusal | undefined {
+  const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
+  if (requests.reduce((sum, request) => sum + ('keys' in request ? request.keys.length : 0), 0) > MAX_KEYS_IN_RUN) {
+    return invalid(`requests must not name more than ${MAX_KEYS_IN_RUN} keys in all`);
+  }
+  if (wait_seconds && requests.some(({ op }) => op !== 'acquire')) {
+    return invalid('wait_seconds is only for a run in which every request is an acquire');
+  }
+  for (const [i, request] of requests.entries()) {
+    for (const [j, key] of ('keys' in request ? request.keys : []).entries()) {
+      const problem = keyProblem(key);
+      if (problem) return invalid(`requests.${i}.keys.${j} ${problem}`);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,85 @@
+/** Each way in which a rule refuses a run, in words. None names a user. */
+import { type Refusal, refuse } from '../../basics/refusals.ts';
+
+const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
+
+/** `name` is the key or prefix, and `fact` is whatever else the sentence needs. */
+const WORDING = {
+  held: (name) => [`${name} is held by another lineage, and a key has one holder.`, WAIT],
+  queued: (name) => [`An earlier run waits for ${name}, and the queue is first come, first served.`, WAIT],
+  job_unfinished: (name, job) => [
+    `${name} has an unfinished job, ${job}, and does not change hands until that has ended.`,
+    `A release here cannot stop job ${job} on its executor. Wait for it to end, or ask an admin to run ` +
+      `"leasehold job status ${job}" and, once it is known to have stopped, "leasehold job dispose ${job}".`,
+  ],
+  ttl_too_long: (name, seconds) => [
+    `A lease on ${name} lasts at most ${seconds} s from its grant, renewals included.`,
+    'Ask for less time, or release the key and acquire it again.',
+  ],
+  no_expiry: (name) => [
+    `Leases under this prefix do not expire, so there is nothing to renew: ${name} is held until it is released.`,
+    'Leave out ttl_seconds and renewals, and release the key when the work is done.',
+  ],
+  outside_space: (name) => [
+    `${name} lies in no space, and every key must.`,
+    'Check the spelling against "leasehold space list", or ask an admin to declare a space.',
+  ],
+  closed: (name, why) => [
+    `${name} is closed to new leases${why ? `: ${why}` : '.'}`,
+    'Choose another key, or ask its owner or an admin when it will open.',
+  ],
+  would_deadlock: (_, what) => [
+    `This lineage ${what}. A lineage never holds and waits at once, so that no deadlock can form.`,
+    'Release its keys or cancel its wait, then ask for everything in one run.',
+  ],
+  not_holder: (name) => [
+    `This lineage does not hold ${name}, and only the holder may renew or release a key.`,
+    'Name the run that acquired it as predecessor. If you did, the lease has ended: acquire it again.',
+  ],
+  not_owner: (name) => [
+    `${name} is not registered to you, and only its owner or an admin may do this.`,
+    'Ask its owner or an admin. "leasehold lease list" shows what is registered.',
+  ],
+  not_held: (name) => [`${name} is not held, so there is no lease to take away.`, 'Leave this key out.'],
+  reason_required: (name) => [
+    `This change to ${name} needs a reason, which goes into the action log.`,
+    'Give a reason that is not blank.',
+  ],
+  holder_changed: (name, run) => [
+    `${name} is now held by ${run}, which is not the expected run.`,
+    'Look at the lease again before you take it from its new holder.',
+  ],
+  bad_prefix: (name, problem) => [
+    `The prefix ${JSON.stringify(name)} ${problem}.`,
+    'Give a prefix that ends in / and lies strictly inside a space. See: leasehold space list',
+  ],
+  already_owned: (name) => [
+    `${name} is already registered, and the first to register a prefix owns it.`,
+    'Ask its owner to unregister it, or an admin to assign it to you.',
+  ],
+  overlaps: (name, other) => [
+    `${name} overlaps ${other}, and registered prefixes never contain one another.`,
+    `Choose another prefix, or have ${other} unregistered first.`,
+  ],
+  leases_held: (name, key) => [
+    `Someone else holds ${key}, and the registration of ${name} does not change under a holder.`,
+    'Wait for the release. An owner or an admin can force-release first, and an admin can assign the prefix.',
+  ],
+} satisfies Record<string, (name: string, fact: string) => [detail: string, fix: string]>;
+
+export type UnavailableReason = keyof typeof WORDING;
+
+export function unavailable(reason: UnavailableReason, name: string, fact: string | number | null = ''): Refusal {
+  const [detail, fix] = WORDING[reason](name, `${fact ?? ''}`);
+  return refuse('lease_unavailable', { reason, detail, fix });
+}
+
+/** Whether waiting may help. */
+export function isRetryable({ fields: { reason } }: Refusal): boolean {
+  return reason === 'held' || reason === 'queued' || reason === 'job_unfinished';
+}
+
+/** A refusal that waiting cannot mend comes first, or a run would queue for nothing. */
+export function worst(refusals: readonly Refusal[]): Refusal | undefined {
+  return refusals.find((refusal) => !isRetryable(refusal)) ?? refusals[0];
+}

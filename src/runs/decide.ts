@@ -1,0 +1,66 @@
+/** Loads and decides a run, for a new run and for a waiter alike. It saves nothing. */
+
+import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import type { BedCall } from '../beds/actions/actions.ts';
+import { LOCK_NAME } from '../db/locks.ts';
+import type { Transaction } from '../db/transaction.ts';
+import { createLeases, lockLeases } from '../leases/rows.ts';
+import { type Actor, type LeaseContext, readContext } from '../reservations/context/context.ts';
+import { covering } from '../reservations/keys/names.ts';
+import { lockSpaces } from '../reservations/keys/spaces.ts';
+import { applyRequests } from '../reservations/rules/apply.ts';
+import type { Changes } from '../reservations/rules/changes.ts';
+import { keysOf, prefixesOf, type Request } from '../reservations/rules/requests.ts';
+import { findOwnRun, type RunHead } from '../reservations/runs.ts';
+
+export interface RunDecision {
+  readonly context: LeaseContext;
+  /** Empty while an action cannot say what to request. */
+  readonly requests: readonly Request[];
+  readonly changes: Outcome<Changes>;
+  /** The run whose lineage an action chose to join. */
+  readonly joined?: RunHead;
+  /** The keys to queue for. */
+  wants(): readonly string[];
+}
+
+/** The lineage is locked too, since whether it holds or waits spans spaces. */
+export function lockForRun(tx: Transaction, spaces: Iterable<string>, lineageId?: string, shared = false): void {
+  lockSpaces(tx, spaces, { shared });
+  if (lineageId) tx.send(LOCK_NAME, [lineageId]);
+}
+
+export async function decideRequests(
+  tx: Transaction,
+  actor: Actor,
+  requests: readonly Request[],
+): Promise<RunDecision> {
+  // A name outside every space is never looked up, which keeps licence seats out of reach.
+  const keys = keysOf(requests).filter((key) => covering(actor.spaces, key));
+  const sampled = prefixesOf(requests).filter((prefix) => prefix.endsWith('/') && covering(actor.spaces, prefix));
+  if (requests.some(({ op }) => op === 'acquire')) createLeases(tx, keys);
+  const [leases, context] = await Promise.all([lockLeases(tx, keys), readContext(tx, actor, { keys, sampled })]);
+  return { context, requests, changes: applyRequests(context, leases, actor, requests), wants: () => keys };
+}
+
+/** It is refused outright where it has no context. */
+export async function decideAction(
+  tx: Transaction,
+  actor: Actor,
+  { action, input }: BedCall,
+): Promise<Outcome<RunDecision>> {
+  const context = await action.load(input, tx, actor);
+  if (isRefusal(context)) return context;
+  const wants = (): string[] => action.wants?.(input, context) ?? [];
+  const requests = action.requests(input, context);
+  if (isRefusal(requests)) return { context, requests: [], changes: requests, wants };
+  if (action.readOnly) return { context, requests, changes: applyRequests(context, new Map(), actor, []), wants };
+
+  const predecessor = input.parameters.predecessor ? undefined : action.predecessor?.(input, context);
+  const joined = predecessor === undefined ? undefined : await findOwnRun(tx, actor, predecessor);
+  if (isRefusal(joined)) return joined;
+  if (joined) tx.send(LOCK_NAME, [joined.lineageId]);
+  // Jobs and time move on without the space's lock, so the requests are decided afresh on their locked rows.
+  const { changes } = await decideRequests(tx, { ...actor, lineageId: (joined ?? actor).lineageId }, requests);
+  return { context, requests, changes, joined, wants };
+}

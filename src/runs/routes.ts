@@ -1,0 +1,95 @@
+import Type from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
+import { isAdmin } from '../http/caller.ts';
+import { operation } from '../http/operation.ts';
+import { Id, Nullable, Strict } from '../http/schemas.ts';
+import { findUser } from '../identity/users.ts';
+import { NewRun, Prefix, Reason, refuseMalformed } from '../reservations/rules/requests.ts';
+import { findOwnRun } from '../reservations/runs.ts';
+import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
+import { answerWith, RunAnswer, type RunServices, readSettledRun } from './answer.ts';
+import { cancelRun } from './cancel.ts';
+import { checkIn } from './check-in.ts';
+import { pollRun } from './poll.ts';
+import { startRun } from './start.ts';
+
+const ON_A_RUN = {
+  scopes: ['reservations'],
+  refusals: ['run_not_found'],
+  handlesRepeats: true,
+  indexPlans: true,
+} as const;
+
+export function runOperations(services: RunServices) {
+  return [
+    operation({
+      ...ON_A_RUN,
+      method: 'POST',
+      path: '/runs',
+      summary: 'Acquire, renew, release or register, all together or not at all',
+      body: NewRun,
+      bodyLimitBytes: 2 * 1024 * 1024,
+      answer: RunAnswer,
+      refusals: ['run_not_found', 'lease_unavailable', 'idempotency_conflict'],
+      run: async (tx, caller, { body, idempotencyKey }) =>
+        refuseMalformed(body) ?? startRun(tx, services, caller, { ...body, idempotencyKey }),
+    }),
+    operation({
+      ...ON_A_RUN,
+      method: 'GET',
+      path: '/runs/:id',
+      summary: "Show a run's record",
+      orScope: 'admin',
+      answer: RunAnswer,
+      async run(tx, caller, { params }) {
+        const run = await findOwnRun(tx, caller, params.id, { anyUser: isAdmin(caller) });
+        return isRefusal(run) ? run : answerWith(tx, services, await readSettledRun(tx, services.wakeups, run.runId));
+      },
+    }),
+    operation({
+      ...ON_A_RUN,
+      method: 'POST',
+      path: '/runs/:id/wait',
+      summary: 'Keep a waiting run in the queue, and take its keys when its turn comes',
+      body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
+      answer: RunAnswer,
+      serve: (call) => pollRun(services, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
+    }),
+    operation({
+      ...ON_A_RUN,
+      method: 'POST',
+      path: '/runs/:id/cancel',
+      summary: 'Leave the queue, and release whatever the run was granted',
+      orScope: 'admin',
+      answer: RunAnswer,
+      run: (tx, caller, { params }) => cancelRun(tx, services, caller, params.id),
+    }),
+    operation({
+      ...ON_A_RUN,
+      method: 'POST',
+      path: '/runs/:id/check-in',
+      summary: 'Say that a lineage is alive, and learn which keys it still holds',
+      answer: Type.Object({ keys: Type.Array(Type.String()) }),
+      run: (tx, caller, { params }) => checkIn(tx, caller, params.id),
+    }),
+    operation({
+      method: 'POST',
+      path: '/admin/registrations',
+      summary: 'Give a prefix to a user, whether or not it has an owner',
+      scopes: ['admin'],
+      body: Strict({ prefix: Prefix, owner_id: Id, reason: Reason }),
+      answer: Type.Object({ prefix: Type.String(), owner_id: Id, previous_owner_id: Nullable(Id), run_id: Id }),
+      refusals: ['user_not_found', 'lease_unavailable'],
+      indexPlans: true,
+      async run(tx, caller, { body }) {
+        const { prefix, owner_id } = body;
+        const owner = await findUser(tx, owner_id);
+        if (isRefusal(owner)) return owner;
+        const run = await startRun(tx, services, caller, { requests: [{ op: 'assign', ...body }] });
+        if (isRefusal(run)) return run;
+        const previous = run.lease_context.registrations.find((each) => each.prefix === prefix);
+        return { prefix, owner_id, previous_owner_id: previous?.owner?.user_id ?? null, run_id: run.run_id };
+      },
+    }),
+  ];
+}
