@@ -8,34 +8,34 @@ import type { Server } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Overloaded } from '../basics/refusals.ts';
 import { BodyBudget } from './body-budget.ts';
-import { Line } from './line.ts';
+import { Throttle } from './throttle.ts';
 
 /** Room for every long poll that a process allows, and for the calls beside them. */
 const MAX_CONNECTIONS = 60_000;
-export const MAX_IN_LINE = 4096;
+export const MAX_THROTTLED = 4096;
 export const BODY_BUDGET_BYTES: number = 128 * 1024 * 1024;
 /** Bodies up to this size are outside the budget, so that slow uploads cannot shut everyday calls out. */
 const SMALL_BODY_BYTES = 4096;
 /** Frees an answer that its caller does not read. It is longer than any long poll. */
 const SILENT_SOCKET_MS = 120_000;
 
-/** These never wait in a line. The seat desk bounds the first two. */
+/** These are never throttled. The seat batcher bounds the first two. */
 export const FIRST_SERVED: readonly string[] = [
   '/api/v1/auth/leases/heartbeat',
   '/api/v1/auth/leases/release',
   '/healthz',
 ];
-/** These share a line that nothing else uses. */
+/** These share a throttle that nothing else uses. */
 export const RESERVED: readonly string[] = ['/oauth/token', '/readyz', '/metrics'];
 
 const NO_ROOM = new Overloaded('There is no room for the request');
 
 // One for the process, as the event loop is.
-const refusals = new Line({ perTurn: 32, maxWaiting: 16_384 });
+const refusals = new Throttle({ perTurn: 32, maxWaiting: 16_384 });
 
 /** Callers that retry at once would otherwise fill every turn with their own refusals. */
 export function refuseInTurn(send: () => void): void {
-  if (!refusals.join(send)) send();
+  if (!refusals.run(send)) send();
 }
 
 /** A body in chunks may grow to the limit, and one that is declared larger is never read. */
@@ -58,8 +58,8 @@ function limitConnections(server: Server): void {
 export function controlAdmission(app: FastifyInstance): void {
   const { traffic } = app;
   const bodies = new BodyBudget(BODY_BUDGET_BYTES);
-  const ordinary = new Line({ perTurn: 64, maxWaiting: MAX_IN_LINE });
-  const reserved = new Line({ perTurn: 8, maxWaiting: MAX_IN_LINE });
+  const ordinary = new Throttle({ perTurn: 64, maxWaiting: MAX_THROTTLED });
+  const reserved = new Throttle({ perTurn: 8, maxWaiting: MAX_THROTTLED });
   limitConnections(app.server);
 
   app.addHook('onRequest', (request, reply, next) => {
@@ -70,11 +70,11 @@ export function controlAdmission(app: FastifyInstance): void {
     if (FIRST_SERVED.includes(route)) return next();
 
     const { socket } = request.raw;
-    const joined = (RESERVED.includes(route) ? reserved : ordinary).join(() => {
+    const admitted = (RESERVED.includes(route) ? reserved : ordinary).run(() => {
       if (socket.destroyed) return;
       reply.raw.setTimeout(SILENT_SOCKET_MS, () => socket.destroy());
       next();
     });
-    if (!joined) refuseInTurn(() => next(NO_ROOM));
+    if (!admitted) refuseInTurn(() => next(NO_ROOM));
   });
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, refuse } from '../basics/refusals.ts';
 import { refuseInTurn } from './admission.ts';
-import { bearerToken, type Gate, HttpCall } from './call.ts';
+import { bearerToken, type CallServices, HttpCall } from './call.ts';
 import { isOverload, overloaded, sendOutcome } from './envelope.ts';
 import { routeSchema } from './openapi.ts';
 import type { Operation } from './operation.ts';
@@ -15,13 +15,17 @@ async function readTextFile(_request: FastifyRequest, bytes: Buffer): Promise<st
   throw Object.assign(new Error(text.fields.detail), { statusCode: 400 });
 }
 
-export async function mountApi(app: FastifyInstance, gate: Gate, operations: readonly Operation[]): Promise<void> {
+export async function mountApi(
+  app: FastifyInstance,
+  services: CallServices,
+  operations: readonly Operation[],
+): Promise<void> {
   // An AbortSignal walks all its listeners to add or remove one, so thousands of long polls share a single listener.
   const waiting = new Set<AbortController>();
-  gate.stopping.addEventListener('abort', () => {
+  services.stopping.addEventListener('abort', () => {
     for (const call of waiting) call.abort();
   });
-  const callGate = { ...gate, waiting };
+  const callServices = { ...services, waiting };
 
   const mount = (scope: FastifyInstance, operation: Operation): void => {
     scope.route({
@@ -30,7 +34,7 @@ export async function mountApi(app: FastifyInstance, gate: Gate, operations: rea
       bodyLimit: operation.bodyLimitBytes,
       schema: routeSchema(operation),
       handler: (request, reply) => {
-        operation.serve(new HttpCall(callGate, operation, request, reply)).then(
+        operation.serve(new HttpCall(callServices, operation, request, reply)).then(
           (outcome) => void sendOutcome(reply, outcome),
           (error) =>
             isOverload(error) ? refuseInTurn(() => sendOutcome(reply, overloaded())) : void reply.send(error),
@@ -43,7 +47,7 @@ export async function mountApi(app: FastifyInstance, gate: Gate, operations: rea
     api.addHook('onRequest', (request, reply, next) => {
       if (bearerToken(request) === undefined) {
         sendOutcome(reply, refuse('invalid_token', { detail: 'Send the header Authorization: Bearer TOKEN.' }));
-      } else if (gate.stopping.aborted) {
+      } else if (services.stopping.aborted) {
         sendOutcome(reply, overloaded());
       } else {
         next();

@@ -9,13 +9,13 @@ import { answerOnce } from '../idempotency/answers.ts';
 import type { Access, Caller } from './caller.ts';
 import type { Call, Operation } from './operation.ts';
 
-export interface Gate {
+export interface CallServices {
   readonly db: Database;
   readonly stopping: AbortSignal;
   authenticate(sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>>;
 }
 
-interface CallGate extends Gate {
+interface HttpCallServices extends CallServices {
   /** The calls that asked for a signal and are not over. They are aborted when the server begins to stop. */
   readonly waiting: Set<AbortController>;
 }
@@ -28,13 +28,13 @@ export class HttpCall implements Call {
   readonly tokenHash: string;
   readonly access: Operation;
   readonly #token: string;
-  readonly #gate: CallGate;
+  readonly #services: HttpCallServices;
   readonly #request: FastifyRequest;
   readonly #reply: FastifyReply;
   #ended: AbortController | undefined;
 
-  constructor(gate: CallGate, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
-    this.#gate = gate;
+  constructor(services: HttpCallServices, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
+    this.#services = services;
     this.#request = request;
     this.#reply = reply;
     this.#token = bearerToken(request) ?? '';
@@ -66,12 +66,12 @@ export class HttpCall implements Call {
     return this.#request.headers['idempotency-key']?.toString() || undefined;
   }
 
-  authenticate(sql: Sql = this.#gate.db): Promise<Outcome<Caller>> {
-    return this.#gate.authenticate(sql, this.tokenHash, this.access);
+  authenticate(sql: Sql = this.#services.db): Promise<Outcome<Caller>> {
+    return this.#services.authenticate(sql, this.tokenHash, this.access);
   }
 
   transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
-    return this.#gate.db.transaction(async (tx) => {
+    return this.#services.db.transaction(async (tx) => {
       const caller = await this.authenticate(tx);
       if (isRefusal(caller)) return caller;
       const { method } = this.access;
@@ -86,7 +86,7 @@ export class HttpCall implements Call {
   signal(): AbortSignal {
     if (!this.#ended) {
       const ended = new AbortController();
-      const { stopping, waiting } = this.#gate;
+      const { stopping, waiting } = this.#services;
       const end = (): void => {
         waiting.delete(ended);
         ended.abort();

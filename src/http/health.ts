@@ -2,12 +2,12 @@ import type { FastifyInstance } from 'fastify';
 import type { Registry } from 'prom-client';
 import { isRefusal } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
-import { bearerToken, type Gate } from './call.ts';
+import { bearerToken, type CallServices } from './call.ts';
 import { overloaded, sendOutcome } from './envelope.ts';
 
 export function serveHealth(
   app: FastifyInstance,
-  { db, stopping, authenticate }: Gate,
+  { db, stopping, authenticate }: CallServices,
   metrics: Registry,
   beforeScrape: () => Promise<void>,
 ): void {

@@ -45,10 +45,10 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   const api = await openFeatures(services, callers);
   const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, api)];
   const operations = features.flatMap((feature) => feature.operations ?? []);
-  const gate = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
+  const callServices = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 
   await serveApiDocs(http);
-  await mountApi(http, gate, operations);
+  await mountApi(http, callServices, operations);
   for (const { routes } of features) if (routes) await http.register(routes);
 
   let drainWorkers: (() => Promise<unknown>) | undefined;

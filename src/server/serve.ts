@@ -56,7 +56,7 @@ async function listen({ http }: App, { host, port }: Settings): Promise<string> 
   return httpUrl({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, (http.server.address() as AddressInfo).port);
 }
 
-function welcomeAdmin({ db, publicUrl }: Services): Promise<string | undefined> {
+function createFirstAdmin({ db, publicUrl }: Services): Promise<string | undefined> {
   return db.transaction(async (tx) => {
     if (!(await createAdmin(tx))) return undefined;
     const link = await createPasswordLink(tx, publicUrl(), ADMIN_ID);
@@ -86,7 +86,7 @@ export async function serve(settings: Settings, log: Logger, { workers = true } 
     app = await buildApp({ settings, log, databaseUrl: database.url, workers });
     const url = await listen(app, settings);
     if (workers) await app.startWorkers();
-    const passwordLink = await welcomeAdmin(app.services);
+    const passwordLink = await createFirstAdmin(app.services);
     if (!settings.databaseUrl) await saveForCli(app.services, url, passwordLink !== undefined);
     return { app, url, passwordLink, stop };
   } catch (error) {

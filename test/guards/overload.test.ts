@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import t from 'tap';
 import { Overloaded } from '../../src/basics/refusals.ts';
-import { BODY_BUDGET_BYTES, FIRST_SERVED, MAX_IN_LINE, RESERVED } from '../../src/http/admission.ts';
+import { BODY_BUDGET_BYTES, FIRST_SERVED, MAX_THROTTLED, RESERVED } from '../../src/http/admission.ts';
 import { verifyPassword } from '../../src/identity/passwords.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -27,7 +27,7 @@ t.test('a heartbeat, a release and a probe pass a full line, whose excess is ref
   const headers = { authorization: `Bearer ${customer.token}` };
   const send = (url, payload?) => http.inject({ method: payload ? 'POST' : 'GET', url, headers, payload }).end();
   // Injected requests all arrive in one turn, of which the first 64 start at once.
-  const flood = Array.from({ length: 64 + MAX_IN_LINE + 10 }, () => send('/nowhere'));
+  const flood = Array.from({ length: 64 + MAX_THROTTLED + 10 }, () => send('/nowhere'));
   const favoured = ['heartbeat', 'release'].map((name) => send(`/api/v1/auth/leases/${name}`, laptop.claim(lease)));
   t.has(await Promise.all([...favoured, send('/readyz')]), Array(3).fill({ statusCode: 200 }));
   const refused = (await Promise.all(flood)).filter(({ statusCode }) => statusCode === 503);

@@ -2,21 +2,21 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import t from 'tap';
 import { Overloaded } from '../../src/basics/refusals.ts';
 import { Batcher, MAX_BATCHES_IN_FLIGHT, STALL_MS } from '../../src/db/batcher.ts';
-import { Line } from '../../src/http/line.ts';
+import { Throttle } from '../../src/http/throttle.ts';
 import { until } from '../support/until.ts';
 
 const numbered = (prefix, count) => Array.from({ length: count }, (_, n) => `${prefix}${n}`);
 const batcherOf = (run) =>
   new Batcher({ run, maxBatch: 8, maxPending: 20, maxLockWaitMs: 0, isUrgent: (name) => name.startsWith('u') });
 
-t.test('a line starts a few tasks in each turn, in order, and takes none past its bound', async (t) => {
-  const line = new Line({ perTurn: 2, maxWaiting: 3 });
+t.test('a throttle starts a few tasks in each turn, in order, and takes none past its bound', async (t) => {
+  const throttle = new Throttle({ perTurn: 2, maxWaiting: 3 });
   const ran = [];
-  const joined = [1, 2, 3, 4, 5, 6].map((n) => line.join(() => ran.push(n)));
+  const joined = [1, 2, 3, 4, 5, 6].map((n) => throttle.run(() => ran.push(n)));
   t.same(joined, [true, true, true, true, true, false]);
   t.same(ran, [1, 2]);
   await nextTurn();
-  line.join(() => ran.push(7));
+  throttle.run(() => ran.push(7));
   t.same(ran, [1, 2, 3, 4]);
   await nextTurn();
   t.same(ran, [1, 2, 3, 4, 5, 7]);

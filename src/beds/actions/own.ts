@@ -6,7 +6,7 @@ import { bedNotFound, contextByBed, propertiesOf, refuseUnknown } from '../statu
 import { holdersInWords, ON_RECORD, quoted } from '../wording.ts';
 import { BedName, type BedReport, bedAction, invalid, loadBed } from './action.ts';
 
-function concluding(bed: string, inventory: Inventory, ...lines: string[]): BedReport {
+function reportOn(bed: string, inventory: Inventory, ...lines: string[]): BedReport {
   return { beds: [propertiesOf(bed, inventory)], conclusion: [...lines, ON_RECORD].join('\n') };
 }
 
@@ -18,7 +18,7 @@ export const register = bedAction({
   requests: ({ parameters: { bed }, inventory }) =>
     inventory.beds.has(bed) ? [{ op: 'register', prefix: prefixOf(bed) }] : bedNotFound(bed, inventory),
   report: ({ parameters: { bed }, inventory }) =>
-    concluding(bed, inventory, `${bed} is yours. Others can still reserve it; you see who does, and can take it back.`),
+    reportOn(bed, inventory, `${bed} is yours. Others can still reserve it; you see who does, and can take it back.`),
 });
 
 export const unregister = bedAction({
@@ -31,7 +31,7 @@ export const unregister = bedAction({
   report({ parameters: { bed }, inventory }, run) {
     const kept = contextByBed(run.lease_context)(bed).closure?.admits === 'owner';
     const note = kept ? ' It stays under maintenance until an admin or its next owner ends that.' : '';
-    return concluding(bed, inventory, `${bed} has no owner now.${note}`);
+    return reportOn(bed, inventory, `${bed} has no owner now.${note}`);
   },
 });
 
@@ -51,10 +51,10 @@ export const maintenance = bedAction({
     return refuseUnknown(bed, inventory, context) ?? [request];
   },
   report({ parameters: { bed, reason, stop_jobs }, inventory }, run) {
-    if (reason === null) return concluding(bed, inventory, `${bed} is not under maintenance now.`);
+    if (reason === null) return reportOn(bed, inventory, `${bed} is not under maintenance now.`);
     const start = `${bed} is under maintenance: ${quoted(reason)}. Only its owner or an admin can reserve it.`;
     const holders = holdersInWords(contextByBed(run.lease_context)(bed).leases);
     const finish = `The present holder may finish${stop_jobs ? ', with no new jobs' : ''}: ${holders.join(' ')}`;
-    return concluding(bed, inventory, start, holders.length > 0 ? finish : 'Nobody holds it.');
+    return reportOn(bed, inventory, start, holders.length > 0 ? finish : 'Nobody holds it.');
   },
 });

@@ -1,5 +1,7 @@
 /** Authorizations as an admin sees and changes them. */
-import Type, { type Static } from 'typebox';
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
@@ -71,7 +73,7 @@ export function listAuthorizations(
   );
 }
 
-/** The seats' locks put the change in line with their heartbeats. Restoring a status brings no revoked lease back. */
+/** The seats' locks order the change with their heartbeats. Restoring a status brings no revoked lease back. */
 export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
   const leases = await lockLeases(tx, ids);
   announce(tx, 'authorization.revoked', ids, { status });

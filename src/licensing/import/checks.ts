@@ -26,7 +26,7 @@ export interface ImportedCode {
   readonly inGoodStanding: boolean;
 }
 
-function faultOf({ code, folded, order }: ImportedCode): string | undefined {
+function problemOf({ code, folded, order }: ImportedCode): string | undefined {
   if (folded === '') return 'it has no code.';
   if (Math.max(code.length, folded.length, order?.length ?? 0) > MAX_LENGTH) {
     return `a code or an order id can have ${MAX_LENGTH} characters at most.`;
@@ -86,7 +86,7 @@ export function checkCodes({ rows, problems }: Sheet, allowGuessable: boolean): 
     ...findLostZeros(codeCells),
     ...findMangled(orderCells, 'order id'),
     ...codes.flatMap((each) => {
-      const text = faultOf(each);
+      const text = problemOf(each);
       return text ? { line: each.line, text } : [];
     }),
     ...findRepeats(codes),

@@ -1,4 +1,5 @@
-import Type, { type Static } from 'typebox';
+import type { Static } from 'typebox';
+import Type from 'typebox';
 import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
@@ -33,7 +34,7 @@ export async function addMembers(tx: Transaction, poolId: string, userIds: strin
 }
 
 /**
- * The pool's lock puts this in line with grants, and the seats' locks with heartbeats and jobs. The member keeps each
+ * The pool's lock orders this with grants, and the seats' locks with heartbeats and jobs. The member keeps each
  * seat until its window closes, and so can still release it.
  */
 export async function removeMember(

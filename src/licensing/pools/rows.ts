@@ -64,11 +64,11 @@ const WRITE_GRANTS = prepared(`
   insert into pool_grants (pool_id, instance_hash, authorization_id, device_name)
   select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])`);
 
-const HAND_OVER = prepared(`
+const SET_USERS = prepared(`
   update authorizations a set user_id = new.user_id from unnest($1::text[], $2::text[]) new (id, user_id)
   where a.ctid = (select ctid from authorizations where id = new.id) and a.user_id is distinct from new.user_id`);
 
-const MOVE_ON = prepared(`
+const SET_LAST_SEATS = prepared(`
   update pools set last_seat_id = new.seat from unnest($1::text[], $2::text[]) new (id, seat)
   where pools.ctid = (select ctid from pools where id = new.id)`);
 
@@ -95,6 +95,6 @@ export function savePoolGrants(tx: Transaction, grants: PoolGrant[]): void {
   const lastSeats = new Map(grants.map(({ poolId, authorizationId }) => [poolId, authorizationId]));
   saveTombstones(tx, grants);
   tx.send(WRITE_GRANTS, columns(grants, ['poolId', 'instanceHash', 'authorizationId', 'deviceName']));
-  tx.send(HAND_OVER, columns(grants, ['authorizationId', 'userId']));
-  tx.send(MOVE_ON, [[...lastSeats.keys()], [...lastSeats.values()]]);
+  tx.send(SET_USERS, columns(grants, ['authorizationId', 'userId']));
+  tx.send(SET_LAST_SEATS, [[...lastSeats.keys()], [...lastSeats.values()]]);
 }

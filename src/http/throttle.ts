@@ -1,9 +1,9 @@
 /**
- * Lets a few tasks run in each turn of the event loop, in order, and keeps the rest for later turns.
+ * Lets a few callbacks run in each turn of the event loop, in order, and keeps the rest for later turns.
  *
  * A batch of heartbeats needs about three turns, so it is quick only while turns are short.
  */
-export class Line {
+export class Throttle {
   readonly #perTurn: number;
   readonly #maxWaiting: number;
   readonly #waiting: (() => void)[] = [];
@@ -14,21 +14,21 @@ export class Line {
     this.#maxWaiting = maxWaiting;
   }
 
-  /** False when the line is full, and the task will not run. */
-  join(task: () => void): boolean {
-    if (this.#started < this.#perTurn) this.#start(task);
-    else if (this.#waiting.length < this.#maxWaiting) this.#waiting.push(task);
+  /** False when too many are waiting, and the work will not run. */
+  run(work: () => void): boolean {
+    if (this.#started < this.#perTurn) this.#start(work);
+    else if (this.#waiting.length < this.#maxWaiting) this.#waiting.push(work);
     else return false;
     return true;
   }
 
-  #start(task: () => void): void {
+  #start(work: () => void): void {
     if (this.#started++ === 0) setImmediate(() => this.#nextTurn());
-    task();
+    work();
   }
 
   #nextTurn(): void {
     this.#started = 0;
-    for (const task of this.#waiting.splice(0, this.#perTurn)) this.#start(task);
+    for (const work of this.#waiting.splice(0, this.#perTurn)) this.#start(work);
   }
 }
