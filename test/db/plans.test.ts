@@ -3,7 +3,6 @@ import { migratedDatabase } from '../support/database.ts';
 import { oauthClient, PASSWORD } from '../support/form-browser.ts';
 import { licensedPair } from '../support/licensing.ts';
 import { member } from '../support/pools.ts';
-import { until } from '../support/until.ts';
 
 const GROWTH = 20_000;
 
@@ -11,9 +10,7 @@ const GROWTH = 20_000;
 async function readInBulk({ stop, database }) {
   // A connection reports what it has read when it ends.
   await stop();
-  await until(
-    async () => (await database.sql(`select from pg_stat_activity where application_name = 'leasehold'`)).length === 0,
-  );
+  await database.serversGone();
   return database.sql(`
     select relname from pg_stat_user_tables where seq_tup_read + idx_tup_fetch > ${GROWTH / 2}
     union select indexrelname from pg_stat_user_indexes where idx_tup_read > ${GROWTH / 2}`);

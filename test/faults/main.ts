@@ -13,7 +13,7 @@ const options = new Command('npm run faults --')
   .option('--seed <number>', 'for the choice of traffic and faults; the default is random', wholeNumber)
   .option('--operations <count>', 'go on until this many were answered; the default is a million', wholeNumber)
   .option('--seconds <count>', 'go on for this long', wholeNumber)
-  .option('--short', 'the run of `npm test`: light traffic, and each fault in brief')
+  .option('--short', 'the run of `npm run test:slow`: light traffic, and each fault in brief')
   .option('--check <file>', 'check a saved history instead')
   .parse()
   .opts();

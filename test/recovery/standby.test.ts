@@ -9,10 +9,14 @@ import { withClient } from '../../src/db/migrations/migrate.ts';
 import { recover } from '../../src/recovery/recover.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
+import { useOwnCluster } from '../support/database.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 
 const run = promisify(execFile);
+
+// A standby refuses a primary whose limits are above its own, so these are PostgreSQL's defaults.
+useOwnCluster(t, { wal_level: 'replica', max_wal_senders: 10, max_connections: 100, full_page_writes: 'on' });
 
 /** A hot standby that receives nothing after its base backup. Resolves to the URL of its copy of the database. */
 async function cutOffStandby(t, { url, name }) {

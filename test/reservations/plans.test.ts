@@ -1,7 +1,6 @@
 import t from 'tap';
 import { INVENTORY, openBedLab } from '../beds/bed-lab.ts';
 import { SECRET } from '../subscriptions/feeds.ts';
-import { until } from '../support/until.ts';
 import { openTour } from './lab-tour.ts';
 import { BUSY_BED, IDLE_BED, longHistory } from './long-history.ts';
 
@@ -10,21 +9,13 @@ const GROWTH = 10_000;
 /** The tables and indexes from which the server read more than `most` rows. A connection reports that when it ends. */
 async function readBeyond({ server, database }, most) {
   await server.stop();
-  await until(
-    async () => (await database.sql(`select from pg_stat_activity where application_name = 'leasehold'`)).length === 0,
-  );
+  await database.serversGone();
   return database.sql(`
     select relname as name, seq_tup_read as rows from pg_stat_user_tables where seq_tup_read > ${most}
     union select indexrelname, idx_tup_read from pg_stat_user_indexes where idx_tup_read > ${most}`);
 }
 
-/** An analysis would replace the plans under test. */
-async function openLab(t) {
-  const lab = await openBedLab(t, INVENTORY, { env: { SUBSCRIPTION_SYNC_SECRET: SECRET } });
-  await lab.database.sql('alter system set autovacuum = off');
-  await lab.database.sql('select pg_reload_conf()');
-  return lab;
-}
+const openLab = (t) => openBedLab(t, INVENTORY, { env: { SUBSCRIPTION_SYNC_SECRET: SECRET } });
 
 t.test('plans made while the tables were tiny read no more rows once they have grown', async (t) => {
   const lab = await openLab(t);

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import t from 'tap';
 import { signatureHeaders } from '../../src/subscriptions/signature.ts';
+import { lockWaiters } from '../support/locks.ts';
 import { until } from '../support/until.ts';
 import { eventFor, postBody, postEvents, SECRET, sha256, sign, startFeeds, subscribe, subscribeUser } from './feeds.ts';
 
@@ -181,7 +182,7 @@ t.test('an event that waits for its user to be deleted gets a receipt and no rec
   const commit = await database.hold('delete from users where id = $1', [user_id]);
   const event = eventFor(key);
   const answer = postEvents(url, [event]);
-  await until(async () => (await database.sql('select from pg_locks where not granted')).length > 0);
+  await until(() => lockWaiters(database));
   await commit();
   t.same([(await answer).acknowledged, await receipts()], [[event.eventId], [event.eventId]]);
   t.same(await database.sql('select from subscription_records'), []);
@@ -197,7 +198,8 @@ t.test('a database failure in mid-batch leaves nothing and acknowledges nothing'
 
   const unlock = await database.hold('lock table subscription_records');
   const answer = postEvents(url, events);
-  const endWaiter = `select pg_terminate_backend(pid) from pg_locks where relation = 'subscription_records'::regclass and not granted`;
+  const endWaiter = `select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
+    where datname = current_database() and relation = 'subscription_records'::regclass and not granted`;
   await until(async () => (await database.sql(endWaiter)).length > 0);
   t.strictSame(await answer, failure, 'the connection dies at the same point');
   await unlock();

@@ -9,7 +9,6 @@ import { temporaryDirectory } from '../support/cli.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { licensedPair } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
-import { until } from '../support/until.ts';
 import { DOCUMENTS, eventFor, fetchFeed, postEvents, SECRET, subscribeUser } from './feeds.ts';
 
 const env = { SUBSCRIPTION_SYNC_SECRET: SECRET };
@@ -32,9 +31,7 @@ t.test('a migration keeps subscriptions, receipts and leases, can be repeated, a
   const events = Array.from({ length: 15 }, (_, occurredAt) => eventFor(reader.key, { occurredAt }));
   await postEvents(server.url, events);
   await server.stop();
-  await until(
-    async () => (await database.sql(`select from pg_stat_activity where application_name = 'leasehold'`)).length === 0,
-  );
+  await database.serversGone();
   const before = await contents(database);
   t.same(
     before.map((rows) => rows.length),

@@ -1,4 +1,4 @@
-/** The system's Chromium, started once for a test file. */
+/** The system's Chromium, started once for a process. */
 import { chromium } from 'playwright-core';
 import tap from 'tap';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';

@@ -1,27 +1,34 @@
-/** Each test file has a PostgreSQL cluster of its own, and each test a database cloned from a migrated template. */
+/** Each test has a database of its own, on the run's one cluster. A file that is run by itself starts that cluster. */
+import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import tap from 'tap';
-import { startScratchCluster } from '../../src/db/cluster/cluster.ts';
-import { migrate, withClient } from '../../src/db/migrations/migrate.ts';
+import { withClient } from '../../src/db/migrations/migrate.ts';
+import { databaseUrl, MIGRATED_TEMPLATE, startTestCluster } from './cluster.ts';
+import { until } from './until.ts';
 
-let cluster;
-let template;
-let count = 0;
+let cluster = process.env.TEST_CLUSTER_URL && { url: process.env.TEST_CLUSTER_URL };
+const stop = async (started) => (await started)?.stop?.();
 
-let stopped;
-const stopCluster = () => (stopped ??= cluster?.then(({ stop }) => stop()));
-tap.teardown(async () => stopCluster());
-// The cluster has a session of its own, so an interrupt does not reach it.
-for (const signal of ['SIGINT', 'SIGTERM']) {
-  process.once(signal, () => Promise.allSettled([stopCluster()]).then(() => process.exit(1)));
+// A cluster has a session of its own, so an interrupt does not reach it.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+  process.on(signal, () => Promise.allSettled([stop(cluster)]).then(() => process.exit(1)));
 }
 
-async function createDatabase(clause = '') {
-  cluster ??= startScratchCluster();
-  const { url } = await cluster;
-  const name = `test_${++count}`;
-  await withClient(url, (client) => client.query(`create database ${name} ${clause}`));
-  return { name, url: url.replace(/postgres$/, name) };
+/** Until `t` ends, databases are made on a new cluster, which a test may copy or reconfigure. */
+export function useOwnCluster(t, settings = {}) {
+  const usual = cluster;
+  cluster = startTestCluster(settings);
+  t.teardown(() => stop(cluster).finally(() => (cluster = usual)));
+}
+
+async function createDatabase(t, template) {
+  if (!cluster) useOwnCluster(tap);
+  const clusterUrl = (await cluster).url;
+  const run = (statement) => withClient(clusterUrl, (client) => client.query(statement));
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  await run(`create database ${name} template ${template}`);
+  t.teardown(() => run(`drop database ${name} with (force)`));
+  return open(t, { name, url: databaseUrl(clusterUrl, name) });
 }
 
 /** A pool for the test's own SQL. Unlike the product's, it has no time limits and does not count as a Leasehold process. */
@@ -45,6 +52,11 @@ function open(t, { name, url }) {
       t.teardown(commit);
       return commit;
     },
+    /** Resolves once the connections of stopped servers have ended. */
+    serversGone() {
+      const connected = `select from pg_stat_activity where datname = $1 and application_name = 'leasehold'`;
+      return until(async () => (await sql(connected, [name])).length === 0);
+    },
     /** Stops this database's clock, which from then on moves only when it is told to. */
     async stopClock() {
       await sql(`
@@ -62,14 +74,5 @@ function open(t, { name, url }) {
   };
 }
 
-export async function emptyDatabase(t) {
-  return open(t, await createDatabase());
-}
-
-export async function migratedDatabase(t) {
-  template ??= createDatabase().then(async (database) => {
-    await migrate(database.url, { serviceStopped: false, backup: { directory: '' } });
-    return database;
-  });
-  return open(t, await createDatabase(`template ${(await template).name}`));
-}
+export const emptyDatabase = (t) => createDatabase(t, 'template0');
+export const migratedDatabase = (t) => createDatabase(t, MIGRATED_TEMPLATE);

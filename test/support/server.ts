@@ -10,10 +10,10 @@ import { migratedDatabase } from './database.ts';
 export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
 
 const ajv = new Ajv({ strict: false, validateFormats: false });
+const validators = new Map();
 
 /** Fails the test for an answer that the OpenAPI file does not describe, so every test also checks the docs. */
 function checkAnswers(t, app) {
-  const validators = new Map();
   app.addHook('preSerialization', async (request, reply, payload) => {
     const { schema, url } = request.routeOptions;
     if (!url?.startsWith('/api/v1/') || !schema?.response) return payload;

@@ -23,6 +23,8 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
+type PostgresSettings = Readonly<Record<string, string | number>>;
+
 function socketUrl(directory: PrivateDirectory): string {
   return `postgresql://leasehold@${encodeURIComponent(directory.path)}:5432/postgres`;
 }
@@ -65,7 +67,12 @@ function cacheMegabytes(): number {
   return Math.round(Math.min(Math.max(memory / 8 / 2 ** 20, 128), 1536));
 }
 
-async function startServer(directory: PrivateDirectory, binaries: Binaries, logPath: string): Promise<ChildProcess> {
+async function startServer(
+  directory: PrivateDirectory,
+  binaries: Binaries,
+  logPath: string,
+  overrides: PostgresSettings,
+): Promise<ChildProcess> {
   const args = Object.entries({
     listen_addresses: '',
     port: 5432,
@@ -76,6 +83,7 @@ async function startServer(directory: PrivateDirectory, binaries: Binaries, logP
     // The details of an error quote the row, which may hold an activation code.
     log_error_verbosity: 'terse',
     log_checkpoints: 'off',
+    ...overrides,
   }).map(([name, value]) => `--${name}=${value}`);
 
   for (const giveUpAt = performance.now() + START_ATTEMPTS_MS; performance.now() < giveUpAt; await sleep(200)) {
@@ -96,10 +104,12 @@ export interface ClusterOptions {
   readonly onTrouble?: (error: unknown) => void;
   /** False spares the first sync to disk, for a cluster that need not outlive a power cut. Commits still sync. */
   readonly durable?: boolean;
+  /** These take the place of the usual ones. */
+  readonly settings?: PostgresSettings;
 }
 
 export async function startCluster(dataDir: string, options: ClusterOptions = {}): Promise<Cluster> {
-  const { onTrouble = (): void => {}, durable = true } = options;
+  const { onTrouble = (): void => {}, durable = true, settings = {} } = options;
   const path = dataPaths(dataDir).cluster;
   const logPath = `${path}.log`;
   const giveUpClaim = await claimDirectory(dataDir);
@@ -107,7 +117,7 @@ export async function startCluster(dataDir: string, options: ClusterOptions = {}
     if (!existsSync(path)) await create(path, logPath, durable);
     const binaries = postgresFor(path, Number(readFileSync(join(path, 'PG_VERSION'), 'utf8')));
     const directory = new PrivateDirectory(path);
-    let server = await startServer(directory, binaries, logPath);
+    let server = await startServer(directory, binaries, logPath, settings);
     let stopping = false;
     // SIGINT is PostgreSQL's fast, clean shutdown.
     const shutDown = (): boolean => server.kill('SIGINT');
@@ -118,7 +128,7 @@ export async function startCluster(dataDir: string, options: ClusterOptions = {}
         if (isAlive(server)) await once(server, 'exit');
         if (stopping) return;
         onTrouble(new Error('The private PostgreSQL cluster stopped, and is being started again'));
-        await startServer(directory, binaries, logPath).then((restarted) => (server = restarted), onTrouble);
+        await startServer(directory, binaries, logPath, settings).then((restarted) => (server = restarted), onTrouble);
         if (stopping) shutDown();
       }
     })();
@@ -141,11 +151,11 @@ export async function startCluster(dataDir: string, options: ClusterOptions = {}
 }
 
 /** A cluster in a temporary directory, which is removed when it stops. */
-export async function startScratchCluster(): Promise<Cluster> {
+export async function startScratchCluster(settings?: PostgresSettings): Promise<Cluster> {
   const dataDir = mkdtempSync(join(tmpdir(), 'leasehold-'));
   const remove = (): void => rmSync(dataDir, { recursive: true, force: true });
   try {
-    const { url, stop } = await startCluster(dataDir, { durable: false });
+    const { url, stop } = await startCluster(dataDir, { durable: false, settings });
     return { url, stop: () => stop().then(remove) };
   } catch (error) {
     remove();

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { runFaults, SHORT } from './run.ts';
-import { summarise } from './summary.ts';
+import { runFaults, SHORT } from '../faults/run.ts';
+import { summarise } from '../faults/summary.ts';
 
 t.test('real clients keep every guarantee through each kind of fault', async (t) => {
   const verdict = await runFaults({ seed: 1, pace: SHORT });
