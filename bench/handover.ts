@@ -106,7 +106,10 @@ async function measureWatches(bench: Bench, server: Leasehold, count: number, ap
   const ended = Promise.all(watches).finally(() => {
     endedMs = performance.now() - start;
   });
-  const disabled = server.admin.call('PATCH', `/admin/applications/${applicationId}`, { body: { disabled: true } });
+  const disabled = server.admin.call('PATCH /admin/applications/:id', {
+    params: { id: applicationId },
+    body: { disabled: true },
+  });
   while (endedMs === undefined) {
     const sent = performance.now();
     const answer = await bystander('heartbeat', { ...claim, generation: 1 });
@@ -130,7 +133,10 @@ export default async function handover(bench: Bench): Promise<void> {
   const { application_id } = await seedSeats(bench, first, { held: watchCount + 5 });
   // First, while this server's connections are the only ones.
   await measureWatches(bench, first, watchCount, application_id);
-  await first.admin.call('PATCH', `/admin/applications/${application_id}`, { body: { disabled: false } });
+  await first.admin.call('PATCH /admin/applications/:id', {
+    params: { id: application_id },
+    body: { disabled: false },
+  });
 
   const shared = { DATABASE_URL: first.databaseUrl };
   const withRedis = { ...shared, REDIS_URL: await startRedis(bench) };

@@ -27,7 +27,6 @@ interface Lab {
 
 async function openLab(bench: Bench, pastJobs: number): Promise<Lab> {
   const server = await startWithHistory(bench, pastJobs);
-  const post = <Data>(route: string, body: object): Promise<Data> => server.admin.call('POST', route, { body });
   const arrivals = new EventEmitter();
   const executors = createServer((request, response) => {
     if (request.url === '/silent') return;
@@ -41,14 +40,18 @@ async function openLab(bench: Bench, pastJobs: number): Promise<Lab> {
   const { port } = executors.address() as AddressInfo;
 
   for (const name of ['quick', 'silent'])
-    await post('/admin/executors', { name, url: `http://127.0.0.1:${port}/${name}`, prefix: 'lab/' });
-  const { user_id } = await post<{ user_id: string }>('/admin/users', { name: 'ci', role: 'member' });
-  const { access_token: token } = await post<{ access_token: string }>('/admin/tokens', {
-    user_id,
-    scopes: ['reservations'],
+    await server.admin.call('POST /admin/executors', {
+      body: { name, url: `http://127.0.0.1:${port}/${name}`, prefix: 'lab/' },
+    });
+  const { user_id } = await server.admin.call('POST /admin/users', { body: { name: 'ci', role: 'member' } });
+  const { access_token: token } = await server.admin.call('POST /admin/tokens', {
+    body: {
+      user_id,
+      scopes: ['reservations'],
+    },
   });
   const keys = Array.from({ length: CONNECTIONS }, (_, index) => `lab/${index}`);
-  const run = await new Api({ url: server.url, token }).call<{ run_id: string }>('POST', '/runs', {
+  const run = await new Api({ url: server.url, token }).call('POST /runs', {
     body: { requests: [{ op: 'acquire', keys }] },
   });
   return { server, token, runId: run.run_id, arrivals };

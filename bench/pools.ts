@@ -16,7 +16,7 @@ export default async function pools(bench: Bench): Promise<void> {
   const { port, admin, sql } = leasehold;
   const { product_id } = await seedSeats(bench, leasehold, { held: CONNECTIONS, ttlSeconds: 600 });
   const members = await sql<{ id: string }>(`select id from users where role = 'customer'`);
-  const { pool_id } = await admin.call<{ pool_id: string }>('POST', '/admin/pools', {
+  const { pool_id } = await admin.call('POST /admin/pools', {
     body: { product_id, name: 'Bench', seats, member_ids: members.map(({ id }) => id) },
   });
 

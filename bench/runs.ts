@@ -116,7 +116,7 @@ export default async function runs(bench: Bench): Promise<void> {
   await reportTenfold(bench, 'Runs and their lists', [10_000, 'past runs'], (size) => measureRuns(bench, size));
 
   const server = await startLeasehold(bench);
-  await server.admin.call('POST', '/admin/spaces', { body: { prefix: 'lab/' } });
+  await server.admin.call('POST /admin/spaces', { body: { prefix: 'lab/' } });
   const second = await startLeasehold(bench, { DATABASE_URL: server.databaseUrl });
   const grants: Record<string, string | number>[] = [];
   for (const [Setup, to, waiters] of [

@@ -25,7 +25,7 @@ export function command({ url }: Leasehold, words: string): Calls[string] {
 
 /** Signs the admin in, and gives a way to load the console's pages. */
 export async function openConsole({ url, admin }: Leasehold): Promise<(page: string) => Calls[string]> {
-  await admin.call('PATCH', '/admin/users/usr_admin', { body: { password: PASSWORD } });
+  await admin.call('PATCH /admin/users/:id', { params: { id: 'usr_admin' }, body: { password: PASSWORD } });
   const browser = formBrowser(url);
   await (await browser.open('/console')).submit({ name: 'admin', password: PASSWORD });
   return (page) => [
@@ -42,7 +42,7 @@ export function list({ admin }: Leasehold, route: string, field: string, rows = 
   return [
     15,
     async () => {
-      const page = await admin.call<Record<string, unknown[]>>('GET', route);
+      const page = await admin.call(`GET ${route}`);
       check(page[field]?.length === rows, page);
     },
   ];

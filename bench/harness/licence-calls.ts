@@ -13,10 +13,11 @@ const digits = (index: number): string => `${index}`.padStart(12, '0');
 
 async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () => number): Promise<Calls> {
   const customer = (index: number): Api => new Api({ url, token: seat(index).token });
-  const { codes } = await admin.call<{ codes: string[] }>('POST', '/admin/codes', {
+  const { codes } = await admin.call('POST /admin/codes', {
     body: { product_id: shop.product_id, count: 100 },
   });
-  const { client_id } = await admin.call<{ client_id: string }>('PATCH', `/admin/applications/${shop.application_id}`, {
+  const { client_id } = await admin.call('PATCH /admin/applications/:id', {
+    params: { id: shop.application_id },
     body: { redirect_uris: [REDIRECT_URI] },
   });
   const oauth = oauthClient(url, client_id);
@@ -24,14 +25,14 @@ async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () 
   return {
     Activation: [
       100,
-      (index) => customer(anySeat()).call('POST', '/authorizations/activate', { body: { code: codes[index] } }),
+      (index) => customer(anySeat()).call('POST /authorizations/activate', { body: { code: codes[index] } }),
     ],
-    Entitlements: [100, () => customer(anySeat()).call('GET', '/auth/entitlements')],
+    Entitlements: [100, () => customer(anySeat()).call('GET /auth/entitlements')],
     'Fence check': [
       100,
       async () => {
         const body = { authorization_id: seat(anySeat()).authorization_id, generation: 1 };
-        const answer = await admin.call<{ valid: boolean }>('POST', '/fence/check', { body });
+        const answer = await admin.call('POST /fence/check', { body });
         check(answer.valid, answer);
       },
     ],
@@ -48,12 +49,12 @@ async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () 
 function adminCalls({ admin }: Leasehold, { product_id }: Shop, anySeat: () => number): Calls {
   const list = (name: string, query: () => Record<string, string>): Calls[string] => [
     20,
-    () => admin.call('GET', `/admin/${name}`, { query: query() }),
+    () => admin.call(`GET /admin/${name}`, { query: query() }),
   ];
   const lists = Object.entries({ users: 'usr', tokens: 'tok', codes: 'code', authorizations: 'auth' });
   return {
-    'Issuing 1,000 codes': [5, () => admin.call('POST', '/admin/codes', { body: { product_id, count: 1000 } })],
-    'Issuing 10,000 codes': [3, () => admin.call('POST', '/admin/codes', { body: { product_id, count: 10_000 } })],
+    'Issuing 1,000 codes': [5, () => admin.call('POST /admin/codes', { body: { product_id, count: 1000 } })],
+    'Issuing 10,000 codes': [3, () => admin.call('POST /admin/codes', { body: { product_id, count: 10_000 } })],
     ...Object.fromEntries(
       lists.flatMap(([name, prefix]) => [
         [`List of ${name}, first page`, list(name, () => ({}))],
@@ -63,7 +64,10 @@ function adminCalls({ admin }: Leasehold, { product_id }: Shop, anySeat: () => n
     'A buyer by code': list('authorizations', () => ({ code: `code-${digits(anySeat())}` })),
     'A buyer by order': list('authorizations', () => ({ order_id: `order-${digits(anySeat())}` })),
     'Expired authorizations, of which there are none': list('authorizations', () => ({ status: 'expired' })),
-    Refund: [20, () => admin.call('POST', `/admin/orders/order-${digits(anySeat())}/refund`)],
+    Refund: [
+      20,
+      () => admin.call('POST /admin/orders/:order_id/refund', { params: { order_id: `order-${digits(anySeat())}` } }),
+    ],
   };
 }
 

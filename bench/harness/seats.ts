@@ -30,10 +30,10 @@ export async function seedSeats(
   { held, free = 0, ttlSeconds = 120 }: { held: number; free?: number; ttlSeconds?: number },
 ): Promise<{ application_id: string; product_id: string }> {
   bench.progress(`seeding ${held + free} seats`);
-  const { application_id } = await admin.call<{ application_id: string }>('POST', '/admin/applications', {
+  const { application_id } = await admin.call('POST /admin/applications', {
     body: { name: 'Bench', redirect_uris: [] },
   });
-  const { product_id } = await admin.call<{ product_id: string }>('POST', '/admin/products', {
+  const { product_id } = await admin.call('POST /admin/products', {
     body: { application_id, name: 'Bench', auth_type: 'device', duration_days: 0 },
   });
   const seats = (from: number, to: number): string =>

@@ -1,7 +1,7 @@
 /** The one list of the features that serve `/api/v1`, and the map of routes that follows from it. */
 import { beds } from '../beds/feature.ts';
 import { Inventories } from '../beds/inventory/versions.ts';
-import type { RoutesOf } from '../http/operation.ts';
+import type { RoutesOf } from '../http/route-map.ts';
 import type { Callers } from '../identity/callers.ts';
 import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';

@@ -1,12 +1,12 @@
 /** The two shapes of command that call the API: one call that prints its answer, and a list. */
 import { type Command, InvalidArgumentError, type OptionValues } from 'commander';
 import type { Api } from '../client/api.ts';
-import { type Row, record, table } from './output.ts';
+import { record, table } from './output.ts';
 
 export interface Invocation {
   readonly api: Api;
   /** The first argument, which most commands have alone. */
-  readonly subject: string;
+  readonly argument: string;
   readonly args: string[];
   readonly options: OptionValues;
 }
@@ -31,38 +31,36 @@ export function callsApi<Data extends object>(
     const { connect } = await import('./connection.ts');
     const { args } = command;
     const options = command.opts();
-    const data = await call({ api: connect(), subject: args[0] ?? '', args, options });
+    const data = await call({ api: connect(), argument: args[0] ?? '', args, options });
     console.log(options.json ? JSON.stringify(data, null, 2) : format(data));
   });
 }
 
-export interface ListSpec {
-  readonly route: string;
-  /** The name under which the answer holds its rows. */
-  readonly field: string;
-  readonly columns: readonly string[];
-  filter?(invocation: Invocation): Promise<Record<string, string | undefined>>;
+interface List<Page extends Record<Field, Record<string, unknown>[]>, Field extends string> {
+  /** `limit` is the size of page to ask for. */
+  pages(invocation: Invocation & { limit: number }): AsyncIterable<Page> | Promise<AsyncIterable<Page>>;
+  /** The name under which a page holds its rows. */
+  readonly field: Field;
+  readonly columns: readonly NoInfer<keyof Page[Field][number] & string>[];
 }
 
-export function listsApi(command: Command, { route, field, columns, filter }: ListSpec): void {
+export function listsApi<Page extends Record<Field, Record<string, unknown>[]>, Field extends string>(
+  command: Command,
+  { pages, field, columns }: List<Page, Field>,
+): void {
   command.option('--limit <count>', 'show at most this many', wholeNumber, 100).option('--all', 'show every one');
   callsApi(
     command,
     async (invocation) => {
-      const { api, options } = invocation;
-      const limit = options.all ? Number.POSITIVE_INFINITY : options.limit;
-      const rows: Row[] = [];
-      for await (const row of api.list<Row>(route, field, {
-        ...(await filter?.(invocation)),
-        limit: Math.min(limit + 1, 1000),
-      })) {
-        if (rows.length === limit) {
-          console.error(`Only the first ${limit} are shown. Add --all for the rest.`);
-          break;
-        }
-        rows.push(row);
+      const { options } = invocation;
+      const most = options.all ? Number.POSITIVE_INFINITY : options.limit;
+      const rows: Page[Field][number][] = [];
+      for await (const page of await pages({ ...invocation, limit: Math.min(most + 1, 1000) })) {
+        if (rows.push(...page[field]) <= most) continue;
+        console.error(`Only the first ${most} are shown. Add --all for the rest.`);
+        break;
       }
-      return { [field]: rows };
+      return { [field]: rows.slice(0, most) };
     },
     (data) => table(data[field] ?? [], columns),
   );

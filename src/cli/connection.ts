@@ -27,7 +27,7 @@ export function serverUrl(env: NodeJS.ProcessEnv): string {
   return baseUrl(latest ?? localUrl(env));
 }
 
-/** The server's 401 says when to refresh, so this computer's clock has no say. */
+/** The server's 401 says when to refresh, so this computer's clock is not involved. */
 export function signedInApi(logins: SavedLogins, url: string): Api {
   // Read each time, since another command may have refreshed it.
   const saved = (): Login => {

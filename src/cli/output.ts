@@ -20,9 +20,7 @@ function align(rows: string[][]): string {
   return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }
 
-export type Row = Readonly<Record<string, unknown>>;
-
-export function table(rows: readonly Row[], columns: readonly string[]): string {
+export function table<Row>(rows: readonly Row[], columns: readonly NoInfer<keyof Row & string>[]): string {
   if (rows.length === 0) return 'None.';
   const heading = columns.map((name) => name.replaceAll('_', ' ').toUpperCase());
   return align([heading, ...rows.map((row) => columns.map((name) => cell(row[name])))]);

@@ -50,8 +50,8 @@ export class SavedLogins {
   #write(name: string, text: string): void {
     mkdirSync(this.#dataDir, { recursive: true });
     mkdirSync(this.#path(''), { recursive: true, mode: 0o700 });
-    const draft = this.#path(randomUUID());
-    writeFileSync(draft, `${text}\n`, { mode: 0o600, flush: true });
-    renameSync(draft, this.#path(name));
+    const temporary = this.#path(randomUUID());
+    writeFileSync(temporary, `${text}\n`, { mode: 0o600, flush: true });
+    renameSync(temporary, this.#path(name));
   }
 }

@@ -1,24 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { type Clock, sleep, systemClock } from './clock.ts';
 import { hasCode, isTransient, LeaseholdError, networkError } from './errors.ts';
+import type { AnswerOf, ListsIn, PagedRoute, RequestOf, RouteName, RowOf } from './routes.ts';
 
 export interface ApiOptions {
   /** The server's address, such as `https://licences.example.com`. */
   readonly url: string;
   /** A Bearer token, or a function that is asked for one before each request. */
   readonly token: string | (() => Promise<string>);
-  /** Told of a token that the server refused. Once it resolves, `token` is asked again and the request is repeated. */
+  /** Called with a token that the server refused. Once it resolves, `token` is asked again and the request is repeated. */
   readonly renewToken?: (refused: string) => Promise<void>;
   readonly fetch?: typeof fetch;
   readonly clock?: Clock;
 }
 
 export interface CallOptions {
-  readonly body?: object;
-  /** Sent as it is, in place of `body`. */
-  readonly file?: string | Uint8Array<ArrayBuffer>;
-  /** Values that are undefined are left out. */
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly signal?: AbortSignal;
   /** How often to try while the failure is transient. The default is 3. */
   readonly attempts?: number;
@@ -28,32 +24,46 @@ export interface CallOptions {
   readonly idempotencyKey?: string;
 }
 
-interface Paged {
-  readonly next_cursor: string | null;
+/** The request may be left out where nothing in it is required. */
+type Arguments<Name extends RouteName> =
+  object extends RequestOf<Name> ? [request?: RequestOf<Name> & CallOptions] : [request: RequestOf<Name> & CallOptions];
+
+interface AnyRequest extends CallOptions {
+  readonly params?: Readonly<Record<string, string>>;
+  /** Values that are undefined are left out. */
+  readonly query?: object;
+  /** Text and bytes are a file, and are sent as they are. */
+  readonly body?: object | string | Uint8Array<ArrayBuffer>;
 }
 
-interface Envelope<Data> {
+interface Envelope {
   readonly code?: unknown;
   readonly message?: unknown;
-  readonly data: Data;
+  readonly data: Record<string, unknown>;
   readonly error: string;
 }
-
-export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 // The first renewal may only pick up another process's token, which can have expired too.
 const MAX_RENEWALS = 2;
 /** A call that is told to wait longer fails at once, since someone may be waiting for it. */
 const MAX_RETRY_AFTER_MS = 10_000;
 
-/** Builds a path in which each value stays one segment. */
-export function path(parts: TemplateStringsArray, ...values: string[]): string {
-  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
-}
-
 /** Doubles from 200 ms to 5 s, with jitter so that clients do not return all at once. */
 export function retryDelayMs(failures: number): number {
   return Math.min(100 * 2 ** failures, 5000) * (0.5 + Math.random() / 2);
+}
+
+/** Each parameter stays one segment of the path, whatever it holds. */
+function urlOf(base: string, path: string, { params = {}, query = {} }: AnyRequest): URL {
+  const filled = path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(params[name] ?? ''));
+  const url = new URL(`${base.replace(/\/+$/, '')}/api/v1${filled}`);
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
+  return url;
+}
+
+function encode(body: AnyRequest['body']): { type?: string; content?: string | Uint8Array } {
+  if (typeof body === 'string' || body instanceof Uint8Array) return { type: 'text/plain', content: body };
+  return body ? { type: 'application/json', content: JSON.stringify(body) } : {};
 }
 
 /** Calls `/api/v1`. A call returns the answer's `data`, or throws a `LeaseholdError`. */
@@ -66,32 +76,47 @@ export class Api {
     this.#clock = options.clock ?? systemClock;
   }
 
-  async call<Data = object>(method: Method, route: string, options: CallOptions = {}): Promise<Data> {
-    const { attempts = 3, idempotencyKey = randomUUID(), signal } = options;
+  call<Name extends RouteName>(name: Name, ...request: Arguments<Name>): Promise<AnswerOf<Name>>;
+  call(name: string, request: AnyRequest = {}): Promise<unknown> {
+    return this.#call(name, request);
+  }
+
+  /** Every page of a list. */
+  pages<Name extends PagedRoute>(name: Name, ...request: Arguments<Name>): AsyncGenerator<AnswerOf<Name>>;
+  pages(name: string, request: AnyRequest = {}): AsyncGenerator<unknown> {
+    return this.#pages(name, request);
+  }
+
+  /** Every row of a list. `field` is the name under which the answer holds them. */
+  list<Name extends PagedRoute, Field extends ListsIn<AnswerOf<Name>>>(
+    name: Name,
+    field: Field,
+    ...request: Arguments<Name>
+  ): AsyncGenerator<RowOf<Name, Field>>;
+  async *list(name: string, field: string, request: AnyRequest = {}): AsyncGenerator<unknown> {
+    const query = { limit: 1000, ...request.query };
+    for await (const page of this.#pages(name, { ...request, query })) yield* [page[field]].flat();
+  }
+
+  async *#pages(name: string, request: AnyRequest): AsyncGenerator<Envelope['data']> {
+    for (let { query } = request; ; ) {
+      const page = await this.#call(name, { ...request, query });
+      yield page;
+      if (!page.next_cursor) return;
+      query = { ...query, cursor: page.next_cursor };
+    }
+  }
+
+  async #call(name: string, request: AnyRequest): Promise<Envelope['data']> {
+    const { attempts = 3, idempotencyKey = randomUUID(), signal } = request;
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#withToken((token) => this.#send<Data>(method, route, { ...options, idempotencyKey }, token));
+        return await this.#withToken((token) => this.#send(name, { ...request, idempotencyKey }, token));
       } catch (error) {
         if (!isTransient(error) || failures >= attempts || error.retryAfterMs > MAX_RETRY_AFTER_MS) throw error;
         await sleep(this.#clock, error.retryAfterMs + retryDelayMs(failures), signal);
       }
     }
-  }
-
-  /** Every row of a paged list. `field` is the name under which the answer holds them. */
-  async *list<Row>(route: string, field: string, query: CallOptions['query'] = {}): AsyncGenerator<Row> {
-    for await (const page of this.pages<Record<string, Row[]>>(route, query)) yield* page[field] ?? [];
-  }
-
-  async *pages<Page>(route: string, query: CallOptions['query'] = {}): AsyncGenerator<Page & Paged> {
-    let cursor: string | undefined;
-    do {
-      const page = await this.call<Page & Paged>('GET', route, {
-        query: { limit: 1000, ...query, cursor },
-      });
-      yield page;
-      cursor = page.next_cursor ?? undefined;
-    } while (cursor);
   }
 
   async #withToken<Data>(send: (token: string) => Promise<Data>): Promise<Data> {
@@ -107,22 +132,20 @@ export class Api {
     }
   }
 
-  async #send<Data>(
-    method: Method,
-    route: string,
-    options: CallOptions & { idempotencyKey: string },
+  async #send(
+    name: string,
+    request: AnyRequest & { idempotencyKey: string },
     token: string,
-  ): Promise<Data> {
+  ): Promise<Envelope['data']> {
     const { url, fetch: send = fetch } = this.#options;
-    const { body, query = {}, signal, timeoutMs = 35_000, idempotencyKey } = options;
-    const target = new URL(`${url.replace(/\/+$/, '')}/api/v1${route}`);
-    for (const [name, value] of Object.entries(query))
-      if (value !== undefined) target.searchParams.set(name, `${value}`);
+    const { signal, timeoutMs = 35_000, idempotencyKey } = request;
+    const [method, path = ''] = name.split(' ');
+    const target = urlOf(url, path, request);
+    const { type, content } = encode(request.body);
     const headers = {
       authorization: `Bearer ${token}`,
       'idempotency-key': idempotencyKey,
-      ...(body && { 'content-type': 'application/json' }),
-      ...(options.file !== undefined && { 'content-type': 'text/plain' }),
+      ...(type && { 'content-type': type }),
     };
 
     const attempt = new AbortController();
@@ -131,14 +154,9 @@ export class Api {
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
-      const response = await send(target.href, {
-        method,
-        headers,
-        body: options.file ?? (body && JSON.stringify(body)),
-        signal: attempt.signal,
-      });
-      const answer = (await response.json().catch(() => null)) as Envelope<Data> | null;
-      // Anything without the envelope came from something in between, such as a proxy, and is no verdict.
+      const response = await send(target.href, { method, headers, body: content, signal: attempt.signal });
+      const answer = (await response.json().catch(() => null)) as Envelope | null;
+      // Anything without the envelope came from something in between, such as a proxy, and decides nothing.
       if (response.ok && answer?.code === 0 && answer.message === 'success') return answer.data;
       // Seconds only. A date would have to be compared with this computer's clock.
       const retryAfterMs = Math.max(Number(response.headers.get('retry-after')) * 1000, 0) || 0;

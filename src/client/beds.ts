@@ -1,57 +1,14 @@
 import type { Api, CallOptions } from './api.ts';
 import { LeaseholdError } from './errors.ts';
-import { type LeaseView, Reservations, type Run, type WaitOptions } from './reservations.ts';
+import { Reservations, type Run, type WaitOptions } from './reservations.ts';
+import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 
-export type Labels = Readonly<Record<string, string>>;
-
-export interface Bed {
-  readonly name: string;
-  readonly labels: Labels;
-  /** Each property is text as it was typed, or a list or mapping of such text. */
-  readonly devices: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
-  readonly addresses: readonly string[];
-}
-
-export interface BedStatus extends Bed {
-  readonly state: 'free' | 'held' | 'partly_held' | 'draining' | 'queued' | 'maintenance' | 'removed';
-  readonly ownership: 'none' | 'yours' | 'other';
-  readonly maintenance: { reason: string | null; stop_jobs: boolean } | null;
-  readonly leases: LeaseView[];
-}
-
-export interface BedRun<Each extends Bed = Bed> extends Run {
-  readonly beds: Each[];
-  /** What was done or found, for a person. */
-  readonly conclusion: string;
-}
-
-export interface BedOrder {
-  readonly bed?: string;
-  /** Only these devices or addresses of `bed`. */
-  readonly devices?: readonly string[];
-  /** `count` beds, by default one, that have all of these labels. */
-  readonly need?: Labels;
-  readonly count?: number;
-  /** Further whole beds, and keys in any space, to be taken in the same run. */
-  readonly beds?: readonly string[];
-  readonly keys?: readonly string[];
-  /** How long to queue. The default is not to. */
-  readonly wait_seconds?: number;
-  readonly label?: string;
-  readonly predecessor?: string;
-}
-
-export interface Publication {
-  readonly version: number;
-  /** False for a dry run, and for the very file that is the latest version. */
-  readonly published: boolean;
-  readonly added: string[];
-  readonly removed: string[];
-  readonly changed: { name: string; changes: string[] }[];
-  /** The removed and changed beds that someone holds. */
-  readonly in_use: string[];
-  readonly conclusion: string;
-}
+export type Bed = RowOf<'GET /admin/inventory', 'beds'>;
+export type Labels = Readonly<Bed['labels']>;
+export type BedStatus = RowOf<'POST /beds/search', 'beds'>;
+export type BedRun = AnswerOf<'POST /beds/acquire'>;
+export type BedRequest = BodyOf<'POST /beds/acquire'>;
+export type Publication = AnswerOf<'PUT /admin/inventory'>;
 
 type Retrying = Pick<CallOptions, 'attempts' | 'idempotencyKey'>;
 
@@ -65,60 +22,54 @@ export class Beds {
 
   /** For admins. `file` is the text of an inventory, in YAML or JSON. */
   publish(file: string, { dryRun = false } = {}): Promise<Publication> {
-    return this.#api.call('PUT', '/admin/inventory', { body: { source: file }, query: { dry_run: dryRun } });
+    return this.#api.call('PUT /admin/inventory', { body: file, query: { dry_run: dryRun } });
   }
 
   /** One page. With no `need`, your own beds come first. */
-  search(
-    query: { need?: Labels; limit?: number; cursor?: string } = {},
-  ): Promise<BedRun<BedStatus> & { next_cursor: string | null }> {
-    return this.#act('search', query);
+  search(body: BodyOf<'POST /beds/search'> = {}): Promise<AnswerOf<'POST /beds/search'>> {
+    return this.#api.call('POST /beds/search', { body });
   }
 
-  facts(bed: string): Promise<BedRun<BedStatus>> {
-    return this.#act('facts', { bed });
+  facts(bed: string): Promise<AnswerOf<'POST /beds/facts'>> {
+    return this.#api.call('POST /beds/facts', { body: { bed } });
   }
 
   /** Resolves only once the beds are held. A wait that ends otherwise throws `wait_lapsed` or `wait_cancelled`. */
   async acquire(
-    order: BedOrder,
+    body: BedRequest,
     { signal, onWaiting, ...retrying }: WaitOptions<BedRun> & Retrying = {},
   ): Promise<BedRun> {
     signal?.throwIfAborted();
     // The signal is kept from this call: without its answer there would be no run to cancel.
-    const started = await this.#act<BedRun>('acquire', order, retrying);
-    const run = await new Reservations(this.#api).waitFor(started, { signal, onWaiting });
+    const started = await this.#api.call('POST /beds/acquire', { ...retrying, body });
+    // A poll's answer may be any run, so its type leaves `beds` and `conclusion` optional.
+    const withReport = ({ beds = [], conclusion = '', ...run }: Run): BedRun => ({ ...run, beds, conclusion });
+    const waiting = { signal, onWaiting: (run: Run) => onWaiting?.(withReport(run)) };
+    const run = withReport(await new Reservations(this.#api).waitFor(started, waiting));
     if (run.status === 'done') return run;
     throw new LeaseholdError({ error: `wait_${run.status}`, detail: run.conclusion });
   }
 
   /** Every bed of the lineage of `predecessor`, or one bed of it, or one bed that any lineage of yours holds. */
-  release(what: { predecessor?: string; bed?: string }, options?: Retrying): Promise<BedRun> {
-    return this.#act('release', what, options);
+  release(body: BodyOf<'POST /beds/release'>, options?: Retrying): Promise<BedRun> {
+    return this.#api.call('POST /beds/release', { ...options, body });
   }
 
   register(bed: string): Promise<BedRun> {
-    return this.#act('register', { bed });
+    return this.#api.call('POST /beds/register', { body: { bed } });
   }
 
   unregister(bed: string, reason?: string): Promise<BedRun> {
-    return this.#act('unregister', { bed, reason });
+    return this.#api.call('POST /beds/unregister', { body: { bed, reason } });
   }
 
   /** With `expected_run`, it is refused if the bed has changed hands since you looked. */
-  forceRelease(
-    order: { bed: string; reason: string; devices?: readonly string[]; expected_run?: string },
-    options?: Retrying,
-  ): Promise<BedRun> {
-    return this.#act('force_release', order, options);
+  forceRelease(body: BodyOf<'POST /beds/force_release'>, options?: Retrying): Promise<BedRun> {
+    return this.#api.call('POST /beds/force_release', { ...options, body });
   }
 
   /** A reason of null ends the maintenance. */
-  maintenance(order: { bed: string; reason: string | null; stop_jobs?: boolean }): Promise<BedRun> {
-    return this.#act('maintenance', order);
-  }
-
-  #act<Answer>(action: string, body: object, options?: Retrying): Promise<Answer> {
-    return this.#api.call('POST', `/beds/${action}`, { ...options, body });
+  maintenance(body: BodyOf<'POST /beds/maintenance'>): Promise<BedRun> {
+    return this.#api.call('POST /beds/maintenance', { body });
   }
 }

@@ -1,20 +1,20 @@
 /** An installation's loans, apart from any running seat. */
 import { remainingMs, resumed } from './deadline.ts';
 import { LeaseholdError } from './errors.ts';
-import { type Connection, LeaseCalls, type SeatName } from './lease-calls.ts';
+import { LeaseCalls, type SeatContext, type SeatName } from './lease-calls.ts';
 import { Loan, readLoans } from './loan.ts';
 import type { LoanStore } from './store.ts';
 
 /** A seat that can be held without the server. `borrowed_until` is by this computer's clock. */
 export type BorrowedSeat = SeatName & { readonly features: readonly string[]; readonly borrowed_until: Date };
 
-export async function usableLoans(connection: Connection, store: LoanStore | undefined): Promise<BorrowedSeat[]> {
+export async function usableLoans(context: SeatContext, store: LoanStore | undefined): Promise<BorrowedSeat[]> {
   const usable: BorrowedSeat[] = [];
   for (const stored of await readLoans(store)) {
-    const calls = new LeaseCalls(connection, stored.seat);
-    const lease = await calls.recall(stored.instance_id, stored.proof);
+    const calls = new LeaseCalls(context, stored.seat);
+    const lease = await calls.readLoan(stored.instance_id, stored.proof);
     if (!lease) continue;
-    const now = { monotonicMs: connection.clock.monotonicMs(), wallMs: connection.clock.wallMs() };
+    const now = { monotonicMs: context.clock.monotonicMs(), wallMs: context.clock.wallMs() };
     const leftMs = remainingMs(resumed(stored, lease, now), now);
     if (leftMs > 0)
       usable.push({ ...calls.seat, features: lease.features, borrowed_until: new Date(now.wallMs + leftMs) });
@@ -28,7 +28,7 @@ export async function returnLoan(calls: LeaseCalls, store: LoanStore | undefined
     if (await loan.open()) {
       throw new LeaseholdError({ error: 'loan_in_use', detail: 'Another process is using the borrowed seat.' });
     }
-    if (loan.stored) await loan.giveBack(await calls.recall(loan.stored.instance_id, loan.stored.proof));
+    if (loan.stored) await loan.release(await calls.readLoan(loan.stored.instance_id, loan.stored.proof));
   } finally {
     await loan.close();
   }

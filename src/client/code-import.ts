@@ -1,36 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, path } from './api.ts';
+import type { Api } from './api.ts';
+import type { AnswerOf, QueryOf } from './routes.ts';
 
 const POLL_MS = 200;
 const TIMEOUT_MS = 120_000;
 
-export interface ImportOptions {
-  readonly product_id: string;
-  /** Check everything, and change nothing. */
-  readonly dry_run?: boolean;
-  /** Headings, for a file whose own are not recognised. */
-  readonly code_column?: string;
-  readonly order_column?: string;
-  /** Take short codes and serial numbers too. */
-  readonly allow_guessable?: boolean;
+export interface ImportOptions extends Omit<QueryOf<'POST /admin/codes/import'>, 'progress_id'> {
   onProgress?(percent: number): void;
 }
 
-export interface ImportReport {
-  readonly dry_run: boolean;
-  readonly new_codes: number;
-  readonly new_orders: number;
-  readonly already_imported: number;
-  readonly code_column: string;
-  readonly order_column: string | null;
-  readonly ignored_columns: string[];
-}
+export type ImportReport = AnswerOf<'POST /admin/codes/import'>;
 
-async function follow(api: Api, id: string, signal: AbortSignal, tell: (percent: number) => void): Promise<void> {
+async function pollProgress(
+  api: Api,
+  progress_id: string,
+  signal: AbortSignal,
+  report: (percent: number) => void,
+): Promise<void> {
   for (;;) {
     await sleep(POLL_MS, undefined, { signal });
-    tell((await api.call<{ percent: number }>('GET', path`/admin/codes/import/${id}`, { signal })).percent);
+    report((await api.call('GET /admin/codes/import/:progress_id', { params: { progress_id }, signal })).percent);
   }
 }
 
@@ -42,10 +32,11 @@ export async function importCodes(
 ): Promise<ImportReport> {
   const ended = new AbortController();
   const progress_id = onProgress && randomUUID();
-  // However following ends, the import's own answer is the one that counts.
-  if (onProgress && progress_id) follow(api, progress_id, ended.signal, onProgress).catch(() => {});
-  const request = { file, query: { ...options, progress_id }, timeoutMs: TIMEOUT_MS };
-  const report = await api.call<ImportReport>('POST', '/admin/codes/import', request).finally(() => ended.abort());
+  // However the polling ends, the import's own answer is the one that counts.
+  if (onProgress && progress_id) pollProgress(api, progress_id, ended.signal, onProgress).catch(() => {});
+  const report = await api
+    .call('POST /admin/codes/import', { body: file, query: { ...options, progress_id }, timeoutMs: TIMEOUT_MS })
+    .finally(() => ended.abort());
   onProgress?.(100);
   return report;
 }

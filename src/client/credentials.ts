@@ -1,6 +1,6 @@
 /**
  * The tokens of one installation. They are read from the store for every request, since another window may have
- * rotated them, and are refreshed when the server refuses one, so no clock has a say.
+ * rotated them, and are refreshed when the server refuses one, so no clock is involved.
  */
 import { hasCode, LeaseholdError } from './errors.ts';
 import type { OAuth } from './oauth.ts';
@@ -50,11 +50,11 @@ export class Credentials {
     const stored = await this.#store.readTokens();
     if (stored?.access_token !== refused) return;
     const fresh = await this.#refresh(stored);
-    // What another window has stored meanwhile, by a refresh, a sign-in or a sign-out, stands.
+    // What another window has stored meanwhile, by a refresh, a sign-in or a sign-out, is kept.
     if ((await this.#store.readTokens())?.access_token === refused) await this.#store.writeTokens(fresh);
   }
 
-  /** Undefined when the sign-in is over. Only the server's own word counts for that. */
+  /** Undefined when the sign-in is over. Only the server's `invalid_grant` shows that. */
   async #refresh({ refresh_token }: Tokens): Promise<Tokens | undefined> {
     try {
       return refresh_token ? await this.#oauth.refresh(refresh_token) : undefined;

@@ -3,9 +3,10 @@
  *
  * The server's times are only ever subtracted from each other, and so are the device's, so neither clock need be right.
  * A lease's life is counted from before the server can have granted it, by whichever clock has counted more.
- * The promise ends where a sleep is hidden by setting the wall clock back unseen: during it, or in steps like drift.
+ * This fails if a sleep is hidden by setting the wall clock back unseen: during it, or in steps like drift.
  * The time between two runs of a program is such a sleep.
  */
+import type { AnswerOf } from './routes.ts';
 
 /** The client stops this long before the server would give the seat to another. */
 export const MARGIN_MS = 2000;
@@ -19,11 +20,10 @@ export interface Instant {
   readonly wallMs: number;
 }
 
-export interface LeaseTerms {
-  readonly server_time: string;
-  readonly expires_at: string;
-  readonly heartbeat_after_seconds: number;
-}
+export type LeaseTerms = Pick<
+  AnswerOf<'POST /auth/leases/heartbeat'>,
+  'server_time' | 'expires_at' | 'heartbeat_after_seconds'
+>;
 
 /** What one run of a program tells the next. */
 export interface Checkpoint {
@@ -47,11 +47,11 @@ export interface Deadline {
   /** The number of the latest request. */
   readonly latest: number;
   /** The requests whose answers would still count. */
-  readonly awaited: readonly Stopwatch[];
-  readonly proof?: { readonly stopwatch: Stopwatch; readonly lifeMs: number; readonly renewAfterMs: number };
+  readonly pending: readonly Stopwatch[];
+  readonly confirmed?: { readonly stopwatch: Stopwatch; readonly lifeMs: number; readonly renewAfterMs: number };
 }
 
-export const UNPROVEN: Deadline = { latest: 0, awaited: [] };
+export const UNCONFIRMED: Deadline = { latest: 0, pending: [] };
 
 function wallLeadMs(from: Instant, to: Instant): number {
   return to.wallMs - from.wallMs - (to.monotonicMs - from.monotonicMs);
@@ -69,23 +69,23 @@ function advance(stopwatch: Stopwatch, now: Instant): Stopwatch | undefined {
   return { ...stopwatch, sleptMs: Math.max(stopwatch.sleptMs, leadMs) };
 }
 
-export function observed({ latest, awaited, proof }: Deadline, now: Instant): Deadline {
-  const stopwatch = proof && advance(proof.stopwatch, now);
+export function observed({ latest, pending, confirmed }: Deadline, now: Instant): Deadline {
+  const stopwatch = confirmed && advance(confirmed.stopwatch, now);
   return {
     latest,
-    awaited: awaited.flatMap((each) => advance(each, now) ?? []),
-    proof: stopwatch && { ...proof, stopwatch },
+    pending: pending.flatMap((each) => advance(each, now) ?? []),
+    confirmed: stopwatch && { ...confirmed, stopwatch },
   };
 }
 
 /** A request is about to be sent. Its number is the result's `latest`. */
 export function asked(deadline: Deadline, now: Instant): Deadline {
   const request = deadline.latest + 1;
-  return { ...deadline, latest: request, awaited: [...deadline.awaited, { request, began: now, sleptMs: 0 }] };
+  return { ...deadline, latest: request, pending: [...deadline.pending, { request, began: now, sleptMs: 0 }] };
 }
 
 export function abandoned(deadline: Deadline, request: number): Deadline {
-  return { ...deadline, awaited: deadline.awaited.filter((each) => each.request !== request) };
+  return { ...deadline, pending: deadline.pending.filter((each) => each.request !== request) };
 }
 
 function lifeMsOf({ server_time, expires_at }: LeaseTerms | LoanTerms): number {
@@ -93,38 +93,38 @@ function lifeMsOf({ server_time, expires_at }: LeaseTerms | LoanTerms): number {
   return windowMs - Math.max(MARGIN_MS, Math.ceil(windowMs * MARGIN_SHARE));
 }
 
-/** An answer overtakes those of all earlier requests. */
+/** Once a request is answered, the answers to earlier ones are ignored. */
 export function answered(deadline: Deadline, request: number, terms: LeaseTerms): Deadline {
-  const stopwatch = deadline.awaited.find((each) => each.request === request);
+  const stopwatch = deadline.pending.find((each) => each.request === request);
   if (!stopwatch) return deadline;
   const lifeMs = lifeMsOf(terms);
   // A repeated acquire is not extended, so it may have less left than one interval.
   const renewAfterMs = Math.min(terms.heartbeat_after_seconds * 1000, lifeMs / 2);
   return {
     latest: deadline.latest,
-    awaited: deadline.awaited.filter((each) => each.request > request),
-    proof: { stopwatch, lifeMs, renewAfterMs },
+    pending: deadline.pending.filter((each) => each.request > request),
+    confirmed: { stopwatch, lifeMs, renewAfterMs },
   };
 }
 
 /** Only the wall clock spans two runs. A checkpoint, which anyone can edit, never gives more than the terms do. */
 export function resumed(saved: Checkpoint, terms: LoanTerms, now: Instant): Deadline {
   const ends = [saved.wallMs + saved.leftMs, terms.askedWallMs + lifeMsOf(terms)];
-  if (now.wallMs < Math.max(saved.wallMs, terms.askedWallMs)) return UNPROVEN;
+  if (now.wallMs < Math.max(saved.wallMs, terms.askedWallMs)) return UNCONFIRMED;
   const stopwatch = { request: 0, began: now, sleptMs: 0 };
-  return { ...UNPROVEN, proof: { stopwatch, lifeMs: Math.min(...ends) - now.wallMs, renewAfterMs: 0 } };
+  return { ...UNCONFIRMED, confirmed: { stopwatch, lifeMs: Math.min(...ends) - now.wallMs, renewAfterMs: 0 } };
 }
 
-/** A refusal overtakes every answer that is still on its way. */
+/** After a refusal, every answer that is still on its way is ignored. */
 export function withdrawn({ latest }: Deadline): Deadline {
-  return { latest, awaited: [] };
+  return { latest, pending: [] };
 }
 
 function leftOf(span: 'lifeMs' | 'renewAfterMs', deadline: Deadline, now: Instant): number {
-  const { proof } = observed(deadline, now);
-  if (!proof) return 0;
-  const { began, sleptMs } = proof.stopwatch;
-  return Math.max(proof[span] - (now.monotonicMs - began.monotonicMs) - sleptMs, 0);
+  const { confirmed } = observed(deadline, now);
+  if (!confirmed) return 0;
+  const { began, sleptMs } = confirmed.stopwatch;
+  return Math.max(confirmed[span] - (now.monotonicMs - began.monotonicMs) - sleptMs, 0);
 }
 
 export const remainingMs = (deadline: Deadline, now: Instant): number => leftOf('lifeMs', deadline, now);

@@ -1,41 +1,15 @@
 /** What a customer may use. It is for display: only a seat unlocks the program. */
 import type { Api } from './api.ts';
+import type { AnswerOf, RowOf } from './routes.ts';
 
-interface Offer {
-  readonly application_id: string;
-  readonly product_id: string;
-  readonly expires_at: string | null;
-  readonly features: readonly string[];
-  /** 0 if the seat cannot be borrowed. */
-  readonly max_borrow_seconds: number;
-}
-
-export interface Entitlement extends Offer {
-  readonly authorization_id: string;
-  readonly auth_type: 'device' | 'account';
-  readonly status: 'active' | 'disabled' | 'cancelled' | 'refunded' | 'expired';
-  readonly starts_at: string;
-  readonly perpetual: boolean;
-  readonly all_future_updates: boolean;
-  readonly trial: boolean;
-}
-
+export type Entitlement = RowOf<'GET /auth/entitlements', 'authorizations'>;
 /** Seats that the customer shares with others. */
-export interface Pool extends Offer {
-  readonly pool_id: string;
-  readonly name: string;
-  readonly seats: number;
-  readonly status: 'active' | 'disabled' | 'expired';
-}
+export type Pool = RowOf<'GET /auth/entitlements', 'pools'>;
+type Licences = Pick<AnswerOf<'GET /auth/entitlements'>, 'authorizations' | 'pools'>;
 
-export interface Holdings {
-  readonly authorizations: Entitlement[];
-  readonly pools: Pool[];
-}
-
-export async function readHoldings(api: Api): Promise<Holdings> {
-  const all: Holdings = { authorizations: [], pools: [] };
-  for await (const { authorizations, pools } of api.pages<Holdings>('/auth/entitlements')) {
+export async function readLicences(api: Api): Promise<Licences> {
+  const all: Licences = { authorizations: [], pools: [] };
+  for await (const { authorizations, pools } of api.pages('GET /auth/entitlements', { query: { limit: 1000 } })) {
     all.authorizations.push(...authorizations);
     all.pools.push(...pools);
   }
@@ -43,7 +17,7 @@ export async function readHoldings(api: Api): Promise<Holdings> {
 }
 
 /** A seat of one's own leaves the pool to others, and anything paid for comes before a trial. */
-export function bestOf({ authorizations, pools }: Holdings): Entitlement | Pool | undefined {
+export function preferredLicence({ authorizations, pools }: Licences): Entitlement | Pool | undefined {
   const own = authorizations.filter(({ status, auth_type }) => status === 'active' && auth_type === 'device');
   return own.find(({ trial }) => !trial) ?? pools.find(({ status }) => status === 'active') ?? own[0];
 }

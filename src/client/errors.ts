@@ -1,12 +1,7 @@
+import type { RefusalFields } from './server-types.ts';
+
 /** The fields of a refusal, as the server sends them. */
-export interface RefusalBody {
-  readonly error: string;
-  readonly detail?: string;
-  readonly fix?: string;
-  readonly reason?: string;
-  readonly server_time?: string;
-  readonly retry_after?: string;
-}
+export type RefusalBody = RefusalFields & { readonly error: string };
 
 /** A refusal by the server, or `network_error` when no answer of the server's arrived. Branch on `code`. */
 export class LeaseholdError extends Error {
@@ -40,8 +35,8 @@ export function isTransient(error: unknown): error is LeaseholdError {
   return error instanceof LeaseholdError && error.transient;
 }
 
-/** The server's last word on the request: neither a retry nor a new sign-in would change it. */
-export function isVerdict(error: unknown): boolean {
+/** A refusal by the server that neither a retry nor a new sign-in would change. */
+export function isFinalRefusal(error: unknown): boolean {
   return error instanceof LeaseholdError && !error.transient && error.status !== undefined && error.status !== 401;
 }
 

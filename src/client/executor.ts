@@ -1,10 +1,11 @@
 /**
  * The executor's half of fencing.
  *
- * Leasehold checks a job's tokens just before it sends, but a worker can freeze between the two. So an executor refuses
+ * Leasehold checks a job's tokens just before it sends, but a worker can be paused between the two. So an executor refuses
  * a request that is old, and a token below the highest that it has seen for that key.
  */
-import { Api, path } from './api.ts';
+import { Api } from './api.ts';
+import type { BodyOf } from './routes.ts';
 import { type RequestHeaders, signatureChecker } from './signature.ts';
 
 export type { RequestHeaders };
@@ -18,10 +19,7 @@ export interface DeliveredJob {
   readonly report_token: string;
 }
 
-export interface JobVerdict {
-  readonly status: 'succeeded' | 'failed';
-  readonly result?: unknown;
-}
+export type JobOutcome = BodyOf<'POST /jobs/:id/report'>;
 
 const REFUSAL_STATUS = { bad_signature: 401, stale_timestamp: 429, stale_token: 409 } as const;
 
@@ -74,10 +72,10 @@ function replaceRefusedCharacters(_name: string, value: unknown): unknown {
 /** Ends a job that was answered with 202. It keeps trying through an outage, unless `signal` is aborted. */
 export async function reportJob(
   { job_id, report_url, report_token }: Pick<DeliveredJob, 'job_id' | 'report_url' | 'report_token'>,
-  verdict: JobVerdict,
+  outcome: JobOutcome,
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<void> {
   const api = new Api({ url: new URL(report_url).origin, token: report_token });
-  const body = JSON.parse(JSON.stringify(verdict, replaceRefusedCharacters));
-  await api.call('POST', path`/jobs/${job_id}/report`, { body, signal, attempts: Number.POSITIVE_INFINITY });
+  const body = JSON.parse(JSON.stringify(outcome, replaceRefusedCharacters));
+  await api.call('POST /jobs/:id/report', { params: { id: job_id }, body, signal, attempts: Number.POSITIVE_INFINITY });
 }

@@ -10,6 +10,7 @@ export type { SeatName } from './lease-calls.ts';
 export { type Binding, LicenseClient, type LicenseClientOptions } from './license-client.ts';
 export type { ProofKey } from './proofs.ts';
 export * from './reservations.ts';
+export type { AnswerOf, BodyOf, QueryOf, RequestOf, RouteName, RowOf } from './routes.ts';
 export type { Fence, Seat, SeatOptions, SeatStatus } from './seat.ts';
 export type { SignInOptions } from './sign-in.ts';
 export { FileStore, type LoanStore, type Store, type Tokens } from './store.ts';

@@ -1,53 +1,16 @@
-import { type Api, type CallOptions, path } from './api.ts';
+import type { Api, CallOptions } from './api.ts';
+import type { AnswerOf, BodyOf, QueryOf, RowOf } from './routes.ts';
 
 export * from './executor.ts';
 
-export type JobStatus = 'queued' | 'unknown' | 'running' | 'succeeded' | 'failed' | 'fenced' | 'cancelled' | 'disposed';
-
+export type NewJob = BodyOf<'POST /jobs'>;
 /** A licence lease's five fields. */
-export interface JobSeat {
-  readonly authorization_id: string;
-  readonly device_id: string;
-  readonly instance_id: string;
-  readonly lease_id: string;
-  readonly generation: number;
-}
-
-export type NewJob = { readonly executor: string; readonly payload?: unknown } & (
-  | { readonly run_id: string; readonly keys: readonly string[] }
-  | { readonly seat: JobSeat }
-);
-
-export interface JobReceipt {
-  readonly job_id: string;
-  readonly status: JobStatus;
-}
-
-export interface JobSummary extends JobReceipt {
-  readonly executor: string;
-  readonly user_id: string;
-  readonly run_id: string | null;
-  readonly keys: string[];
-  readonly authorization_id: string | null;
-  readonly attempts: number;
-  readonly detail: string | null;
-  readonly fix: string | null;
-  readonly created_at: string;
-  /** Null until the status is final. */
-  readonly ended_at: string | null;
-}
-
-export interface Job extends JobSummary {
-  readonly result: unknown;
-}
-
-export interface JobFilter {
-  /** The jobs of every run of this run's lineage. */
-  readonly run_id?: string;
-  readonly unfinished?: boolean;
-  readonly status?: JobStatus;
-  readonly executor?: string;
-}
+export type JobSeat = NonNullable<NewJob['seat']>;
+export type JobReceipt = AnswerOf<'POST /jobs'>;
+export type Job = AnswerOf<'GET /jobs/:id'>;
+export type JobStatus = Job['status'];
+export type JobSummary = RowOf<'GET /jobs', 'jobs'>;
+export type JobFilter = QueryOf<'GET /jobs'>;
 
 const POLL_SECONDS = 25;
 
@@ -61,28 +24,28 @@ export class Jobs {
 
   /** Throws `fenced` when the lease is not held now. Retries share an idempotency key, so they make one job. */
   submit(job: NewJob, options?: Pick<CallOptions, 'idempotencyKey' | 'signal'>): Promise<JobReceipt> {
-    return this.#api.call('POST', '/jobs', { ...options, body: job });
+    return this.#api.call('POST /jobs', { ...options, body: job });
   }
 
   get(jobId: string): Promise<Job> {
-    return this.#api.call('GET', path`/jobs/${jobId}`);
+    return this.#api.call('GET /jobs/:id', { params: { id: jobId } });
   }
 
   list(filter: JobFilter = {}): AsyncGenerator<JobSummary> {
-    return this.#api.list('/jobs', 'jobs', { ...filter });
+    return this.#api.list('GET /jobs', 'jobs', { query: filter });
   }
 
   /** Only a queued job can be cancelled. Any other throws `job_conflict`. */
   cancel(jobId: string): Promise<Job> {
-    return this.#api.call('POST', path`/jobs/${jobId}/cancel`);
+    return this.#api.call('POST /jobs/:id/cancel', { params: { id: jobId } });
   }
 
   /** Resolves to the job once it has ended, however that was. It outlasts outages, so only `signal` cuts it short. */
   async wait(jobId: string, { signal }: Pick<CallOptions, 'signal'> = {}): Promise<Job> {
-    const query = { wait_seconds: POLL_SECONDS };
     for (;;) {
-      const job = await this.#api.call<Job>('GET', path`/jobs/${jobId}`, {
-        query,
+      const job = await this.#api.call('GET /jobs/:id', {
+        params: { id: jobId },
+        query: { wait_seconds: POLL_SECONDS },
         signal,
         attempts: Number.POSITIVE_INFINITY,
       });

@@ -1,21 +1,23 @@
-/** The lease calls as they go over the wire. Only this file knows what kind of seat is asked for, and how it is proved. */
+/** The lease calls as they go over the wire. Only this file knows what kind of seat is asked for, and how its proof is asked for. */
+
 import { randomBytes } from 'node:crypto';
 import type { Api, CallOptions } from './api.ts';
 import type { Clock } from './clock.ts';
 import type { LeaseTerms } from './deadline.ts';
 import { hasCode, LeaseholdError, networkError } from './errors.ts';
-import type { Attested, Proofs } from './proofs.ts';
+import type { Challenge, Proofs, ProvedLease } from './proofs.ts';
+import type { AnswerOf, BodyOf } from './routes.ts';
 
 /** Which seat: one of the customer's own, or any of a pool's. Whatever `findLicense` gives will do. */
-export type SeatName = { readonly authorization_id: string } | { readonly pool_id: string };
+export type SeatName = Required<Pick<AcquireBody, 'authorization_id'> | Pick<AcquireBody, 'pool_id'>>;
 
-export interface Device {
-  readonly device_id: string;
-  readonly device_name: string | undefined;
-}
+type AcquireBody = BodyOf<'POST /auth/leases/acquire'>;
+type Answer = AnswerOf<'POST /auth/leases/acquire'>;
+export type Device = Pick<AcquireBody, 'device_id' | 'device_name'>;
+export type AcquireRequest = Pick<AcquireBody, 'instance_id' | 'borrow_seconds' | 'wait_seconds'>;
 
 /** What all of one client's seats share. */
-export interface Connection {
+export interface SeatContext {
   readonly api: Api;
   readonly clock: Clock;
   readonly proofs: Proofs;
@@ -23,34 +25,20 @@ export interface Connection {
 }
 
 /** What shows that this instance is the holder. */
-export interface Claim {
-  readonly authorization_id: string;
-  readonly instance_id: string;
-  readonly lease_id: string;
-  readonly generation: number;
-}
+export type Claim = Omit<BodyOf<'POST /auth/leases/release'>, 'device_id'>;
 
-export interface Lease extends Claim, Attested, LeaseTerms {
+export interface Lease extends Pick<Claim, 'instance_id'>, ProvedLease, LeaseTerms {
   readonly proof: string;
   /** Its window is longer than a heartbeat would make it. */
   readonly borrowed: boolean;
 }
 
-export interface Wish {
-  readonly instance_id: string;
-  readonly borrow_seconds?: number;
-}
-
-interface Answer extends LeaseTerms, Pick<Claim, 'lease_id' | 'generation'> {
-  readonly lease_ttl_seconds: number;
-  readonly proof?: string;
-}
-
 const WAIT_SECONDS = 25;
 /** Short enough for several tries within the shortest lease. */
 const ANSWER_TIMEOUT_MS = 10_000;
-const POLL_TIMEOUT_MS = WAIT_SECONDS * 1000 + ANSWER_TIMEOUT_MS;
-/** A release is a courtesy, and someone may be waiting for the program to quit. */
+const ONCE = { attempts: 1, timeoutMs: ANSWER_TIMEOUT_MS };
+const LONG_POLL = { attempts: 1, timeoutMs: WAIT_SECONDS * 1000 + ANSWER_TIMEOUT_MS };
+/** A lease that is not released runs out anyway, and someone may be waiting for the program to quit. */
 const RELEASE = { attempts: 3, timeoutMs: 2000 };
 
 export function newInstanceId(): string {
@@ -59,17 +47,19 @@ export function newInstanceId(): string {
 
 export const idOf = (seat: SeatName): string => ('pool_id' in seat ? seat.pool_id : seat.authorization_id);
 
-function claimOf({ authorization_id, instance_id, lease_id, generation }: Claim): Claim {
-  return { authorization_id, instance_id, lease_id, generation };
+/** Other services say `code: 0` and `success` too. A portal that does is an outage, and must not read as a bad proof. */
+function expectLease(answer: Answer | undefined): Answer {
+  if (answer?.lease_id && answer.heartbeat_after_seconds > 0) return answer;
+  throw networkError('Something answered, but not with a lease.');
 }
 
 export class LeaseCalls {
   readonly seat: SeatName;
-  readonly #connection: Connection;
+  readonly #context: SeatContext;
   readonly #authorizationId: string | undefined;
 
-  constructor(connection: Connection, seat: SeatName) {
-    this.#connection = connection;
+  constructor(context: SeatContext, seat: SeatName) {
+    this.#context = context;
     this.#authorizationId = 'pool_id' in seat ? undefined : seat.authorization_id;
     this.seat = 'pool_id' in seat ? { pool_id: seat.pool_id } : { authorization_id: seat.authorization_id };
   }
@@ -78,48 +68,62 @@ export class LeaseCalls {
     return 'pool_id' in this.seat;
   }
 
-  /** It cannot be aborted: a lease that was granted unheard could not be released. */
-  acquire(wish: Wish): Promise<Lease> {
-    return this.#proved('acquire', { ...this.seat, ...wish });
+  /** It cannot be aborted: a lease whose answer was dropped could not be released. */
+  acquire(request: AcquireRequest): Promise<Lease> {
+    return this.#withProof(request, (challenge) => this.#sendAcquire(request, ONCE, challenge));
   }
 
-  acquireWhenFree(wish: Wish, signal: AbortSignal): Promise<Lease> {
-    const fields = { ...this.seat, ...wish, wait_seconds: WAIT_SECONDS };
-    return this.#proved('acquire', fields, { signal, timeoutMs: POLL_TIMEOUT_MS });
+  acquireWhenFree(request: AcquireRequest, signal: AbortSignal): Promise<Lease> {
+    return this.#withProof(request, (challenge) =>
+      this.#sendAcquire({ ...request, wait_seconds: WAIT_SECONDS }, { ...LONG_POLL, signal }, challenge),
+    );
   }
 
-  /** The server is spared a signature that would be neither checked nor stored. */
+  /** It asks for no proof that would be neither checked nor stored. */
   async heartbeat(lease: Lease, signal: AbortSignal): Promise<Lease> {
-    if (this.#connection.proofs.pinned || lease.borrowed) return this.#proved('heartbeat', claimOf(lease), { signal });
-    const { server_time, expires_at, heartbeat_after_seconds } = await this.#ask('heartbeat', claimOf(lease), {
-      signal,
-    });
+    const { api, proofs } = this.#context;
+    const send = async (challenge?: Challenge): Promise<Answer> => {
+      const body = { ...(await this.#claimBody(lease)), ...challenge };
+      return expectLease(await api.call('POST /auth/leases/heartbeat', { body, ...ONCE, signal }));
+    };
+    if (proofs.pinned || lease.borrowed) return this.#withProof(lease, send);
+    const { server_time, expires_at, heartbeat_after_seconds } = await send();
     return { ...lease, server_time, expires_at, heartbeat_after_seconds };
   }
 
-  watch(claim: Claim, signal: AbortSignal): Promise<object> {
-    const fields = { ...claimOf(claim), wait_seconds: WAIT_SECONDS };
-    return this.#post('watch', fields, { signal, timeoutMs: POLL_TIMEOUT_MS });
+  async watch(claim: Claim, signal: AbortSignal): Promise<object> {
+    return this.#context.api.call('POST /auth/leases/watch', {
+      body: { ...(await this.#claimBody(claim)), wait_seconds: WAIT_SECONDS },
+      ...LONG_POLL,
+      signal,
+    });
   }
 
-  release(claim: Claim): Promise<object> {
-    return this.#post('release', claimOf(claim), RELEASE);
+  async release(claim: Claim): Promise<object> {
+    return this.#context.api.call('POST /auth/leases/release', { body: await this.#claimBody(claim), ...RELEASE });
   }
 
-  /** For an instance whose lease is not known. A repeated acquire tells it. */
-  async releaseUnheard(instance_id: string): Promise<object> {
-    const answer = await this.#ask('acquire', { ...this.seat, instance_id }, RELEASE);
+  /** For an instance whose lease is not known. A repeated acquire answers with it. */
+  async releaseByInstance(instance_id: string): Promise<object> {
+    const answer = await this.#sendAcquire({ instance_id }, RELEASE);
     return this.release({ authorization_id: idOf(this.seat), ...answer, instance_id });
   }
 
   async transfer(options: CallOptions): Promise<object> {
-    if (!this.pooled) return this.#post('transfer', this.seat, options);
+    const { api, device } = this.#context;
+    if (!('pool_id' in this.seat)) {
+      return api.call('POST /auth/leases/transfer', {
+        body: { ...(await device()), ...this.seat },
+        ...ONCE,
+        ...options,
+      });
+    }
     const detail = "No member of a pool can take another's seat.";
     throw new LeaseholdError({ error: 'unsupported_authorization_type', detail });
   }
 
   /** The loan of a stored proof, if the proof holds. It makes no request. */
-  async recall(instance_id: string, proof: string): Promise<Lease | undefined> {
+  async readLoan(instance_id: string, proof: string): Promise<Lease | undefined> {
     try {
       return { ...(await this.#read(proof, instance_id)), heartbeat_after_seconds: 0, borrowed: true };
     } catch (error) {
@@ -128,35 +132,28 @@ export class LeaseCalls {
     }
   }
 
-  async #proved(action: string, fields: Wish, options?: CallOptions): Promise<Lease> {
-    const { proofs, clock } = this.#connection;
+  async #withProof({ instance_id }: AcquireRequest, send: (challenge: Challenge) => Promise<Answer>): Promise<Lease> {
+    const { proofs, clock } = this.#context;
     const challenge = await proofs.challenge(clock.wallMs());
-    const answer = await this.#ask(action, { ...fields, ...challenge }, options);
-    const lease = await this.#read(answer.proof ?? '', fields.instance_id, challenge.nonce);
+    const answer = await send(challenge);
+    const lease = await this.#read(answer.proof ?? '', instance_id, challenge.nonce);
     const borrowed = Date.parse(lease.expires_at) - Date.parse(lease.server_time) > answer.lease_ttl_seconds * 1000;
     return { ...lease, heartbeat_after_seconds: answer.heartbeat_after_seconds, borrowed };
   }
 
-  async #read(proof: string, instance_id: string, nonce?: string): Promise<Attested & Claim & { proof: string }> {
-    const { device_id } = await this.#connection.device();
+  async #read(proof: string, instance_id: string, nonce?: string): Promise<ProvedLease & Claim & { proof: string }> {
+    const { device_id } = await this.#context.device();
     const expected = { instance_id, device_id, nonce, authorization_id: this.#authorizationId };
-    return { ...(await this.#connection.proofs.read(proof, expected)), instance_id, proof };
+    return { ...(await this.#context.proofs.read(proof, expected)), instance_id, proof };
   }
 
-  /** Other services say `code: 0` and `success` too. A portal that does is an outage, and must not read as a bad proof. */
-  async #ask(action: string, fields: object, options?: CallOptions): Promise<Answer> {
-    const answer = await this.#post<Answer | undefined>(action, fields, options);
-    if (answer?.lease_id && answer.heartbeat_after_seconds > 0) return answer;
-    throw networkError('Something answered, but not with a lease.');
+  async #sendAcquire(request: AcquireRequest, options: CallOptions, challenge?: Challenge): Promise<Answer> {
+    const { api, device } = this.#context;
+    const body = { ...(await device()), ...this.seat, ...request, ...challenge };
+    return expectLease(await api.call('POST /auth/leases/acquire', { body, ...options }));
   }
 
-  async #post<Data>(action: string, fields: object, options: CallOptions = {}): Promise<Data> {
-    const body = { ...(await this.#connection.device()), ...fields };
-    return this.#connection.api.call('POST', `/auth/leases/${action}`, {
-      attempts: 1,
-      timeoutMs: ANSWER_TIMEOUT_MS,
-      ...options,
-      body,
-    });
+  async #claimBody({ authorization_id, instance_id, lease_id, generation }: Claim): Promise<Claim & Device> {
+    return { ...(await this.#context.device()), authorization_id, instance_id, lease_id, generation };
   }
 }

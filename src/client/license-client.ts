@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
-import { Api, path } from './api.ts';
+import { Api } from './api.ts';
 import { type BorrowedSeat, returnLoan, usableLoans } from './borrowed.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { Credentials, signedOut } from './credentials.ts';
-import { bestOf, type Entitlement, type Pool, readHoldings } from './entitlements.ts';
+import { type Entitlement, type Pool, preferredLicence, readLicences } from './entitlements.ts';
 import { hasCode, LeaseholdError } from './errors.ts';
-import { type Connection, type Device, idOf, LeaseCalls, type SeatName } from './lease-calls.ts';
+import { type Device, idOf, LeaseCalls, type SeatContext, type SeatName } from './lease-calls.ts';
 import { Loan, readLoans } from './loan.ts';
 import { OAuth } from './oauth.ts';
 import { type ProofKey, Proofs } from './proofs.ts';
+import type { RowOf } from './routes.ts';
 import { Seat, type SeatOptions } from './seat.ts';
 import { type SignInOptions, signIn } from './sign-in.ts';
 import { FileStore, type Store } from './store.ts';
@@ -30,12 +31,7 @@ export interface LicenseClientOptions {
   readonly clock?: Clock;
 }
 
-export interface Binding {
-  readonly binding_id: string;
-  readonly device_name: string | null;
-  readonly last_used_at: string;
-  readonly running: boolean;
-}
+export type Binding = RowOf<'GET /auth/bindings', 'bindings'>;
 
 function checkOptions({ url, clientId }: LicenseClientOptions): void {
   if (
@@ -59,7 +55,7 @@ export class LicenseClient {
   readonly #oauth: OAuth;
   readonly #credentials: Credentials;
   readonly #api: Api;
-  readonly #connection: Connection;
+  readonly #context: SeatContext;
   /** Each with the id of its authorization or pool. */
   readonly #seats = new Map<Seat, string>();
   #deviceId: string | undefined;
@@ -79,7 +75,7 @@ export class LicenseClient {
       renewToken: (refused) => this.#credentials.renew(refused),
     });
     const proofs = new Proofs(options.clientId, options.proofKeys);
-    this.#connection = { api: this.#api, clock: this.#clock, proofs, device: () => this.#device() };
+    this.#context = { api: this.#api, clock: this.#clock, proofs, device: () => this.#device() };
   }
 
   /** Whether tokens are stored. It does not ask the server. */
@@ -91,11 +87,11 @@ export class LicenseClient {
     return signIn(this.#oauth, this.#store, this.#clock, options);
   }
 
-  /** Opens the browser only if there is no sign-in that the server still accepts. A borrowed seat spares the question. */
+  /** Opens the browser only if there is no sign-in that the server still accepts. With a loan, it does not ask the server. */
   async ensureSignedIn(options: SignInOptions = {}): Promise<void> {
     if ((await this.borrowedSeats()).length > 0 && (await this.isSignedIn())) return;
     try {
-      await this.#api.call('GET', '/auth/entitlements', { query: { limit: 1 }, signal: options.signal });
+      await this.#api.call('GET /auth/entitlements', { query: { limit: 1 }, signal: options.signal });
     } catch (error) {
       if (!hasCode(error, 'signed_out')) throw error;
       await this.signIn(options);
@@ -115,48 +111,49 @@ export class LicenseClient {
 
   /** Takes the code as the customer typed it. The same customer may activate it again. */
   activate(code: string): Promise<Entitlement> {
-    return this.#api.call('POST', '/authorizations/activate', { body: { code } });
+    return this.#api.call('POST /authorizations/activate', { body: { code } });
   }
 
   /** A customer has one trial of a product. Asking again gives the same one, in its present status. */
   async startTrial(product_id: string): Promise<Entitlement> {
     const { device_id } = await this.#device();
-    return this.#api.call('POST', '/authorizations/trial', { body: { product_id, device_id } });
+    return this.#api.call('POST /authorizations/trial', { body: { product_id, device_id } });
   }
 
-  /** All of them, dead ones too. */
+  /** All of them, ended ones too. */
   async entitlements(): Promise<Entitlement[]> {
-    return (await readHoldings(this.#api)).authorizations;
+    return (await readLicences(this.#api)).authorizations;
   }
 
   async pools(): Promise<Pool[]> {
-    return (await readHoldings(this.#api)).pools;
+    return (await readLicences(this.#api)).pools;
   }
 
   /** The loans that can be used now. It does not ask the server. */
   borrowedSeats(): Promise<BorrowedSeat[]> {
-    return usableLoans(this.#connection, this.#store.loans);
+    return usableLoans(this.#context, this.#store.loans);
   }
 
   /** A borrowed seat, or else the newest that is active of: the customer's own seats, their pools, their trials. */
   async findLicense(): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
-    return (await this.borrowedSeats())[0] ?? bestOf(await readHoldings(this.#api));
+    return (await this.borrowedSeats())[0] ?? preferredLicence(await readLicences(this.#api));
   }
 
   async bindings({ authorization_id }: Pick<Entitlement, 'authorization_id'>): Promise<Binding[]> {
     const rows: Binding[] = [];
-    for await (const row of this.#api.list<Binding>('/auth/bindings', 'bindings', { authorization_id })) rows.push(row);
+    for await (const row of this.#api.list('GET /auth/bindings', 'bindings', { query: { authorization_id } }))
+      rows.push(row);
     return rows;
   }
 
   /** Frees a device's place, and stops the program there. */
   async unbind({ binding_id }: Pick<Binding, 'binding_id'>): Promise<void> {
-    await this.#api.call('DELETE', path`/auth/bindings/${binding_id}`);
+    await this.#api.call('DELETE /auth/bindings/:binding_id', { params: { binding_id } });
   }
 
   /** Gets the seat, waiting if it is held, and runs `work` for as long as it can be kept. */
   holdSeat(name: SeatName, options: SeatOptions): Seat {
-    const calls = new LeaseCalls(this.#connection, name);
+    const calls = new LeaseCalls(this.#context, name);
     const seat: Seat = new Seat(calls, new Loan(calls, this.#store.loans, options.borrowSeconds), this.#clock, {
       ...options,
       onStatus: (status) => {
@@ -171,7 +168,7 @@ export class LicenseClient {
   /** Stops the work on a borrowed seat and ends the loan early. If the server cannot be told, it rejects: try again. */
   async returnSeat(name: SeatName): Promise<void> {
     await Promise.allSettled([...this.#seats].map(([seat, id]) => id === idOf(name) && seat.close()));
-    await returnLoan(new LeaseCalls(this.#connection, name), this.#store.loans);
+    await returnLoan(new LeaseCalls(this.#context, name), this.#store.loans);
   }
 
   async #device(): Promise<Device> {

@@ -1,19 +1,19 @@
 /**
  * What a store keeps of a borrowed seat. Only the process that has the loan's lock uses or changes it.
  *
- * The store is written first: the instance before the acquire, so that a crash cannot strand the seat, and "no time
+ * The store is written first: the instance before the acquire, so that after a crash the seat can still be released, and "no time
  * left" before the release, so that a seat which may have been returned is not used.
  */
 import type { Checkpoint } from './deadline.ts';
-import { isVerdict } from './errors.ts';
+import { isFinalRefusal } from './errors.ts';
 import {
+  type AcquireRequest,
   type Claim,
   idOf,
   type Lease,
   type LeaseCalls,
   newInstanceId,
   type SeatName,
-  type Wish,
 } from './lease-calls.ts';
 import type { Unlock } from './process-lock.ts';
 import type { LoanStore } from './store.ts';
@@ -82,7 +82,7 @@ export class Loan {
   }
 
   /** What to acquire with: the stored instance, or else a new one. */
-  async wish(): Promise<Wish> {
+  async acquireRequest(): Promise<AcquireRequest> {
     const instance_id = this.#stored?.instance_id ?? newInstanceId();
     if (!this.#stored && this.#seconds !== undefined) {
       await this.#write({ seat: this.#calls.seat, instance_id, proof: '', ...NO_TIME });
@@ -110,14 +110,14 @@ export class Loan {
   }
 
   /** If the server cannot be told it rejects, and the loan stays stored, unusable until the server confirms it. */
-  async giveBack(claim: Claim | undefined): Promise<void> {
+  async release(claim: Claim | undefined): Promise<void> {
     if (!this.#stored) return;
     const { instance_id } = this.#stored;
     await this.save(NO_TIME);
     try {
-      await (claim ? this.#calls.release(claim) : this.#calls.releaseUnheard(instance_id));
+      await (claim ? this.#calls.release(claim) : this.#calls.releaseByInstance(instance_id));
     } catch (error) {
-      if (!isVerdict(error)) throw error;
+      if (!isFinalRefusal(error)) throw error;
     }
     await this.forget();
   }

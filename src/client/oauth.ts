@@ -18,8 +18,8 @@ export interface Checks {
 
 const SCOPE = 'openid profile offline_access license:read license:activate';
 const TIMEOUT_SECONDS = 10;
-/** RFC 6749, section 5.2. Any other `error` is a passing fault, or was written by a proxy. */
-const VERDICTS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
+/** RFC 6749, section 5.2. Any other `error` is a transient fault, or was written by a proxy. */
+const FINAL_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
 const BAD_ID_TOKEN = ['OAUTH_JWT_CLAIM_COMPARISON_FAILED', 'OAUTH_JWT_TIMESTAMP_CHECK_FAILED'];
 
 export function newChecks(): Checks {
@@ -33,7 +33,7 @@ export function newChecks(): Checks {
 function explain(error: unknown, url: string): LeaseholdError {
   const failure = (code: string, detail?: string): LeaseholdError => new LeaseholdError({ error: code, detail });
   if (error instanceof openid.AuthorizationResponseError) return failure(error.error, error.error_description);
-  if (error instanceof openid.ResponseBodyError && VERDICTS.includes(error.error)) {
+  if (error instanceof openid.ResponseBodyError && FINAL_ERRORS.includes(error.error)) {
     return failure(error.error, error.error_description);
   }
   const code = error instanceof openid.ClientError ? error.code : undefined;

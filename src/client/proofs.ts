@@ -1,30 +1,21 @@
 /**
- * Reads the server's signed word for a lease. With pinned keys nothing else counts. Without, a proof is believed as
- * the rest of the answer is, for the connection that it came over.
+ * Reads a lease's signed proof. With pinned keys its signature must hold. Without, it is trusted like the rest of the
+ * answer, because of the connection that it came over.
  */
+
 import { createHash, createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
 import { calculateJwkThumbprint, compactVerify, decodeJwt } from 'jose';
 import { LeaseholdError } from './errors.ts';
+import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 
 /** A `public_key` of `leasehold proof-key list`. */
-export interface ProofKey {
-  readonly kty: string;
-  readonly crv: string;
-  readonly x: string;
-}
+export type ProofKey = Pick<RowOf<'GET /admin/proof-keys', 'keys'>['public_key'], 'kty' | 'crv' | 'x'>;
+export type Challenge = Pick<BodyOf<'POST /auth/leases/heartbeat'>, 'nonce' | 'proof_kids'>;
+type LeaseAnswer = Required<AnswerOf<'POST /auth/leases/acquire'>>;
 
-export interface Challenge {
-  readonly nonce: string;
-  readonly proof_kids?: readonly string[];
-}
-
-export interface Attested {
-  readonly authorization_id: string;
-  readonly lease_id: string;
-  readonly generation: number;
+export interface ProvedLease
+  extends Pick<LeaseAnswer, 'authorization_id' | 'lease_id' | 'generation' | 'server_time' | 'expires_at'> {
   readonly features: readonly string[];
-  readonly server_time: string;
-  readonly expires_at: string;
   /** This computer's clock when it asked. It travels in the nonce, so an edited store cannot move a loan's start. */
   readonly askedWallMs: number;
 }
@@ -70,10 +61,10 @@ export class Proofs {
   }
 
   /** Throws `invalid_proof`. The proof's `exp` is not compared with this computer's clock, which may be wrong. */
-  async read(proof: string, expected: Expected): Promise<Attested> {
+  async read(proof: string, expected: Expected): Promise<ProvedLease> {
     try {
       if (this.pinned) await this.#verify(proof);
-      const claims = decodeJwt<Omit<Attested, 'askedWallMs'> & { nonce: string }>(proof);
+      const claims = decodeJwt<Omit<ProvedLease, 'askedWallMs'> & { nonce: string }>(proof);
       const wanted = {
         aud: this.#clientId,
         instance_hash: hash(expected.instance_id),

@@ -1,9 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, type CallOptions, path, retryDelayMs } from './api.ts';
+import { type Api, type CallOptions, retryDelayMs } from './api.ts';
 import { LeaseholdError } from './errors.ts';
-import type { LeaseListing, LeaseRequest, NewRun, Run, Verification } from './reservations-types.ts';
+import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 
-export type * from './reservations-types.ts';
+export type NewRun = BodyOf<'POST /runs'>;
+export type LeaseRequest = NewRun['requests'][number];
+export type Run = AnswerOf<'POST /runs'>;
+export type LeaseListing = Omit<AnswerOf<'GET /leases'>, 'next_cursor'>;
+export type LeaseView = RowOf<'GET /leases', 'leases'>;
+export type RegistrationView = RowOf<'GET /leases', 'registrations'>;
+export type Person = NonNullable<LeaseView['holder']>;
+export type Verification = Omit<AnswerOf<'GET /admin/verification'>, 'next_cursor'>;
 
 /** A run, or its id. */
 export type RunRef = string | { readonly run_id: string };
@@ -40,7 +47,7 @@ export class Reservations {
 
   /** Starts any run. One that answers `waiting` needs `waitFor`. */
   start(body: NewRun, options?: Retrying): Promise<Run> {
-    return this.#api.call('POST', '/runs', { ...options, body });
+    return this.#api.call('POST /runs', { ...options, body });
   }
 
   /** Resolves only once all the keys are held. A wait that ends otherwise throws `wait_lapsed` or `wait_cancelled`. */
@@ -63,13 +70,13 @@ export class Reservations {
   }
 
   /** Polls, through restarts of the server, until the run is `done`, `lapsed` or `cancelled`. */
-  async waitFor<Waiting extends Run>(run: Waiting, { signal, onWaiting }: WaitOptions<Waiting> = {}): Promise<Waiting> {
+  async waitFor(run: Run, { signal, onWaiting }: WaitOptions = {}): Promise<Run> {
     let latest = run;
     try {
       for (let position: number | undefined; latest.status === 'waiting'; ) {
         if (latest.position !== position) onWaiting?.(latest);
         position = latest.position;
-        latest = await this.#poll<Waiting>(run.run_id, signal);
+        latest = await this.#poll(run.run_id, signal);
       }
       signal?.throwIfAborted();
       return latest;
@@ -81,11 +88,11 @@ export class Reservations {
   }
 
   renew(run: RunRef, keys: readonly string[], ttlSeconds: number, options?: Retrying): Promise<Run> {
-    return this.#follow(run, { op: 'renew', keys, ttl_seconds: ttlSeconds }, options);
+    return this.#startAfter(run, { op: 'renew', keys, ttl_seconds: ttlSeconds }, options);
   }
 
   release(run: RunRef, keys: readonly string[], options?: Retrying): Promise<Run> {
-    return this.#follow(run, { op: 'release', keys }, options);
+    return this.#startAfter(run, { op: 'release', keys }, options);
   }
 
   /** With `expectedRun`, it is refused if the keys have changed hands since you looked. */
@@ -103,28 +110,28 @@ export class Reservations {
   }
 
   show(run: RunRef): Promise<Run> {
-    return this.#api.call('GET', path`/runs/${idOf(run)}`);
+    return this.#api.call('GET /runs/:id', { params: { id: idOf(run) } });
   }
 
   /** Leaves the queue, and releases whatever this run was granted. */
   cancel(run: RunRef, options?: Retrying): Promise<Run> {
-    return this.#api.call('POST', path`/runs/${idOf(run)}/cancel`, options);
+    return this.#api.call('POST /runs/:id/cancel', { ...options, params: { id: idOf(run) } });
   }
 
   /** Shows that the run's lineage is alive, and answers the keys that it still holds. */
-  checkIn(run: RunRef, options?: CallOptions): Promise<{ keys: string[] }> {
-    return this.#api.call('POST', path`/runs/${idOf(run)}/check-in`, options);
+  checkIn(run: RunRef, options?: CallOptions): Promise<AnswerOf<'POST /runs/:id/check-in'>> {
+    return this.#api.call('POST /runs/:id/check-in', { ...options, params: { id: idOf(run) } });
   }
 
   /** What is held, registered and draining under a prefix. Each page has the registrations that contain its keys. */
-  leases(prefix = '', pageSize = 1000): AsyncGenerator<LeaseListing & { next_cursor: string | null }> {
-    return this.#pages('/leases', { prefix, limit: pageSize });
+  leases(prefix = '', pageSize = 1000): AsyncGenerator<AnswerOf<'GET /leases'>> {
+    return this.#api.pages('GET /leases', { query: { prefix, limit: pageSize } });
   }
 
   /** For admins: replays the action log, derives each recorded action again, and compares. */
   async verify(): Promise<Verification> {
     const total: Verification = { subjects: 0, entries: 0, actions: 0, mismatches: [] };
-    for await (const page of this.#pages<Verification>('/admin/verification')) {
+    for await (const page of this.#api.pages('GET /admin/verification')) {
       total.subjects += page.subjects;
       total.entries += page.entries;
       total.actions += page.actions;
@@ -133,33 +140,19 @@ export class Reservations {
     return total;
   }
 
-  #follow(run: RunRef, request: LeaseRequest, options?: Retrying): Promise<Run> {
+  #startAfter(run: RunRef, request: LeaseRequest, options?: Retrying): Promise<Run> {
     return this.start({ requests: [request], predecessor: idOf(run) }, options);
   }
 
-  async #poll<Waiting>(runId: string, signal: AbortSignal | undefined): Promise<Waiting> {
+  async #poll(id: string, signal: AbortSignal | undefined): Promise<Run> {
     const giveUpAt = performance.now() + OUTAGE_MS;
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#api.call('POST', path`/runs/${runId}/wait`, { signal, attempts: 1 });
+        return await this.#api.call('POST /runs/:id/wait', { params: { id }, signal, attempts: 1 });
       } catch (error) {
         if (!(error instanceof LeaseholdError && error.transient) || performance.now() > giveUpAt) throw error;
         await sleep(retryDelayMs(failures), undefined, { signal });
       }
     }
-  }
-
-  async *#pages<Page>(
-    route: string,
-    query?: CallOptions['query'],
-  ): AsyncGenerator<Page & { next_cursor: string | null }> {
-    let cursor: string | undefined;
-    do {
-      const page: Page & { next_cursor: string | null } = await this.#api.call('GET', route, {
-        query: { ...query, cursor },
-      });
-      yield page;
-      cursor = page.next_cursor ?? undefined;
-    } while (cursor);
   }
 }

@@ -1,4 +1,4 @@
-/** How a seat goes on asking, for as long as no answer of the server's decides anything. */
+/** Repeats a seat's request without end, for as long as it fails transiently. */
 import { retryDelayMs } from './api.ts';
 import { type Clock, sleep } from './clock.ts';
 import { isTransient, type LeaseholdError } from './errors.ts';
@@ -16,7 +16,7 @@ export class Retries {
     this.#remainingMs = remainingMs;
   }
 
-  async persist<Answer>(
+  async retry<Answer>(
     send: () => Promise<Answer>,
     signal: AbortSignal,
     report?: (problem: LeaseholdError) => void,
@@ -37,7 +37,7 @@ export class Retries {
   }
 
   /** Waits until a poll that began at this monotonic time may be repeated. */
-  pace(beganMs: number, signal: AbortSignal): Promise<void> {
+  waitForNextPoll(beganMs: number, signal: AbortSignal): Promise<void> {
     return sleep(this.#clock, beganMs + MIN_POLL_MS - this.#clock.monotonicMs(), signal);
   }
 }

@@ -1,8 +1,8 @@
-/** Runs the host's work while, and only while, a lease can be proved. The lease is released after the work has stopped. */
+/** Runs the program's work while, and only while, a lease can be trusted. The lease is released after the work has stopped. */
 import type { Clock } from './clock.ts';
 import { LeaseholdError } from './errors.ts';
-import { Keeper } from './keeper.ts';
 import type { Lease, LeaseCalls } from './lease-calls.ts';
+import { LeaseKeeper } from './lease-keeper.ts';
 import type { Loan } from './loan.ts';
 
 export type SeatStatus =
@@ -32,7 +32,7 @@ export interface SeatOptions {
   readonly onStatus?: (status: SeatStatus) => void;
 }
 
-/** Two reckonings of one deadline differ by the network's delay. */
+/** Two calculations of one deadline differ by the network's delay. */
 const SAME_TIME_MS = 1000;
 const CLOSED = new LeaseholdError({ error: 'closed', detail: 'The program gave the seat up.' });
 const PAUSED = new LeaseholdError({ error: 'paused', detail: 'The lease cannot be proved until the server answers.' });
@@ -45,19 +45,19 @@ export class Seat {
   readonly ended: Promise<LeaseholdError | undefined>;
   readonly #options: SeatOptions;
   readonly #calls: LeaseCalls;
-  readonly #keeper: Keeper;
+  readonly #keeper: LeaseKeeper;
   readonly #ending = new AbortController();
   #status: SeatStatus = { state: 'connecting' };
-  #shift = new AbortController();
+  #workAbort = new AbortController();
   #working: Promise<void> | undefined;
   #fault: { readonly error: unknown } | undefined;
 
   constructor(calls: LeaseCalls, loan: Loan, clock: Clock, options: SeatOptions) {
     this.#options = options;
     this.#calls = calls;
-    this.#shift.abort(PAUSED);
-    this.#keeper = new Keeper(calls, loan, clock, {
-      onChange: () => this.#review(),
+    this.#workAbort.abort(PAUSED);
+    this.#keeper = new LeaseKeeper(calls, loan, clock, {
+      onChange: () => this.#startOrPauseWork(),
       onWaiting: (until, reason) => this.#reportWaiting(until, reason),
       onProblem: (problem) => this.#reportProblem(problem),
     });
@@ -70,7 +70,7 @@ export class Seat {
 
   /** The signal that the work was last given. It is aborted whenever the seat is not held. */
   get signal(): AbortSignal {
-    return this.#shift.signal;
+    return this.#workAbort.signal;
   }
 
   /** The product's features as the lease's proof states them, and none while the seat is not held. */
@@ -85,7 +85,7 @@ export class Seat {
 
   /** Whether licensed work may be done now. It reads the clocks, so it is right even before any timer has fired. */
   check(): boolean {
-    this.#review();
+    this.#startOrPauseWork();
     return !this.signal.aborted;
   }
 
@@ -114,14 +114,14 @@ export class Seat {
     return reason;
   }
 
-  #review(): void {
+  #startOrPauseWork(): void {
     if (this.#ending.signal.aborted) return;
     const lease = this.#keeper.lease();
     if (!lease && !this.signal.aborted) {
       this.#report({ state: 'paused' });
-      this.#shift.abort(PAUSED);
+      this.#workAbort.abort(PAUSED);
     } else if (lease && !this.#working) {
-      this.#shift = new AbortController();
+      this.#workAbort = new AbortController();
       this.#report({ state: 'held', generation: lease.generation });
       this.#working = this.#work(this.signal, lease);
     }
@@ -135,17 +135,17 @@ export class Seat {
       await this.#options.work(signal, { authorization_id, generation });
       if (!signal.aborted) this.#end(CLOSED);
     } catch (error) {
-      const obeyed =
+      const stoppedAsAsked =
         signal.aborted && (error === signal.reason || (error instanceof Error && error.name === 'AbortError'));
-      if (!obeyed) this.#fail(error);
+      if (!stoppedAsAsked) this.#fail(error);
     }
     this.#working = undefined;
-    this.#review();
+    this.#startOrPauseWork();
   }
 
   #end(reason: LeaseholdError): void {
     this.#ending.abort(reason);
-    this.#shift.abort(reason);
+    this.#workAbort.abort(reason);
   }
 
   #fail(error: unknown): void {
@@ -160,7 +160,7 @@ export class Seat {
     this.#report({ state: 'waiting', until, ...(reason && { reason }) });
   }
 
-  /** While the seat is held, trouble with the network is nothing that the customer need hear of. */
+  /** While the seat is held, network trouble is not reported. */
   #reportProblem(problem: LeaseholdError): void {
     const status = this.#status;
     if (status.state === 'held' || ('problem' in status && status.problem?.message === problem.message)) return;
@@ -169,7 +169,7 @@ export class Seat {
 
   #report(status: SeatStatus): void {
     this.#status = status;
-    // Apart from the seat's own steps, so that a listener can neither interrupt nor break them.
+    // In a microtask of its own, so that a listener can neither interrupt nor break them.
     queueMicrotask(() => this.#options.onStatus?.(status));
   }
 }

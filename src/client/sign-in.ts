@@ -14,8 +14,8 @@ export interface SignInOptions {
   readonly signal?: AbortSignal;
 }
 
-/** A closed tab sends no word. */
-const PATIENCE_MS = 15 * 60_000;
+/** Nothing tells the program that the tab was closed. */
+const BROWSER_TIMEOUT_MS = 15 * 60_000;
 
 async function openSystemBrowser(url: string): Promise<unknown> {
   const { default: open } = await import('open');
@@ -37,7 +37,7 @@ export async function signIn(oauth: OAuth, store: Store, clock: Clock, options: 
       loopback.returned,
       // Only its failure counts: an opener may not resolve until the browser is closed.
       Promise.resolve(openBrowser(url.href)).then(() => loopback.returned),
-      sleep(clock, PATIENCE_MS, waiting.signal),
+      sleep(clock, BROWSER_TIMEOUT_MS, waiting.signal),
     ]);
     if (!returnedTo) throw new LeaseholdError({ error: 'sign_in_timeout', detail: 'The browser did not come back.' });
     await store.writeTokens(await oauth.redeem(returnedTo, checks));

@@ -19,7 +19,7 @@ export function signatureChecker<Body>(
       throw refusal('stale_timestamp', `The request's time is ${ageSeconds} s from this machine's.`);
     }
     try {
-      // Whatever bears the signature was written by Leasehold.
+      // Whatever has the signature was written by Leasehold.
       return { id: fields['webhook-id'] ?? '', content: webhook.verify(body, fields) as Body };
     } catch (error) {
       throw refusal('bad_signature', `The request is not signed with this secret (${error}).`);

@@ -66,7 +66,9 @@ export class FileStore implements Store {
     let text = await readFile(this.#deviceFile, 'utf8').catch(ignoring('ENOENT'));
     if (text === undefined) {
       // Unlike a rename, a link never replaces what another process has put there.
-      await this.#publish(candidate, (draft) => link(draft, this.#deviceFile).catch(ignoring('EEXIST')));
+      await this.#writeAtomically(candidate, (temporary) =>
+        link(temporary, this.#deviceFile).catch(ignoring('EEXIST')),
+      );
       text = await readFile(this.#deviceFile, 'utf8');
     }
     const id = text.trim();
@@ -75,7 +77,7 @@ export class FileStore implements Store {
     return id;
   }
 
-  /** A damaged file reads as no tokens, or as ones that the server refuses. Either way a sign-in mends it. */
+  /** A damaged file reads as no tokens, or as ones that the server refuses. Either way a sign-in repairs it. */
   async readTokens(): Promise<Tokens | undefined> {
     const text = await readFile(this.#tokenFile, 'utf8').catch(ignoring('ENOENT'));
     const [access_token, refresh_token] = text?.match(/[!-~]+/g) ?? [];
@@ -87,21 +89,23 @@ export class FileStore implements Store {
   }
 
   #replace(file: string, text: string | undefined): Promise<void> {
-    return text === undefined ? rm(file, { force: true }) : this.#publish(text, (draft) => rename(draft, file));
+    return text === undefined
+      ? rm(file, { force: true })
+      : this.#writeAtomically(text, (temporary) => rename(temporary, file));
   }
 
   #makeDirectory(): Promise<unknown> {
     return mkdir(this.#directory, { recursive: true, mode: 0o700 });
   }
 
-  async #publish(text: string, place: (draft: string) => Promise<void>): Promise<void> {
+  async #writeAtomically(text: string, place: (temporary: string) => Promise<void>): Promise<void> {
     await this.#makeDirectory();
-    const draft = join(this.#directory, `.${randomUUID()}`);
+    const temporary = join(this.#directory, `.${randomUUID()}`);
     try {
-      await writeFile(draft, `${text}\n`, { mode: 0o600, flush: true });
-      await place(draft);
+      await writeFile(temporary, `${text}\n`, { mode: 0o600, flush: true });
+      await place(temporary);
     } finally {
-      await rm(draft, { force: true });
+      await rm(temporary, { force: true });
     }
   }
 }

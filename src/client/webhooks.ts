@@ -1,3 +1,4 @@
+import type { Job } from './jobs.ts';
 import { type RequestHeaders, type SignatureFault, signatureChecker } from './signature.ts';
 
 const TOLERANCE_SECONDS = 300;
@@ -26,15 +27,8 @@ export interface WebhookData {
     readonly run_id: string;
     readonly previous_run_id: string | null;
   };
-  'job.ended': {
-    readonly job_id: string;
-    readonly status: 'succeeded' | 'failed' | 'fenced' | 'cancelled' | 'disposed';
-    readonly executor: string;
-    readonly user_id: string;
-    readonly run_id: string | null;
-    readonly keys: string[];
-    readonly authorization_id: string | null;
-    readonly attempts: number;
+  'job.ended': Pick<Job, 'job_id' | 'executor' | 'user_id' | 'run_id' | 'keys' | 'authorization_id' | 'attempts'> & {
+    readonly status: Exclude<Job['status'], 'queued' | 'unknown' | 'running'>;
   };
 }
 

@@ -1,42 +1,39 @@
-import type { Services } from '../runtime/services.ts';
 import { account } from './account/account.ts';
-import { applications } from './admin/applications.ts';
-import { authorizations } from './admin/authorizations.ts';
-import { codes } from './admin/codes.ts';
-import { executors } from './admin/executors.ts';
-import { overview } from './admin/overview.ts';
-import { products } from './admin/products.ts';
-import { providers } from './admin/providers.ts';
-import { search } from './admin/search.ts';
-import { subscriptions } from './admin/subscriptions.ts';
-import { tokens } from './admin/tokens.ts';
-import { users } from './admin/users.ts';
-import { importPages } from './import.ts';
+import { applications } from './identity/applications.ts';
+import { providers } from './identity/providers.ts';
+import { tokens } from './identity/tokens.ts';
+import { users } from './identity/users.ts';
+import { executors } from './jobs/executors.ts';
 import { lab } from './lab/section.ts';
+import { authorizations } from './licensing/authorizations.ts';
+import { codes } from './licensing/codes.ts';
+import { importPages } from './licensing/import.ts';
+import { pools } from './licensing/pools.ts';
+import { products } from './licensing/products.ts';
+import { proofKeys } from './licensing/proof-keys.ts';
+import { overview } from './overview/overview.ts';
+import { search } from './search/search.ts';
 import type { Section } from './shell/section.ts';
-import { pools } from './vendor/pools.ts';
-import { proofKeys } from './vendor/proof-keys.ts';
-import { webhookPages } from './webhooks.ts';
+import { subscriptions } from './subscriptions/subscriptions.ts';
+import { webhookPages } from './webhooks/webhooks.ts';
 
 /** Within each group, the navigation has this order. */
-export function consoleSections(services: Services): Section[] {
-  return [
-    overview(services),
-    search,
-    authorizations,
-    codes,
-    products,
-    pools,
-    applications,
-    proofKeys,
-    importPages,
-    lab,
-    executors,
-    subscriptions,
-    webhookPages,
-    users,
-    tokens,
-    providers,
-    account(services),
-  ];
-}
+export const SECTIONS: readonly Section[] = [
+  overview,
+  search,
+  authorizations,
+  codes,
+  products,
+  pools,
+  applications,
+  proofKeys,
+  importPages,
+  lab,
+  executors,
+  subscriptions,
+  webhookPages,
+  users,
+  tokens,
+  providers,
+  account,
+];

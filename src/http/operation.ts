@@ -6,7 +6,7 @@ import type { Planning } from '../db/index-plans.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Access, Caller } from './caller.ts';
 
-type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
+export type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
   ? Name | ParamNames<Rest>
   : Path extends `${string}:${infer Name}`
     ? Name
@@ -58,13 +58,6 @@ export interface Operation<Name extends string = string, Body = unknown, Query =
   readonly name: Name;
   serve(call: Call<string, Body, Query>): Promise<Outcome<Answer>>;
 }
-
-/** What each operation takes and answers, by its name. A list that is declared as `Operation[]` would lose this. */
-export type RoutesOf<Operations extends Operation> = {
-  [Each in Operations as Each['name']]: Each extends Operation<string, infer Body, infer Query, infer Answer>
-    ? { body: Body; query: Query; answer: Answer }
-    : never;
-};
 
 type ValueOf<Schema> = Schema extends TSchema ? Static<Schema> : undefined;
 

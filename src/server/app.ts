@@ -43,8 +43,8 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
 
   const callers = new Callers(services.settings.adminToken);
   const api = await openFeatures(services, callers);
-  const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, api)];
-  const operations = features.flatMap((feature) => feature.operations ?? []);
+  const operations = api.flatMap((feature: Feature) => feature.operations ?? []);
+  const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, operations)];
   const callServices = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 
   await serveApiDocs(http);

@@ -10,7 +10,7 @@ import {
   remainingMs,
   renewInMs,
   resumed,
-  UNPROVEN,
+  UNCONFIRMED,
   withdrawn,
 } from '../../src/client/deadline.ts';
 
@@ -21,7 +21,7 @@ const terms = (serverMs, expiresMs) => ({
   expires_at: new Date(expiresMs).toISOString(),
   heartbeat_after_seconds: 30,
 });
-const proved = (lifeMs = 120_000) => answered(asked(UNPROVEN, at(0)), 1, terms(DAY_MS, DAY_MS + lifeMs));
+const proved = (lifeMs = 120_000) => answered(asked(UNCONFIRMED, at(0)), 1, terms(DAY_MS, DAY_MS + lifeMs));
 
 t.test('a lease is counted from the start of its request, less the margin', async (t) => {
   t.equal(remainingMs(proved(), at(7000)), 113_000 - MARGIN_MS);
@@ -65,7 +65,7 @@ const histories = (events) => fc.array(fc.oneof(...events), { maxLength: 60, siz
 
 /** Plays a history against a server that keeps true time, and yields what each side believes after each event. */
 function* play(history, wallErrorMs = 0) {
-  let deadline = UNPROVEN;
+  let deadline = UNCONFIRMED;
   let [trueMs, monotonicMs, wallMs, expiresMs] = [0, 0, wallErrorMs, 0];
   let [lastAccepted, hidden] = [0, false];
   const [outbound, inbound] = [[], []];
@@ -155,7 +155,7 @@ const loans = fc.record({
 /** Plays a loan that never hears from the server again. `edit` may change a checkpoint before the next run reads it. */
 function* playLoan({ windowMs, slowPpm, steps }, edit = (saved) => saved) {
   const granted = { ...terms(0, windowMs), askedWallMs: 0 };
-  let deadline = answered(asked(UNPROVEN, at(0)), 1, granted);
+  let deadline = answered(asked(UNCONFIRMED, at(0)), 1, granted);
   let [trueMs, monotonicMs, wallMs] = [0, 0, 0];
   const left = () => remainingMs(deadline, { monotonicMs, wallMs });
   let saved = { wallMs, leftMs: left() };

@@ -1,11 +1,11 @@
 import t from 'tap';
-import { consoleSections } from '../../src/console/sections.ts';
+import { SECTIONS } from '../../src/console/sections.ts';
 import { consoleAs } from '../support/console.ts';
 import { formBrowser } from '../support/form-browser.ts';
 import { startServer } from '../support/server.ts';
 
 const server = await startServer(t);
-const routes = consoleSections({}).flatMap((section) => section.routes);
+const routes = SECTIONS.flatMap((section) => section.routes);
 const addressOf = ({ path }) => path.replace(/:\w+|\*/g, 'x');
 
 /** Every page that is not named here is for admins alone. */
@@ -35,7 +35,7 @@ t.test('every page sends someone who is not signed in to do so', async (t) => {
 
 t.test('an admin opens every page in the navigation, until the moment of demotion', async (t) => {
   const staff = await consoleAs(server);
-  for (const { path } of consoleSections({}).flatMap(({ navigation = [] }) => navigation)) {
+  for (const { path } of SECTIONS.flatMap(({ navigation = [] }) => navigation)) {
     t.equal((await staff.open(path)).status, 200, path);
   }
   const users = await staff.open('/console/users');
@@ -45,7 +45,7 @@ t.test('an admin opens every page in the navigation, until the moment of demotio
 });
 
 t.test("the API does not serve the console's own use cases", async (t) => {
-  for (const { method, path } of consoleSections({}).flatMap(({ operations = [] }) => operations)) {
+  for (const { method, path } of SECTIONS.flatMap(({ operations = [] }) => operations)) {
     t.match(await server.admin.send(method, addressOf({ path })), { error: 'not_found' }, path);
   }
 });

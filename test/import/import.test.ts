@@ -125,7 +125,7 @@ function fileOf(bytes) {
 async function upload(browser, text) {
   const body = new FormData();
   const form_token = /name="form_token" value="(.*?)"/.exec((await browser.open('/console/account')).text)[1];
-  for (const [name, value] of Object.entries({ form_token, action: 'rehearse', product_id: shop.product_id }))
+  for (const [name, value] of Object.entries({ form_token, action: 'dry_run', product_id: shop.product_id }))
     body.set(name, value);
   body.set('file', new Blob([text]), 'codes.csv');
   const headers = { cookie: [...browser.cookies.values()].join('; ') };

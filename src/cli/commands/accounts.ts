@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { type Api, path } from '../../client/api.ts';
+import type { RouteWithField } from '../../client/routes.ts';
 import { callsApi, type Invocation, listsApi, wholeNumber, wordList } from '../api-command.ts';
-import { idOf } from '../names.ts';
+import { byName, idOf } from '../names.ts';
 
 const PASSWORD_OPTION = ['--password-stdin', 'read a password from standard input'] as const;
 
@@ -10,21 +10,18 @@ async function readPassword({ options }: Invocation): Promise<string | undefined
   return options.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
 }
 
-async function routeOf(api: Api, kind: 'user' | 'application', nameOrId: string): Promise<string> {
-  return path`/admin/${`${kind}s`}/${await idOf(api, kind, nameOrId)}`;
-}
-
 /** The commands that users and applications have in common. */
 function addShowAndDisable(parent: Command, kind: 'user' | 'application'): void {
-  callsApi(parent.command(`show <${kind}>`).description('show one'), async ({ api, subject }) =>
-    api.call('GET', await routeOf(api, kind, subject)),
+  callsApi(parent.command(`show <${kind}>`).description('show one'), async (call) =>
+    call.api.call(`GET /admin/${kind}s/:id`, { params: await byName(kind, call) }),
   );
   for (const [verb, disabled, effect] of [
     ['disable', true, 'make its tokens stop working'],
     ['enable', false, 'undo disable'],
   ] as const) {
-    callsApi(parent.command(`${verb} <${kind}>`).description(effect), async ({ api, subject }) =>
-      api.call('PATCH', await routeOf(api, kind, subject), { body: { disabled } }),
+    const name: RouteWithField<'disabled'> = `PATCH /admin/${kind}s/:id`;
+    callsApi(parent.command(`${verb} <${kind}>`).description(effect), async (call) =>
+      call.api.call(name, { params: await byName(kind, call), body: { disabled } }),
     );
   }
 }
@@ -37,12 +34,12 @@ function addUserCommands(user: Command): void {
       .option('--role <role>', 'customer, member or admin', 'customer')
       .option(...PASSWORD_OPTION),
     async (call) =>
-      call.api.call('POST', '/admin/users', {
-        body: { name: call.subject, role: call.options.role, password: await readPassword(call) },
+      call.api.call('POST /admin/users', {
+        body: { name: call.argument, role: call.options.role, password: await readPassword(call) },
       }),
   );
   listsApi(user.command('list').description('list users, the newest first'), {
-    route: '/admin/users',
+    pages: ({ api, limit }) => api.pages('GET /admin/users', { query: { limit } }),
     field: 'users',
     columns: ['user_id', 'name', 'role', 'disabled', 'created_at'],
   });
@@ -55,16 +52,18 @@ function addUserCommands(user: Command): void {
       .option('--role <role>', 'customer, member or admin')
       .option(...PASSWORD_OPTION),
     async (call) =>
-      call.api.call('PATCH', await routeOf(call.api, 'user', call.subject), {
+      call.api.call('PATCH /admin/users/:id', {
+        params: await byName('user', call),
         body: { name: call.options.name, role: call.options.role, password: await readPassword(call) },
       }),
   );
   callsApi(
     user.command('password-link <user>').description('make a one-time link that sets a password'),
-    async ({ api, subject }) => api.call('POST', `${await routeOf(api, 'user', subject)}/password-link`),
+    async ({ api, argument }) =>
+      api.call('POST /admin/users/:id/password-link', { params: { id: await idOf(api, 'user', argument) } }),
   );
-  callsApi(user.command('delete <user>').description('delete a user and their tokens'), async ({ api, subject }) =>
-    api.call('DELETE', await routeOf(api, 'user', subject)),
+  callsApi(user.command('delete <user>').description('delete a user and their tokens'), async ({ api, argument }) =>
+    api.call('DELETE /admin/users/:id', { params: { id: await idOf(api, 'user', argument) } }),
   );
 }
 
@@ -79,7 +78,7 @@ function addTokenCommands(token: Command): void {
       .option('--name <name>', 'what the token is for')
       .option('--ttl <seconds>', 'without it, the token lasts until it is revoked', wholeNumber),
     async ({ api, options }) =>
-      api.call('POST', '/admin/tokens', {
+      api.call('POST /admin/tokens', {
         body: {
           user_id: await idOf(api, 'user', options.user),
           application_id: await idOf(api, 'application', options.application),
@@ -90,16 +89,16 @@ function addTokenCommands(token: Command): void {
       }),
   );
   listsApi(token.command('list').description('list tokens, the newest first').option('--user <user>'), {
-    route: '/admin/tokens',
+    pages: async ({ api, options, limit }) =>
+      api.pages('GET /admin/tokens', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
     field: 'tokens',
     columns: ['token_id', 'name', 'user_id', 'scopes', 'expires_at'],
-    filter: async ({ api, options }) => ({ user_id: await idOf(api, 'user', options.user) }),
   });
-  callsApi(token.command('show <token-id>').description('show one'), ({ api, subject }) =>
-    api.call('GET', path`/admin/tokens/${subject}`),
+  callsApi(token.command('show <token-id>').description('show one'), ({ api, argument }) =>
+    api.call('GET /admin/tokens/:id', { params: { id: argument } }),
   );
-  callsApi(token.command('revoke <token-id>').description('revoke a token at once'), ({ api, subject }) =>
-    api.call('DELETE', path`/admin/tokens/${subject}`),
+  callsApi(token.command('revoke <token-id>').description('revoke a token at once'), ({ api, argument }) =>
+    api.call('DELETE /admin/tokens/:id', { params: { id: argument } }),
   );
 }
 
@@ -110,13 +109,13 @@ function addApplicationCommands(application: Command): void {
       .description('register an application')
       .option('--redirect-uri <uris...>', 'where sign-in returns to', ['http://127.0.0.1/callback'])
       .option('--signup', 'let visitors sign up'),
-    ({ api, subject, options }) =>
-      api.call('POST', '/admin/applications', {
-        body: { name: subject, redirect_uris: options.redirectUri, allow_signup: options.signup },
+    ({ api, argument, options }) =>
+      api.call('POST /admin/applications', {
+        body: { name: argument, redirect_uris: options.redirectUri, allow_signup: options.signup },
       }),
   );
   listsApi(application.command('list').description('list applications, the newest first'), {
-    route: '/admin/applications',
+    pages: ({ api, limit }) => api.pages('GET /admin/applications', { query: { limit } }),
     field: 'applications',
     columns: ['application_id', 'name', 'client_id', 'allow_signup', 'disabled'],
   });
@@ -129,8 +128,9 @@ function addApplicationCommands(application: Command): void {
       .option('--redirect-uri <uris...>', 'replace the redirects')
       .option('--signup', 'let visitors sign up')
       .option('--no-signup', 'stop visitors from signing up'),
-    async ({ api, subject, options }) =>
-      api.call('PATCH', await routeOf(api, 'application', subject), {
+    async ({ api, argument, options }) =>
+      api.call('PATCH /admin/applications/:id', {
+        params: { id: await idOf(api, 'application', argument) },
         body: { name: options.name, redirect_uris: options.redirectUri, allow_signup: options.signup },
       }),
   );

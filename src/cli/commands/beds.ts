@@ -4,7 +4,7 @@ import { type BedRun, Beds, type Publication } from '../../client/beds.ts';
 import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
 import { printable, table } from '../output.ts';
 import { notice } from '../run/notice.ts';
-import { duration, NO_TIME_LIMIT, orderFrom, repeatable, withNeed, withOrderOptions } from '../run/options.ts';
+import { duration, NO_TIME_LIMIT, repeatable, requestFrom, withNeed, withRequestOptions } from '../run/options.ts';
 import { stopRequested } from '../signals.ts';
 
 const lines = (text: string): string => text.split('\n').map(printable).join('\n');
@@ -44,16 +44,17 @@ function addInventoryCommands(bed: Command): void {
       .command('publish <file>')
       .description('publish the inventory, from YAML or JSON (admins)')
       .option('--dry-run', 'only show the difference'),
-    async ({ api, subject, options }) => new Beds(api).publish(await readText(subject), { dryRun: options.dryRun }),
+    async ({ api, argument, options }) => new Beds(api).publish(await readText(argument), { dryRun: options.dryRun }),
     difference,
   );
   callsApi(
     bed.command('inventory [version]').description('print a published file, by default the latest (admins)'),
-    ({ api, args }) => api.call<{ source: string }>('GET', '/admin/inventory', { query: { version: args[0] } }),
+    ({ api, args: [version] }) =>
+      api.call('GET /admin/inventory', { query: { version: version === undefined ? version : Number(version) } }),
     ({ source }) => source.replace(/\n$/, ''),
   );
   listsApi(bed.command('versions').description("list the inventory's versions, the newest first (admins)"), {
-    route: '/admin/inventory/versions',
+    pages: ({ api, limit }) => api.pages('GET /admin/inventory/versions', { query: { limit } }),
     field: 'versions',
     columns: ['version', 'published_at', 'published_by', 'bed_count'],
   });
@@ -64,7 +65,7 @@ async function acquire({ api, args: [bed, ...beds], options }: Invocation): Prom
   void stopRequested().then(() => interrupted.abort(new Error('Interrupted. Nothing is held, and nothing waits.')));
   return new Beds(api).acquire(
     {
-      ...orderFrom(options),
+      ...requestFrom(options),
       bed,
       beds: beds.length > 0 ? beds : undefined,
       devices: options.device,
@@ -86,11 +87,11 @@ function addUserCommands(bed: Command): void {
   );
   callsApi(
     bed.command('facts <bed>').description("show a bed's properties and holders"),
-    ({ api, subject }) => new Beds(api).facts(subject),
+    ({ api, argument }) => new Beds(api).facts(argument),
     withProperties,
   );
   callsApi(
-    withOrderOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels'))
+    withRequestOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels'))
       .option('--device <device>', 'only this device or address of the first bed; repeat it for several', repeatable)
       .option('--run <run>', 'add to what this run of yours holds'),
     acquire,
@@ -113,12 +114,12 @@ function addUserCommands(bed: Command): void {
 function addOwnerCommands(bed: Command): void {
   callsApi(
     bed.command('register <bed>').description('become the owner of a bed'),
-    ({ api, subject }) => new Beds(api).register(subject),
+    ({ api, argument }) => new Beds(api).register(argument),
     conclusion,
   );
   callsApi(
     bed.command('unregister <bed>').description('leave a bed without an owner').option('--reason <text>'),
-    ({ api, subject, options }) => new Beds(api).unregister(subject, options.reason),
+    ({ api, argument, options }) => new Beds(api).unregister(argument, options.reason),
     conclusion,
   );
   callsApi(
@@ -129,8 +130,8 @@ function addOwnerCommands(bed: Command): void {
       .requiredOption('--reason <text>', 'why, which goes on record word for word')
       .option('--device <device>', 'only this device or address; repeat it for several', repeatable)
       .option('--expected-run <run>', 'only if this run is still the holder'),
-    ({ api, subject, options: { reason, device, expectedRun } }) =>
-      new Beds(api).forceRelease({ bed: subject, reason, devices: device, expected_run: expectedRun }),
+    ({ api, argument, options: { reason, device, expectedRun } }) =>
+      new Beds(api).forceRelease({ bed: argument, reason, devices: device, expected_run: expectedRun }),
     conclusion,
   );
   callsApi(
@@ -140,16 +141,16 @@ function addOwnerCommands(bed: Command): void {
       .option('--reason <text>', 'begin, for this reason')
       .option('--stop-jobs', "refuse the present holder's new jobs")
       .addOption(new Option('--end', 'open the bed again').conflicts(['reason', 'stopJobs'])),
-    async ({ api, subject, options: { reason = null, stopJobs, end } }) => {
+    async ({ api, argument, options: { reason = null, stopJobs, end } }) => {
       if (reason === null && !end) throw new Error('Give --reason to begin maintenance, or --end to end it.');
-      return new Beds(api).maintenance({ bed: subject, reason, stop_jobs: stopJobs });
+      return new Beds(api).maintenance({ bed: argument, reason, stop_jobs: stopJobs });
     },
     conclusion,
   );
 }
 
 function addRunCommand(program: Command): void {
-  withOrderOptions(
+  withRequestOptions(
     program
       .command('run')
       .usage('[options] -- <command...>')
@@ -161,12 +162,12 @@ function addRunCommand(program: Command): void {
     .option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10)
     .passThroughOptions()
     .action(async (command: string[], options) => {
-      const wanted = { ...orderFrom(options), beds: options.bed, keys: options.key };
+      const wanted = { ...requestFrom(options), beds: options.bed, keys: options.key };
       if (!wanted.beds && !wanted.need && !wanted.keys)
         throw new Error('Say what to hold, with --bed, --need or --key.');
       if (wanted.count !== undefined && !wanted.need) throw new Error('--count goes with --need.');
-      const [{ connect }, { runHolding }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
-      process.exitCode = await runHolding(await connect(), { wanted, command, graceSeconds: options.grace });
+      const [{ connect }, { runWithLeases }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
+      process.exitCode = await runWithLeases(await connect(), { wanted, command, graceSeconds: options.grace });
     });
 }
 

@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { importCodes } from '../../client/code-import.ts';
+import { type ImportOptions, importCodes } from '../../client/code-import.ts';
 import { hasCode } from '../../client/errors.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
 import { problemLines } from '../../licensing/import/problems.ts';
@@ -34,17 +34,17 @@ export function addImportCommands(program: Command): void {
       .option('--code-column <heading>', 'the default is the column headed code, key or the like')
       .option('--order-column <heading>', 'the default is the column headed order id or the like, if there is one')
       .option('--allow-guessable', 'take short codes and serial numbers too'),
-    async ({ api, subject, options }) => {
-      if ((await stat(subject)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
+    async ({ api, argument, options }) => {
+      if ((await stat(argument)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
       const onProgress = process.stderr.isTTY ? drawBar : undefined;
-      const settings = {
-        product_id: await idOf(api, 'product', options.product as string),
+      const settings: ImportOptions = {
+        product_id: await idOf(api, 'product', String(options.product)),
         dry_run: options.dryRun,
         code_column: options.codeColumn,
         order_column: options.orderColumn,
         allow_guessable: options.allowGuessable,
       };
-      const file = await readFile(subject);
+      const file = await readFile(argument);
       onProgress?.(0);
       return importCodes(api, file, { ...settings, onProgress })
         .catch(explainRefusal)

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
-import { type Api, path } from '../../client/api.ts';
+import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
 import { callsApi, listsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
@@ -34,11 +34,12 @@ function addJobSubcommands(job: Command): void {
       .option('--run <run-id>', 'the default is LEASEHOLD_RUN_ID, which `leasehold run` sets')
       .option('--payload <json>', 'what the executor is given', payload)
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
-    async ({ api, subject, options }) => {
+    async ({ api, argument, options }) => {
       const run_id = options.run ?? process.env.LEASEHOLD_RUN_ID;
       if (!run_id) throw new Error('Give --run, or submit from inside `leasehold run`.');
-      const body = { executor: subject, run_id, keys: options.key, payload: options.payload?.value };
-      const receipt = await api.call<Pick<Job, 'job_id'>>('POST', '/jobs', { body });
+      const receipt = await api.call('POST /jobs', {
+        body: { executor: argument, run_id, keys: options.key, payload: options.payload?.value },
+      });
       return options.wait ? waitFor(api, receipt.job_id) : receipt;
     },
   );
@@ -47,8 +48,8 @@ function addJobSubcommands(job: Command): void {
       .command('status <job-id>')
       .description('show a job and, if it is in doubt, what to do next')
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
-    ({ api, subject, options }) =>
-      options.wait ? waitFor(api, subject) : api.call<Job>('GET', path`/jobs/${subject}`),
+    ({ api, argument, options }) =>
+      options.wait ? waitFor(api, argument) : api.call('GET /jobs/:id', { params: { id: argument } }),
   );
   listsApi(
     job
@@ -59,27 +60,22 @@ function addJobSubcommands(job: Command): void {
       .option('--status <status>')
       .option('--unfinished', 'only those that are queued, running or unknown'),
     {
-      route: '/jobs',
+      pages: ({ api, options: { run, executor, status, unfinished }, limit }) =>
+        api.pages('GET /jobs', { query: { run_id: run, executor, status, unfinished, limit } }),
       field: 'jobs',
       columns: ['job_id', 'status', 'executor', 'keys', 'attempts', 'created_at'],
-      filter: async ({ options: { run, executor, status, unfinished } }) => ({
-        run_id: run,
-        executor,
-        status,
-        unfinished: unfinished && 'true',
-      }),
     },
   );
-  callsApi(job.command('cancel <job-id>').description('cancel a job that is still queued'), ({ api, subject }) =>
-    api.call('POST', path`/jobs/${subject}/cancel`),
+  callsApi(job.command('cancel <job-id>').description('cancel a job that is still queued'), ({ api, argument }) =>
+    api.call('POST /jobs/:id/cancel', { params: { id: argument } }),
   );
   callsApi(
     job
       .command('dispose <job-id>')
       .description('end an unfinished job on record (admins); this does not stop it on its executor')
       .requiredOption('--reason <reason>'),
-    ({ api, subject, options: { reason } }) =>
-      api.call('POST', path`/admin/jobs/${subject}/dispose`, { body: { reason } }),
+    ({ api, argument, options: { reason } }) =>
+      api.call('POST /admin/jobs/:id/dispose', { params: { id: argument }, body: { reason } }),
   );
 }
 
@@ -91,33 +87,34 @@ function addExecutorSubcommands(executor: Command): void {
       .requiredOption('--url <url>', 'where its jobs are posted')
       .option('--prefix <prefix>', 'it serves the keys under this prefix')
       .option('--application <application>', "it serves this application's seats"),
-    async ({ api, subject, options: { url, prefix, application } }) =>
-      api.call('POST', '/admin/executors', {
-        body: { name: subject, url, prefix, application_id: await idOf(api, 'application', application) },
+    async ({ api, argument, options: { url, prefix, application } }) =>
+      api.call('POST /admin/executors', {
+        body: { name: argument, url, prefix, application_id: await idOf(api, 'application', application) },
       }),
   );
   listsApi(executor.command('list').description('list executors, the newest first'), {
-    route: '/admin/executors',
+    pages: ({ api, limit }) => api.pages('GET /admin/executors', { query: { limit } }),
     field: 'executors',
     columns: ['name', 'url', 'prefix', 'application_id', 'disabled'],
   });
-  callsApi(executor.command('show <executor>').description('show one'), ({ api, subject }) =>
-    api.call('GET', path`/admin/executors/${subject}`),
+  callsApi(executor.command('show <executor>').description('show one'), ({ api, argument }) =>
+    api.call('GET /admin/executors/:id', { params: { id: argument } }),
   );
   callsApi(
     executor
       .command('update <executor>')
       .description('move it, with its unfinished jobs')
       .requiredOption('--url <url>'),
-    ({ api, subject, options: { url } }) => api.call('PATCH', path`/admin/executors/${subject}`, { body: { url } }),
+    ({ api, argument, options: { url } }) =>
+      api.call('PATCH /admin/executors/:id', { params: { id: argument }, body: { url } }),
   );
   for (const [verb, description] of Object.entries({ disable: 'refuse new jobs for it', enable: 'allow them again' })) {
-    callsApi(executor.command(`${verb} <executor>`).description(description), ({ api, subject }) =>
-      api.call('PATCH', path`/admin/executors/${subject}`, { body: { disabled: verb === 'disable' } }),
+    callsApi(executor.command(`${verb} <executor>`).description(description), ({ api, argument }) =>
+      api.call('PATCH /admin/executors/:id', { params: { id: argument }, body: { disabled: verb === 'disable' } }),
     );
   }
-  callsApi(executor.command('rotate <executor>').description('replace its signing secret'), ({ api, subject }) =>
-    api.call('POST', path`/admin/executors/${subject}/secret`),
+  callsApi(executor.command('rotate <executor>').description('replace its signing secret'), ({ api, argument }) =>
+    api.call('POST /admin/executors/:id/secret', { params: { id: argument } }),
   );
 }
 

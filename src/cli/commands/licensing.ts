@@ -1,5 +1,5 @@
 import { type Command, Option, type OptionValues } from 'commander';
-import { path } from '../../client/api.ts';
+import type { BodyOf } from '../../client/routes.ts';
 import { callsApi, listsApi, wholeNumber, wordList } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { addPoolCommands } from './pools.ts';
@@ -19,7 +19,10 @@ function withPolicyOptions(command: Command): Command {
     .option('--trial-days <days>', 'how long a trial lasts; 0, the default, offers none', wholeNumber);
 }
 
-function optionalFields({ maxDevices, features, maxBorrow, trialDays }: OptionValues): object {
+type Body = BodyOf<'POST /admin/products' | 'PATCH /admin/products/:id'>;
+type Policy = Pick<Body, 'max_devices' | 'features' | 'max_borrow_seconds' | 'trial_days'>;
+
+function optionalFields({ maxDevices, features, maxBorrow, trialDays }: OptionValues): Policy {
   return { max_devices: maxDevices, features, max_borrow_seconds: maxBorrow, trial_days: trialDays };
 }
 
@@ -28,11 +31,11 @@ function addProductCommands(product: Command): void {
     withPolicyOptions(
       product.command('create <name>').description('make a product').requiredOption('--application <application>'),
     ),
-    async ({ api, subject, options }) =>
-      api.call('POST', '/admin/products', {
+    async ({ api, argument, options }) =>
+      api.call('POST /admin/products', {
         body: {
           application_id: await idOf(api, 'application', options.application),
-          name: subject,
+          name: argument,
           auth_type: options.type ?? 'device',
           duration_days: options.days ?? 0,
           ...optionalFields(options),
@@ -42,14 +45,16 @@ function addProductCommands(product: Command): void {
   listsApi(
     product.command('list').description('list products, the newest first').option('--application <application>'),
     {
-      route: '/admin/products',
+      pages: async ({ api, options, limit }) =>
+        api.pages('GET /admin/products', {
+          query: { application_id: await idOf(api, 'application', options.application), limit },
+        }),
       field: 'products',
       columns: ['product_id', 'name', 'application_id', 'auth_type', 'duration_days', 'max_devices'],
-      filter: async ({ api, options }) => ({ application_id: await idOf(api, 'application', options.application) }),
     },
   );
-  callsApi(product.command('show <product>').description('show one'), async ({ api, subject }) =>
-    api.call('GET', path`/admin/products/${await idOf(api, 'product', subject)}`),
+  callsApi(product.command('show <product>').description('show one'), async ({ api, argument }) =>
+    api.call('GET /admin/products/:id', { params: { id: await idOf(api, 'product', argument) } }),
   );
   callsApi(
     withPolicyOptions(
@@ -58,8 +63,9 @@ function addProductCommands(product: Command): void {
         .description('change the policy for later activations, or features and borrowing for all')
         .option('--name <name>'),
     ),
-    async ({ api, subject, options }) =>
-      api.call('PATCH', path`/admin/products/${await idOf(api, 'product', subject)}`, {
+    async ({ api, argument, options }) =>
+      api.call('PATCH /admin/products/:id', {
+        params: { id: await idOf(api, 'product', argument) },
         body: {
           name: options.name,
           auth_type: options.type,
@@ -71,7 +77,7 @@ function addProductCommands(product: Command): void {
 }
 
 function addCodeCommands(code: Command): void {
-  callsApi<{ codes: string[] }>(
+  callsApi(
     code
       .command('issue')
       .description('issue codes, one to a line')
@@ -79,7 +85,7 @@ function addCodeCommands(code: Command): void {
       .option('--count <count>', 'up to 10000', wholeNumber, 1)
       .option('--order <order-id>', 'the same order gets the same codes again'),
     async ({ api, options }) =>
-      api.call('POST', '/admin/codes', {
+      api.call('POST /admin/codes', {
         body: {
           product_id: await idOf(api, 'product', options.product),
           count: options.count,
@@ -96,14 +102,17 @@ function addCodeCommands(code: Command): void {
       .option('--order <order-id>')
       .option('--code <code>'),
     {
-      route: '/admin/codes',
+      pages: async ({ api, options, limit }) =>
+        api.pages('GET /admin/codes', {
+          query: {
+            product_id: await idOf(api, 'product', options.product),
+            order_id: options.order,
+            code: options.code,
+            limit,
+          },
+        }),
       field: 'codes',
       columns: ['code', 'status', 'product_id', 'order_id', 'user_id'],
-      filter: async ({ api, options }) => ({
-        product_id: await idOf(api, 'product', options.product),
-        order_id: options.order,
-        code: options.code,
-      }),
     },
   );
 }
@@ -119,28 +128,31 @@ function addAuthorizationCommands(authorization: Command): void {
       .option('--code <code>')
       .option('--status <status>', 'active, disabled, cancelled, refunded or expired'),
     {
-      route: '/admin/authorizations',
+      pages: async ({ api, options, limit }) =>
+        api.pages('GET /admin/authorizations', {
+          query: {
+            user_id: await idOf(api, 'user', options.user),
+            product_id: await idOf(api, 'product', options.product),
+            order_id: options.order,
+            code: options.code,
+            status: options.status,
+            limit,
+          },
+        }),
       field: 'authorizations',
       columns: ['authorization_id', 'user_name', 'status', 'expires_at', 'order_id', 'generation', 'held_until'],
-      filter: async ({ api, options }) => ({
-        user_id: await idOf(api, 'user', options.user),
-        product_id: await idOf(api, 'product', options.product),
-        order_id: options.order,
-        code: options.code,
-        status: options.status,
-      }),
     },
   );
-  callsApi(authorization.command('show <authorization-id>').description('show one'), ({ api, subject }) =>
-    api.call('GET', path`/admin/authorizations/${subject}`),
+  callsApi(authorization.command('show <authorization-id>').description('show one'), ({ api, argument }) =>
+    api.call('GET /admin/authorizations/:id', { params: { id: argument } }),
   );
   callsApi(
     authorization
       .command('extend <authorization-id>')
       .description('add days to a timed one or a trial')
       .requiredOption('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber),
-    ({ api, subject, options }) =>
-      api.call('POST', path`/admin/authorizations/${subject}/extend`, { body: { days: options.days } }),
+    ({ api, argument, options }) =>
+      api.call('POST /admin/authorizations/:id/extend', { params: { id: argument }, body: { days: options.days } }),
   );
   const status = new Option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled');
   for (const command of [
@@ -150,8 +162,11 @@ function addAuthorizationCommands(authorization: Command): void {
       .addOption(status),
     authorization.command('restore <authorization-id>').description('make it active again'),
   ]) {
-    callsApi(command, ({ api, subject, options }) =>
-      api.call('PATCH', path`/admin/authorizations/${subject}`, { body: { status: options.status ?? 'active' } }),
+    callsApi(command, ({ api, argument, options }) =>
+      api.call('PATCH /admin/authorizations/:id', {
+        params: { id: argument },
+        body: { status: options.status ?? 'active' },
+      }),
     );
   }
 }
@@ -165,7 +180,7 @@ export function addLicensingCommands(program: Command): void {
       .description("a shop's orders")
       .command('refund <order-id>')
       .description('void its codes and end its authorizations'),
-    ({ api, subject }) => api.call('POST', path`/admin/orders/${subject}/refund`),
+    ({ api, argument }) => api.call('POST /admin/orders/:order_id/refund', { params: { order_id: argument } }),
   );
   addAuthorizationCommands(program.command('authorization').description('licences that have been activated'));
   addPoolCommands(program.command('pool').description('seats that a team shares'));

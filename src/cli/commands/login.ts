@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { path } from '../../client/api.ts';
 import { SCOPES } from '../../http/caller.ts';
 import { callsApi, listsApi, wordList } from '../api-command.ts';
 import { baseUrl, savedLogins, serverUrl, signedInApi } from '../connection.ts';
@@ -29,7 +28,7 @@ async function login(given: string | undefined, { scopes = [...SCOPES] }: { scop
   logins.save(url, fresh);
   logins.setLatestUrl(url);
   if (replaced) await signOut(url, replaced);
-  const { name } = await signedInApi(logins, url).call<{ name: string }>('GET', '/account');
+  const { name } = await signedInApi(logins, url).call('GET /account');
   console.log(`Signed in to ${url} as ${printable(name)}.`);
   if (process.env.LEASEHOLD_TOKEN) console.error('LEASEHOLD_TOKEN is set, and is used instead until you unset it.');
 }
@@ -48,30 +47,55 @@ async function logout(given: string | undefined): Promise<void> {
   console.log(`Signed out of ${url}.`);
 }
 
-/** Sign-ins and consents are listed and revoked alike: one's own, or with an admin's token anyone's. */
-function addListAndRevoke(parent: Command, kind: 'sign-in' | 'consent', columns: string[]): void {
-  const field = `${kind.replace('-', '_')}s`;
-  listsApi(parent.command('list').description('list yours, the newest first'), {
-    route: `/account/${kind}s`,
-    field,
-    columns,
-  });
-  listsApi(
-    parent.command('search').description("list everyone's, or one user's (for admins)").option('--user <user>'),
-    {
-      route: `/admin/${kind}s`,
-      field,
-      columns: [...columns, 'user_id'],
-      filter: async ({ api, options }) => ({ user_id: await idOf(api, 'user', options.user) }),
-    },
-  );
+/** The commands for one's own sign-ins or consents, and with an admin's token for anyone's. It adds `revoke` itself. */
+function addAccessCommands(parent: Command, kind: 'sign-in' | 'consent'): { own: Command; anyones: Command } {
+  const own = parent.command('list').description('list yours, the newest first');
+  const anyones = parent
+    .command('search')
+    .description("list everyone's, or one user's (for admins)")
+    .option('--user <user>');
   callsApi(
     parent.command(`revoke <${kind}-id>`).description("revoke one of yours, or as an admin anyone's"),
-    async ({ api, subject }) => {
-      const { scopes } = await api.call<{ scopes: string[] }>('GET', '/account');
-      return api.call('DELETE', path`/${scopes.includes('admin') ? 'admin' : 'account'}/${`${kind}s`}/${subject}`);
+    async ({ api, argument }) => {
+      const { scopes } = await api.call('GET /account');
+      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, {
+        params: { id: argument },
+      });
     },
   );
+  return { own, anyones };
+}
+
+function addSignInCommands(parent: Command): void {
+  const { own, anyones } = addAccessCommands(parent, 'sign-in');
+  const columns = ['sign_in_id', 'kind', 'application_name', 'address', 'last_used_at'] as const;
+  listsApi(own, {
+    pages: ({ api, limit }) => api.pages('GET /account/sign-ins', { query: { limit } }),
+    field: 'sign_ins',
+    columns,
+  });
+  listsApi(anyones, {
+    pages: async ({ api, options, limit }) =>
+      api.pages('GET /admin/sign-ins', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
+    field: 'sign_ins',
+    columns: [...columns, 'user_id'],
+  });
+}
+
+function addConsentCommands(parent: Command): void {
+  const { own, anyones } = addAccessCommands(parent, 'consent');
+  const columns = ['consent_id', 'application_name', 'scopes', 'created_at'] as const;
+  listsApi(own, {
+    pages: ({ api, limit }) => api.pages('GET /account/consents', { query: { limit } }),
+    field: 'consents',
+    columns,
+  });
+  listsApi(anyones, {
+    pages: async ({ api, options, limit }) =>
+      api.pages('GET /admin/consents', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
+    field: 'consents',
+    columns: [...columns, 'user_id'],
+  });
 }
 
 export function addLoginCommands(program: Command): void {
@@ -90,20 +114,9 @@ export function addLoginCommands(program: Command): void {
     program.command('whoami').description('show the server, the user and the scopes in use'),
     async ({ api }) => ({
       url: serverUrl(process.env),
-      ...(await api.call('GET', '/account')),
+      ...(await api.call('GET /account')),
     }),
   );
-  addListAndRevoke(program.command('sign-in').description('where an account is signed in'), 'sign-in', [
-    'sign_in_id',
-    'kind',
-    'application_name',
-    'address',
-    'last_used_at',
-  ]);
-  addListAndRevoke(program.command('consent').description('applications that a user has allowed'), 'consent', [
-    'consent_id',
-    'application_name',
-    'scopes',
-    'created_at',
-  ]);
+  addSignInCommands(program.command('sign-in').description('where an account is signed in'));
+  addConsentCommands(program.command('consent').description('applications that a user has allowed'));
 }

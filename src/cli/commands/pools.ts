@@ -1,12 +1,8 @@
 import type { Command } from 'commander';
-import { type Api, path } from '../../client/api.ts';
-import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
-import { idOf } from '../names.ts';
-import { type Row, table } from '../output.ts';
-
-async function poolPath({ api, subject }: Invocation): Promise<string> {
-  return path`/admin/pools/${await idOf(api, 'pool', subject)}`;
-}
+import type { Api } from '../../client/api.ts';
+import { callsApi, listsApi, wholeNumber } from '../api-command.ts';
+import { byName, idOf } from '../names.ts';
+import { table } from '../output.ts';
 
 async function userIds(api: Api, users: string[]): Promise<string[]> {
   const ids: string[] = [];
@@ -14,19 +10,10 @@ async function userIds(api: Api, users: string[]): Promise<string[]> {
   return ids;
 }
 
-/** Prints the whole of the pool's list that has the command's name. */
-function listsWhole(command: Command, columns: string[]): void {
-  const field = command.name();
-  callsApi(
-    command,
-    async (call) => {
-      const rows: Row[] = [];
-      for await (const row of call.api.list<Row>(`${await poolPath(call)}/${field}`, field, { limit: 1000 }))
-        rows.push(row);
-      return { [field]: rows };
-    },
-    (data) => table(data[field] ?? [], columns),
-  );
+async function all<Row>(rows: AsyncIterable<Row>): Promise<Row[]> {
+  const gathered: Row[] = [];
+  for await (const row of rows) gathered.push(row);
+  return gathered;
 }
 
 export function addPoolCommands(pool: Command): void {
@@ -37,11 +24,11 @@ export function addPoolCommands(pool: Command): void {
       .requiredOption('--product <product>')
       .requiredOption('--seats <count>', 'up to 10000', wholeNumber)
       .option('--members <users...>'),
-    async ({ api, subject, options }) =>
-      api.call('POST', '/admin/pools', {
+    async ({ api, argument, options }) =>
+      api.call('POST /admin/pools', {
         body: {
           product_id: await idOf(api, 'product', options.product),
-          name: subject,
+          name: argument,
           seats: options.seats,
           member_ids: await userIds(api, options.members ?? []),
         },
@@ -54,17 +41,20 @@ export function addPoolCommands(pool: Command): void {
       .option('--product <product>')
       .option('--user <user>'),
     {
-      route: '/admin/pools',
+      pages: async ({ api, options, limit }) =>
+        api.pages('GET /admin/pools', {
+          query: {
+            product_id: await idOf(api, 'product', options.product),
+            user_id: await idOf(api, 'user', options.user),
+            limit,
+          },
+        }),
       field: 'pools',
       columns: ['pool_id', 'name', 'status', 'seats', 'seats_in_use', 'members', 'expires_at'],
-      filter: async ({ api, options }) => ({
-        product_id: await idOf(api, 'product', options.product),
-        user_id: await idOf(api, 'user', options.user),
-      }),
     },
   );
   callsApi(pool.command('show <pool>').description('show one'), async (call) =>
-    call.api.call('GET', await poolPath(call)),
+    call.api.call('GET /admin/pools/:id', { params: await byName('pool', call) }),
   );
   callsApi(
     pool
@@ -73,37 +63,55 @@ export function addPoolCommands(pool: Command): void {
       .option('--name <name>')
       .option('--seats <count>', 'up to 10000', wholeNumber),
     async (call) =>
-      call.api.call('PATCH', await poolPath(call), { body: { name: call.options.name, seats: call.options.seats } }),
+      call.api.call('PATCH /admin/pools/:id', {
+        params: await byName('pool', call),
+        body: { name: call.options.name, seats: call.options.seats },
+      }),
   );
   callsApi(
     pool
       .command('extend <pool>')
       .description('add days to a timed pool')
       .requiredOption('--days <days>', 'how many', wholeNumber),
-    async (call) => call.api.call('POST', `${await poolPath(call)}/extend`, { body: { days: call.options.days } }),
+    async (call) =>
+      call.api.call('POST /admin/pools/:id/extend', {
+        params: await byName('pool', call),
+        body: { days: call.options.days },
+      }),
   );
   callsApi(pool.command('delete <pool>').description('delete it, and revoke its leases'), async (call) =>
-    call.api.call('DELETE', await poolPath(call)),
+    call.api.call('DELETE /admin/pools/:id', { params: await byName('pool', call) }),
   );
-  listsWhole(pool.command('seats <pool>').description('list its seats, and who holds them'), [
-    'authorization_id',
-    'generation',
-    'user_name',
-    'device_name',
-    'held_until',
-    'recovery_until',
-  ]);
-  listsWhole(pool.command('members <pool>').description('list its members'), ['user_id', 'user_name']);
+  callsApi(
+    pool.command('seats <pool>').description('list its seats, and who holds them'),
+    async (call) => ({
+      seats: await all(call.api.list('GET /admin/pools/:id/seats', 'seats', { params: await byName('pool', call) })),
+    }),
+    ({ seats }) =>
+      table(seats, ['authorization_id', 'generation', 'user_name', 'device_name', 'held_until', 'recovery_until']),
+  );
+  callsApi(
+    pool.command('members <pool>').description('list its members'),
+    async (call) => ({
+      members: await all(
+        call.api.list('GET /admin/pools/:id/members', 'members', { params: await byName('pool', call) }),
+      ),
+    }),
+    ({ members }) => table(members, ['user_id', 'user_name']),
+  );
   callsApi(pool.command('add <pool> <users...>').description('add members'), async (call) =>
-    call.api.call('POST', `${await poolPath(call)}/members`, {
+    call.api.call('POST /admin/pools/:id/members', {
+      params: await byName('pool', call),
       body: { member_ids: await userIds(call.api, call.args.slice(1)) },
     }),
   );
   callsApi(
     pool.command('remove <pool> <user>').description('remove a member, and revoke their leases'),
     async (call) => {
-      const userId = await idOf(call.api, 'user', call.args[1] ?? '');
-      return call.api.call('DELETE', (await poolPath(call)) + path`/members/${userId}`);
+      const user_id = await idOf(call.api, 'user', call.args[1] ?? '');
+      return call.api.call('DELETE /admin/pools/:id/members/:user_id', {
+        params: { ...(await byName('pool', call)), user_id },
+      });
     },
   );
 }

@@ -1,17 +1,16 @@
 import type { Command } from 'commander';
-import { path } from '../../client/api.ts';
 import { callsApi } from '../api-command.ts';
-import { type Row, table } from '../output.ts';
+import { table } from '../output.ts';
 
 export function addProofKeyCommands(proofKey: Command): void {
-  callsApi<{ keys: Row[] }>(
+  callsApi(
     proofKey.command('list').description('list the public keys, the newest first'),
-    ({ api }) => api.call('GET', '/admin/proof-keys'),
+    ({ api }) => api.call('GET /admin/proof-keys'),
     ({ keys }) => table(keys, ['kid', 'created_at', 'public_key']),
   );
   callsApi(
     proofKey.command('rotate').description('make a new key; older ones still sign for programs that name them'),
-    ({ api }) => api.call('POST', '/admin/proof-keys'),
+    ({ api }) => api.call('POST /admin/proof-keys'),
   );
   callsApi(
     proofKey
@@ -19,6 +18,6 @@ export function addProofKeyCommands(proofKey: Command): void {
       .description('destroy a key, which locks out the programs that trust no other')
       // A kid is base64url, and so may begin with a dash.
       .allowUnknownOption(),
-    ({ api, subject }) => api.call('DELETE', path`/admin/proof-keys/${subject}`),
+    ({ api, argument }) => api.call('DELETE /admin/proof-keys/:kid', { params: { kid: argument } }),
   );
 }

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { path } from '../../client/api.ts';
+import type { BodyOf } from '../../client/routes.ts';
 import { callsApi, type Invocation, listsApi } from '../api-command.ts';
-import { idOf } from '../names.ts';
+import { byName, idOf } from '../names.ts';
 
 function withSettings(command: Command): Command {
   return command
@@ -12,14 +12,13 @@ function withSettings(command: Command): Command {
     .option('--signup', 'give an account to anyone whom it vouches for');
 }
 
-async function settingsOf({ options }: Invocation): Promise<object> {
+type Body = BodyOf<'POST /admin/providers' | 'PATCH /admin/providers/:id'>;
+type Settings = Pick<Body, 'label' | 'client_id' | 'client_secret' | 'role' | 'allow_signup'>;
+
+async function settingsOf({ options }: Invocation): Promise<Settings> {
   const { label, clientId, secretStdin, role, signup } = options;
   const client_secret = secretStdin ? (await text(process.stdin)).trim() : undefined;
   return { label, client_id: clientId, client_secret, role, allow_signup: signup };
-}
-
-async function routeOf({ api, subject }: Invocation): Promise<string> {
-  return path`/admin/providers/${await idOf(api, 'provider', subject)}`;
 }
 
 function addProviderOwnCommands(provider: Command): void {
@@ -32,35 +31,44 @@ function addProviderOwnCommands(provider: Command): void {
         .requiredOption('--client-id <id>'),
     ),
     async (call) =>
-      call.api.call('POST', '/admin/providers', {
-        body: { name: call.subject, issuer: call.options.issuer, ...(await settingsOf(call)) },
+      call.api.call('POST /admin/providers', {
+        body: {
+          name: call.argument,
+          issuer: call.options.issuer,
+          ...(await settingsOf(call)),
+          client_id: call.options.clientId,
+        },
       }),
   );
   listsApi(provider.command('list').description('list providers, the newest first'), {
-    route: '/admin/providers',
+    pages: ({ api, limit }) => api.pages('GET /admin/providers', { query: { limit } }),
     field: 'providers',
     columns: ['provider_id', 'name', 'issuer', 'role', 'allow_signup', 'disabled'],
   });
   callsApi(provider.command('show <provider>').description('show one'), async (call) =>
-    call.api.call('GET', await routeOf(call)),
+    call.api.call('GET /admin/providers/:id', { params: await byName('provider', call) }),
   );
   callsApi(
     withSettings(
       provider.command('update <provider>').description('change a provider').option('--client-id <id>'),
     ).option('--no-signup', 'let in only those who are linked'),
-    async (call) => call.api.call('PATCH', await routeOf(call), { body: await settingsOf(call) }),
+    async (call) =>
+      call.api.call('PATCH /admin/providers/:id', {
+        params: await byName('provider', call),
+        body: await settingsOf(call),
+      }),
   );
   for (const [verb, disabled, effect] of [
     ['disable', true, 'stop new sign-ins through it'],
     ['enable', false, 'undo disable'],
   ] as const) {
     callsApi(provider.command(`${verb} <provider>`).description(effect), async (call) =>
-      call.api.call('PATCH', await routeOf(call), { body: { disabled } }),
+      call.api.call('PATCH /admin/providers/:id', { params: await byName('provider', call), body: { disabled } }),
     );
   }
   callsApi(
     provider.command('delete <provider>').description('delete it, with its links and their sign-ins'),
-    async (call) => call.api.call('DELETE', await routeOf(call)),
+    async (call) => call.api.call('DELETE /admin/providers/:id', { params: await byName('provider', call) }),
   );
 }
 
@@ -70,17 +78,20 @@ export function addProviderCommands(program: Command): void {
   listsApi(
     provider.command('links [provider]').description('list who is linked, the newest first').option('--user <user>'),
     {
-      route: '/admin/links',
+      pages: async ({ api, args, options, limit }) =>
+        api.pages('GET /admin/links', {
+          query: {
+            provider_id: await idOf(api, 'provider', args[0]),
+            user_id: await idOf(api, 'user', options.user),
+            limit,
+          },
+        }),
       field: 'links',
       columns: ['link_id', 'user_name', 'provider_label', 'subject', 'known_as'],
-      filter: async ({ api, args, options }) => ({
-        provider_id: await idOf(api, 'provider', args[0]),
-        user_id: await idOf(api, 'user', options.user),
-      }),
     },
   );
   callsApi(
     provider.command('unlink <link-id>').description('remove a link, and end its sign-ins'),
-    ({ api, subject }) => api.call('DELETE', path`/admin/links/${subject}`),
+    ({ api, argument }) => api.call('DELETE /admin/links/:id', { params: { id: argument } }),
   );
 }

@@ -1,8 +1,8 @@
 /** `lease list`: held keys, draining keys and registered prefixes, in one table. */
-import type { LeaseListing, Person, RegistrationView, Reservations } from '../../client/reservations.ts';
+import type { LeaseListing, LeaseView, Person, RegistrationView, Reservations } from '../../client/reservations.ts';
 import { table } from '../output.ts';
 
-export async function gatherLeases(reservations: Reservations, prefix: string, limit: number): Promise<LeaseListing> {
+export async function readLeases(reservations: Reservations, prefix: string, limit: number): Promise<LeaseListing> {
   const listing: LeaseListing = { leases: [], registrations: [], draining: [] };
   const registrations = new Map<string, RegistrationView>();
   for await (const page of reservations.leases(prefix, Math.min(limit, 1000))) {
@@ -22,6 +22,13 @@ function who(person: Person | undefined, mine: boolean): string {
   return mine ? 'you' : 'someone else';
 }
 
+interface Line extends Partial<Pick<LeaseView, 'run' | 'since' | 'until'>> {
+  readonly key: string;
+  readonly owner?: string;
+  readonly holder?: string;
+  readonly note?: unknown;
+}
+
 export function formatLeases({ leases, registrations, draining }: LeaseListing): string {
   const owners = new Map(registrations.map(({ prefix, owner, mine }) => [prefix, who(owner, mine)]));
   const unused = new Set(owners.keys());
@@ -32,7 +39,7 @@ export function formatLeases({ leases, registrations, draining }: LeaseListing):
     unused.delete(prefix ?? '');
     return owners.get(prefix ?? '');
   };
-  const rows = [
+  const rows: Line[] = [
     ...leases.map((lease) => ({
       ...lease,
       owner: ownerOf(lease.key),

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { Reservations, type Run, type Verification } from '../../client/reservations.ts';
+import type { AnswerOf } from '../../client/routes.ts';
 import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
 import { idOf } from '../names.ts';
 import { record, table } from '../output.ts';
 import { stopRequested } from '../signals.ts';
-import { formatLeases, gatherLeases } from './reservations-list.ts';
+import { formatLeases, readLeases } from './reservations-list.ts';
 
 function formatRun({ run_id, status, position, detail, label, leases }: Run): string {
   const head = record({
@@ -28,11 +29,11 @@ function addSpaceCommands(space: Command): void {
       .command('create <prefix>')
       .description('declare a space, such as lab/')
       .option('--max-ttl <seconds>', 'the longest life of a lease; without it, leases do not expire', wholeNumber),
-    ({ api, subject, options }) =>
-      api.call('POST', '/admin/spaces', { body: { prefix: subject, max_ttl_seconds: options.maxTtl } }),
+    ({ api, argument, options }) =>
+      api.call('POST /admin/spaces', { body: { prefix: argument, max_ttl_seconds: options.maxTtl } }),
   );
   listsApi(space.command('list').description('list spaces'), {
-    route: '/spaces',
+    pages: ({ api, limit }) => api.pages('GET /spaces', { query: { limit } }),
     field: 'spaces',
     columns: ['prefix', 'max_ttl_seconds'],
   });
@@ -45,25 +46,22 @@ function addViewCommands(lease: Command): void {
       .description('show what is held and registered')
       .option('--limit <count>', 'show at most this many leases', wholeNumber, 100)
       .option('--all', 'show every one'),
-    ({ api, subject, options }) =>
-      gatherLeases(new Reservations(api), subject, options.all ? Number.POSITIVE_INFINITY : options.limit),
+    ({ api, argument, options }) =>
+      readLeases(new Reservations(api), argument, options.all ? Number.POSITIVE_INFINITY : options.limit),
     formatLeases,
   );
-  const filter = async ({ subject }: Invocation): Promise<{ prefix: string }> => ({ prefix: subject });
   listsApi(lease.command('history [prefix]').description('show the action log, the newest first'), {
-    route: '/leases/history',
+    pages: ({ api, argument, limit }) => api.pages('GET /leases/history', { query: { prefix: argument, limit } }),
     field: 'entries',
     columns: ['at', 'op', 'subject', 'user_name', 'mine', 'run', 'previous_run', 'reason'],
-    filter,
   });
   listsApi(lease.command('queue [prefix]').description('show who is waiting, the earliest first'), {
-    route: '/leases/queue',
+    pages: ({ api, argument, limit }) => api.pages('GET /leases/queue', { query: { prefix: argument, limit } }),
     field: 'waiters',
     columns: ['position', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
-    filter,
   });
-  printsRun(lease.command('show <run>').description("show a run's record"), (reservations, { subject }) =>
-    reservations.show(subject),
+  printsRun(lease.command('show <run>').description("show a run's record"), (reservations, { argument }) =>
+    reservations.show(argument),
   );
 }
 
@@ -113,31 +111,31 @@ function addHolderCommands(lease: Command): void {
   );
   printsRun(
     lease.command('cancel <run>').description('end a wait, and release whatever the run was granted'),
-    (reservations, { subject }) => reservations.cancel(subject),
+    (reservations, { argument }) => reservations.cancel(argument),
   );
 }
 
 function addOwnerCommands(lease: Command): void {
-  callsApi<Run | { owner_id: string }>(
+  callsApi<Run | AnswerOf<'POST /admin/registrations'>>(
     lease
       .command('register <prefix>')
       .description('become the owner of a prefix, or as an admin give it to someone')
       .option('--owner <user>', 'for admins: who is to own it, whoever does now')
       .option('--reason <text>', 'with --owner: why, for the action log'),
-    async ({ api, subject: prefix, options: { owner, reason } }) => {
+    async ({ api, argument: prefix, options: { owner, reason } }) => {
       if ((owner === undefined) !== (reason === undefined)) throw new Error('--owner and --reason go together.');
       if (owner === undefined) return new Reservations(api).register(prefix);
-      const body = { prefix, owner_id: await idOf(api, 'user', owner), reason };
-      return api.call('POST', '/admin/registrations', { body });
+      const owner_id = await idOf(api, 'user', owner);
+      return api.call('POST /admin/registrations', { body: { prefix, owner_id, reason } });
     },
-    (answer) => ('owner_id' in answer ? record(answer) : formatRun(answer)),
+    (answer) => ('status' in answer ? formatRun(answer) : record(answer)),
   );
   printsRun(
     lease
       .command('unregister <prefix>')
       .description('leave a prefix with no owner')
       .option('--reason <text>', 'why, for the action log'),
-    (reservations, { subject, options }) => reservations.unregister(subject, options.reason),
+    (reservations, { argument, options }) => reservations.unregister(argument, options.reason),
   );
 }
 

@@ -3,7 +3,7 @@ import { deliver, listEventFiles, readEventFile } from '../../subscriptions/gate
 import { readGatewaySettings, readStateDirectory } from '../../subscriptions/gateway/settings.ts';
 import { StateDirectory } from '../../subscriptions/gateway/state-directory.ts';
 import { Upstream } from '../../subscriptions/gateway/upstream.ts';
-import { printable, type Row, table } from '../output.ts';
+import { printable, table } from '../output.ts';
 import { stopRequested } from '../signals.ts';
 
 export async function runGateway(): Promise<void> {
@@ -33,7 +33,7 @@ async function findSetAside(): Promise<{ directory: string; files: string[] }> {
 
 export async function showSetAside(): Promise<void> {
   const { directory, files } = await findSetAside();
-  const rows: Row[] = [];
+  const rows: Record<string, unknown>[] = [];
   for (const file of files) {
     const event = await readEventFile(directory, file);
     const fields = isRefusal(event) ? undefined : event;

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { path } from '../../client/api.ts';
+import type { AnswerOf, BodyOf, QueryOf } from '../../client/routes.ts';
 import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
 import { callsApi, type Invocation, listsApi } from '../api-command.ts';
 import { idOf } from '../names.ts';
@@ -21,24 +21,25 @@ function withDocuments(command: Command): Command {
   return command;
 }
 
-async function subscriberOf({ api, options }: Invocation): Promise<Record<string, string | undefined>> {
+type RecordsRoute = `${'GET' | 'DELETE'} /admin/subscription-records`;
+type Subscriber = Pick<
+  BodyOf<'POST /admin/subscriptions'> | QueryOf<'GET /admin/subscriptions' | RecordsRoute>,
+  'user_id' | 'label'
+>;
+
+async function subscriberOf({ api, options }: Invocation): Promise<Subscriber> {
   if ((options.user === undefined) === (options.label === undefined)) throw new Error('Give either --user or --label.');
   return { user_id: await idOf(api, 'user', options.user), label: options.label };
 }
 
 /** The subscription named by the argument, or else by `--user` or `--label`. */
-async function routeOf(call: Invocation): Promise<string> {
-  const { api, subject, options } = call;
+async function findSubscription(call: Invocation): Promise<{ id: string }> {
+  const { api, argument, options } = call;
   const name = options.user ?? options.label;
-  if (!subject === (name === undefined)) throw new Error("Give one of a subscription's id, --user and --label.");
-  if (subject) return path`/admin/subscriptions/${subject}`;
-  for await (const found of api.list<{ subscription_id: string }>(
-    '/admin/subscriptions',
-    'subscriptions',
-    await subscriberOf(call),
-  )) {
-    return path`/admin/subscriptions/${found.subscription_id}`;
-  }
+  if (!argument === (name === undefined)) throw new Error("Give one of a subscription's id, --user and --label.");
+  if (argument) return { id: argument };
+  const [found] = (await api.call('GET /admin/subscriptions', { query: await subscriberOf(call) })).subscriptions;
+  if (found) return { id: found.subscription_id };
   throw new Error(`"${name}" has no subscription. See: leasehold subscription list`);
 }
 
@@ -61,7 +62,7 @@ async function readDocuments({ options }: Invocation): Promise<Documents> {
   return documents;
 }
 
-function showKey({ subscription_id, key }: { subscription_id: string; key: string }): string {
+function showKey({ subscription_id, key }: AnswerOf<'POST /admin/subscriptions'>): string {
   const paths = CLIENT_TYPES.map((client) => [`${client} path`, feedPath(client, key)]);
   return `${record({ subscription_id, key, ...Object.fromEntries(paths) })}\nThe key is shown only this once.`;
 }
@@ -73,40 +74,45 @@ function addAdminCommands(parent: Command): void {
   callsApi(
     withDocuments(about('create', 'make a subscription for a user or a bare label')),
     async (call) =>
-      call.api.call('POST', '/admin/subscriptions', {
+      call.api.call('POST /admin/subscriptions', {
         body: { ...(await subscriberOf(call)), documents: await readDocuments(call) },
       }),
     showKey,
   );
   listsApi(parent.command('list').description('list subscriptions, the newest first'), {
-    route: '/admin/subscriptions',
+    pages: ({ api, limit }) => api.pages('GET /admin/subscriptions', { query: { limit } }),
     field: 'subscriptions',
     columns: ['subscription_id', 'name', 'user_id', 'clients', 'created_at'],
   });
   callsApi(
     about('show [id]', 'show one; --json adds its documents'),
-    async (call) => call.api.call<{ documents: Documents }>('GET', await routeOf(call)),
+    async (call) => call.api.call('GET /admin/subscriptions/:id', { params: await findSubscription(call) }),
     ({ documents: _, ...fields }) => record(fields),
   );
   callsApi(withDocuments(about('set-documents [id]', 'replace every document with those given')), async (call) =>
-    call.api.call('PUT', `${await routeOf(call)}/documents`, { body: { documents: await readDocuments(call) } }),
+    call.api.call('PUT /admin/subscriptions/:id/documents', {
+      params: await findSubscription(call),
+      body: { documents: await readDocuments(call) },
+    }),
   );
   callsApi(
     about('reset [id]', 'issue a new key, and end the old one'),
-    async (call) => call.api.call('POST', `${await routeOf(call)}/reset`),
+    async (call) => call.api.call('POST /admin/subscriptions/:id/reset', { params: await findSubscription(call) }),
     showKey,
   );
   callsApi(about('delete [id]', 'end a subscription; its label can never be used again'), async (call) =>
-    call.api.call('DELETE', await routeOf(call)),
+    call.api.call('DELETE /admin/subscriptions/:id', { params: await findSubscription(call) }),
   );
   listsApi(about('records', 'list the latest fetches'), {
-    route: '/admin/subscription-records',
+    pages: async (call) =>
+      call.api.pages('GET /admin/subscription-records', {
+        query: { ...(await subscriberOf(call)), limit: call.limit },
+      }),
     field: 'records',
     columns: ['occurred_at', 'name', 'client', 'client_ip', 'user_agent'],
-    filter: subscriberOf,
   });
   callsApi(about('delete-records', 'delete the listed fetches'), async (call) =>
-    call.api.call('DELETE', '/admin/subscription-records', { query: await subscriberOf(call) }),
+    call.api.call('DELETE /admin/subscription-records', { query: await subscriberOf(call) }),
   );
 }
 

@@ -1,5 +1,4 @@
 import { type Command, Option } from 'commander';
-import { path } from '../../client/api.ts';
 import { EVENT_TYPES } from '../../webhooks/events.ts';
 import { callsApi, listsApi } from '../api-command.ts';
 
@@ -12,11 +11,11 @@ function addEndpointCommands(webhook: Command): void {
       .description('declare an endpoint, and print its signing secret')
       .requiredOption('--url <url>', 'where events are posted')
       .addOption(eventOption('what it is sent; the default is everything')),
-    ({ api, subject, options: { url, event } }) =>
-      api.call('POST', '/admin/webhooks', { body: { name: subject, url, events: event } }),
+    ({ api, argument, options: { url, event } }) =>
+      api.call('POST /admin/webhooks', { body: { name: argument, url, events: event } }),
   );
   listsApi(webhook.command('list').description('list endpoints, with their pending and failed deliveries'), {
-    route: '/admin/webhooks',
+    pages: ({ api, limit }) => api.pages('GET /admin/webhooks', { query: { limit } }),
     field: 'webhooks',
     columns: ['name', 'url', 'disabled', 'pending', 'failed'],
   });
@@ -26,21 +25,29 @@ function addEndpointCommands(webhook: Command): void {
       .description('move it, with its pending deliveries, or choose its events')
       .option('--url <url>')
       .addOption(eventOption('what it is sent from now on')),
-    ({ api, subject, options: { url, event } }) =>
-      api.call('PATCH', path`/admin/webhooks/${subject}`, { body: { url, events: event } }),
+    ({ api, argument, options: { url, event } }) =>
+      api.call('PATCH /admin/webhooks/:id', { params: { id: argument }, body: { url, events: event } }),
   );
-  for (const [verb, method, ending, description, body] of [
-    ['show', 'GET', '', 'show one'],
-    ['disable', 'PATCH', '', 'send it nothing; it misses the events meanwhile', { disabled: true }],
-    ['enable', 'PATCH', '', 'send it events again', { disabled: false }],
-    ['rotate', 'POST', '/secret', 'replace its signing secret'],
-    ['ping', 'POST', '/ping', 'send it a test event'],
-    ['resend', 'POST', '/resend', 'send its failed deliveries again'],
-    ['delete', 'DELETE', '', 'delete it and its deliveries'],
+  const about = (verb: string, description: string): Command =>
+    webhook.command(`${verb} <webhook>`).description(description);
+  callsApi(about('show', 'show one'), ({ api, argument }) =>
+    api.call('GET /admin/webhooks/:id', { params: { id: argument } }),
+  );
+  for (const [verb, disabled, description] of [
+    ['disable', true, 'send it nothing; it misses the events meanwhile'],
+    ['enable', false, 'send it events again'],
   ] as const) {
-    callsApi(webhook.command(`${verb} <webhook>`).description(description), ({ api, subject }) =>
-      api.call(method, path`/admin/webhooks/${subject}` + ending, { body }),
+    callsApi(about(verb, description), ({ api, argument }) =>
+      api.call('PATCH /admin/webhooks/:id', { params: { id: argument }, body: { disabled } }),
     );
+  }
+  for (const [verb, name, description] of [
+    ['rotate', 'POST /admin/webhooks/:id/secret', 'replace its signing secret'],
+    ['ping', 'POST /admin/webhooks/:id/ping', 'send it a test event'],
+    ['resend', 'POST /admin/webhooks/:id/resend', 'send its failed deliveries again'],
+    ['delete', 'DELETE /admin/webhooks/:id', 'delete it and its deliveries'],
+  ] as const) {
+    callsApi(about(verb, description), ({ api, argument }) => api.call(name, { params: { id: argument } }));
   }
 }
 
@@ -52,17 +59,17 @@ function addDeliveryCommands(delivery: Command): void {
       .option('--webhook <webhook>')
       .option('--status <status>', 'pending, delivered or failed'),
     {
-      route: '/admin/deliveries',
+      pages: ({ api, options: { webhook, status }, limit }) =>
+        api.pages('GET /admin/deliveries', { query: { webhook, status, limit } }),
       field: 'deliveries',
       columns: ['delivery_id', 'webhook', 'type', 'status', 'attempts', 'detail'],
-      filter: async ({ options: { webhook, status } }) => ({ webhook, status }),
     },
   );
-  callsApi(delivery.command('show <delivery-id>').description('show one, with its data'), ({ api, subject }) =>
-    api.call('GET', path`/admin/deliveries/${subject}`),
+  callsApi(delivery.command('show <delivery-id>').description('show one, with its data'), ({ api, argument }) =>
+    api.call('GET /admin/deliveries/:id', { params: { id: argument } }),
   );
-  callsApi(delivery.command('resend <delivery-id>').description('send one again now'), ({ api, subject }) =>
-    api.call('POST', path`/admin/deliveries/${subject}/resend`),
+  callsApi(delivery.command('resend <delivery-id>').description('send one again now'), ({ api, argument }) =>
+    api.call('POST /admin/deliveries/:id/resend', { params: { id: argument } }),
   );
 }
 

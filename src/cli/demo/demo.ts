@@ -1,46 +1,90 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { newSecret } from '../../basics/secrets.ts';
-import { createLog } from '../../runtime/log.ts';
-import { serve } from '../../server/serve.ts';
-import { readSettings } from '../../settings/settings.ts';
-import { stopRequested } from '../signals.ts';
-import { tellLabStory } from './lab-story.ts';
-import { tellLicenceStory } from './licence-story.ts';
-import { seedLab } from './seed-lab.ts';
-import { seedLicences } from './seed-licences.ts';
-import { Stage } from './stage.ts';
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { styleText } from 'node:util';
+import { Api } from '../../client/api.ts';
+import { LeaseholdError } from '../../client/errors.ts';
+import type { BodyOf } from '../../client/routes.ts';
 
-async function openConsole(stage: Stage): Promise<void> {
-  await stage.cast('support', 'admin', ['admin'], { part: 'An admin, who sees everything' });
-  await seedLab(stage);
-  await seedLicences(stage);
-  stage.chapter(`The console is open at ${stage.url}/console`);
-  console.log(`  ${'Name'.padEnd(14)}Password`);
-  for (const { name, password, part } of stage.signIns) console.log(`  ${name.padEnd(14)}${password}  ${part}`);
-  console.log('\nBuilds come and go, and the bed imx8-02 falls silent in five minutes. Press Ctrl-C to end.');
+interface UserOptions {
+  readonly application_id?: string;
+  /** What a person sees by signing in as this user. Only such a user has a password. */
+  readonly description?: string;
 }
 
-/** Reads no setting from the environment, so it can never touch a real database. */
-export async function runDemo({ keep = false } = {}): Promise<void> {
-  // An interrupted demo still removes its server.
-  const interrupted = stopRequested();
-  const dataDir = await mkdtemp(join(tmpdir(), 'leasehold-demo-'));
-  const adminToken = newSecret('lh');
-  try {
-    const settings = readSettings({ PORT: '0', LEASEHOLD_DATA_DIR: dataDir, LEASEHOLD_ADMIN_TOKEN: adminToken });
-    const server = await serve(settings, createLog().child({}, { level: 'error' }));
-    console.log(`A throwaway Leasehold server is running on ${server.url}.`);
-    const stage = new Stage(server.url, adminToken);
-    const perform = async (): Promise<void> => {
-      await tellLicenceStory(stage);
-      await tellLabStory(stage);
-      if (keep) await openConsole(stage).then(() => interrupted);
-    };
-    await Promise.race([perform(), interrupted]).finally(() => stage.end().then(server.stop));
-  } finally {
-    await rm(dataDir, { recursive: true });
+/** What the demo's parts share. All that they do goes through the real HTTP API. */
+export class Demo {
+  readonly url: string;
+  readonly admin: Api;
+  readonly signIns: { name: string; password: string; description: string }[] = [];
+  readonly #ending = new AbortController();
+  readonly ended: AbortSignal = this.#ending.signal;
+  readonly #loops: Promise<void>[] = [];
+
+  constructor(url: string, adminToken: string) {
+    this.url = url;
+    this.admin = new Api({ url, token: adminToken });
+    setMaxListeners(100, this.ended);
   }
-  console.log('\nThe server and its data are gone. To keep one, run: leasehold serve');
+
+  printHeading(title: string): void {
+    console.log(`\n${this.#styled('bold', title)}`);
+  }
+
+  /** One step: what was done, and what the server made of it. */
+  printStep(action: string, result: string): void {
+    console.log(`  ${action}\n      ${this.#styled('cyan', `→ ${result}`)}`);
+  }
+
+  /** Makes a user, and returns the API as that user. */
+  async createUser(
+    name: string,
+    role: BodyOf<'POST /admin/users'>['role'],
+    scopes: BodyOf<'POST /admin/tokens'>['scopes'],
+    { application_id, description }: UserOptions = {},
+  ): Promise<Api> {
+    const password = description && randomBytes(9).toString('hex');
+    const { user_id } = await this.admin.call('POST /admin/users', {
+      body: { name, role, password },
+    });
+    if (description && password) this.signIns.push({ name, password, description });
+    const { access_token } = await this.admin.call('POST /admin/tokens', {
+      body: { user_id, scopes, application_id, name: 'demo' },
+    });
+    return new Api({ url: this.url, token: access_token });
+  }
+
+  /** The refusal that a call must get. */
+  async expectRefusal(call: Promise<unknown>): Promise<LeaseholdError> {
+    const outcome = await call.catch((error: unknown) => error);
+    if (outcome instanceof LeaseholdError && !outcome.transient) return outcome;
+    throw outcome instanceof Error ? outcome : new Error('A call that should have been refused went through.');
+  }
+
+  pause(seconds: number): Promise<void> {
+    return sleep(seconds * 1000, undefined, { signal: this.ended });
+  }
+
+  /** Until the end. A refusal is no fault: whoever is at the console may have taken the bed or the seat. */
+  repeat(pauseSeconds: number, step: () => Promise<unknown>): void {
+    const report = (error: unknown): void => {
+      if (!this.ended.aborted && !(error instanceof LeaseholdError)) console.error(error);
+    };
+    const loop = async (): Promise<void> => {
+      while (!this.ended.aborted) {
+        await step().catch(report);
+        await this.pause(pauseSeconds).catch(report);
+      }
+    };
+    this.#loops.push(loop());
+  }
+
+  async end(): Promise<void> {
+    this.#ending.abort();
+    await Promise.all(this.#loops);
+  }
+
+  #styled(style: 'bold' | 'cyan', text: string): string {
+    return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+  }
 }

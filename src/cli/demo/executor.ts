@@ -3,17 +3,17 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type DeliveredJob, jobVerifier } from '../../client/jobs.ts';
-import type { Stage } from './stage.ts';
+import type { Demo } from './demo.ts';
 
 export type Reply = readonly [status: number, body?: object];
 
-/** Stands in for a machine that works on beds, until the demo ends. */
-export async function declareExecutor(stage: Stage, name: string, reply: (job: DeliveredJob) => Reply): Promise<void> {
+/** Imitates a machine that works on beds, until the demo ends. */
+export async function declareExecutor(demo: Demo, name: string, reply: (job: DeliveredJob) => Reply): Promise<void> {
   const server = createServer().unref();
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  stage.ended.addEventListener('abort', () => server.close().closeAllConnections());
+  demo.ended.addEventListener('abort', () => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
-  const { secret } = await stage.admin.call<{ secret: string }>('POST', '/admin/executors', {
+  const { secret } = await demo.admin.call('POST /admin/executors', {
     body: { name, url: `http://127.0.0.1:${port}/`, prefix: 'bed/' },
   });
   const verify = jobVerifier({ secret });

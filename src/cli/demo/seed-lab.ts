@@ -1,9 +1,9 @@
 /** A lab in the middle of its day, with a bed in every state. */
 import type { Api } from '../../client/api.ts';
-import { type BedOrder, type BedRun, Beds } from '../../client/beds.ts';
+import { type BedRequest, type BedRun, Beds } from '../../client/beds.ts';
 import { Jobs } from '../../client/jobs.ts';
+import type { Demo } from './demo.ts';
 import { declareExecutor, type Reply } from './executor.ts';
-import type { Stage } from './stage.ts';
 
 const BOARDS = { rpi5: 4, imx8: 3, stm32: 3, jetson: 2 };
 const DAY_SECONDS = 86_400;
@@ -39,42 +39,44 @@ async function test(api: Api, run: BedRun, suite: string): Promise<void> {
 }
 
 /** Takes a bed or a place in the queue, and keeps it as a live run does. */
-async function occupy(stage: Stage, api: Api, order: BedOrder): Promise<BedRun> {
-  const run = await api.call<BedRun>('POST', '/beds/acquire', { body: order });
-  stage.repeat(10, async () => {
-    if (run.status === 'waiting') await api.call('POST', `/runs/${run.run_id}/wait`, { body: { timeout_seconds: 0 } });
-    await api.call('POST', `/runs/${run.run_id}/check-in`);
+async function hold(demo: Demo, api: Api, request: BedRequest): Promise<BedRun> {
+  const run = await api.call('POST /beds/acquire', { body: request });
+  demo.repeat(10, async () => {
+    const params = { id: run.run_id };
+    if (run.status === 'waiting') await api.call('POST /runs/:id/wait', { params, body: { timeout_seconds: 0 } });
+    await api.call('POST /runs/:id/check-in', { params });
   });
   return run;
 }
 
 /** One build after another, so that the board moves and the charts fill. */
-function keepBuilding(stage: Stage, api: Api, bed: string, title: string, holdSeconds: number): void {
+function keepBuilding(demo: Demo, api: Api, bed: string, title: string, holdSeconds: number): void {
   const beds = new Beds(api);
   let build = 1040;
-  stage.repeat(holdSeconds, async () => {
-    const order = { bed, label: `${title} #${++build}`, wait_seconds: DAY_SECONDS };
-    const run = await beds.acquire(order, { signal: stage.ended });
+  demo.repeat(holdSeconds, async () => {
+    const request: BedRequest = { bed, label: `${title} #${++build}`, wait_seconds: DAY_SECONDS };
+    const run = await beds.acquire(request, { signal: demo.ended });
     try {
       await submit(api, run, build % 4 === 0 ? 'suspend' : 'smoke');
-      await stage.pause(holdSeconds);
+      await demo.pause(holdSeconds);
     } finally {
-      if (!stage.ended.aborted) await beds.release({ predecessor: run.run_id });
+      if (!demo.ended.aborted) await beds.release({ predecessor: run.run_id });
     }
   });
 }
 
-async function leaveDraining(stage: Stage, api: Api, bed: string): Promise<void> {
+async function leaveDraining(demo: Demo, api: Api, bed: string): Promise<void> {
   const run = await new Beds(api).acquire({ bed, label: 'Bootloader update' });
   const { job_id } = await submit(api, run, 'bootloader');
-  while ((await new Jobs(api).get(job_id)).attempts === 0) await stage.pause(0.1);
+  while ((await new Jobs(api).get(job_id)).attempts === 0) await demo.pause(0.1);
   await new Beds(api).release({ predecessor: run.run_id });
 }
 
-export async function seedLab(stage: Stage): Promise<void> {
-  await new Beds(stage.admin).publish(inventory());
-  await declareExecutor(stage, 'test-runner', ({ payload }) => REPLIES[String(payload)] ?? [400]);
-  const member = (name: string, part?: string): Promise<Api> => stage.cast(name, 'member', ['reservations'], { part });
+export async function seedLab(demo: Demo): Promise<void> {
+  await new Beds(demo.admin).publish(inventory());
+  await declareExecutor(demo, 'test-runner', ({ payload }) => REPLIES[String(payload)] ?? [400]);
+  const member = (name: string, description?: string): Promise<Api> =>
+    demo.createUser(name, 'member', ['reservations'], { description });
   const owner = await member('lab-owner', 'Owns most of the beds');
   const developer = await member('firmware-dev', 'Uses the lab, and owns no bed');
   const [kernel, smoke, soak] = await Promise.all([member('kernel-ci'), member('smoke-ci'), member('soak-ci')]);
@@ -87,21 +89,21 @@ export async function seedLab(stage: Stage): Promise<void> {
 
   const hung = await new Beds(smoke).acquire({ bed: 'rpi5-02', label: 'Smoke test #1038' });
   await owned.forceRelease({ bed: 'rpi5-02', reason: 'The build was cancelled', expected_run: hung.run_id });
-  const debugging = await occupy(stage, developer, { bed: 'rpi5-02', label: 'Debugging suspend' });
+  const debugging = await hold(demo, developer, { bed: 'rpi5-02', label: 'Debugging suspend' });
   await Promise.all([
     test(developer, debugging, 'smoke'),
     test(developer, debugging, 'suspend'),
-    leaveDraining(stage, developer, 'stm32-01'),
+    leaveDraining(demo, developer, 'stm32-01'),
   ]);
 
-  await submit(soak, await occupy(stage, soak, { bed: 'jetson-01', label: '72-hour thermal soak' }), 'soak');
-  await occupy(stage, owner, { bed: 'jetson-02', devices: ['power'], label: 'Measuring idle power' });
-  await occupy(stage, kernel, { need: { board: 'jetson' }, label: 'GPU driver bisect', wait_seconds: DAY_SECONDS });
-  await occupy(stage, developer, { bed: 'jetson-01', label: 'Camera bring-up', wait_seconds: DAY_SECONDS });
+  await submit(soak, await hold(demo, soak, { bed: 'jetson-01', label: '72-hour thermal soak' }), 'soak');
+  await hold(demo, owner, { bed: 'jetson-02', devices: ['power'], label: 'Measuring idle power' });
+  await hold(demo, kernel, { need: { board: 'jetson' }, label: 'GPU driver bisect', wait_seconds: DAY_SECONDS });
+  await hold(demo, developer, { bed: 'jetson-01', label: 'Camera bring-up', wait_seconds: DAY_SECONDS });
   // It never checks in, so the board calls it silent after five minutes.
   await new Beds(kernel).acquire({ bed: 'imx8-02', label: 'Kernel nightly #977' });
 
-  keepBuilding(stage, kernel, 'rpi5-01', 'Kernel build', 35);
-  keepBuilding(stage, smoke, 'rpi5-01', 'Smoke test', 20);
-  keepBuilding(stage, smoke, 'imx8-01', 'Smoke test', 45);
+  keepBuilding(demo, kernel, 'rpi5-01', 'Kernel build', 35);
+  keepBuilding(demo, smoke, 'rpi5-01', 'Smoke test', 20);
+  keepBuilding(demo, smoke, 'imx8-01', 'Smoke test', 45);
 }

@@ -1,73 +1,62 @@
 /** A vendor's customers: some at work, one who has moved to another computer, and one who was refunded. */
-import { randomUUID } from 'node:crypto';
-import type { Api } from '../../client/api.ts';
-import type { Stage } from './stage.ts';
+import { Computer } from './computer.ts';
+import type { Demo } from './demo.ts';
 
 const HEARTBEAT_SECONDS = 30;
 
-interface Licence {
-  readonly api: Api;
-  readonly authorization_id: string;
+/** Makes a computer of the customer who has bought a licence. */
+type Customer = (computerName: string) => Computer;
+
+async function keepRunning(demo: Demo, computer: Computer): Promise<void> {
+  await computer.acquire();
+  demo.repeat(HEARTBEAT_SECONDS, computer.heartbeat);
 }
 
-class Computer {
-  readonly #api: Api;
-  readonly #fields: object;
-  #lease: object = {};
-
-  constructor({ api, authorization_id }: Licence, device_name: string) {
-    this.#api = api;
-    this.#fields = { authorization_id, device_name, device_id: randomUUID(), instance_id: randomUUID() };
-  }
-
-  send(action: string): Promise<object> {
-    return this.#api.call('POST', `/auth/leases/${action}`, { body: { ...this.#fields, ...this.#lease } });
-  }
-
-  async start(): Promise<void> {
-    this.#lease = await this.send('acquire');
-  }
-
-  async keepRunning(stage: Stage): Promise<void> {
-    await this.start();
-    stage.repeat(HEARTBEAT_SECONDS, () => this.send('heartbeat'));
-  }
+async function moveSeat(demo: Demo, customer: Customer): Promise<void> {
+  const [laptop, workstation] = [customer('Travel laptop'), customer('Studio workstation')];
+  await laptop.acquire();
+  await demo.expectRefusal(workstation.acquire());
+  await workstation.transfer();
+  await demo.expectRefusal(laptop.heartbeat());
+  await laptop.release();
+  await keepRunning(demo, workstation);
 }
 
-async function moveSeat(stage: Stage, licence: Licence): Promise<void> {
-  const [laptop, workstation] = [new Computer(licence, 'Travel laptop'), new Computer(licence, 'Studio workstation')];
-  await laptop.start();
-  await stage.refusal(workstation.start());
-  await workstation.send('transfer');
-  await stage.refusal(laptop.send('heartbeat'));
-  await laptop.send('release');
-  await workstation.keepRunning(stage);
-}
-
-export async function seedLicences(stage: Stage): Promise<void> {
-  const make = <Made>(path: string, body: object): Promise<Made> => stage.admin.call('POST', `/admin${path}`, { body });
-  const { application_id } = await make<{ application_id: string }>('/applications', {
-    name: 'Cutting Room',
-    redirect_uris: ['http://127.0.0.1/callback'],
+export async function seedLicences(demo: Demo): Promise<void> {
+  const { admin } = demo;
+  const { application_id } = await admin.call('POST /admin/applications', {
+    body: { name: 'Cutting Room', redirect_uris: ['http://127.0.0.1/callback'] },
   });
-  const product = (name: string, duration_days: number, max_devices: number): Promise<{ product_id: string }> =>
-    make('/products', { application_id, name, auth_type: 'device', duration_days, max_devices });
+  const product = (name: string, duration_days: number, max_devices: number) =>
+    admin.call('POST /admin/products', {
+      body: { application_id, name, auth_type: 'device', duration_days, max_devices },
+    });
   const perpetual = await product('Cutting Room Studio', 0, 3);
   const yearly = await product('Cutting Room Yearly', 365, 2);
-  await make('/codes', { product_id: yearly.product_id, count: 25, order_id: 'reseller-2001' });
+  await admin.call('POST /admin/codes', {
+    body: { product_id: yearly.product_id, count: 25, order_id: 'reseller-2001' },
+  });
 
-  const sell = async (name: string, order_id: string, { product_id } = yearly, part?: string): Promise<Licence> => {
-    const { codes } = await make<{ codes: string[] }>('/codes', { product_id, count: 1, order_id });
-    const api = await stage.cast(name, 'customer', ['license:read', 'license:activate'], { application_id, part });
-    const body = { code: codes[0] };
-    return { ...(await api.call<{ authorization_id: string }>('POST', '/authorizations/activate', { body })), api };
+  const sell = async (
+    name: string,
+    order_id: string,
+    { product_id } = yearly,
+    description?: string,
+  ): Promise<Customer> => {
+    const { codes } = await admin.call('POST /admin/codes', { body: { product_id, count: 1, order_id } });
+    const api = await demo.createUser(name, 'customer', ['license:read', 'license:activate'], {
+      application_id,
+      description,
+    });
+    const { authorization_id } = await api.call('POST /authorizations/activate', { body: { code: codes[0] ?? '' } });
+    return (computerName) => new Computer(api, authorization_id, computerName);
   };
-  await moveSeat(stage, await sell('film-editor', 'order-1002', perpetual, 'A customer who has moved a seat'));
-  await new Computer(await sell('colourist', 'order-1003', perpetual), 'Grading suite').keepRunning(stage);
-  await new Computer(await sell('newsroom', 'order-1004'), 'Edit bay 2').keepRunning(stage);
-  const student = new Computer(await sell('film-student', 'order-1005'), 'Home desktop');
-  await student.start();
-  await student.send('release');
+  await moveSeat(demo, await sell('film-editor', 'order-1002', perpetual, 'A customer who has moved a seat'));
+  await keepRunning(demo, (await sell('colourist', 'order-1003', perpetual))('Grading suite'));
+  await keepRunning(demo, (await sell('newsroom', 'order-1004'))('Edit bay 2'));
+  const student = (await sell('film-student', 'order-1005'))('Home desktop');
+  await student.acquire();
+  await student.release();
   await sell('podcast-producer', 'order-1006');
-  await make('/orders/order-1006/refund', {});
+  await admin.call('POST /admin/orders/:order_id/refund', { params: { order_id: 'order-1006' } });
 }

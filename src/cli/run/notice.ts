@@ -1,6 +1,6 @@
 import { printable } from '../output.ts';
 
-/** Our own words go to standard error, which leaves standard output to the command. */
+/** Our own messages go to standard error, which leaves standard output to the command. */
 export function notice(text: string): void {
   for (const line of text.split('\n')) console.error(`leasehold: ${printable(line)}`);
 }

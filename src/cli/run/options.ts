@@ -1,6 +1,6 @@
 /** The options that `run` and `bed acquire` share. */
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
-import type { BedOrder, Labels } from '../../client/beds.ts';
+import type { BedRequest, Labels } from '../../client/beds.ts';
 import { wholeNumber } from '../api-command.ts';
 
 const DAY_SECONDS = 86_400;
@@ -40,7 +40,7 @@ function refuseHours(): never {
 
 export const NO_TIME_LIMIT = 'Beds have no time limit and are released by their run.';
 
-export function withOrderOptions(command: Command): Command {
+export function withRequestOptions(command: Command): Command {
   return withNeed(command)
     .option('--count <count>', 'how many beds with those labels; the default is 1', wholeNumber)
     .option('--wait', 'queue if they are taken, for up to a day')
@@ -49,6 +49,6 @@ export function withOrderOptions(command: Command): Command {
     .addOption(new Option('--hours <hours>').argParser(refuseHours).hideHelp());
 }
 
-export function orderFrom({ need, count, wait, waitFor, label }: OptionValues): BedOrder {
+export function requestFrom({ need, count, wait, waitFor, label }: OptionValues): BedRequest {
   return { need, count, label, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
 }

@@ -8,10 +8,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Api, retryDelayMs } from '../../client/api.ts';
-import { type Bed, type BedOrder, Beds } from '../../client/beds.ts';
+import { type Bed, type BedRequest, Beds } from '../../client/beds.ts';
 import { LeaseholdError } from '../../client/errors.ts';
 import { Reservations, type Run } from '../../client/reservations.ts';
-import { Holding } from './holding.ts';
+import { HeldLeases } from './held-leases.ts';
 import { notice } from './notice.ts';
 import { exitCodeFor, ProcessGroup } from './process-group.ts';
 import { SignalRelay } from './signal-relay.ts';
@@ -21,30 +21,30 @@ const NOT_ACQUIRED = 75;
 const LEASE_LOST = 76;
 const REACH_SERVER_MS = 60_000;
 
-export interface RunOrder {
-  readonly wanted: BedOrder;
+export interface RunPlan {
+  readonly wanted: BedRequest;
   readonly command: readonly string[];
   readonly graceSeconds: number;
 }
 
 type Grant = Run & { readonly beds?: Bed[]; readonly conclusion?: string };
 
-function acquireOnce(api: Api, order: BedOrder, signal: AbortSignal, idempotencyKey: string): Promise<Grant> {
+function acquireOnce(api: Api, request: BedRequest, signal: AbortSignal, idempotencyKey: string): Promise<Grant> {
   const onWaiting = ({ conclusion, position }: Grant): void =>
     notice(conclusion ?? `Waiting, at position ${position} in the queue.`);
   const options = { signal, idempotencyKey, onWaiting };
-  const { beds, need, keys = [], wait_seconds, label } = order;
-  if (beds || need) return new Beds(api).acquire(order, options);
+  const { beds, need, keys = [], wait_seconds, label } = request;
+  if (beds || need) return new Beds(api).acquire(request, options);
   return new Reservations(api).acquire(keys, { ...options, waitSeconds: wait_seconds, label });
 }
 
 /** Outlasts a restart of the server. The tries share one key, so they make one run between them. */
-async function acquire(api: Api, order: BedOrder, signal: AbortSignal): Promise<Grant> {
+async function acquire(api: Api, request: BedRequest, signal: AbortSignal): Promise<Grant> {
   const idempotencyKey = randomUUID();
   const giveUpAt = performance.now() + REACH_SERVER_MS;
   for (let failures = 1; ; failures++) {
     try {
-      return await acquireOnce(api, order, signal, idempotencyKey);
+      return await acquireOnce(api, request, signal, idempotencyKey);
     } catch (error) {
       if (!(error instanceof LeaseholdError && error.transient) || performance.now() > giveUpAt) throw error;
       if (failures === 1) notice(`${error.body.detail ?? error.code} Trying again for up to a minute.`);
@@ -60,11 +60,11 @@ function isUnavailable(error: unknown): error is LeaseholdError {
   );
 }
 
-async function runCommand(grant: Grant, holding: Holding, relay: SignalRelay, order: RunOrder): Promise<number> {
+async function runCommand(grant: Grant, leases: HeldLeases, relay: SignalRelay, plan: RunPlan): Promise<number> {
   const env = { ...process.env, LEASEHOLD_RUN_ID: grant.run_id, LEASEHOLD_BEDS: JSON.stringify(grant.beds ?? []) };
-  const group = new ProcessGroup(order.command, env, order.graceSeconds);
+  const group = new ProcessGroup(plan.command, env, plan.graceSeconds);
   relay.target = group;
-  const ending = await Promise.race([group.exited, holding.lost]);
+  const ending = await Promise.race([group.exited, leases.lost]);
   if (typeof ending === 'string') notice(`${ending}\nEnding the command.`);
   // What the command left running in the background must not reach the bed's next holder either.
   await group.end();
@@ -74,16 +74,16 @@ async function runCommand(grant: Grant, holding: Holding, relay: SignalRelay, or
   if (relay.stoppedBy) return ending;
   const stop = relay.nextStop();
   const done = new AbortController();
-  const jobs = holding.awaitJobs(AbortSignal.any([stop, done.signal])).catch((error: Error) => {
+  const jobs = leases.awaitJobs(AbortSignal.any([stop, done.signal])).catch((error: Error) => {
     if (!stop.aborted && !done.signal.aborted) throw error;
   });
-  await Promise.race([jobs, holding.lost]).finally(() => done.abort());
+  await Promise.race([jobs, leases.lost]).finally(() => done.abort());
   return relay.stoppedBy ? ending || exitCodeFor(relay.stoppedBy) : ending;
 }
 
-async function release(grant: Grant, holding: Holding, relay: SignalRelay, code: number): Promise<number> {
+async function release(grant: Grant, leases: HeldLeases, relay: SignalRelay, code: number): Promise<number> {
   try {
-    const loss = await holding.release(relay.nextStop());
+    const loss = await leases.release(relay.nextStop());
     if (code !== LEASE_LOST) notice(loss ?? `Released what ${grant.run_id} held.`);
     return loss ? LEASE_LOST : code;
   } catch (error) {
@@ -96,11 +96,11 @@ async function release(grant: Grant, holding: Holding, relay: SignalRelay, code:
 }
 
 /** Resolves to the exit code. */
-export async function runHolding(api: Api, order: RunOrder): Promise<number> {
+export async function runWithLeases(api: Api, plan: RunPlan): Promise<number> {
   const relay = new SignalRelay();
   let grant: Grant;
   try {
-    grant = await acquire(api, order.wanted, relay.nextStop());
+    grant = await acquire(api, plan.wanted, relay.nextStop());
   } catch (error) {
     if (relay.stoppedBy) return exitCodeFor(relay.stoppedBy);
     if (!isUnavailable(error)) throw error;
@@ -109,12 +109,12 @@ export async function runHolding(api: Api, order: RunOrder): Promise<number> {
     return NOT_ACQUIRED;
   }
 
-  const names = [...(grant.beds ?? []).map(({ name }) => name), ...(order.wanted.keys ?? [])];
+  const names = [...(grant.beds ?? []).map(({ name }) => name), ...(plan.wanted.keys ?? [])];
   notice(`${grant.run_id} holds ${names.join(', ')}.`);
-  const holding = new Holding(api, grant);
-  const code = await runCommand(grant, holding, relay, order).catch((error: Error) => {
+  const leases = new HeldLeases(api, grant);
+  const code = await runCommand(grant, leases, relay, plan).catch((error: Error) => {
     notice(error.message);
     return 1;
   });
-  return release(grant, holding, relay, code);
+  return release(grant, leases, relay, code);
 }

@@ -1,24 +1,20 @@
 import { html } from '../../http/pages/html.ts';
 import { success } from '../../http/pages/parts.ts';
-import type { Consent } from '../../identity/consents.ts';
 import { LINKS_PATH } from '../../identity/pages/links.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
 import { ROLES } from '../../identity/roles.ts';
-import type { SignIn } from '../../identity/sign-ins.ts';
-import type { Services } from '../../runtime/services.ts';
+import { signInTable } from '../identity/sign-ins.ts';
 import { button } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { empty, panel, table } from '../shell/parts.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { licenceActions, licences } from './licences.ts';
-import { accountOperations } from './operations.ts';
-import { signInTable } from './sign-ins.ts';
 
 async function show(page: Page): Promise<Screen> {
-  const signIns = await page.list<SignIn>('GET /account/sign-ins', 'sign_ins', {}, 'sign_ins');
+  const signIns = await page.list('GET /account/sign-ins', 'sign_ins', { cursorName: 'sign_ins' });
   const consents = table(
-    await page.list<Consent>('GET /account/consents', 'consents', {}, 'consents'),
+    await page.list('GET /account/consents', 'consents', { cursorName: 'consents' }),
     {
       Application: (row) => html`<strong>${row.application_name}</strong>`,
       Allowed: (row) => day(row.created_at),
@@ -51,10 +47,9 @@ async function show(page: Page): Promise<Screen> {
   };
 }
 
-export const account = (services: Services): Section => ({
+export const account: Section = {
   roles: ROLES,
   navigation: [{ group: 'You', label: 'Account', path: ACCOUNT_PATH }],
-  operations: accountOperations(services),
   routes: [
     {
       path: ACCOUNT_PATH,
@@ -72,4 +67,4 @@ export const account = (services: Services): Section => ({
       },
     },
   ],
-});
+};

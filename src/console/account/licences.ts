@@ -10,6 +10,7 @@ import { day, moment, relative } from '../shell/times.ts';
 import type { Licence } from './operations.ts';
 
 const LICENCES_ON_A_PAGE = 10;
+const CODE = { name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' } as const;
 const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known. Check it against your receipt.' });
 
 /** A licence that has ended would not come back, so nothing is promised for it. */
@@ -19,7 +20,6 @@ function recoveryNotice({ status, recovery_until }: Licence | OwnPool): Html | u
 }
 
 async function deviceTable(page: Page, { authorization_id, application_id, application }: Licence): Promise<Html> {
-  const given = { query: { authorization_id }, applicationId: application_id };
   const nameOf = ({ device_name }: Binding): string => device_name || 'Unnamed device';
   const unbind = (binding: Binding): Html =>
     dialog(page, {
@@ -32,7 +32,11 @@ async function deviceTable(page: Page, { authorization_id, application_id, appli
       tone: 'danger',
     });
   return table(
-    await page.list<Binding>('GET /auth/bindings', 'bindings', given, authorization_id),
+    await page.list('GET /auth/bindings', 'bindings', {
+      query: { authorization_id },
+      applicationId: application_id,
+      cursorName: authorization_id,
+    }),
     {
       Device: (row) => html`<strong>${nameOf(row)}</strong>`,
       'Last used': (row) => (row.running ? badge('running') : relative(page.now, row.last_used_at)),
@@ -55,7 +59,7 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
 }
 
 async function poolPanel(page: Page): Promise<Html | undefined> {
-  const pools = await page.list<OwnPool>('GET /console/own-pools', 'pools', {}, 'pools');
+  const pools = await page.list('GET /console/own-pools', 'pools', { cursorName: 'pools' });
   if (pools.rows.length === 0) return undefined;
   const list = table(
     pools,
@@ -73,14 +77,13 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
 }
 
 export async function licences(page: Page): Promise<Content> {
-  const list = await page.list<Licence>('GET /console/licences', 'licences', { query: { limit: LICENCES_ON_A_PAGE } });
+  const list = await page.list('GET /console/licences', 'licences', { query: { limit: LICENCES_ON_A_PAGE } });
   const panels: Html[] = [];
   for (const licence of list.rows) panels.push(await licencePanel(page, licence));
   const shared = await poolPanel(page);
   if (shared) panels.push(shared);
-  const fields = [{ name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' }];
   return [
-    html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields })}</section>`,
+    html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields: [CODE] })}</section>`,
     panels.length > 0
       ? live('licences', [panels, pager(list)])
       : empty('No licences yet', 'Redeem the code from your receipt, and it will show here.'),
@@ -91,7 +94,7 @@ export const licenceActions: Record<string, Action> = {
   redeem: {
     done: 'The code is redeemed.',
     async run(page) {
-      const outcome = await page.call('POST /console/licences', { body: { code: page.text('code') } });
+      const outcome = await page.call('POST /console/licences', { body: page.values([CODE]) });
       return isRefusal(outcome) && outcome.error === 'code_not_found' && !outcome.fields.detail
         ? UNKNOWN_CODE
         : outcome;

@@ -3,18 +3,29 @@ import { keysOfBed, partOf, prefixOf } from '../../beds/inventory/bed.ts';
 import { byRun } from '../../beds/wording.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { LeaseView } from '../../reservations/context/views.ts';
+import type { ControlOf } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, live, panel, table } from '../shell/parts.ts';
-import type { Route, Screen } from '../shell/section.ts';
+import type { Screen, SectionRoute } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
 import { usagePanel } from './chart.ts';
 import { historyPanel } from './history.ts';
-import { BED_PATH, BEDS, elapsed, holderOf, jobLink, lookOf, runWithLabel, tags } from './parts.ts';
+import { BED_PATH, BEDS, badgeOf, elapsed, holderOf, jobLink, runWithLabel, tags } from './parts.ts';
 import { cancelWait, queueTable, readQueue } from './queue.ts';
 
+const REASON = {
+  name: 'reason',
+  label: 'Reason',
+  hint: 'It is kept on record, and the holder can read it.',
+} satisfies ControlOf<'POST /beds/force_release'>;
+const MAINTENANCE = [
+  { name: 'reason', label: 'Reason', hint: 'Every member can read it.' },
+  { name: 'stop_jobs', label: "Refuse the present holder's new jobs", type: 'checkbox' },
+] satisfies ControlOf<'POST /beds/maintenance'>[];
+
 /** It chooses the buttons to offer. The operations decide who may press them. */
-const oversees = (page: Page, bed: BedView): boolean => bed.ownership === 'yours' || page.visitor.role === 'admin';
+const mayManage = (page: Page, bed: BedView): boolean => bed.ownership === 'yours' || page.visitor.role === 'admin';
 
 /** Anyone may know a job's id, but its page is for its submitter and admins. */
 const jobId = (page: Page, id: string, mine = false): Html =>
@@ -28,7 +39,7 @@ function forceRelease(page: Page, bed: BedView, { run }: LeaseView): Html {
     title: `Take ${bed.name} back?`,
     text: html`${code(run)} loses it at once, and no more of its jobs are sent. If the bed has changed hands, nothing happens.`,
     tone: 'danger',
-    fields: [{ name: 'reason', label: 'Reason', hint: 'It is kept on record, and the holder can read it.' }],
+    fields: [REASON],
   });
 }
 
@@ -50,7 +61,7 @@ function holders(page: Page, bed: BedView): Html {
       Since: ({ first }) => relative(page.now, first.since),
       'Last check-in': ({ first: { silent_since, last_seen } }) =>
         silent_since ? badge(`silent for ${elapsed(page, silent_since)}`, 'bad') : relative(page.now, last_seen),
-      '': ({ first }) => oversees(page, bed) && forceRelease(page, bed, first),
+      '': ({ first }) => mayManage(page, bed) && forceRelease(page, bed, first),
     },
     nobody,
   );
@@ -91,12 +102,9 @@ function tools(page: Page, bed: BedView): Content {
           action: 'close',
           label: 'Start maintenance',
           text: 'The present holder may finish. Then only the owner or an admin can reserve it.',
-          fields: [
-            { name: 'reason', label: 'Reason', hint: 'Every member can read it.' },
-            { name: 'stop_jobs', label: "Refuse the present holder's new jobs", type: 'checkbox' },
-          ],
+          fields: MAINTENANCE,
         });
-  if (!oversees(page, bed)) return bed.ownership === 'none' && claim();
+  if (!mayManage(page, bed)) return bed.ownership === 'none' && claim();
   return [maintenance(), bed.ownership === 'none' ? claim() : giveUp()];
 }
 
@@ -117,12 +125,12 @@ function details(bed: BedView): Html {
 }
 
 async function show(page: Page): Promise<Screen> {
-  const bed = await page.read<BedView>('GET /beds/status', { query: { bed: page.query('name') } });
+  const bed = await page.read('GET /beds/status', { query: { bed: page.query('name') } });
   const waiters = await readQueue(page, { prefix: prefixOf(bed.name) }, 'queue_cursor');
   return {
     title: bed.name,
     parent: BEDS,
-    badge: live('state', badge(...lookOf(bed))),
+    badge: live('state', badge(...badgeOf(bed))),
     tools: tools(page, bed),
     body: [
       live('holders', [
@@ -137,25 +145,38 @@ async function show(page: Page): Promise<Screen> {
   };
 }
 
-const act = (page: Page, action: string, fields: object = {}): Promise<unknown> =>
-  page.call(`POST /beds/${action}`, { body: { bed: page.query('name'), ...fields } });
-
-export const bed: Route = {
+export const bed: SectionRoute = {
   path: BED_PATH,
   show,
   actions: {
     force_release: {
       done: 'The bed is taken back, and your reason is on record.',
       run: (page) =>
-        act(page, 'force_release', { reason: page.visit.field('reason'), expected_run: page.visit.field('subject') }),
+        page.call('POST /beds/force_release', {
+          body: {
+            bed: page.query('name'),
+            reason: page.visit.field(REASON.name),
+            expected_run: page.visit.field('subject'),
+          },
+        }),
     },
     close: {
       done: 'The bed is in maintenance.',
-      run: (page) => act(page, 'maintenance', { reason: page.text('reason'), stop_jobs: page.checked('stop_jobs') }),
+      run: (page) =>
+        page.call('POST /beds/maintenance', { body: { bed: page.query('name'), ...page.values(MAINTENANCE) } }),
     },
-    reopen: { done: 'The bed is open to everyone again.', run: (page) => act(page, 'maintenance', { reason: null }) },
-    register: { done: 'The bed is yours.', run: (page) => act(page, 'register') },
-    unregister: { done: 'The bed has no owner now.', run: (page) => act(page, 'unregister') },
+    reopen: {
+      done: 'The bed is open to everyone again.',
+      run: (page) => page.call('POST /beds/maintenance', { body: { bed: page.query('name'), reason: null } }),
+    },
+    register: {
+      done: 'The bed is yours.',
+      run: (page) => page.call('POST /beds/register', { body: { bed: page.query('name') } }),
+    },
+    unregister: {
+      done: 'The bed has no owner now.',
+      run: (page) => page.call('POST /beds/unregister', { body: { bed: page.query('name') } }),
+    },
     cancel_wait: cancelWait,
   },
 };

@@ -5,12 +5,12 @@ import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden } from '../../http/pages/parts.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, count, empty, link, live, pager, plural, type Tone } from '../shell/parts.ts';
-import type { Route, Screen } from '../shell/section.ts';
-import { BEDS, bedLink, elapsed, holderOf, lookOf, tags } from './parts.ts';
+import type { Screen, SectionRoute } from '../shell/section.ts';
+import { BEDS, badgeOf, bedLink, elapsed, holderOf, tags } from './parts.ts';
 
 const BEDS_ON_A_PAGE = 48;
 
-const TALLIES: readonly [Condition, label: string, Tone][] = [
+const CONDITION_LINKS: readonly [Condition, label: string, Tone][] = [
   ['free', 'Free', 'good'],
   ['held', 'Held', 'busy'],
   ['silent', 'Silent', 'bad'],
@@ -18,17 +18,17 @@ const TALLIES: readonly [Condition, label: string, Tone][] = [
   ['maintenance', 'Maintenance', 'quiet'],
 ];
 
-function tallies(page: Page, { total, counts }: Board): Html {
-  const tally = (condition: Condition | undefined, label: string, amount: number, tone?: Tone): Html =>
+function conditionCounts(page: Page, { total, counts }: Board): Html {
+  const countLink = (condition: Condition | undefined, label: string, amount: number, tone?: Tone): Html =>
     html`<a class="${tone}" href="${page.here({ condition, cursor: undefined })}"
       ${condition === page.query('condition') && html`aria-current="true"`}><span>${label}</span> <b>${count(amount)}</b></a>`;
   return html`<nav class="tallies" aria-label="Beds by condition">
-    ${tally(undefined, 'All beds', total)}
-    ${TALLIES.map(([condition, label, tone]) => tally(condition, label, counts[condition], counts[condition] > 0 ? tone : 'quiet'))}
+    ${countLink(undefined, 'All beds', total)}
+    ${CONDITION_LINKS.map(([condition, label, tone]) => countLink(condition, label, counts[condition], counts[condition] > 0 ? tone : 'quiet'))}
   </nav>`;
 }
 
-function holding(page: Page, { leases }: BedView): Content {
+function holderLines(page: Page, { leases }: BedView): Content {
   const [longest, ...others] = byRun(leases).sort((a, b) => a.first.since.localeCompare(b.first.since));
   if (!longest) return undefined;
   const { since, run, label } = longest.first;
@@ -48,7 +48,7 @@ const IDLE: Partial<Record<BedView['state'], string>> = {
 };
 
 function tile(page: Page, bed: BedView): Html {
-  const [word, tone] = lookOf(bed);
+  const [word, tone] = badgeOf(bed);
   const notes = [
     bed.ownership === 'yours' && 'Yours',
     bed.leases.some(({ unfinished_job }) => unfinished_job) && 'Job under way',
@@ -59,13 +59,13 @@ function tile(page: Page, bed: BedView): Html {
     <div>
       ${IDLE[bed.state] && html`<p class="muted">${IDLE[bed.state]}</p>`}
       ${bed.maintenance && html`<p class="clipped">${bed.maintenance.reason}</p>`}
-      ${holding(page, bed)}
+      ${holderLines(page, bed)}
     </div>
     ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}${tags(bed)}
   </li>`;
 }
 
-function nothing(page: Page): Html {
+function emptyBoard(page: Page): Html {
   if (['q', 'mine', 'condition', 'cursor'].some((name) => page.query(name))) {
     return empty('No bed matches', link(BEDS.path, 'Show all beds'));
   }
@@ -73,7 +73,7 @@ function nothing(page: Page): Html {
   return empty('No beds yet', html`${publisher} ${code('leasehold bed publish FILE')}.`);
 }
 
-function finder(page: Page): Html {
+function filterForm(page: Page): Html {
   return html`<form class="finder" method="get">
     ${hidden('condition', page.query('condition') ?? '')}
     <input type="search" name="q" value="${page.query('q')}" maxlength="255" autocapitalize="none" spellcheck="false"
@@ -87,23 +87,24 @@ function finder(page: Page): Html {
 
 async function show(page: Page): Promise<Screen> {
   const [q, condition, cursor, mine] = ['q', 'condition', 'cursor', 'mine'].map((name) => page.query(name));
-  const query = { q, condition, cursor, mine: mine !== undefined, limit: BEDS_ON_A_PAGE };
-  const found = await page.read<Board>('GET /beds', { query });
+  const found = await page.read('GET /beds', {
+    query: { q, condition, cursor, mine: mine !== undefined, limit: BEDS_ON_A_PAGE },
+  });
   const tiles = found.beds.map((bed) => tile(page, bed));
   return {
     title: BEDS.label,
     lead: 'Who is on what, as Leasehold has it on record.',
-    tools: finder(page),
+    tools: filterForm(page),
     body: [
-      live('tallies', tallies(page, found)),
+      live('tallies', conditionCounts(page, found)),
       live('beds', [
         tiles.length > 0
           ? html`<ul class="board" aria-label="Beds">${tiles}</ul>`
-          : html`<div class="table">${nothing(page)}</div>`,
+          : html`<div class="table">${emptyBoard(page)}</div>`,
         pager(page.paging(found.next_cursor)),
       ]),
     ],
   };
 }
 
-export const board: Route = { path: BEDS.path, show };
+export const board: SectionRoute = { path: BEDS.path, show };

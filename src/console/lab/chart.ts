@@ -1,8 +1,8 @@
 /** A bed's use and waiting times, as two bar charts over the same steps. */
-import { PERIODS, type Step, type Usage } from '../../beds/board/usage.ts';
+import { PERIODS, type Step } from '../../beds/board/usage.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import type { Page } from '../shell/page.ts';
-import { columns, empty, panel, plural, type Tone } from '../shell/parts.ts';
+import { empty, panel, plural, sideBySide, type Tone } from '../shell/parts.ts';
 import { duration } from '../shell/times.ts';
 import { segments } from './parts.ts';
 
@@ -50,7 +50,7 @@ function charts(steps: readonly Step[]): Html {
     return empty('Not used in this period', 'Its use shows here once a run has held it.');
   const longest = Math.max(...steps.map((step) => step.longest_wait_seconds));
   const waits = `${seconds(sum('waited_seconds') / grants)} on average, ${seconds(longest)} at most`;
-  return columns(
+  return sideBySide(
     bars(steps, {
       title: 'Held',
       summary: `${percent(sum('held_seconds') / sum('seconds'))} of the time, with ${plural(grants, 'new run')}`,
@@ -72,7 +72,7 @@ function charts(steps: readonly Step[]): Html {
 
 export async function usagePanel(page: Page, bed: string): Promise<Html> {
   const period = page.query('period') ?? 'day';
-  const { steps } = await page.read<Usage>('GET /beds/usage', { query: { bed, period } });
+  const { steps } = await page.read('GET /beds/usage', { query: { bed, period } });
   const periods = Object.keys(PERIODS).map((each) => [each, each] as const);
   return panel('Use and waiting', charts(steps), {
     lead: `Over the last ${period}. Each step shows its longest wait. Times are in UTC.`,

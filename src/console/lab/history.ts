@@ -41,8 +41,8 @@ function details({ reason, previous_run, parts }: Event): Content {
 }
 
 export async function historyPanel(page: Page, bed: string, keyCount: number): Promise<Html> {
-  const query = { prefix: prefixOf(bed), limit: Math.min(MOST_ENTRIES, EVENTS_ON_A_PAGE * Math.max(1, keyCount)) };
-  const entries = await page.list<HistoryEntry>('GET /leases/history', 'entries', { query });
+  const limit = Math.min(MOST_ENTRIES, EVENTS_ON_A_PAGE * Math.max(1, keyCount));
+  const entries = await page.list('GET /leases/history', 'entries', { query: { prefix: prefixOf(bed), limit } });
   return panel(
     'History',
     table(

@@ -1,4 +1,4 @@
-/** What the lab's pages share. Each part shows the fields that an answer has, and so decides nothing about sight. */
+/** What the lab's pages share. Each part shows the fields that an answer has, and so decides nothing about who may see what. */
 import type { BedView } from '../../beds/board/board.ts';
 import { bedOf } from '../../beds/inventory/bed.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
@@ -14,7 +14,7 @@ export const QUEUE: Link = { label: 'Queue', path: '/console/queue' };
 export const JOBS: Link = { label: 'Jobs', path: '/console/jobs' };
 export const BED_PATH = '/console/bed';
 
-const PLACES_SHOWN = 3;
+const MOST_SHOWN = 3;
 
 /** The name is in the query, since a bed may be called `..`. */
 export const bedLink = (name: string): Html => link(href(BED_PATH, { name }), name);
@@ -22,12 +22,12 @@ export const jobLink = (id: string): Html => link(path`/console/jobs/${id}`, cod
 export const elapsed = ({ now }: Page, since: string): string => duration(now - Date.parse(since));
 
 /** The beds of some keys. A key that is no bed's stands for itself. */
-export function places(keys: readonly string[]): Content {
+export function bedsOrKeys(keys: readonly string[]): Content {
   const all = [...new Map(keys.map((key) => [bedOf(key) ?? key, bedOf(key) !== undefined]))];
   const shown = all
-    .slice(0, PLACES_SHOWN)
+    .slice(0, MOST_SHOWN)
     .map(([name, isBed], index) => [index > 0 && ', ', isBed ? bedLink(name) : code(name)]);
-  return [shown, all.length > PLACES_SHOWN && html` <span class="muted">and more</span>`];
+  return [shown, all.length > MOST_SHOWN && html` <span class="muted">and more</span>`];
 }
 
 /** `name` is undefined where the viewer may not know it, and null for a user who has been deleted. */
@@ -42,19 +42,19 @@ export function runWithLabel(run: string, label: string | null | undefined): Htm
   return html`${code(run)}${label && html`<small>${label}</small>`}`;
 }
 
-const LOOKS: Readonly<Record<BedView['state'], [word: string, tone: Tone]>> = {
+const BADGES: Readonly<Record<BedView['state'], [word: string, tone: Tone]>> = {
   free: ['free', 'good'],
   held: ['held', 'busy'],
   partly_held: ['partly held', 'busy'],
   draining: ['draining', 'warn'],
-  queued: ['spoken for', 'busy'],
+  queued: ['ariaLabel for', 'busy'],
   maintenance: ['maintenance', 'quiet'],
   removed: ['removed', 'quiet'],
 };
 
-export function lookOf({ state, leases }: BedView): [word: string, tone: Tone] {
-  const silent = LOOKS[state][1] === 'busy' && leases.some(({ silent_since }) => silent_since);
-  return silent ? ['silent', 'bad'] : LOOKS[state];
+export function badgeOf({ state, leases }: BedView): [word: string, tone: Tone] {
+  const silent = BADGES[state][1] === 'busy' && leases.some(({ silent_since }) => silent_since);
+  return silent ? ['silent', 'bad'] : BADGES[state];
 }
 
 export function tags({ labels }: BedView): Content {

@@ -1,18 +1,23 @@
 import { type Html, html } from '../../http/pages/html.ts';
 import type { QueueEntry } from '../../reservations/queue/listing.ts';
+import type { QueryOf } from '../shell/calls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, link, live, panel, table } from '../shell/parts.ts';
-import type { Action, Route } from '../shell/section.ts';
-import { elapsed, places, QUEUE, runWithLabel, who } from './parts.ts';
+import type { Action, SectionRoute } from '../shell/section.ts';
+import { bedsOrKeys, elapsed, QUEUE, runWithLabel, who } from './parts.ts';
 
 const NOBODY_WAITS = empty(
   'Nobody is waiting',
   html`A run joins the queue when what it needs is taken and it asked to wait, as with ${code('leasehold run --wait')}.`,
 );
 
-export function readQueue(page: Page, query: object = {}, cursorName?: string): Promise<Rows<QueueEntry>> {
-  return page.list<QueueEntry>('GET /leases/queue', 'waiters', { query }, cursorName);
+export function readQueue(
+  page: Page,
+  query?: QueryOf<'GET /leases/queue'>,
+  cursorName?: string,
+): Promise<Rows<QueueEntry>> {
+  return page.list('GET /leases/queue', 'waiters', { query, cursorName });
 }
 
 const place = ({ position }: QueueEntry): Html => (position === 1 ? badge('next', 'good') : badge(`no. ${position}`));
@@ -34,7 +39,7 @@ export function queueTable(page: Page, waiters: Rows<QueueEntry>): Html {
       Run: ({ run, label }) => runWithLabel(run, label),
       Place: place,
       User: ({ mine, user_name }) => who(mine, user_name),
-      'Waits for': ({ keys }) => places(keys),
+      'Waits for': ({ keys }) => bedsOrKeys(keys),
       Waited: ({ since }) => elapsed(page, since),
       '': (waiter) => (waiter.mine || page.visitor.role === 'admin') && cancel(waiter),
     },
@@ -48,7 +53,7 @@ export async function queueSummary(page: Page, limit: number): Promise<Html> {
     { rows },
     {
       User: ({ mine, user_name }) => who(mine, user_name),
-      'Waits for': ({ keys }) => places(keys),
+      'Waits for': ({ keys }) => bedsOrKeys(keys),
       Waited: ({ since }) => elapsed(page, since),
     },
     NOBODY_WAITS,
@@ -58,10 +63,10 @@ export async function queueSummary(page: Page, limit: number): Promise<Html> {
 
 export const cancelWait: Action = {
   done: 'The run is cancelled.',
-  run: (page) => page.call('POST /runs/:id/cancel', { params: { id: page.visit.field('subject') } }),
+  run: (page) => page.call('POST /runs/:id/cancel', { params: page.subject() }),
 };
 
-export const queue: Route = {
+export const queue: SectionRoute = {
   path: QUEUE.path,
   actions: { cancel_wait: cancelWait },
   show: async (page) => ({

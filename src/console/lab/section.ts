@@ -1,8 +1,8 @@
-import { columns } from '../shell/parts.ts';
+import { jobs, jobsSummary } from '../jobs/jobs.ts';
+import { sideBySide } from '../shell/parts.ts';
 import type { Section } from '../shell/section.ts';
 import { bed } from './bed.ts';
 import { board } from './board.ts';
-import { jobs, jobsSummary } from './jobs.ts';
 import { BEDS, JOBS, QUEUE } from './parts.ts';
 import { queue, queueSummary } from './queue.ts';
 
@@ -13,5 +13,5 @@ export const lab: Section = {
   navigation: [BEDS, QUEUE, JOBS].map((link) => ({ ...link, group: 'Lab' })),
   routes: [board, bed, queue, ...jobs],
   overview: async (page) =>
-    columns(await queueSummary(page, ROWS_IN_OVERVIEW), await jobsSummary(page, ROWS_IN_OVERVIEW)),
+    sideBySide(await queueSummary(page, ROWS_IN_OVERVIEW), await jobsSummary(page, ROWS_IN_OVERVIEW)),
 };

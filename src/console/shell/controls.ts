@@ -1,12 +1,13 @@
 import { type Html, html } from '../../http/pages/html.ts';
+import type { BodyOf, CallName } from './calls.ts';
 
 export type Choice = readonly [value: string, label: string];
 
 export const choicesOf = (words: readonly string[]): Choice[] =>
   words.map((word) => [word, word.charAt(0).toUpperCase() + word.slice(1)]);
 
-export interface Control {
-  readonly name: string;
+export interface Control<Name = string> {
+  readonly name: Name;
   readonly label: string;
   /** With `choices`, it is a menu. */
   readonly type?: 'text' | 'number' | 'password' | 'lines' | 'checkbox';
@@ -16,6 +17,18 @@ export interface Control {
   readonly placeholder?: string;
   readonly optional?: boolean;
 }
+
+/** A control that is named after a field which the body of each of these calls has. */
+export type ControlOf<Name extends CallName> = Control<keyof BodyOf<Name>>;
+
+/** What a form sent, by the name of each control. */
+export type Values<Controls extends Control> = {
+  [Each in Controls as Each['name']]: Each extends { type: 'checkbox' }
+    ? boolean
+    : Each extends { type: 'number' }
+      ? number | string | undefined
+      : string | undefined;
+};
 
 interface State {
   /** What the user sent, which takes the place of `value`. */

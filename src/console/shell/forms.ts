@@ -1,12 +1,14 @@
 /** Forms that post to an action of the page that shows them. None needs a script: a dialog is a popover. */
+
 import { randomUUID } from 'node:crypto';
 import { hashSecret } from '../../basics/secrets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden, problem } from '../../http/pages/parts.ts';
 import { explain } from '../../http/pages/routes.ts';
+import type { CallName, QueryOf } from './calls.ts';
 import { type Control, control } from './controls.ts';
+import { FORM_ID } from './local-api.ts';
 import type { Page } from './page.ts';
-import { FORM_ID } from './use-cases.ts';
 
 export interface Form {
   readonly action: string;
@@ -14,7 +16,7 @@ export interface Form {
   readonly subject?: string;
   /** The text of the button. */
   readonly label: string;
-  /** Tells one row's button from the next, for those who hear the page. */
+  /** Tells one row's button from the next, for screen readers. */
   readonly about?: string;
   /** Name each as the operation does, and a refusal of it is shown beside it. */
   readonly fields?: readonly Control[];
@@ -31,7 +33,7 @@ export interface Dialog extends Form {
 
 const idOf = ({ action, subject = '' }: Form): string => `${action}-${hashSecret(subject).slice(0, 8)}`;
 const TONES = { primary: '', secondary: 'secondary', danger: 'secondary danger' };
-const spoken = ({ label, about }: Form): Content => about && html`aria-label="${label}: ${about}"`;
+const ariaLabel = ({ label, about }: Form): Content => about && html`aria-label="${label}: ${about}"`;
 
 function hasFailed({ failure, visit }: Page, { action, subject = '' }: Form): boolean {
   return failure !== undefined && visit.field('action') === action && visit.field('subject') === subject;
@@ -48,37 +50,37 @@ const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
   [/(?<![.?])$/, '.'],
 ];
 
-/** The validator words its findings for a programmer. */
+/** The validator's messages are written for programmers. */
 const inPlainWords = (message: string): string =>
   PLAIN_WORDS.reduce((text, [finding, words]) => text.replace(finding, words), message);
 
-function filled(page: Page, definition: Form, buttons: Html, focusFirst = false): Html {
+function formWithFields(page: Page, definition: Form, buttons: Html, focusFirst = false): Html {
   const { action, subject = '', fields = [] } = definition;
   const failure = hasFailed(page, definition) ? page.failure : undefined;
   if (failure) page.failure = undefined;
   const message = failure && inPlainWords(explain(failure));
-  const culprit = fields.find(({ name }) => message?.startsWith(`${name} `) || message?.startsWith(`${name}.`));
+  const invalidField = fields.find(({ name }) => message?.startsWith(`${name} `) || message?.startsWith(`${name}.`));
   const controls = fields.map((field) =>
     control(`${idOf(definition)}-${field.name}`, field, {
       sent: failure && field.type !== 'password' ? page.visit.field(field.name) : undefined,
-      problem: field === culprit ? message?.replace(/^\S+/, field.label) : undefined,
-      autofocus: field === (culprit ?? ((focusFirst || failure) && fields[0])),
+      problem: field === invalidField ? message?.replace(/^\S+/, field.label) : undefined,
+      autofocus: field === (invalidField ?? ((focusFirst || failure) && fields[0])),
     }),
   );
   const identity = [hidden('action', action), hidden('subject', subject), hidden(FORM_ID, randomUUID())];
-  return page.visit.form([identity, !culprit && problem(message), controls, buttons], page.here());
+  return page.visit.form([identity, !invalidField && problem(message), controls, buttons], page.here());
 }
 
 /** A form that is always in view. */
 export function form(page: Page, definition: Form): Html {
   const { label, tone = 'primary' } = definition;
-  return filled(page, definition, html`<div><button class="${TONES[tone]}">${label}</button></div>`);
+  return formWithFields(page, definition, html`<div><button class="${TONES[tone]}">${label}</button></div>`);
 }
 
 /** A button that acts at once. For what cannot be undone, use `dialog`. */
 export function button(page: Page, definition: Omit<Form, 'fields'>): Html {
   const { action, subject = '', label, tone = 'secondary' } = definition;
-  const press = html`<button class="${TONES[tone]}" ${spoken(definition)}>${label}</button>`;
+  const press = html`<button class="${TONES[tone]}" ${ariaLabel(definition)}>${label}</button>`;
   return page.visit.form([hidden('action', action), hidden('subject', subject), press], page.here());
 }
 
@@ -91,15 +93,18 @@ export function dialog(page: Page, definition: Dialog): Html {
     ? html`<a class="button secondary" href="${page.here()}">Cancel</a>`
     : html`<button type="button" class="secondary" popovertarget="${id}" popovertargetaction="hide" ${!definition.fields?.length && 'autofocus'}>Cancel</button>`;
   const buttons = html`<div class="buttons"><button class="${tone === 'danger' && 'destroy'}">${submit}</button>${cancel}</div>`;
-  return html`<button type="button" class="${TONES[tone]}" popovertarget="${id}" ${spoken(definition)}>${label}</button>
+  return html`<button type="button" class="${TONES[tone]}" popovertarget="${id}" ${ariaLabel(definition)}>${label}</button>
     <dialog id="${id}" ${open ? 'open' : 'popover'} aria-labelledby="${id}-title">
       <hgroup><h2 id="${id}-title">${title}</h2>${text && html`<p>${text}</p>`}</hgroup>
-      ${filled(page, definition, buttons, true)}
+      ${formWithFields(page, definition, buttons, true)}
     </dialog>`;
 }
 
-/** Narrows a list. Its fields become the page's query. */
-export function filters(page: Page, fields: readonly Control[]): Html {
+/** Narrows the list that the call `Name` reads. Its fields become the page's query. */
+export function filters<Name extends CallName>(
+  page: Page,
+  fields: readonly Control<keyof QueryOf<Name> & string>[],
+): Html {
   const controls = fields.map((field) =>
     control(`filter-${field.name}`, { ...field, optional: true }, { sent: page.visit.query(field.name), plain: true }),
   );

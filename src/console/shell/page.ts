@@ -3,8 +3,10 @@ import { href } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Visitor } from '../../identity/browsers.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { AnswerOf, Arguments, CallName, ListsOf, RowOf } from './calls.ts';
+import type { Control, Values } from './controls.ts';
+import type { AnyRequest, CallOptions, LocalApi } from './local-api.ts';
 import type { Section } from './section.ts';
-import type { Arguments, UseCase, UseCases } from './use-cases.ts';
 
 export const PAGE_SIZE = 25;
 
@@ -20,8 +22,13 @@ export class Refused extends Error {
 
 export interface Site {
   readonly services: Services;
-  readonly useCases: UseCases;
+  readonly api: LocalApi;
   readonly sections: readonly Section[];
+}
+
+interface ListOptions extends CallOptions {
+  /** The field of the page's query that keeps its place in this list. The default is `cursor`. */
+  readonly cursorName?: string;
 }
 
 /** One request from someone who is signed in. */
@@ -41,23 +48,34 @@ export class Page {
     this.now = now;
   }
 
-  /** `Answer` is the type of the operation's `answer`. */
-  call<Answer>(name: UseCase, given: Arguments = {}): Promise<Outcome<Answer>> {
-    return this.site.useCases.call(this.visit, name, given) as Promise<Outcome<Answer>>;
+  call<Name extends CallName>(name: Name, ...request: Arguments<Name, CallOptions>): Promise<Outcome<AnswerOf<Name>>>;
+  call(name: string, request: AnyRequest = {}): Promise<Outcome<unknown>> {
+    return this.site.api.call(this.visit, name, request);
   }
 
   /** As `call`, where a refusal is all that the page has to show. */
-  async read<Answer>(name: UseCase, given?: Arguments): Promise<Answer> {
-    const outcome = await this.call<Answer>(name, given);
-    if (isRefusal(outcome)) throw new Refused(outcome);
-    return outcome;
+  read<Name extends CallName>(name: Name, ...request: Arguments<Name, CallOptions>): Promise<AnswerOf<Name>>;
+  read(name: string, request: AnyRequest = {}): Promise<unknown> {
+    return this.#read(name, request);
   }
 
-  /** One page of a list, whose place is kept in the query field `cursorName`. Give it to `table`. */
-  async list<Row>(name: UseCase, field: string, given: Arguments = {}, cursorName = 'cursor'): Promise<Rows<Row>> {
-    const query = { limit: PAGE_SIZE, cursor: this.query(cursorName), ...given.query };
-    const answer = await this.read<Record<string, Row[]> & { next_cursor: string | null }>(name, { ...given, query });
-    return { rows: answer[field] ?? [], ...this.paging(answer.next_cursor, cursorName) };
+  /** One page of a list. Give it to `table`. */
+  list<Name extends CallName, Field extends ListsOf<Name>>(
+    name: Name,
+    field: Field,
+    ...request: Arguments<Name, ListOptions>
+  ): Promise<Rows<RowOf<Name, Field>>>;
+  async list(name: string, field: string, request: AnyRequest & ListOptions = {}): Promise<Rows<unknown>> {
+    const { cursorName = 'cursor' } = request;
+    const query = { limit: PAGE_SIZE, cursor: this.query(cursorName), ...request.query };
+    const { [field]: rows, next_cursor } = Object(await this.#read(name, { ...request, query }));
+    return { rows, ...this.paging(next_cursor, cursorName) };
+  }
+
+  async #read(name: string, request: AnyRequest): Promise<unknown> {
+    const outcome = await this.site.api.call(this.visit, name, request);
+    if (isRefusal(outcome)) throw new Refused(outcome);
+    return outcome;
   }
 
   paging(nextCursor: string | null, cursorName = 'cursor'): Paging {
@@ -67,13 +85,13 @@ export class Page {
     };
   }
 
-  /** The path's parameters, to pass on to an operation whose path has the same ones. */
-  params(...names: string[]): Record<string, string> {
-    return Object.fromEntries(names.map((name) => [name, this.visit.param(name)]));
+  /** The `:id` of the page's path, as the parameters of a call. */
+  id(): { id: string } {
+    return { id: this.visit.param('id') };
   }
 
-  /** The subject of the form that was sent, as the parameter `id`. */
-  subject(): Record<string, string> {
+  /** The subject of the form that was sent, as the parameters of a call. */
+  subject(): { id: string } {
     return { id: this.visit.field('subject') };
   }
 
@@ -86,10 +104,15 @@ export class Page {
     return this.visit.field(name).trim() || undefined;
   }
 
-  /** What is no number stays text, for the operation to refuse. */
-  number(name: string): number | string | undefined {
-    const text = this.text(name);
-    return text !== undefined && Number.isFinite(Number(text)) ? Number(text) : text;
+  /** What was sent for these controls. Text that is no number stays text, for the operation to refuse. */
+  values<Each extends Control>(controls: readonly Each[]): Values<Each>;
+  values(controls: readonly Control[]): Record<string, unknown> {
+    const read = ({ name, type }: Control): unknown => {
+      if (type === 'checkbox') return this.checked(name);
+      const text = this.text(name);
+      return type === 'number' && Number.isFinite(Number(text)) ? Number(text) : text;
+    };
+    return Object.fromEntries(controls.map((control) => [control.name, read(control)]));
   }
 
   checked(name: string): boolean {

@@ -70,7 +70,7 @@ export function panel(title: Content, body: Content, { lead, tools }: { lead?: C
 }
 
 /** Side by side where there is room. */
-export const columns = (...panels: Content[]): Html => html`<div class="columns">${panels}</div>`;
+export const sideBySide = (...panels: Content[]): Html => html`<div class="columns">${panels}</div>`;
 
 /** A fact whose value is `false` is left out. */
 export function facts(values: Readonly<Record<string, Content>>): Html {

@@ -13,7 +13,7 @@ import { ROLES, type Role } from '../../identity/roles.ts';
 import { navigationFor, sendScreen } from './frame.ts';
 import { Page, Refused, type Site } from './page.ts';
 import { empty, link } from './parts.ts';
-import { Redirect, Reveal, type Route } from './section.ts';
+import { Redirect, Reveal, type SectionRoute } from './section.ts';
 
 const NO_SUCH_PAGE = refuse('not_found', { detail: 'There is no such page.' });
 const OTHER_ROLE = refuse('insufficient_scope', { detail: 'Your role does not open this page.' });
@@ -28,7 +28,7 @@ function showRefusal(page: Page, refusal: Refusal): void {
   sendScreen(page, { title, body: empty(explain(refusal), link('/console', 'Go to the first page')) });
 }
 
-async function show(page: Page, route: Route, notices?: Content): Promise<void> {
+async function show(page: Page, route: SectionRoute, notices?: Content): Promise<void> {
   const answer = await route.show(page);
   if (answer instanceof Redirect) return page.visit.redirect(answer.path);
   if ('title' in answer) return sendScreen(page, answer, [notices, problem(page.failure && explain(page.failure))]);
@@ -38,7 +38,7 @@ async function show(page: Page, route: Route, notices?: Content): Promise<void> 
     .send(answer.content);
 }
 
-async function act(page: Page, route: Route): Promise<void> {
+async function act(page: Page, route: SectionRoute): Promise<void> {
   const action = new Map(Object.entries(route.actions ?? {})).get(page.visit.field('action'));
   if (!action) return showRefusal(page, NO_SUCH_PAGE);
   const outcome = await action.run(page);

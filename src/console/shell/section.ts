@@ -1,7 +1,6 @@
 /** What a part of the console is made of. List it in ../sections.ts, and it has its routes and its navigation. */
 import type { Readable } from 'node:stream';
 import type { Outcome } from '../../basics/refusals.ts';
-import type { Operation } from '../../http/operation.ts';
 import type { Content } from '../../http/pages/html.ts';
 import type { Role } from '../../identity/roles.ts';
 import type { Page } from './page.ts';
@@ -57,7 +56,7 @@ export interface Action {
   run(page: Page): Promise<Outcome<unknown>>;
 }
 
-export interface Route {
+export interface SectionRoute {
   /** Such as `/console/users/:id`. */
   readonly path: string;
   show(page: Page): Promise<Screen | Download | Redirect>;
@@ -72,9 +71,7 @@ export interface Section {
   /** Anyone else gets neither its pages nor its navigation. Each operation still checks its own scopes. */
   readonly roles: readonly Role[];
   readonly navigation?: readonly (Link & { readonly group: (typeof NAVIGATION_GROUPS)[number] })[];
-  readonly routes: readonly Route[];
-  /** Use cases that only pages call. They are not served under `/api/v1`. */
-  readonly operations?: readonly Operation[];
+  readonly routes: readonly SectionRoute[];
   /** Shown at the end of the admins' overview, and refreshed with it. */
   overview?(page: Page): Promise<Content>;
 }

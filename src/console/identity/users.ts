@@ -1,0 +1,129 @@
+import { isRefusal } from '../../basics/refusals.ts';
+import { type Html, html } from '../../http/pages/html.ts';
+import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
+import type { User } from '../../identity/users.ts';
+import { authorizationTable } from '../licensing/authorizations.ts';
+import { type ControlOf, choicesOf } from '../shell/controls.ts';
+import { button } from '../shell/forms.ts';
+import { userLink } from '../shell/names.ts';
+import type { Page, Rows } from '../shell/page.ts';
+import { badge, code, empty, panel, secret, table } from '../shell/parts.ts';
+import {
+  createDialog,
+  dangerDialog,
+  deleteAction,
+  editDialog,
+  enableAndDisableActions,
+  enableOrDisableButton,
+  openRecord,
+  recordPages,
+} from '../shell/records.ts';
+import { Reveal, type Screen, type Section } from '../shell/section.ts';
+import { day, moment } from '../shell/times.ts';
+import { signInTable } from './sign-ins.ts';
+import { tokenActions, tokenDialog, tokenTable } from './tokens.ts';
+
+const LIST = { label: 'Users', path: '/console/users' };
+
+const fields = (user?: User) =>
+  [
+    { name: 'name', label: 'Name', value: user?.name, hint: 'What they sign in with, such as an email address.' },
+    {
+      name: 'role',
+      label: 'Role',
+      choices: choicesOf(ROLES),
+      value: user?.role,
+      hint: 'Members may also use the lab.',
+    },
+  ] satisfies ControlOf<'POST /admin/users' | 'PATCH /admin/users/:id'>[];
+
+export function userTable(users: Rows<User>): Html {
+  return table(
+    users,
+    {
+      Name: (row) => userLink(row.user_id, row.name),
+      Role: (row) => badge(row.role),
+      Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+      Created: (row) => day(row.created_at),
+    },
+    empty('No more users'),
+  );
+}
+
+async function showAll(page: Page): Promise<Screen> {
+  return {
+    title: 'Users',
+    lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
+    tools: createDialog(page, 'user', fields()),
+    body: userTable(await page.list('GET /admin/users', 'users')),
+  };
+}
+
+function dangerButtons(page: Page, user: User): Html[] {
+  const whenDisabled = 'They can no longer sign in, and their tokens stop working at once. You can enable them again.';
+  const whenDeleted =
+    'Their tokens and sign-ins go too, and nobody can use their authorizations. This cannot be undone.';
+  return [enableOrDisableButton(page, user, whenDisabled), dangerDialog(page, 'Delete', user.name, whenDeleted)];
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const user = await page.read('GET /admin/users/:id', { params: page.id() });
+  const { user_id, name } = user;
+  const signIns = await page.list('GET /admin/sign-ins', 'sign_ins', { query: { user_id }, cursorName: 'sign_ins' });
+  return {
+    title: name,
+    parent: LIST,
+    badge: [badge(user.role), user.disabled && badge('disabled')],
+    lead: html`Created ${day(user.created_at)} · ${code(user_id)}`,
+    tools: [
+      editDialog(page, name, fields(user)),
+      button(page, { action: 'link', label: 'Make a password link' }),
+      user_id !== ADMIN_ID && dangerButtons(page, user),
+    ],
+    body: [
+      panel(
+        'Authorizations',
+        await authorizationTable(page, { user_id }, empty('None', 'This user has redeemed no code.')),
+      ),
+      panel('Sign-ins', signInTable(page, signIns)),
+      panel('Tokens', await tokenTable(page, user), { tools: await tokenDialog(page, user) }),
+    ],
+  };
+}
+
+export const users: Section = recordPages({
+  list: LIST,
+  group: 'Access',
+  showAll,
+  listActions: {
+    create: {
+      done: 'The user is made. Send them a password link, so that they can sign in.',
+      run: async (page) =>
+        openRecord(LIST, 'user_id', await page.call('POST /admin/users', { body: page.values(fields()) })),
+    },
+  },
+  showOne,
+  actions: {
+    ...tokenActions,
+    edit: {
+      done: 'Saved.',
+      run: (page) => page.call('PATCH /admin/users/:id', { params: page.id(), body: page.values(fields()) }),
+    },
+    ...enableAndDisableActions('PATCH /admin/users/:id', 'user'),
+    end: {
+      done: 'That sign-in has ended.',
+      run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
+    },
+    delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),
+    link: {
+      done: 'The link is made.',
+      async run(page) {
+        const made = await page.call('POST /admin/users/:id/password-link', { params: page.id() });
+        if (isRefusal(made)) return made;
+        return new Reveal(
+          secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}.`, made.url),
+        );
+      },
+    },
+  },
+});

@@ -1,0 +1,166 @@
+import { isRefusal } from '../../basics/refusals.ts';
+import { type Content, type Html, href, html } from '../../http/pages/html.ts';
+import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
+import { STORED_STATUSES } from '../../licensing/authorizations/entitlements.ts';
+import type { Timeline } from '../../licensing/timeline/timeline.ts';
+import type { QueryOf } from '../shell/calls.ts';
+import { choicesOf } from '../shell/controls.ts';
+import { dialog, filters } from '../shell/forms.ts';
+import { readApplications, readProducts, userLink } from '../shell/names.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, facts, link, live, pager, panel, path, table } from '../shell/parts.ts';
+import { DAYS, extendAction, recordPages } from '../shell/records.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+import { chart } from './timeline-chart.ts';
+import { deviceName, eventList, seatNotice } from './timeline-text.ts';
+
+const LIST = { label: 'Authorizations', path: '/console/authorizations' };
+const HOLDS_ON_A_PAGE = 10;
+const STATUS = { name: 'status', label: 'Status', choices: choicesOf(STORED_STATUSES) } as const;
+
+export const orderLink = (id: string | null): Content => id && link(href('/console/codes', { order_id: id }), id);
+
+const customerOf = ({ user_name, pool_id }: Authorization): string =>
+  pool_id ? 'A pool’s seat' : (user_name ?? 'A deleted user');
+
+export const recoveryHold = (until: string): Html => html`${badge('recovery', 'warn')} until ${day(until)}`;
+
+function seatOf({ recovery_until, held_until, auth_type, status }: Authorization): Content {
+  if (recovery_until) return recoveryHold(recovery_until);
+  if (held_until) return badge('in use');
+  return auth_type !== 'account' && status === 'active' ? 'Free' : null;
+}
+
+export async function authorizationTable(
+  page: Page,
+  query: QueryOf<'GET /admin/authorizations'>,
+  whenEmpty: Html,
+): Promise<Html> {
+  const products = await readProducts(page);
+  return table(
+    await page.list('GET /admin/authorizations', 'authorizations', { query }),
+    {
+      Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
+      Product: (row) => products.nameOf(row.product_id),
+      Status: (row) => badge(row.status),
+      Seat: seatOf,
+      Order: (row) => row.order_id,
+      Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
+    },
+    whenEmpty,
+  );
+}
+
+async function showAll(page: Page): Promise<Screen> {
+  const query: QueryOf<'GET /admin/authorizations'> = {
+    product_id: page.query('product_id'),
+    status: page.query('status'),
+  };
+  const whenEmpty =
+    query.product_id || query.status
+      ? empty('Nothing matches', 'Clear the filters to see every authorization.')
+      : empty('No authorizations yet', html`One appears when a customer redeems a ${link('/console/codes', 'code')}.`);
+  return {
+    title: 'Authorizations',
+    lead: 'What customers have redeemed. Open one to see who held its seat, and when.',
+    body: [
+      filters<'GET /admin/authorizations'>(page, [
+        { name: 'product_id', label: 'Product', choices: [['', 'Any'], ...(await readProducts(page)).choices] },
+        { name: 'status', label: 'Status', choices: [['', 'Any'], ...choicesOf([...STORED_STATUSES, 'expired'])] },
+      ]),
+      await authorizationTable(page, query, whenEmpty),
+    ],
+  };
+}
+
+/** Any member may take a pool's seat, so its latest user does not matter. */
+async function findDisabled(
+  page: Page,
+  { user_id, pool_id, application_id }: Authorization,
+): Promise<'user' | 'application' | undefined> {
+  const isDisabled = async (list: 'applications' | 'users', id: string): Promise<boolean> =>
+    (await page.read(`GET /admin/${list}/:id`, { params: { id } })).disabled;
+  if (await isDisabled('applications', application_id)) return 'application';
+  return !pool_id && (user_id === null || (await isDisabled('users', user_id))) ? 'user' : undefined;
+}
+
+async function poolLink(page: Page, id: string): Promise<Content> {
+  const pool = await page.call('GET /admin/pools/:id', { params: { id } });
+  return isRefusal(pool) ? 'A deleted pool' : link(path`/console/pools/${id}`, pool.name);
+}
+
+async function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Promise<Content> {
+  const isBlank = timeline.holds.length + timeline.events.length === 0;
+  const body = isBlank
+    ? empty('Nobody has taken this seat yet', 'Each run of the program will show here.')
+    : [chart(timeline), eventList(timeline), pager(page.paging(timeline.next_cursor))];
+  return [
+    !page.query('cursor') && seatNotice(authorization, timeline, await findDisabled(page, authorization)),
+    panel('Timeline', body),
+  ];
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const params = page.id();
+  const authorization = await page.read('GET /admin/authorizations/:id', { params });
+  const timeline = await page.read('GET /admin/authorizations/:id/timeline', {
+    params,
+    query: { limit: HOLDS_ON_A_PAGE, cursor: page.query('cursor') },
+  });
+  const [products, applications] = [await readProducts(page), await readApplications(page)];
+  const { status, user_name, product_id, max_devices, expires_at, pool_id } = authorization;
+  const hasSeat = authorization.auth_type !== 'account';
+  const bound = timeline.devices.filter((each) => each.bound).map(({ device }) => deviceName(timeline, device));
+  const details = facts({
+    [pool_id ? 'Last taken by' : 'Customer']: userLink(authorization.user_id, user_name),
+    Product: products.linkTo(product_id),
+    Application: applications.linkTo(authorization.application_id),
+    Order: orderLink(authorization.order_id),
+    Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
+    [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
+    Pool: pool_id !== null && (await poolLink(page, pool_id)),
+    'Authorization id': code(authorization.authorization_id),
+  });
+  return {
+    title: customerOf(authorization),
+    lead: products.nameOf(product_id),
+    parent: LIST,
+    badge: [badge(status), authorization.trial && badge('trial')],
+    // A pool's seats are changed together, on the pool's page.
+    tools: !pool_id && [
+      expires_at &&
+        dialog(page, {
+          action: 'extend',
+          label: 'Extend',
+          fields: [{ ...DAYS, value: 30 }],
+        }),
+      dialog(page, {
+        action: 'status',
+        label: 'Change status',
+        submit: 'Save',
+        text: 'Any status but active revokes the running lease. The program stops by its deadline.',
+        fields: [{ ...STATUS, value: status }],
+      }),
+    ],
+    body: live('seat', [hasSeat && (await timelinePanel(page, authorization, timeline)), panel('Details', details)]),
+  };
+}
+
+export const authorizations: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll,
+  showOne,
+  actions: {
+    extend: extendAction('POST /admin/authorizations/:id/extend', 'authorization'),
+    status: {
+      done: 'The status is changed.',
+      run: (page) =>
+        page.call('PATCH /admin/authorizations/:id', {
+          params: page.id(),
+          body: page.values([STATUS]),
+        }),
+    },
+  },
+});

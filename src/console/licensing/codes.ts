@@ -1,0 +1,146 @@
+import { Readable } from 'node:stream';
+import { stringify } from 'csv-stringify/sync';
+import { isRefusal } from '../../basics/refusals.ts';
+import { type Html, href, html } from '../../http/pages/html.ts';
+import type { Code } from '../../licensing/codes/codes.ts';
+import type { QueryOf } from '../shell/calls.ts';
+import type { ControlOf } from '../shell/controls.ts';
+import { dialog, filters } from '../shell/forms.ts';
+import { readProducts } from '../shell/names.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, empty, link, path, secret, table } from '../shell/parts.ts';
+import { type Action, type Download, Reveal, type Screen, type Section } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+import { orderLink } from './authorizations.ts';
+
+const LIST = { label: 'Codes', path: '/console/codes' };
+const CSV_PATH = '/console/codes.csv';
+const CSV_COLUMNS: (keyof Code)[] = [
+  'code',
+  'status',
+  'product_id',
+  'order_id',
+  'authorization_id',
+  'authorization_status',
+  'user_id',
+  'created_at',
+];
+
+const filterOf = (page: Page): Pick<QueryOf<'GET /admin/codes'>, 'product_id' | 'order_id'> => ({
+  product_id: page.query('product_id'),
+  order_id: page.query('order_id'),
+});
+
+const FIELDS = [
+  { name: 'count', label: 'How many', type: 'number', value: 1 },
+  {
+    name: 'order_id',
+    label: 'Order',
+    optional: true,
+    hint: 'Your shop’s order number, by which you can find or refund them.',
+  },
+] satisfies ControlOf<'POST /admin/codes'>[];
+
+/** Its form names the product in a menu, or as its subject. */
+export const issueCodes: Action = {
+  done: 'The codes are issued.',
+  async run(page) {
+    const product_id = page.text('product_id') ?? page.text('subject');
+    const issued = await page.call('POST /admin/codes', { body: { product_id, ...page.values(FIELDS) } });
+    return isRefusal(issued) ? issued : new Reveal(secret('Each can be redeemed once.', issued.codes.join('\n')));
+  },
+};
+
+export function issueDialog(page: Page, product: string | ControlOf<'POST /admin/codes'>): Html {
+  const about = typeof product === 'string' ? { subject: product, fields: FIELDS } : { fields: [product, ...FIELDS] };
+  return dialog(page, { action: 'issue', label: 'Issue codes', submit: 'Issue', tone: 'primary', ...about });
+}
+
+export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, whenEmpty: Html): Promise<Html> {
+  const products = await readProducts(page);
+  return table(
+    await page.list('GET /admin/codes', 'codes', { query }),
+    {
+      Code: (row) => code(row.code),
+      Status: (row) => badge(row.status),
+      Product: (row) => products.nameOf(row.product_id),
+      Order: (row) => orderLink(row.order_id),
+      Issued: (row) => day(row.created_at),
+      '': ({ authorization_id: id }) => id && link(path`/console/authorizations/${id}`, 'Authorization'),
+    },
+    whenEmpty,
+  );
+}
+
+async function show(page: Page): Promise<Screen> {
+  const filter = filterOf(page);
+  const { choices } = await readProducts(page);
+  const whenEmpty =
+    filter.product_id || filter.order_id
+      ? empty('Nothing matches', 'An order number must be given in full.')
+      : empty(
+          'No codes yet',
+          html`Issue some for a ${link('/console/products', 'product')}, or let your shop do it through the API.`,
+        );
+  return {
+    title: 'Codes',
+    lead: 'A customer redeems a code once, and gets an authorization.',
+    tools: [
+      filter.order_id &&
+        dialog(page, {
+          action: 'refund',
+          subject: filter.order_id,
+          label: 'Refund order',
+          title: `Refund order ${filter.order_id}?`,
+          text: 'Its unused codes are voided for good, and its authorizations stop working. No money is moved.',
+          tone: 'danger',
+        }),
+      html`<a class="button secondary" href="${href(CSV_PATH, filter)}">Export CSV</a>`,
+      choices.length > 0 &&
+        issueDialog(page, { name: 'product_id', label: 'Product', choices, value: filter.product_id }),
+    ],
+    body: [
+      filters<'GET /admin/codes'>(page, [
+        { name: 'product_id', label: 'Product', choices: [['', 'Any'], ...choices] },
+        { name: 'order_id', label: 'Order' },
+      ]),
+      await codeTable(page, filter, whenEmpty),
+    ],
+  };
+}
+
+/** Reads a page only when the browser has taken the one before, and holds no transaction meanwhile. */
+async function exportCsv(page: Page): Promise<Download> {
+  const read = (cursor?: string) =>
+    page.read('GET /admin/codes', { query: { ...filterOf(page), limit: 1000, cursor } });
+  const options = { columns: CSV_COLUMNS, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' };
+  let found = await read();
+  async function* chunks(): AsyncGenerator<string> {
+    yield stringify([], { ...options, bom: true, header: true }) + stringify(found.codes, options);
+    while (found.next_cursor) {
+      found = await read(found.next_cursor);
+      yield stringify(found.codes, options);
+    }
+  }
+  return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };
+}
+
+export const codes: Section = {
+  roles: ['admin'],
+  navigation: [{ ...LIST, group: 'Licensing' }],
+  routes: [
+    {
+      path: LIST.path,
+      show,
+      actions: {
+        issue: issueCodes,
+        refund: {
+          done: 'The order is refunded.',
+          run: (page) =>
+            page.call('POST /admin/orders/:order_id/refund', { params: { order_id: page.visit.field('subject') } }),
+        },
+      },
+    },
+    { path: CSV_PATH, show: exportCsv },
+  ],
+};

@@ -1,0 +1,126 @@
+import { html } from '../../http/pages/html.ts';
+import type { Pool } from '../../licensing/pools/pools.ts';
+import type { ControlOf } from '../shell/controls.ts';
+import { dialog } from '../shell/forms.ts';
+import { readProducts } from '../shell/names.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, code, count, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
+import {
+  createDialog,
+  DAYS,
+  dangerDialog,
+  deleteAction,
+  extendAction,
+  openRecord,
+  recordPages,
+} from '../shell/records.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { day, duration } from '../shell/times.ts';
+import { memberActions, membersPanel, seatTable } from './pool-members.ts';
+
+const LIST = { label: 'Pools', path: '/console/pools' };
+
+const fields = (pool?: Pool) =>
+  [
+    { name: 'name', label: 'Name', value: pool?.name },
+    { name: 'seats', label: 'Seats', type: 'number', value: pool?.seats, hint: 'How many copies may run at once.' },
+  ] satisfies ControlOf<'POST /admin/pools' | 'PATCH /admin/pools/:id'>[];
+
+const PRODUCT = { name: 'product_id', label: 'Product' } as const;
+const useOf = ({ seats_in_use, seats }: Pool): string => `${count(seats_in_use)} of ${count(seats)}`;
+
+async function showAll(page: Page): Promise<Screen> {
+  const [products, list] = await Promise.all([readProducts(page), page.list('GET /admin/pools', 'pools')]);
+  return {
+    title: 'Pools',
+    lead: 'Seats that the members of a team share, on any devices.',
+    tools:
+      products.choices.length > 0 &&
+      createDialog(page, 'pool', [{ ...PRODUCT, choices: products.choices }, ...fields()]),
+    body: table(
+      list,
+      {
+        Name: (row) => link(path`/console/pools/${row.pool_id}`, row.name),
+        Status: (row) => badge(row.status),
+        Product: (row) => products.linkTo(row.product_id),
+        'Seats in use': useOf,
+        Members: (row) => count(row.members),
+        Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
+      },
+      empty('No pools yet', html`A pool is a number of seats of a ${link('/console/products', 'product')}.`),
+    ),
+  };
+}
+
+async function showOne(page: Page): Promise<Screen> {
+  const pool = await page.read('GET /admin/pools/:id', { params: page.id() });
+  const { name, expires_at, features, max_borrow_seconds } = pool;
+  const [products, seats, members] = await Promise.all([readProducts(page), seatTable(page), membersPanel(page)]);
+  const whenDeleted = 'Running copies stop, and one that is offline runs until its lease ends. This cannot be undone.';
+  return {
+    title: name,
+    parent: LIST,
+    badge: badge(pool.status),
+    tools: [
+      dialog(page, {
+        action: 'edit',
+        label: 'Resize or rename',
+        text: 'Free seats are removed first. Whoever holds a removed seat is stopped.',
+        submit: 'Save',
+        fields: fields(pool),
+      }),
+      expires_at &&
+        dialog(page, {
+          action: 'extend',
+          label: 'Extend',
+          title: `Extend ${name}`,
+          fields: [{ ...DAYS, hint: 'From its end or, if that has passed, from now.' }],
+        }),
+      dangerDialog(page, 'Delete', name, whenDeleted),
+    ],
+    body: [
+      live('pool', [
+        panel(
+          'Details',
+          facts({
+            'Seats in use': useOf(pool),
+            Product: products.linkTo(pool.product_id),
+            Features: features.join(', ') || null,
+            Borrowing: max_borrow_seconds > 0 ? `Up to ${duration(max_borrow_seconds * 1000)}` : 'Not allowed',
+            Ends: expires_at ? day(expires_at) : 'Never',
+            'Pool id': code(pool.pool_id),
+          }),
+        ),
+        panel('Seats', seats),
+      ]),
+      members,
+    ],
+  };
+}
+
+export const pools: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll,
+  listActions: {
+    create: {
+      done: 'The pool is made. Next, add its members.',
+      run: async (page) =>
+        openRecord(
+          LIST,
+          'pool_id',
+          await page.call('POST /admin/pools', { body: page.values([PRODUCT, ...fields()]) }),
+        ),
+    },
+  },
+  showOne,
+  actions: {
+    ...memberActions,
+    edit: {
+      done: 'Saved.',
+      run: (page) => page.call('PATCH /admin/pools/:id', { params: page.id(), body: page.values(fields()) }),
+    },
+    delete: deleteAction('DELETE /admin/pools/:id', LIST, 'The pool is deleted.'),
+    extend: extendAction('POST /admin/pools/:id/extend', 'pool'),
+  },
+});

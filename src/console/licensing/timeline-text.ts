@@ -1,0 +1,109 @@
+/** A seat's timeline in words. */
+import { type Html, html } from '../../http/pages/html.ts';
+import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
+import type { Hold, Timeline, TimelineEvent } from '../../licensing/timeline/timeline.ts';
+import { plural, type Tone } from '../shell/parts.ts';
+import { duration, moment, relative } from '../shell/times.ts';
+
+export function deviceName({ devices }: Timeline, device: string | null): string {
+  return devices.find((each) => each.device === device)?.device_name || `Device ${device?.slice(0, 6)}`;
+}
+
+export function eventTone({ kind }: TimelineEvent): Tone {
+  if (kind === 'transfer') return 'busy';
+  return kind === 'active' ? 'good' : 'bad';
+}
+
+export function describeEvent(timeline: Timeline, { kind, device }: TimelineEvent): string {
+  const name = deviceName(timeline, device);
+  if (kind === 'transfer') return `${name} asked for a transfer. That kept the seat for it alone.`;
+  if (kind === 'revoked') return `The lease of ${name} was revoked, so it could not be renewed.`;
+  if (kind === 'unbound') return `${name} was unbound.`;
+  return kind === 'active' ? 'The authorization was made active again.' : `The authorization was ${kind}.`;
+}
+
+export function describeEnd(timeline: Timeline, hold: Hold): string {
+  const name = deviceName(timeline, hold.device);
+  const since = (start: string): string => duration(Date.parse(hold.ends_at) - Date.parse(start));
+  if (hold.outcome === 'released') return `${name} gave the seat back after ${since(hold.granted_at)}.`;
+  return `The lease of ${name} ran out, ${since(hold.last_seen_at)} after its last renewal. Until then the seat stayed taken.`;
+}
+
+interface Entry {
+  readonly at: string;
+  readonly generation: number;
+  readonly tone: Tone;
+  readonly text: string;
+}
+
+export function eventList(timeline: Timeline): Html {
+  const { holds, events } = timeline;
+  // The sort is stable, so within one instant and generation this order stands.
+  const entries: Entry[] = [
+    ...holds
+      .filter(({ outcome }) => outcome !== 'held')
+      .map(
+        (hold): Entry => ({
+          ...hold,
+          at: hold.ends_at,
+          tone: hold.outcome === 'expired' ? 'warn' : 'quiet',
+          text: describeEnd(timeline, hold),
+        }),
+      ),
+    ...events.map((event) => ({ ...event, tone: eventTone(event), text: describeEvent(timeline, event) })),
+    ...holds.map(
+      (hold): Entry => ({
+        ...hold,
+        at: hold.granted_at,
+        tone: 'good',
+        text: `${deviceName(timeline, hold.device)} took the seat.`,
+      }),
+    ),
+  ].sort((a, b) => Date.parse(b.at) - Date.parse(a.at) || b.generation - a.generation);
+  return html`<ol class="story">${entries.map(({ at, tone, text }) => html`<li class="${tone}"><span>${text}</span>${moment(at)}</li>`)}</ol>`;
+}
+
+/** What a device that asked for the seat now would run into. It takes the first page of the timeline. */
+export function seatNotice(
+  { status, max_devices, pool_id }: Authorization,
+  timeline: Timeline,
+  disabled?: 'user' | 'application',
+): Html {
+  const notice = (tone: Tone, text: Html): Html => html`<p class="notice ${tone}">${text}</p>`;
+  const named = (device: string): Html => html`<strong>${deviceName(timeline, device)}</strong>`;
+  if (status !== 'active')
+    return notice('bad', html`The authorization is <strong>${status}</strong>, so no device can take the seat.`);
+
+  if (disabled)
+    return notice(
+      'bad',
+      html`The <strong>${disabled} is disabled</strong>${disabled === 'user' && ' or deleted'}, so no device can take the seat.`,
+    );
+
+  const { holds, events, transfer_target, devices, server_time } = timeline;
+  const held = holds.find(({ outcome }) => outcome === 'held');
+  const when = (at: string): Html => relative(Date.parse(server_time), at);
+  if (timeline.recovery_until)
+    return notice(
+      'warn',
+      html`The seat is held back after a recovery of the database, and is free ${when(timeline.recovery_until)}.`,
+    );
+  const ending = held && html`The lease of ${named(held.device)} ends ${when(held.ends_at)} at the latest.`;
+  if (transfer_target)
+    return notice(
+      'warn',
+      html`A transfer is pending: only ${named(transfer_target)} may take the seat next. ${ending}`,
+    );
+  if (held && events.some(({ kind, generation }) => kind === 'revoked' && generation === held.generation)) {
+    return notice('warn', html`The seat was revoked, and stays taken in case its holder is offline. ${ending}`);
+  }
+  if (held) {
+    return notice(
+      'busy',
+      html`${named(held.device)} holds the seat, and last renewed ${when(held.last_seen_at)}. Any other copy is refused until it quits, its lease runs out or the seat is transferred.`,
+    );
+  }
+  const full = !pool_id && devices.filter(({ bound }) => bound).length >= max_devices;
+  const limit = `The limit of ${plural(max_devices, 'bound device')} is reached, so a new one needs a transfer or an unbinding.`;
+  return notice('good', html`The seat is free. ${full && limit}`);
+}

@@ -1,0 +1,98 @@
+/** The overview's counts. No index covers a lease's deadline, since heartbeats would pay for it, so seats take a scan. */
+
+import type { Static } from 'typebox';
+import Type from 'typebox';
+import { isRefusal } from '../../basics/refusals.ts';
+import { queryOne } from '../../db/sql.ts';
+import { operation } from '../../http/operation.ts';
+import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { isSeatSql } from '../../leases/kinds.ts';
+import { IS_IN_USE } from '../../licensing/seats/windows.ts';
+import type { Services } from '../../runtime/services.ts';
+
+/** A scan is reused for a time that grows with its size: 30 s for a million rows, however many admins watch. */
+const REUSE_MS_PER_ROW = 0.03;
+/** Nobody waits for a scan of more rows than this. They see the one before it, and the page's next refresh has the new. */
+const MAX_AWAITED_ROWS = 50_000;
+
+const Text = Nullable(Type.String());
+const Seats = Type.Object({
+  counted_at: Time,
+  scanned: Type.Integer({ description: 'Every seat that there has ever been' }),
+  seats: Type.Integer({ description: 'Less those that are disabled, cancelled, refunded or removed from a pool' }),
+  in_use: Type.Integer(),
+  latest: Type.Array(
+    Type.Object({ authorization_id: Id, user_name: Text, product: Text, device_name: Text, granted_at: Time }),
+  ),
+});
+export type Seats = Static<typeof Seats>;
+
+const Work = Type.Object({
+  waiting: Type.Integer(),
+  queued: Type.Integer(),
+  running: Type.Integer(),
+  unknown: Type.Integer(),
+});
+const Counts = Type.Object({ counted: Nullable(Seats), ...Work.properties });
+export type Counts = Static<typeof Counts>;
+
+// The range spares a lab's keys the scan, and any of them that lies within it has a slash.
+const IS_SEAT = `key like 'auth\\_%' and ${isSeatSql('key')}`;
+const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
+
+const COUNT_SEATS = `
+  select leasehold_now() as counted_at, count(*) as scanned, count(*) - (${COUNT_ENDED}) as seats,
+    count(*) filter (where ${IS_IN_USE}) as in_use, array(
+    select json_build_object('authorization_id', a.id, 'user_name', u.name, 'product', p.name,
+      'device_name', coalesce(b.device_name, g.device_name), 'granted_at', granted_at)
+    from (select * from leases l where ${IS_IN_USE} and ${IS_SEAT} order by granted_at desc limit 8) l
+      join authorizations a on a.id = l.key join products p on p.id = a.product_id
+      left join users u on u.id = a.user_id
+      left join bindings b on b.authorization_id = a.id and b.device_hash = l.origin
+      left join pool_grants g on g.pool_id = a.pool_id and g.instance_hash = l.holder
+    order by granted_at desc) as latest
+  from leases l where ${IS_SEAT}`;
+
+const COUNT_WORK = `
+  select (select count(*) from waiters) as waiting, count(*) filter (where status = 'queued') as queued,
+    count(*) filter (where status = 'running') as running, count(*) filter (where status = 'unknown') as unknown
+  from jobs where ended_at is null`;
+
+const ESTIMATE_ROWS = "select reltuples as rows from pg_class where oid = 'leases'::regclass";
+
+export function countsOperation({ db, log }: Services) {
+  let counted: Seats | null = null;
+  let scanning: Promise<void> | undefined;
+  let reuseUntil = 0;
+
+  async function scan(): Promise<void> {
+    try {
+      counted = await queryOne<Seats>(db, COUNT_SEATS);
+      reuseUntil = performance.now() + counted.scanned * REUSE_MS_PER_ROW;
+    } finally {
+      scanning = undefined;
+    }
+  }
+
+  async function countSeats(): Promise<void> {
+    const rows = counted?.scanned ?? (await queryOne<{ rows: number }>(db, ESTIMATE_ROWS)).rows;
+    if (performance.now() < reuseUntil) return;
+    scanning ??= scan();
+    if (rows <= MAX_AWAITED_ROWS) return scanning;
+    scanning.catch((err) => log.warn({ err }, 'The seats could not be counted'));
+  }
+
+  return operation({
+    method: 'GET',
+    path: '/console/counts',
+    summary: 'Count the seats in use, the waiting runs and the unfinished jobs',
+    scopes: ['admin'],
+    answer: Counts,
+    async serve(call) {
+      const caller = await call.authenticate();
+      if (isRefusal(caller)) return caller;
+      const [work] = await Promise.all([queryOne<Static<typeof Work>>(db, COUNT_WORK), countSeats()]);
+      return { counted, ...work };
+    },
+  });
+}

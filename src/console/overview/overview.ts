@@ -1,0 +1,97 @@
+import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import type { Page } from '../shell/page.ts';
+import {
+  code,
+  count,
+  empty,
+  type Figure,
+  figures,
+  link,
+  live,
+  NONE,
+  panel,
+  path,
+  sideBySide,
+  table,
+} from '../shell/parts.ts';
+import type { Screen, Section } from '../shell/section.ts';
+import { relative } from '../shell/times.ts';
+import type { Seats } from './counts.ts';
+
+const HOME = { label: 'Overview', path: '/console/overview' };
+const MOST_REFUSALS = 6;
+
+const FIRST_STEPS = html`To sell licences, register an ${link('/console/applications', 'application')}, give it a
+  ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}.`;
+
+function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'> {
+  if (!counted) return { value: NONE, note: 'being counted' };
+  const { in_use, seats, counted_at } = counted;
+  const age = now - Date.parse(counted_at) > 5000 && html`, ${relative(now, counted_at)}`;
+  return { value: count(in_use), note: html`of ${count(seats)}${age}` };
+}
+
+function seatPanel({ now }: Page, counted: Seats | null): Html {
+  if (!counted) return panel('Seats in use', empty('Counting', 'There are many seats, so this takes a moment.'));
+  const { latest, scanned } = counted;
+  const list = table(
+    { rows: latest },
+    {
+      Customer: (row) =>
+        html`${link(path`/console/authorizations/${row.authorization_id}`, row.user_name ?? 'A deleted user')}<small>${row.product}</small>`,
+      Device: (row) => row.device_name,
+      Taken: (row) => relative(now, row.granted_at),
+    },
+    empty('No seat is in use', scanned === 0 ? FIRST_STEPS : 'A seat shows here while its program runs.'),
+  );
+  return panel('Seats in use', list, { lead: 'The latest to be taken.' });
+}
+
+function refusalPanel(refusals: [RefusalCode, number][]): Html {
+  const list = table(
+    { rows: refusals.sort(([, a], [, b]) => b - a).slice(0, MOST_REFUSALS) },
+    {
+      Refusal: ([error]) => html`${code(error)}<small>${REFUSALS[error][1].replaceAll('`', '')}</small>`,
+      Times: ([, times]) => html`<strong class="number">${count(times)}</strong>`,
+    },
+    empty('Nothing has been refused'),
+  );
+  return panel('Refusals', list, { lead: 'The commonest since this server started.' });
+}
+
+async function show(page: Page): Promise<Screen> {
+  const { counted, waiting, queued, running, unknown } = await page.read('GET /console/counts');
+  const refusals = [...page.visit.request.server.traffic.refusals].filter(([, times]) => times > 0);
+  const more: Content[] = [];
+  for (const section of page.site.sections) more.push(await section.overview?.(page));
+  return {
+    title: 'Overview',
+    body: live('overview', [
+      figures([
+        { label: 'Seats in use', ...seatFigure(page, counted) },
+        {
+          label: 'Refusals',
+          value: count(refusals.reduce((sum, [, times]) => sum + times, 0)),
+          note: 'on this server',
+        },
+        { label: 'Queue', value: count(waiting), note: 'waiting runs' },
+        { label: 'Jobs running', value: count(running), note: `${count(queued)} queued` },
+        {
+          label: 'Jobs unknown',
+          value: count(unknown),
+          note: 'outcome in doubt',
+          tone: unknown > 0 ? 'warn' : undefined,
+        },
+      ]),
+      sideBySide(seatPanel(page, counted), refusalPanel(refusals)),
+      more,
+    ]),
+  };
+}
+
+export const overview: Section = {
+  roles: ['admin'],
+  navigation: [{ ...HOME, group: 'Home' }],
+  routes: [{ path: HOME.path, show }],
+};

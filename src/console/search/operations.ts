@@ -1,0 +1,20 @@
+import Type from 'typebox';
+import { operation } from '../../http/operation.ts';
+import { Id, Strict } from '../../http/schemas.ts';
+import { foldName, User } from '../../identity/users.ts';
+import { PAGE_SIZE } from '../shell/page.ts';
+
+export const usersByStart = operation({
+  method: 'GET',
+  path: '/console/users',
+  summary: 'List the first users whose names start so',
+  scopes: ['admin'],
+  query: Strict({ start: Id }),
+  answer: Type.Array(User),
+  run: (tx, _, { query }) =>
+    tx.query<User>(
+      `select id as user_id, name, role, disabled, created_at from users
+       where folded_name >= $1 and folded_name < $2 order by folded_name limit ${PAGE_SIZE}`,
+      [foldName(query.start), `${foldName(query.start)}\u{10FFFF}`],
+    ),
+});

@@ -1,0 +1,101 @@
+/** Serves the API's own operations to a page: the same validation, scopes and handlers, as the signed-in user. */
+import type { TSchema } from 'typebox';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { hashSecret } from '../../basics/secrets.ts';
+import type { Sql } from '../../db/sql.ts';
+import type { Caller } from '../../http/caller.ts';
+import type { Call, Operation } from '../../http/operation.ts';
+import type { Visit } from '../../http/pages/visit.ts';
+import { validatorCompiler } from '../../http/validation.ts';
+import { answerOnce } from '../../idempotency/answers.ts';
+import { admit } from '../../identity/callers.ts';
+import { currentVisitor } from '../../identity/pages/visitor.ts';
+import { ROLE_SCOPES } from '../../identity/roles.ts';
+import type { Services } from '../../runtime/services.ts';
+
+export interface CallOptions {
+  /** For the calls that an application makes for its user. */
+  readonly applicationId?: string;
+}
+
+/** A field whose value is undefined is left out. */
+export interface AnyRequest extends CallOptions {
+  readonly params?: Readonly<Record<string, string>>;
+  readonly query?: object;
+  readonly body?: unknown;
+}
+
+/** The hidden field that tells one showing of a form from another. */
+export const FORM_ID = 'form_id';
+
+type Validator = (input: unknown) => unknown;
+
+export class LocalApi {
+  readonly #services: Services;
+  readonly #operations: Map<string, Operation>;
+  readonly #compile = validatorCompiler();
+  readonly #validators = new Map<string, Validator>();
+
+  /** Of two operations with one name, the later is served. */
+  constructor(services: Services, operations: readonly Operation[]) {
+    this.#services = services;
+    this.#operations = new Map(operations.map((each) => [each.name, each]));
+  }
+
+  async call(visit: Visit, name: string, given: AnyRequest): Promise<Outcome<unknown>> {
+    const operation = this.#operations.get(name);
+    if (!operation) throw new Error(`There is no operation ${name}`);
+    const query = this.#validate(name, 'querystring', operation.query, given.query);
+    if (isRefusal(query)) return query;
+    const body = this.#validate(name, 'body', operation.body, given.body);
+    if (isRefusal(body)) return body;
+
+    const { db, stopping } = this.#services;
+    const authenticate = async (sql: Sql = db): Promise<Outcome<Caller>> => {
+      const visitor = await currentVisitor(sql, visit);
+      const applicationId = given.applicationId ?? null;
+      const caller = visitor && {
+        userId: visitor.userId,
+        tokenId: null,
+        applicationId,
+        scopes: ROLE_SCOPES[visitor.role],
+      };
+      return admit(caller, operation);
+    };
+    // A form that is sent twice, by a double click or a reload, makes one thing and gets the same answer.
+    const replays = operation.method === 'POST' && !operation.handlesRepeats && visit.field(FORM_ID) !== '';
+    const call: Call = {
+      params: given.params ?? {},
+      query,
+      body,
+      bodyText: JSON.stringify(body ?? null),
+      address: visit.request.ip,
+      idempotencyKey: undefined,
+      tokenHash: '',
+      access: operation,
+      authenticate,
+      signal: () => stopping,
+      transact: (work) =>
+        db.transaction(async (tx) => {
+          const caller = await authenticate(tx);
+          if (isRefusal(caller)) return caller;
+          if (!replays) return work(tx, caller);
+          const request = JSON.stringify([name, given]);
+          const key = hashSecret(visit.field(FORM_ID) + request);
+          const repeatable = { userId: caller.userId, key, token: visit.cookie('sign_in') ?? '', request };
+          return answerOnce(tx, repeatable, () => work(tx, caller));
+        }, operation),
+    };
+    return operation.serve(call);
+  }
+
+  #validate(name: string, httpPart: string, schema: TSchema | undefined, given: unknown): Outcome<unknown> {
+    if (!schema) return given;
+    const key = `${name} ${httpPart}`;
+    const validate = this.#validators.get(key) ?? this.#compile({ schema, httpPart, method: '', url: name });
+    this.#validators.set(key, validate);
+    // The operation gets what it would get over HTTP: a copy, with no undefined field.
+    const { value, error } = Object(validate(JSON.parse(JSON.stringify(given ?? {}))));
+    return error ? refuse('invalid_request', { detail: error.message }) : value;
+  }
+}

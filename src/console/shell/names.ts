@@ -1,0 +1,50 @@
+/** The names behind ids, for cells and menus. */
+
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Content } from '../../http/pages/html.ts';
+import type { Choice } from './controls.ts';
+import type { Page } from './page.ts';
+import { link, path } from './parts.ts';
+
+/** The newest. An older one shows as its id, and is managed from its own page. */
+const NEWEST = { query: { limit: 1000 } };
+
+export interface NameLookup {
+  readonly choices: Choice[];
+  nameOf(id: string): string;
+  linkTo(id: string | null): Content;
+}
+
+function nameLookup(list: string, choices: Choice[]): NameLookup {
+  const names = new Map(choices);
+  return {
+    choices: choices.sort(([, a], [, b]) => a.localeCompare(b)),
+    nameOf: (id) => names.get(id) ?? id,
+    linkTo: (id) => id && link(path`/console/${list}/${id}`, names.get(id) ?? id),
+  };
+}
+
+export async function readApplications(page: Page): Promise<NameLookup> {
+  const { applications } = await page.read('GET /admin/applications', NEWEST);
+  return nameLookup(
+    'applications',
+    applications.map((row) => [row.application_id, row.name]),
+  );
+}
+
+export async function readProducts(page: Page): Promise<NameLookup> {
+  const { products } = await page.read('GET /admin/products', NEWEST);
+  return nameLookup(
+    'products',
+    products.map((row) => [row.product_id, row.name]),
+  );
+}
+
+export async function findUserId(page: Page, name: string): Promise<Outcome<string>> {
+  const found = await page.call('GET /admin/users', { query: { name } });
+  if (isRefusal(found)) return found;
+  return found.users[0]?.user_id ?? refuse('user_not_found', { detail: `No user is named ${name}.` });
+}
+
+export const userLink = (id: string | null, name: string | null): Content =>
+  id && link(path`/console/users/${id}`, name ?? id);
