@@ -10,7 +10,7 @@ import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 
 /** A `public_key` of `leasehold proof-key list`. */
 export type ProofKey = Pick<RowOf<'GET /admin/proof-keys', 'keys'>['public_key'], 'kty' | 'crv' | 'x'>;
-export type Challenge = Pick<BodyOf<'POST /auth/leases/heartbeat'>, 'nonce' | 'proof_kids'>;
+export type Challenge = Pick<BodyOf<`POST /auth/leases/${'acquire' | 'heartbeat'}`>, 'nonce' | 'proof_kids'>;
 type LeaseAnswer = Required<AnswerOf<'POST /auth/leases/acquire'>>;
 
 export interface ProvedLease

@@ -55,11 +55,11 @@ export async function mountApi(
     });
     api.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
 
-    for (const operation of operations) if (!operation.takesFile) mount(api, operation);
+    for (const operation of operations) if (!operation.fileType) mount(api, operation);
     await api.register(async (files) => {
       files.removeAllContentTypeParsers();
       files.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, readTextFile);
-      for (const operation of operations) if (operation.takesFile) mount(files, operation);
+      for (const operation of operations) if (operation.fileType) mount(files, operation);
     });
   };
   await app.register(routes, { prefix: API_PREFIX });

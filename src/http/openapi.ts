@@ -1,10 +1,11 @@
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
-import type { FastifyInstance, FastifySchema } from 'fastify';
+import type { FastifyInstance, FastifySchema, RouteShorthandOptions } from 'fastify';
 import Type, { type TSchema } from 'typebox';
+import { canonicalJson } from '../basics/json.ts';
 import { VERSION } from '../basics/package.ts';
 import { REFUSALS, type RefusalCode } from '../basics/refusals.ts';
-import type { Description } from './operation.ts';
+import type { Description, Operation } from './operation.ts';
 import { Id, Time } from './schemas.ts';
 
 /** What any operation may answer. */
@@ -18,18 +19,32 @@ export const COMMON_REFUSALS: readonly RefusalCode[] = [
   'overloaded',
 ];
 
-function refusalSchema(status: number, codes: RefusalCode[]): TSchema {
-  const text = Type.Optional(Type.String());
-  const time = Type.Optional(Time);
-  return Type.Object(
-    {
-      code: Type.Literal(status * 100),
-      message: Type.Enum(codes),
-      error: Type.Enum(codes),
-      ...{ detail: text, fix: text, reason: text, server_time: time, retry_after: time },
-    },
-    { description: codes.map((code) => `\`${code}\`: ${REFUSALS[code][1]}`).join('\n\n') },
-  );
+const text = Type.Optional(Type.String());
+const Refusal = Type.Object({
+  code: Type.Integer({ description: 'The HTTP status times 100' }),
+  message: Type.String(),
+  error: Type.String({ description: 'A stable code to branch on' }),
+  ...{ detail: text, fix: text, reason: text, server_time: Type.Optional(Time), retry_after: Type.Optional(Time) },
+});
+
+const RETRY_AFTER = { 'Retry-After': Type.Integer({ description: 'How many seconds to wait before trying again' }) };
+const IDEMPOTENCY_KEY = Type.Object({
+  'Idempotency-Key': Type.Optional(
+    Type.String({ description: 'A repeat with the same key does not do the work again' }),
+  ),
+});
+
+/** The responses by their status, each with the codes that it can have. */
+export function refusalResponses(codes: readonly RefusalCode[]): Record<number, object> {
+  const response = (status: number): object => ({
+    ...Refusal,
+    'x-response-description': [...new Set(codes)]
+      .filter((code) => REFUSALS[code][0] === status)
+      .map((code) => `\`${code}\`: ${REFUSALS[code][1]}`)
+      .join('\n\n'),
+    ...([429, 503].includes(status) && { headers: RETRY_AFTER }),
+  });
+  return Object.fromEntries(codes.map((code) => [REFUSALS[code][0], response(REFUSALS[code][0])]));
 }
 
 export function describeScopes({ scopes, orScope }: Description): string {
@@ -37,48 +52,74 @@ export function describeScopes({ scopes, orScope }: Description): string {
   return orScope ? `${all} or \`${orScope}\`` : all;
 }
 
-export function routeSchema(operation: Description): FastifySchema {
-  const { path, summary, body, query, answer, refusals = [] } = operation;
-  const codes = [...new Set([...COMMON_REFUSALS, ...refusals])];
-  const statusOf = (code: RefusalCode): number => REFUSALS[code][0];
-  const params = [...path.matchAll(/:(\w+)/g)].map(([, name]) => [name, Id]);
+/** `GET /admin/users/:id` is `getAdminUsersById`. */
+const operationIdOf = (name: string): string =>
+  name
+    .toLowerCase()
+    .replaceAll(':', 'by-')
+    .replace(/[\W_]+(\w)/g, (_, letter) => letter.toUpperCase());
+
+export function routeSchema(operation: Operation): FastifySchema {
+  const { name, path, summary, body, query, answer, fileType, refusals = [] } = operation;
+  const params = [...path.matchAll(/:(\w+)/g)].map(([, param]) => [param, Id]);
   return {
+    operationId: operationIdOf(name),
     summary,
     description: `Scopes: ${describeScopes(operation)}.`,
     tags: [path.split('/')[1] ?? ''],
     security: [{ bearer: [] }],
     ...(body && { body }),
-    ...(operation.takesFile && { consumes: ['application/yaml', 'application/json'] }),
+    ...(fileType && { consumes: [fileType] }),
     ...(query && { querystring: query }),
     ...(params.length > 0 && { params: Type.Object(Object.fromEntries(params)) }),
     response: {
       200: Type.Object(
-        { code: Type.Literal(0), message: Type.Literal('success'), data: answer },
+        { code: Type.Integer({ const: 0 }), message: Type.Literal('success'), data: answer },
         { description: 'Success' },
       ),
-      ...Object.fromEntries(
-        [...new Set(codes.map(statusOf))].map((status) => [
-          status,
-          refusalSchema(
-            status,
-            codes.filter((code) => statusOf(code) === status),
-          ),
-        ]),
-      ),
+      ...refusalResponses([...COMMON_REFUSALS, ...refusals]),
     },
   };
 }
 
+/** Options that put a route outside `/api/v1` into the OpenAPI file. Nothing is validated against the schema. */
+export function documented(schema: FastifySchema): RouteShorthandOptions {
+  return { config: { swaggerTransform: ({ url }) => ({ schema, url }) } };
+}
+
+/** Replaces each copy of a schema that is among the document's components with a reference to it. */
+function withReferences<Document extends { components?: { schemas?: object } }>(document: Document): Document {
+  const shared = Object.entries(document.components?.schemas ?? {});
+  const names = new Map(shared.map(([name, schema]) => [canonicalJson(schema), name]));
+  const refer = (key: string, value: { properties?: object; enum?: unknown } | null): unknown => {
+    // TypeBox gives an enum no type, and some generators then make it an object.
+    if (value?.enum) return { type: 'string', ...value };
+    const name = value?.properties && names.get(canonicalJson(value));
+    return name && name !== key ? { $ref: `#/components/schemas/${name}` } : value;
+  };
+  return JSON.parse(JSON.stringify(document, refer));
+}
+
 /** Describes every route with a summary that is added after this call. */
-export async function serveApiDocs(app: FastifyInstance): Promise<void> {
+export async function serveApiDocs(
+  app: FastifyInstance,
+  publicUrl: () => string,
+  schemas: Readonly<Record<string, TSchema>>,
+): Promise<void> {
+  const components = {
+    securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } },
+    schemas: { ...schemas, Refusal },
+  } as const;
   await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title: 'Leasehold', version: VERSION },
-      components: { securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } } },
-    },
-    transform: ({ schema, url }) => ({ schema: { ...schema, hide: !schema?.summary }, url }),
+    openapi: { openapi: '3.1.0', info: { title: 'Leasehold', version: VERSION }, components },
+    transform: ({ schema, url, route }) => ({
+      // Only here, since Fastify would validate the headers of every request against a schema.
+      schema: { ...schema, hide: !schema?.summary, ...(route.method !== 'GET' && { headers: IDEMPOTENCY_KEY }) },
+      url,
+    }),
+    transformObject: (made) => ('openapiObject' in made ? withReferences(made.openapiObject) : made.swaggerObject),
   });
+  // The page's own copy has no `servers`, so that it calls whichever address it was opened at.
   await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'Leasehold API' } });
-  app.get('/openapi.json', async () => app.swagger());
+  app.get('/openapi.json', async () => ({ ...app.swagger(), servers: [{ url: publicUrl() }] }));
 }

@@ -46,8 +46,8 @@ export interface Description extends Access, Planning {
   /** Those particular to this operation. */
   readonly refusals?: readonly RefusalCode[];
   readonly bodyLimitBytes?: number;
-  /** The body is a file, which reaches the handler as text whatever its Content-Type. */
-  readonly takesFile?: boolean;
+  /** The body is a file of this media type. It reaches the handler as text, whatever its Content-Type. */
+  readonly fileType?: string;
   /** The operation makes its own repeats safe, so an `Idempotency-Key` does not replay its first answer. */
   readonly handlesRepeats?: boolean;
 }

@@ -4,6 +4,8 @@ import { DEFAULT_PAGE_SIZE } from '../db/pages.ts';
 
 export const Id = Type.String({ minLength: 1, maxLength: 255 });
 export const Time = Type.String({ format: 'date-time' });
+/** A recovery raises every token to the time in microseconds, far beyond 32 bits. */
+export const FencingToken = Type.Integer({ format: 'int64', minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
 export const Nothing = Type.Object({});
 
 export const NAME_PATTERN = '^(?!\\s)\\P{Cc}+(?<!\\s)$';

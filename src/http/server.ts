@@ -1,10 +1,12 @@
 /** A Fastify instance with Leasehold's conventions, and no routes. */
+
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
 import { refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
+import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';
 import { validatorCompiler } from './validation.ts';
 
@@ -71,7 +73,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
   });
 
   app.setValidatorCompiler(validatorCompiler());
-  app.setSerializerCompiler(() => JSON.stringify);
+  app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler<FastifyError>((error, request, reply) => sendOutcome(reply, refusalForFault(error, request)));
   app.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
   app.decorate('traffic', new Traffic());

@@ -10,7 +10,7 @@ import type { Caller } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
 import { LeaseContext } from './context/context.ts';
 import type { Entry } from './rules/changes.ts';
-import type { Request } from './rules/requests.ts';
+import { Request } from './rules/requests.ts';
 
 const Fields = Type.Record(Type.String(), Type.Unknown());
 
@@ -38,7 +38,7 @@ export const Run = Type.Object({
   created_at: Time,
   wait_seconds: Nullable(Type.Integer()),
   action: Nullable(Action),
-  requests: Type.Unsafe<readonly Request[]>(Type.Array(Type.Object({ op: Type.String() }))),
+  requests: Type.Unsafe<readonly Request[]>(Type.Array(Request)),
   leases: Type.Array(Effect, { description: 'What was done' }),
   lease_context: LeaseContext,
 });

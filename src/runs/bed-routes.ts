@@ -23,7 +23,7 @@ const COMMON_FIELDS = {
   hours: Type.Optional(Type.Unknown({ description: 'Always refused: beds have no time limit' })),
 };
 
-const BedRun = Type.Object({ ...Run.properties, ...BedReport.properties });
+export const BedRun = Type.Object({ ...Run.properties, ...BedReport.properties });
 const COMMON = { method: 'POST', scopes: ['reservations'], handlesRepeats: true, indexPlans: true } as const;
 
 type BedOperation = {

@@ -1,9 +1,11 @@
 /** Assembles the server from its features. It does not listen. */
+
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics } from 'prom-client';
 import { startWorkers } from '../../workers/workers.ts';
 import { openFeatures } from '../api/features.ts';
+import * as SHARED_SCHEMAS from '../api/shared-schemas.ts';
 import { webConsole } from '../console/feature.ts';
 import { mountApi } from '../http/api.ts';
 import { serveApiDocs } from '../http/openapi.ts';
@@ -47,7 +49,7 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, operations)];
   const callServices = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
 
-  await serveApiDocs(http);
+  await serveApiDocs(http, services.publicUrl, SHARED_SCHEMAS);
   await mountApi(http, callServices, operations);
   for (const { routes } of features) if (routes) await http.register(routes);
 

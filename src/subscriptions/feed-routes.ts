@@ -1,4 +1,5 @@
 /** The address from which a subscriber's client fetches. A document is sent only once its fetch has been recorded. */
+
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
@@ -8,6 +9,7 @@ import { sendOutcome } from '../http/envelope.ts';
 import { EVENT_HEADER, type FetchEvent, observeFetch, parseEvent } from './events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from './feed.ts';
 import { findDocument } from './live-feeds.ts';
+import { FEED_DOCS } from './openapi.ts';
 import { receiveEvents } from './receipts.ts';
 import { isAuthentic, isFresh } from './signature.ts';
 
@@ -47,7 +49,7 @@ async function fetchFeed(
 }
 
 export function serveFeeds(app: FastifyInstance, db: Database, secrets: readonly string[]): void {
-  app.get<{ Params: FeedParams }>(FEED_ROUTE, { schema: { hide: true } }, async (request, reply) => {
+  app.get<{ Params: FeedParams }>(FEED_ROUTE, FEED_DOCS, async (request, reply) => {
     const document = await fetchFeed(db, secrets, request);
     return isRefusal(document) ? sendOutcome(reply, document) : reply.headers(DOCUMENT_HEADERS).send(document);
   });

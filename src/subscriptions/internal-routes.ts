@@ -1,4 +1,5 @@
 /** What a gateway calls. The signature is the only credential, and a success has no envelope. */
+
 import { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
@@ -8,6 +9,7 @@ import { sendOutcome } from '../http/envelope.ts';
 import { MAX_BATCH_BYTES, parseBatch } from './events.ts';
 import { EVENTS_PATH, SNAPSHOT_PATH } from './feed.ts';
 import { writeSnapshot } from './live-feeds.ts';
+import { EVENTS_DOCS, SNAPSHOT_DOCS } from './openapi.ts';
 import { receiveEvents } from './receipts.ts';
 import { isAuthentic, isFresh, MAX_SKEW_SECONDS } from './signature.ts';
 
@@ -37,16 +39,12 @@ export function serveGateways(app: FastifyInstance, db: Database, secrets: reado
   });
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, bytes, done) => done(null, bytes));
 
-  app.post<{ Body?: Buffer }>(
-    EVENTS_PATH,
-    { bodyLimit: MAX_BATCH_BYTES, schema: { hide: true } },
-    async (request, reply) => {
-      const acknowledged = await receiveBatch(request, request.body ?? NO_BYTES);
-      return isRefusal(acknowledged) ? sendOutcome(reply, acknowledged) : { acknowledged };
-    },
-  );
+  app.post<{ Body?: Buffer }>(EVENTS_PATH, { ...EVENTS_DOCS, bodyLimit: MAX_BATCH_BYTES }, async (request, reply) => {
+    const acknowledged = await receiveBatch(request, request.body ?? NO_BYTES);
+    return isRefusal(acknowledged) ? sendOutcome(reply, acknowledged) : { acknowledged };
+  });
 
-  app.get(SNAPSHOT_PATH, { exposeHeadRoute: false, schema: { hide: true } }, async (request, reply) => {
+  app.get(SNAPSHOT_PATH, { ...SNAPSHOT_DOCS, exposeHeadRoute: false }, async (request, reply) => {
     const checked = await checkSignature(request, NO_BYTES);
     if (isRefusal(checked)) return sendOutcome(reply, checked);
     const json = Readable.from(writeSnapshot(db), { objectMode: false });

@@ -2,8 +2,8 @@
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 
-const TIMESTAMP_HEADER = 'x-subscription-timestamp';
-const SIGNATURE_HEADER = 'x-subscription-signature';
+export const TIMESTAMP_HEADER = 'x-subscription-timestamp';
+export const SIGNATURE_HEADER = 'x-subscription-signature';
 export const MAX_SKEW_SECONDS = 300;
 
 function sign(secret: string, timestamp: string, bytes: Buffer | string): Buffer {

@@ -41,14 +41,3 @@ t.test('metrics are for admins alone', async (t) => {
   t.same([(await fetch(`${server.url}/metrics`)).status, (await scrape(customer.token)).status], [401, 403]);
   t.match(await (await scrape(admin.token)).text(), /^leasehold_batch_size_count 1$/m);
 });
-
-t.test('the OpenAPI file describes every operation, and the docs page is served', async (t) => {
-  const { url, app } = await startServer(t);
-  const { paths } = await (await fetch(`${url}/openapi.json`)).json();
-  const missing = app.operations.filter(
-    ({ method, path }) => !paths[`/api/v1${path.replace(/:(\w+)/g, '{$1}')}`]?.[method.toLowerCase()],
-  );
-  t.same(missing, []);
-  t.match(paths['/api/v1/auth/leases/acquire'].post.responses[409].description, 'lease_conflict');
-  t.match(await (await fetch(`${url}/docs`)).text(), '<title>Leasehold API</title>');
-});

@@ -12,15 +12,22 @@ export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
 const ajv = new Ajv({ strict: false, validateFormats: false });
 const validators = new Map();
 
-/** Fails the test for an answer that the OpenAPI file does not describe, so every test also checks the docs. */
+const closed = (_key, schema) => (schema?.properties ? { ...schema, additionalProperties: false } : schema);
+
+/**
+ * Fails the test for an answer that the OpenAPI file does not describe, so every test also checks the docs. It sees the
+ * answer before its unnamed fields are dropped, so that one which belongs there is not lost unnoticed.
+ */
 function checkAnswers(t, app) {
   app.addHook('preSerialization', async (request, reply, payload) => {
     const { schema, url } = request.routeOptions;
     if (!url?.startsWith('/api/v1/') || !schema?.response) return payload;
     const key = `${request.method} ${url} ${reply.statusCode}`;
-    if (!validators.has(key)) validators.set(key, ajv.compile(schema.response[reply.statusCode] ?? false));
+    const response = schema.response[reply.statusCode] ?? false;
+    if (!validators.has(key)) validators.set(key, ajv.compile(JSON.parse(JSON.stringify(response, closed))));
     const validate = validators.get(key);
-    if (!validate(payload)) t.fail(`${key} is not as documented`, { payload, errors: validate.errors });
+    const listed = !payload.error || response['x-response-description']?.includes(`\`${payload.error}\`:`);
+    if (!validate(payload) || !listed) t.fail(`${key} is not as documented`, { payload, errors: validate.errors });
     return payload;
   });
 }

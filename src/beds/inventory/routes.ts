@@ -28,7 +28,7 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) 
       path: '/admin/inventory',
       summary: 'Publish the inventory of beds',
       scopes: ['admin'],
-      takesFile: true,
+      fileType: 'application/yaml',
       body: Type.String({ description: 'The file itself, YAML or JSON, or a JSON object with its text as `source`' }),
       bodyLimitBytes: MAX_INVENTORY_BYTES,
       query: Strict({ dry_run: Type.Optional(Type.Boolean({ description: 'Only show the difference' })) }),

@@ -14,8 +14,6 @@ import { relative } from '../shell/times.ts';
 
 const LIST = { label: 'Webhooks', path: '/console/webhooks' };
 
-type Settings = Pick<BodyOf<'POST /admin/webhooks'>, 'url' | 'events'>;
-
 const NAME = { name: 'name', label: 'Name' } as const;
 const URL_FIELD = { name: 'url', label: 'URL', placeholder: 'https://shop.example.com/leasehold' } as const;
 
@@ -25,10 +23,11 @@ const fields = (endpoint?: Endpoint): Control[] => [
     (type): Control => ({ name: type, label: type, type: 'checkbox', value: endpoint?.events.includes(type) ?? true }),
   ),
 ];
-const bodyOf = (page: Page): Settings => ({
-  ...page.values([URL_FIELD]),
-  events: EVENT_TYPES.filter((type) => page.checked(type)),
-});
+const bodyOf = (page: Page) =>
+  ({
+    ...page.values([URL_FIELD]),
+    events: EVENT_TYPES.filter((type) => page.checked(type)),
+  }) satisfies Pick<BodyOf<'POST /admin/webhooks' | 'PATCH /admin/webhooks/:id'>, 'url' | 'events'>;
 const cappedCount = (amount: number): string => `${count(amount)}${amount === MAX_COUNTED ? '+' : ''}`;
 
 function status({ disabled, failed }: Endpoint): Content {

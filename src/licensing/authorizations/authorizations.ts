@@ -6,7 +6,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Name, Nullable, Time } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -22,7 +22,7 @@ export const Authorization = Type.Object({
   user_id: Nullable(Id),
   user_name: Nullable(Name),
   order_id: Nullable(Name),
-  generation: Nullable(Type.Integer({ description: "The seat's latest fencing token" })),
+  generation: Nullable(Type.Integer({ ...FencingToken, description: "The seat's latest fencing token" })),
   held_until: Nullable(Time),
   recovery_until: Nullable(Type.String({ ...Time, description: 'Until when a recovery keeps the seat from everyone' })),
 });

@@ -69,7 +69,7 @@ export const importOperations = (services: Services) => [
     path: '/admin/codes/import',
     summary: 'Import existing codes from a CSV file, all or none',
     scopes: ['admin'],
-    takesFile: true,
+    fileType: 'text/csv',
     handlesRepeats: true,
     body: Type.String({ description: 'The file itself, in UTF-8' }),
     bodyLimitBytes: MAX_FILE_BYTES,

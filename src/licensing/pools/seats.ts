@@ -4,12 +4,11 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Authorization, setStatus } from '../authorizations/authorizations.ts';
 import { findProduct } from '../products/products.ts';
-import { Generation } from '../seats/requests.ts';
 import { IS_HELD, WINDOW_FIELDS } from '../seats/windows.ts';
 import { addMembers, MemberIds } from './members.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
@@ -22,7 +21,7 @@ export const PoolChanges = Strict({ name: Type.Optional(Name), seats: Type.Optio
 
 export const PoolSeat = Type.Object({
   authorization_id: Id,
-  generation: Generation,
+  generation: FencingToken,
   held_until: Nullable(Time),
   recovery_until: Authorization.properties.recovery_until,
   user_id: Nullable(Id),

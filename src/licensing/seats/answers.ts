@@ -5,13 +5,13 @@ import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import type { Decision } from '../../../machines/lease/machine.ts';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
-import { Id, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Time } from '../../http/schemas.ts';
 import type { LeaseSettings } from '../../settings/settings.ts';
-import { Generation, type SeatAction } from './requests.ts';
+import type { SeatAction } from './requests.ts';
 
 const TIMING = { server_time: Time, heartbeat_after_seconds: Type.Integer(), lease_ttl_seconds: Type.Integer() };
 
-const LEASE = { lease_id: Id, generation: Generation, expires_at: Time, ...TIMING };
+const LEASE = { lease_id: Id, generation: FencingToken, expires_at: Time, ...TIMING };
 
 export const LeaseAnswer = Type.Object({
   ...LEASE,

@@ -7,15 +7,14 @@ import { rfc3339 } from '../../basics/time.ts';
 import { Batcher } from '../../db/batcher.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Call, operation } from '../../http/operation.ts';
-import { Id, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { admit, type Callers } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { MAX_BATCH, MAX_PENDING } from './batcher.ts';
 import { readSeatFence } from './fence.ts';
-import { Generation } from './requests.ts';
 
-const CheckBody = Strict({ authorization_id: Id, generation: Generation });
+const CheckBody = Strict({ authorization_id: Id, generation: FencingToken });
 const CheckAnswer = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Time) });
 
 type Check = Call<string, Static<typeof CheckBody>>;

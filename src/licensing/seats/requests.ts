@@ -4,12 +4,11 @@ import type { Static } from 'typebox';
 import Type from 'typebox';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Access } from '../../http/caller.ts';
-import { Id } from '../../http/schemas.ts';
+import { FencingToken, Id } from '../../http/schemas.ts';
 import { MAX_PROOF_KEYS } from '../../identity/oauth/proof-keys.ts';
 
 const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation' });
 const instance_id = Type.String({ minLength: 32, maxLength: 255, description: 'Random, and new for each attempt' });
-export const Generation = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
 
 export const Target = Type.Object({ authorization_id: Id, device_id });
 export const Device = Type.Object({
@@ -21,7 +20,7 @@ export const Acquire = Type.Object({
   instance_id,
   borrow_seconds: Type.Optional(Type.Integer({ minimum: 1, description: 'Asks for one long window, to work offline' })),
 });
-export const Claim = Type.Object({ ...Target.properties, instance_id, lease_id: Id, generation: Generation });
+export const Claim = Type.Object({ ...Target.properties, instance_id, lease_id: Id, generation: FencingToken });
 export const Challenge = Type.Partial(
   Type.Object({
     nonce: Type.String({ minLength: 1, maxLength: 255, description: 'Asks for a signed `proof`' }),

@@ -8,7 +8,7 @@ import { rfc3339 } from '../../basics/time.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import { readClock, type Sql } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
-import { Id, Nullable, next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Nullable, next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import { readLeases } from '../../leases/rows.ts';
 import { Authorization, findAuthorization } from '../authorizations/authorizations.ts';
 import { STORED_STATUSES } from '../authorizations/entitlements.ts';
@@ -18,7 +18,7 @@ const MAX_EVENTS = 1000;
 const AFTER_ALL = Number.MAX_SAFE_INTEGER;
 
 const Hold = Type.Object({
-  generation: Type.Integer(),
+  generation: FencingToken,
   device: Id,
   granted_at: Time,
   last_seen_at: Time,
@@ -29,7 +29,7 @@ export type Hold = Static<typeof Hold>;
 
 const TimelineEvent = Type.Object({
   at: Time,
-  generation: Type.Integer({ description: "The seat's latest at the time" }),
+  generation: Type.Integer({ ...FencingToken, description: "The seat's latest at the time" }),
   kind: Type.Enum(['transfer', 'revoked', 'unbound', ...STORED_STATUSES]),
   device: Nullable(Id),
 });

@@ -26,15 +26,24 @@ const PUBLIC_REQUESTS = [
 ] as const;
 type PublicRequest = Static<(typeof PUBLIC_REQUESTS)[number]>;
 
+/** Every field that a public request may have. */
+const FIELDS = Type.Partial(
+  Type.Object({ keys, ttl_seconds: Ttl, prefix: Prefix, reason: Reason, expected_run: Id }),
+).properties;
+
 /** Chosen by `op` rather than tried in turn, so that an error names a field of the request that was meant. */
 const PublicRequest = Type.Unsafe<PublicRequest>({
   type: 'object',
   required: ['op'],
-  properties: { op: { enum: PUBLIC_REQUESTS.map(({ properties }) => properties.op.const) } },
-  allOf: PUBLIC_REQUESTS.map((request) => ({
-    if: { not: { required: ['op'], properties: { op: request.properties.op } } },
-    else: request,
-  })),
+  properties: { op: { enum: PUBLIC_REQUESTS.map(({ properties }) => properties.op.const) }, ...FIELDS },
+  // Generators of clients fail on these conditions in a plain `allOf`. Below an `if` they skip them, and use `properties`.
+  if: { not: { required: ['op'] } },
+  else: {
+    allOf: PUBLIC_REQUESTS.map((request) => ({
+      if: { not: { properties: { op: request.properties.op } } },
+      else: request,
+    })),
+  },
 });
 
 /** The last three are made only by other calls: an admin's assignment, and actions. */
@@ -44,6 +53,17 @@ export type Request =
   /** Keeps a prefix for its owner and admins. Present holders stay. */
   | { op: 'close'; prefix: string; reason: string; stop_jobs?: boolean }
   | { op: 'reopen'; prefix: string };
+
+/** As a run's record shows it. */
+export const Request = Type.Unsafe<Request>(
+  Type.Object({
+    op: Type.String(),
+    ...FIELDS,
+    keys: Type.Optional(Type.Array(Type.String())),
+    owner_id: Type.Optional(Id),
+    stop_jobs: Type.Optional(Type.Boolean()),
+  }),
+);
 
 export type RequestOf<Op extends Request['op']> = Extract<Request, { op: Op }>;
 
