@@ -1,16 +1,15 @@
 /** The two commits around each send: the one that starts the attempt, and the one that records what came of it. */
-import type { NextStep } from '../machines/job/job.ts';
 import { Batcher, LOCKED } from '../src/db/batcher.ts';
 import { LOCK_WAIT_MS } from '../src/db/database.ts';
-import { prepared, type Sql } from '../src/db/sql.ts';
+import { columns, prepared, type Sql } from '../src/db/sql.ts';
 import { type Fence, fencedBatcher, MAX_BATCH } from '../src/jobs/fences.ts';
-import { type JobChange, LockedJobs } from '../src/jobs/locked-jobs.ts';
+import { type JobChange, type JobRow, LockedJobs } from '../src/jobs/locked-jobs.ts';
 import type { Services } from '../src/runtime/services.ts';
-import { deleteTasks, type Task } from '../src/tasks/tasks.ts';
+import type { Task } from '../src/tasks/tasks.ts';
 
 /** All that sending a job takes. */
 export interface OutgoingJob {
-  readonly task: Task;
+  readonly id: string;
   readonly fences: Fence[];
   /** JSON. */
   readonly payload: string;
@@ -19,42 +18,37 @@ export interface OutgoingJob {
   readonly reportKey: string;
 }
 
-export interface StartedAttempt {
+interface DueAttempt {
+  readonly task: Task;
+  readonly fences: Fence[];
+}
+
+interface StartedAttempt {
   readonly attempt: number;
   /** The database's time at the fence check. */
   readonly at: number;
 }
 
-const READ_PARCELS = prepared(`
+const READ_OUTGOING = prepared(`
   select j.id, j.fences, j.payload, e.url, e.secret, e.report_key as "reportKey"
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e where j.id = any($1)`);
 
 /** Payloads can be large, so they are read before any lock is taken. */
-export async function readOutgoingJobs(sql: Sql, tasks: readonly Task[]): Promise<OutgoingJob[]> {
-  const rows = await sql.query<Omit<OutgoingJob, 'task'> & { id: string }>(READ_PARCELS, [
-    tasks.map(({ subjectId }) => subjectId),
-  ]);
-  const byId = new Map(rows.map((row) => [row.id, row]));
-  return tasks.flatMap((task) => {
-    const row = byId.get(task.subjectId);
-    return row ? [{ ...row, task }] : [];
-  });
+export async function readOutgoingJobs(sql: Sql, tasks: readonly Task[]): Promise<Map<string, OutgoingJob>> {
+  const jobs = await sql.query<OutgoingJob>(READ_OUTGOING, columns(tasks, ['subjectId']));
+  return new Map(jobs.map((job) => [job.id, job]));
 }
 
 /** Gives the attempt once the job is committed as `unknown`, or null when it must not be sent. */
-export function attemptStarter(services: Services): Batcher<OutgoingJob, StartedAttempt | null> {
-  return fencedBatcher<OutgoingJob, StartedAttempt | null>(services.jobDb, {
+export function attemptStarter(services: Services): Batcher<DueAttempt, StartedAttempt | null> {
+  return fencedBatcher<DueAttempt, StartedAttempt | null>(services.jobDb, {
     maxPending: Number.POSITIVE_INFINITY,
     keysOf: ({ fences }) => fences.map(({ key }) => key),
     async serve(tx, locking, batch) {
       const jobIds = batch.map(({ task }) => task.subjectId);
       const [rows, jobs] = await Promise.all([locking, LockedJobs.lock(tx, jobIds)]);
-      const superseded: Task[] = [];
       const attempts = batch.map(({ task, fences }) => {
-        if (jobs.get(task.subjectId).taskId !== task.id) {
-          superseded.push(task);
-          return null;
-        }
+        if (jobs.get(task.subjectId).taskId !== task.id) return null;
         if (fences.some(({ key }) => rows.isBusy(key))) return LOCKED;
         const lost = fences.find((fence) => !rows.holds(fence));
         const nextStep = jobs.apply(task.subjectId, {
@@ -63,14 +57,14 @@ export function attemptStarter(services: Services): Batcher<OutgoingJob, Started
         });
         return nextStep === 'send' ? { attempt: jobs.get(task.subjectId).attempts, at: rows.now } : null;
       });
-      await Promise.all([jobs.save(services), deleteTasks(services.queue, tx, superseded)]);
+      await jobs.save(services);
       return attempts;
     },
   });
 }
 
 /** Recording the same change twice changes nothing, so a commit that may have failed can be tried again. */
-export function attemptRecorder(services: Services): Batcher<JobChange & { jobId: string }, NextStep> {
+export function attemptRecorder(services: Services): Batcher<JobChange & { jobId: string }, JobRow> {
   return new Batcher({
     maxBatch: MAX_BATCH,
     maxPending: Number.POSITIVE_INFINITY,
@@ -79,9 +73,9 @@ export function attemptRecorder(services: Services): Batcher<JobChange & { jobId
       services.jobDb.transaction(async (tx) => {
         const jobIds = batch.map(({ jobId }) => jobId);
         const jobs = await LockedJobs.lock(tx, jobIds);
-        const nextSteps = batch.map((change) => jobs.apply(change.jobId, change));
+        for (const change of batch) jobs.apply(change.jobId, change);
         await jobs.save(services);
-        return nextSteps;
+        return jobIds.map((jobId) => jobs.get(jobId));
       }),
   });
 }

@@ -5,19 +5,20 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Counter } from 'prom-client';
-import type { JobChange } from '../src/jobs/locked-jobs.ts';
+import type { JobChange, JobRow } from '../src/jobs/locked-jobs.ts';
 import { reportToken, reportUrl } from '../src/jobs/reports.ts';
 import type { Services } from '../src/runtime/services.ts';
+import type { Task } from '../src/tasks/tasks.ts';
 import { interpret } from './answers.ts';
 import { attemptRecorder, attemptStarter, type OutgoingJob, readOutgoingJobs } from './attempts.ts';
-import type { TaskHandler } from './dispatch.ts';
 import type { HttpSender } from './http-sender.ts';
+import type { TaskHandler } from './queue-workers.ts';
 
 /** How many times, a second apart, an answer is offered to a database that is down. */
 const RECORD_TRIES = 60;
 
 /** The payload is already JSON, so it is spliced in as it is. */
-function envelope({ task: { subjectId: jobId }, payload, fences, reportKey }: OutgoingJob, publicUrl: string): string {
+function envelope({ id: jobId, payload, fences, reportKey }: OutgoingJob, publicUrl: string): string {
   const rest = { fences, report_url: reportUrl(publicUrl, jobId), report_token: reportToken(reportKey, jobId) };
   return `{"job_id":"${jobId}","payload":${payload},${JSON.stringify(rest).slice(1)}`;
 }
@@ -32,7 +33,7 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
     registers: [services.metrics],
   });
 
-  async function record(jobId: string, change: JobChange): Promise<unknown> {
+  async function record(jobId: string, change: JobChange): Promise<JobRow> {
     for (let tries = 1; ; tries++) {
       try {
         return await recorder.submit({ jobId, ...change });
@@ -43,24 +44,24 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
     }
   }
 
-  async function attempt(job: OutgoingJob): Promise<void> {
-    const started = await starter.submit(job);
+  async function attempt(task: Task, job: OutgoingJob | undefined): Promise<void> {
+    const started = job && (await starter.submit({ task, fences: job.fences }));
     if (!started) return;
-    const { url, secret } = job;
-    const id = job.task.subjectId;
+    const { id, url, secret } = job;
     const body = envelope(job, publicUrl);
     const change = interpret(await sender.send({ url, secret, id, at: started.at, body }), started.attempt);
     attempts.inc({ outcome: change.event.type });
-    await record(id, change);
+    const { taskId } = await record(id, change);
+    // A worker that was frozen has started a later attempt on the same task, which must come back if that worker dies.
+    if (taskId === task.id) throw new Error(`The job ${id} still needs its task`);
   }
 
   return {
     idPrefix: 'exec_',
     maxInFlight: 128,
-    prepare: async (tasks) =>
-      (await readOutgoingJobs(services.jobDb, tasks)).map((job) => ({
-        task: job.task,
-        run: () => attempt(job),
-      })),
+    async load(tasks) {
+      const jobs = await readOutgoingJobs(services.jobDb, tasks);
+      return (task) => attempt(task, jobs.get(task.subjectId));
+    },
   };
 }

@@ -3,15 +3,14 @@ import { Counter } from 'prom-client';
 import { Batcher } from '../src/db/batcher.ts';
 import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import type { Services } from '../src/runtime/services.ts';
-import type { Task } from '../src/tasks/tasks.ts';
 import {
   type DeliveryAttempt,
   type OutgoingDelivery,
   readOutgoingDeliveries,
   recordAttempts,
 } from '../src/webhooks/attempts.ts';
-import type { TaskHandler } from './dispatch.ts';
 import type { HttpSender, SendResult } from './http-sender.ts';
+import type { TaskHandler } from './queue-workers.ts';
 
 type AttemptOutcome = Omit<DeliveryAttempt, 'task'>;
 
@@ -25,7 +24,7 @@ function interpret(result: SendResult): AttemptOutcome {
   return { outcome: 'missed', note: `It ${what} (${result.cause}).` };
 }
 
-export function deliveryHandler({ db, queue, metrics }: Services, sender: HttpSender): TaskHandler {
+export function deliveryHandler({ db, metrics }: Services, sender: HttpSender): TaskHandler {
   const counter = new Counter({
     name: 'leasehold_webhook_attempts_total',
     help: 'Attempts to deliver a webhook, by what came of them',
@@ -37,7 +36,7 @@ export function deliveryHandler({ db, queue, metrics }: Services, sender: HttpSe
     maxPending: Number.POSITIVE_INFINITY,
     maxLockWaitMs: LOCK_WAIT_MS,
     async run(attempts) {
-      await db.transaction((tx) => recordAttempts(tx, queue, attempts));
+      await db.transaction((tx) => recordAttempts(tx, attempts));
       return attempts.map(() => undefined);
     },
   });
@@ -48,18 +47,16 @@ export function deliveryHandler({ db, queue, metrics }: Services, sender: HttpSe
     return interpret(await sender.send({ ...request, body: JSON.stringify({ type, timestamp, data }) }));
   }
 
-  async function attempt(task: Task, delivery: OutgoingDelivery | undefined): Promise<void> {
-    const outcome = await send(delivery);
-    counter.inc({ outcome: outcome.outcome });
-    await recorder.submit({ task, ...outcome });
-  }
-
   return {
     idPrefix: 'hook_',
     maxInFlight: 16,
-    async prepare(tasks) {
+    async load(tasks) {
       const deliveries = await readOutgoingDeliveries(db, tasks);
-      return tasks.map((task) => ({ task, run: () => attempt(task, deliveries.get(task.id)) }));
+      return async (task) => {
+        const attempt = await send(deliveries.get(task.id));
+        counter.inc({ outcome: attempt.outcome });
+        await recorder.submit({ task, ...attempt });
+      };
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { Services } from '../src/runtime/services.ts';
 import { prune } from '../src/webhooks/pruning.ts';
-import { repeat, startDispatch } from './dispatch.ts';
+import { dispatch, repeat } from './dispatch.ts';
 import { HttpSender } from './http-sender.ts';
 import { jobHandler } from './jobs.ts';
 import { deliveryHandler } from './webhooks.ts';
@@ -9,14 +9,14 @@ import { deliveryHandler } from './webhooks.ts';
 const DRAIN_MS = 5000;
 const PRUNE_MS = 600_000;
 
-/** Starts every worker. Once the process is stopping, the returned function waits for the work that they have in hand. */
-export async function startWorkers(services: Services): Promise<() => Promise<unknown>> {
+/** Starts every worker. Once the process is stopping, the returned function waits for the sends in flight. */
+export function startWorkers(services: Services): () => Promise<void> {
   const sender = new HttpSender();
-  const drain = await startDispatch(services, [jobHandler(services, sender), deliveryHandler(services, sender)]);
-  const pruning = repeat(services, PRUNE_MS, () => prune(services));
+  const dispatching = dispatch(services, [jobHandler(services, sender), deliveryHandler(services, sender)]);
+  const pruning = repeat(services, PRUNE_MS, [], () => prune(services));
   return async () => {
     const cutOff = setTimeout(() => sender.close(), DRAIN_MS);
-    await Promise.all([drain(), pruning]);
+    await Promise.all([dispatching, pruning]);
     clearTimeout(cutOff);
     sender.close();
   };

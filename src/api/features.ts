@@ -22,7 +22,7 @@ export async function openFeatures(services: Services, callers: Callers) {
     beds(services, inventories),
     jobs(services, callers),
     await subscriptions(services),
-    webhooks,
+    webhooks(services),
   ] as const;
 }
 

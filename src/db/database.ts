@@ -4,6 +4,7 @@
  * The promise: when `transaction` returns a value, its writes are durable. When it throws, they may or may not be.
  */
 import pg from 'pg';
+import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../basics/refusals.ts';
 import { isReadOnly } from './faults.ts';
@@ -63,14 +64,18 @@ export interface DatabaseOptions extends Planning {
   readonly url: string;
   readonly connections: number;
   readonly log: Logger;
+  /** For a pool whose transactions may add tasks. */
+  readonly boss?: PgBoss;
 }
 
 export class Database implements Sql {
   readonly url: string;
   readonly #pool: pg.Pool;
+  readonly #boss: PgBoss | undefined;
 
-  constructor({ url, connections, log, indexPlans }: DatabaseOptions) {
+  constructor({ url, connections, log, boss, indexPlans }: DatabaseOptions) {
     this.url = url;
+    this.#boss = boss;
     this.#pool = new pg.Pool({
       connectionString: url,
       application_name: 'leasehold',
@@ -101,7 +106,7 @@ export class Database implements Sql {
   async transaction<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
     this.#refuseWhenOverloaded();
     const client = await this.#pool.connect();
-    const tx = new Transaction(client, planning);
+    const tx = new Transaction(client, this.#boss, planning);
     let result: Result;
     let effects: (() => unknown)[] = [];
     try {

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import type { PgBoss } from 'pg-boss';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { prepared, type Sql, type Statement } from './sql.ts';
 
@@ -10,7 +11,9 @@ const INDEX_PLANS = prepared(indexPlansUntil('commit'));
  */
 export class Transaction implements Sql {
   readonly #client: pg.PoolClient;
+  readonly #boss: PgBoss | undefined;
   readonly #indexPlans: boolean;
+  readonly #followUps: Promise<unknown>[] = [];
   readonly #unawaited: Promise<unknown>[] = [];
   readonly #afterCommit: (() => unknown)[] = [];
   #ended = false;
@@ -24,22 +27,35 @@ export class Transaction implements Sql {
    */
   revokesAccess = false;
 
-  constructor(client: pg.PoolClient, { indexPlans = false }: Planning = {}) {
+  constructor(client: pg.PoolClient, boss: PgBoss | undefined, { indexPlans = false }: Planning = {}) {
     this.#client = client;
+    this.#boss = boss;
     this.#indexPlans = indexPlans;
     this.send('begin');
     if (indexPlans) this.send(INDEX_PLANS);
+  }
+
+  get boss(): PgBoss {
+    if (!this.#boss) throw new Error('This pool was opened without pg-boss');
+    return this.#boss;
   }
 
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
     return (await this.#issue(statement, values)).rows;
   }
 
-  /** Issues a statement whose rows nobody needs. If it fails, so does the commit. */
-  send(statement: Statement, values?: unknown[]): void {
+  /**
+   * Issues a statement that the caller does not wait for. If it fails, so does the commit. The commit waits for
+   * `followUp`, which gets the rows and may issue more statements.
+   */
+  send<Row>(statement: Statement, values?: unknown[], followUp?: (rows: Row[]) => Promise<unknown>): void {
     const result = this.#issue(statement, values);
     result.catch(() => {});
     this.#unawaited.push(result);
+    if (!followUp) return;
+    const followed = result.then(({ rows }) => followUp(rows));
+    followed.catch(() => {});
+    this.#followUps.push(followed);
   }
 
   afterCommit(effect: () => unknown): void {
@@ -48,6 +64,7 @@ export class Transaction implements Sql {
 
   /** Returns the effects that are now due. */
   async commit(): Promise<(() => unknown)[]> {
+    if (this.#followUps.length > 0) await Promise.all(this.#followUps);
     const [{ command }] = await Promise.all([this.#end('commit'), ...this.#unawaited]);
     // After a failed statement PostgreSQL answers COMMIT by rolling back, and reports no error.
     if (command !== 'COMMIT') throw new Error('The transaction was rolled back');

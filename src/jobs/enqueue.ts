@@ -1,9 +1,8 @@
-/** Stores new jobs: their rows, the pins on their keys and their pg-boss tasks, in the caller's transaction. */
+/** Stores new jobs: their rows, the pins on their keys and their tasks, in the caller's transaction. */
 import { randomUUID } from 'node:crypto';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { addPins } from '../leases/pins.ts';
-import type { Services } from '../runtime/services.ts';
 import { addTasks } from '../tasks/tasks.ts';
 import type { CheckedClaim } from './claims.ts';
 
@@ -21,18 +20,12 @@ const INSERT = prepared(`
     $7::uuid[], $8::jsonb[])`);
 
 /** The jobs' lease rows must be locked. */
-export async function enqueue(
-  tx: Transaction,
-  { queue }: Services,
-  jobs: readonly AcceptedJob[],
-  now: number,
-): Promise<void> {
+export async function enqueue(tx: Transaction, jobs: readonly AcceptedJob[], now: number): Promise<void> {
   if (jobs.length === 0) return;
   const tasks = jobs.map((job) => ({
     id: randomUUID(),
     recipientId: job.executorId,
     subjectId: job.jobId,
-    delaySeconds: 0,
   }));
   tx.send(INSERT, [
     ...columns(jobs, ['jobId', 'executorId', 'userId', 'runId', 'lineageId', 'payload']),
@@ -45,5 +38,5 @@ export async function enqueue(
     holder === null ? [] : fences.map(({ key, token }) => ({ key, jobId, holder, generation: token })),
   );
   addPins(tx, pins);
-  await addTasks(queue, tx, tasks);
+  await addTasks(tx, tasks);
 }

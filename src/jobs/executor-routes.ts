@@ -2,6 +2,7 @@ import Type from 'typebox';
 import { named } from '../db/pages.ts';
 import { operation } from '../http/operation.ts';
 import { next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 import {
   createExecutor,
   Executor,
@@ -14,7 +15,7 @@ import {
   updateExecutor,
 } from './executors.ts';
 
-export const executorOperations = [
+export const executorOperations = (wakeups: Wakeups) => [
   operation({
     method: 'POST',
     path: '/admin/executors',
@@ -23,7 +24,7 @@ export const executorOperations = [
     body: NewExecutor,
     answer: ExecutorWithSecret,
     refusals: ['name_taken', 'application_not_found'],
-    run: (tx, _, { body }) => createExecutor(tx, body),
+    run: (tx, _, { body }) => createExecutor(tx, wakeups, body),
   }),
   operation({
     method: 'GET',

@@ -7,7 +7,8 @@ import { prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { prefixProblem } from '../reservations/keys/names.ts';
-import { createTaskQueue } from '../tasks/tasks.ts';
+import { createQueue } from '../tasks/tasks.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 import { checkUrl, newSigningSecret, Url } from '../webhooks/destinations.ts';
 
 export const NewExecutor = Strict({
@@ -55,6 +56,7 @@ async function checkBound(
 
 export async function createExecutor(
   tx: Transaction,
+  wakeups: Wakeups,
   fields: Static<typeof NewExecutor>,
 ): Promise<Outcome<ExecutorWithSecret>> {
   const refusal = checkUrl(fields.url) ?? (await checkBound(tx, fields));
@@ -65,7 +67,7 @@ export async function createExecutor(
     [fields.name, fields.url, fields.prefix, fields.application_id, newSigningSecret(), newSecret('key')],
   );
   if (!executor) return refuse('name_taken');
-  await createTaskQueue(tx, executor.executor_id);
+  await createQueue(tx, wakeups, executor.executor_id);
   return executor;
 }
 

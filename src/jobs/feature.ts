@@ -7,6 +7,6 @@ import { jobSubmitter } from './submit.ts';
 
 export function jobs(services: Services, callers: Callers) {
   return {
-    operations: [...jobOperations(services, jobSubmitter(services, callers)), ...executorOperations],
+    operations: [...jobOperations(services, jobSubmitter(services, callers)), ...executorOperations(services.wakeups)],
   } satisfies Feature;
 }

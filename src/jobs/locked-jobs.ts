@@ -83,7 +83,7 @@ export class LockedJobs {
     return nextStep;
   }
 
-  async save({ queue, wakeups }: Pick<Services, 'queue' | 'wakeups'>): Promise<void> {
+  async save({ wakeups }: Pick<Services, 'wakeups'>): Promise<void> {
     const tx = this.#tx;
     const jobs = [...this.#changed.values()];
     if (jobs.length === 0) return;
@@ -103,9 +103,8 @@ export class LockedJobs {
       removePins(tx, ended),
       markPins(tx, requeued, false),
       markPins(tx, sent, true),
-      deleteTasks(queue, tx, withOtherTask.map(before).flatMap(taskOf)),
+      deleteTasks(tx, withOtherTask.map(before).flatMap(taskOf)),
       addTasks(
-        queue,
         tx,
         withOtherTask.flatMap((job) => taskOf(job).map((task) => ({ ...task, delaySeconds: backoffSeconds(job) }))),
       ),

@@ -32,7 +32,6 @@ const READ_STATUS = prepared('select status from jobs where id = $1');
 
 async function serveBatch(
   tx: Transaction,
-  services: Services,
   identity: Callers,
   locking: Promise<LeaseRows>,
   batch: Submission[],
@@ -85,7 +84,7 @@ async function serveBatch(
   const results = [];
   for (const submission of batch) results.push(await decide(submission));
   used.save(tx);
-  await enqueue(tx, services, accepted, rows.now);
+  await enqueue(tx, accepted, rows.now);
   return results;
 }
 
@@ -95,7 +94,7 @@ export function jobSubmitter(services: Services, identity: Callers): SubmitJob {
   const batcher = fencedBatcher<Submission, Outcome<JobIdAndStatus>>(services.jobDb, {
     maxPending: MAX_PENDING,
     keysOf: ({ claim }) => keysOfClaim(claim),
-    serve: (tx, locking, batch) => serveBatch(tx, services, identity, locking, batch),
+    serve: (tx, locking, batch) => serveBatch(tx, identity, locking, batch),
   });
 
   return async ({ body, tokenHash, idempotencyKey }) => {

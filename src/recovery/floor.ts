@@ -57,7 +57,7 @@ const HOLD_SEATS = `
 // A key keeps its holder, who never sees the token and so carries on under the new one.
 const RAISE_KEYS = `update leases set generation = $1 where not ${isSeatSql('key')}`;
 
-// A queued job may have been sent since, so it cannot end as one that never was. Workers drop the tasks left behind.
+// A queued job may have been sent since, so it cannot end as one that never was. The tasks left behind do nothing.
 const DOUBT_JOBS = `
   update jobs set status = case status when 'queued' then 'unknown' else status end, in_doubt = true, awaited = false,
     task_id = null, note = 'The database was recovered from an earlier state, and later news of this job may be lost.'

@@ -5,7 +5,7 @@ import { Registry } from 'prom-client';
 import { MAX_BATCHES_IN_FLIGHT } from '../db/batcher.ts';
 import { Database } from '../db/database.ts';
 import type { Settings } from '../settings/settings.ts';
-import { openQueue } from '../tasks/pg-boss.ts';
+import { startBoss } from '../tasks/pg-boss.ts';
 import { openWakeups } from '../wakeups/open.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 
@@ -17,8 +17,7 @@ export interface Services {
   readonly batchDb: Database;
   /** The same for the batches that submit and dispatch jobs. */
   readonly jobDb: Database;
-  /** To enqueue in a transaction, pass `within(tx)`. */
-  readonly queue: PgBoss;
+  readonly boss: PgBoss;
   readonly wakeups: Wakeups;
   readonly log: Logger;
   readonly metrics: Registry;
@@ -30,7 +29,7 @@ export interface Services {
 
 export interface Setup extends Pick<Services, 'settings' | 'log' | 'publicUrl'> {
   readonly databaseUrl: string;
-  /** Whether this process runs workers, and so supervises the queue. */
+  /** Whether this process runs workers, and so supervises pg-boss's queues. */
   readonly workers: boolean;
 }
 
@@ -49,11 +48,11 @@ export async function openServices({
 }: Setup): Promise<OpenServices> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const db = new Database({ url, log, connections: 10 });
+  const boss = await startBoss(url, log, workers);
+  const db = new Database({ url, log, boss, connections: 10 });
   // Seats, pools and fence checks have a batcher each.
-  const batchDb = new Database({ url, log, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlans: true });
-  const jobDb = new Database({ url, log, connections: 5, indexPlans: true });
-  const queue = await openQueue(url, log, workers);
+  const batchDb = new Database({ url, log, boss, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlans: true });
+  const jobDb = new Database({ url, log, boss, connections: 5, indexPlans: true });
   const wakeups = await openWakeups(settings, db, log);
   return {
     services: {
@@ -63,14 +62,14 @@ export async function openServices({
       db,
       batchDb,
       jobDb,
-      queue,
+      boss,
       wakeups,
       metrics: new Registry(),
       stopping: stopping.signal,
     },
     beginToStop: () => stopping.abort(),
     async close() {
-      await Promise.all([queue.stop(), wakeups.close()]);
+      await Promise.all([boss.stop(), wakeups.close()]);
       await Promise.all([db.close(), batchDb.close(), jobDb.close()]);
     },
   };

@@ -21,7 +21,7 @@ export interface App {
   readonly services: Services;
   readonly operations: readonly Operation[];
   /** Call it once the server listens, since workers hand out its URL. */
-  startWorkers(): Promise<void>;
+  startWorkers(): void;
   /** Ends long polls, finishes the requests in flight and closes every connection. */
   close(): Promise<void>;
 }
@@ -58,8 +58,8 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
     http,
     services,
     operations,
-    async startWorkers() {
-      drainWorkers = await startWorkers(services);
+    startWorkers() {
+      drainWorkers = startWorkers(services);
     },
     async close() {
       beginToStop();

@@ -85,7 +85,7 @@ export async function serve(settings: Settings, log: Logger, { workers = true } 
   try {
     app = await buildApp({ settings, log, databaseUrl: database.url, workers });
     const url = await listen(app, settings);
-    if (workers) await app.startWorkers();
+    if (workers) app.startWorkers();
     const passwordLink = await createFirstAdmin(app.services);
     if (!settings.databaseUrl) await saveForCli(app.services, url, passwordLink !== undefined);
     return { app, url, passwordLink, stop };

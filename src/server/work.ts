@@ -52,7 +52,7 @@ export async function work(settings: Settings, log: Logger): Promise<RunningWork
       await drain?.();
       await open.close();
     };
-    drain = await startWorkers(open.services);
+    drain = startWorkers(open.services);
     return { publicUrl, stop };
   } catch (error) {
     await stop();

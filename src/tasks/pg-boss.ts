@@ -1,39 +1,48 @@
-/** The process's one pg-boss. It runs no DDL: the migrator installs its schema, and a queue is only a row. */
-import { type ConnectionOptions, type ConstructorOptions, PgBoss, type QueueOptions } from 'pg-boss';
+/** The process's one pg-boss. It runs no DDL: `migrate` installs its schema, and a queue is only a row. */
+import { type ConstructorOptions, PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
-import type { Sql } from '../db/sql.ts';
 
-/** How often a process with workers looks for work that a dead one had taken. */
-const SUPERVISE_SECONDS = 3;
+export const BOSS_SCHEMA = 'pgboss';
+/** How often a process with workers counts each queue's tasks, and takes back those of a dead worker. */
+export const SUPERVISE_SECONDS = 3;
+/** A task comes back when its worker has sent no heartbeat for this long. It is the least that pg-boss allows. */
+export const HEARTBEAT_SECONDS = 10;
 const HOUR_SECONDS = 3600;
+const NO_LIMIT = 2 ** 31 - 1;
 
-export async function openQueue(url: string, log: Logger, supervise: boolean): Promise<PgBoss> {
+/** Attempts are counted on the job's or the delivery's own row, so pg-boss must never give a task up. */
+export const QUEUE_OPTIONS = {
+  notify: true,
+  heartbeatSeconds: HEARTBEAT_SECONDS,
+  retryDelay: 1,
+  retryLimit: NO_LIMIT,
+  retentionSeconds: NO_LIMIT,
+};
+
+export async function startBoss(url: string, log: Logger, workers: boolean): Promise<PgBoss> {
   const pool = { connectionString: url, application_name: 'leasehold', max: 4, keepAlive: true, query_timeout: 15_000 };
   const options: ConstructorOptions = {
     ...pool,
+    schema: BOSS_SCHEMA,
     migrate: false,
     // Rebuilding indexes is the one kind of DDL that supervision runs by default.
     reindex: false,
     schedule: false,
     registerInstance: false,
+    // Left on, it may stop counting the queues' tasks for minutes, and dispatch depends on those counts.
     monitorVacuum: false,
+    openTelemetry: { enabled: false },
     flowIntervalSeconds: HOUR_SECONDS,
     maintenanceIntervalSeconds: HOUR_SECONDS,
-    supervise,
+    useListenNotify: workers,
+    supervise: workers,
     superviseIntervalSeconds: SUPERVISE_SECONDS,
     monitorIntervalSeconds: SUPERVISE_SECONDS,
   };
-  const queue = new PgBoss(options);
-  queue.on('error', (err) => log.warn({ err }, 'The job queue met a database fault'));
-  return queue.start();
-}
-
-/** Makes a pg-boss call part of a transaction. Await the call before the transaction ends. */
-export function within(tx: Sql): ConnectionOptions {
-  return { db: { executeSql: async (text, values) => ({ rows: await tx.query(text, values) }) } };
-}
-
-/** pg-boss's own `createQueue` cannot join a transaction. */
-export async function createQueue(tx: Sql, name: string, options: QueueOptions): Promise<void> {
-  await tx.query('select pgboss.create_queue($1, $2)', [name, { policy: 'standard', ...options }]);
+  const boss = new PgBoss(options);
+  boss.on('error', (err) => log.warn({ err }, 'The job queue met a database fault'));
+  await boss.start();
+  // A database from Leasehold 0.1.0 has queues without `notify`.
+  for (const { name, notify } of await boss.getQueues()) if (!notify) await boss.updateQueue(name, QUEUE_OPTIONS);
+  return boss;
 }

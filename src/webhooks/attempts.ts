@@ -1,12 +1,11 @@
 /** What a worker reads before it sends a delivery, and writes afterwards. */
-import type { PgBoss } from 'pg-boss';
 import { columns, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { addTasks, deleteTasks, type Task } from '../tasks/tasks.ts';
+import { addTasks, deleteTasks, type NewTask, type Task } from '../tasks/tasks.ts';
 
 const MINUTE = 60;
 const HOUR = 3600;
-/** The pause after each miss, nearly four days in all. The miss after the last pause fails the delivery. */
+/** The pause after each failed attempt, nearly four days in all. One more failure after the last pause fails the delivery. */
 const PAUSES_SECONDS = [5, MINUTE, 5 * MINUTE, 30 * MINUTE, ...[2, 5, 10, 24, 24, 24].map((hours) => hours * HOUR)];
 
 export interface OutgoingDelivery {
@@ -22,7 +21,7 @@ export interface OutgoingDelivery {
 
 export interface DeliveryAttempt {
   readonly task: Task;
-  /** One that is `withheld` was never sent. */
+  /** These are a metric's labels. One that is `withheld` was never sent. */
   readonly outcome: 'delivered' | 'missed' | 'withheld';
   readonly note: string;
 }
@@ -40,32 +39,28 @@ export async function readOutgoingDeliveries(sql: Sql, tasks: readonly Task[]): 
 // Pauses are up to a tenth longer, so that what one outage held up does not all come back at once.
 const RECORD = `
   with locked as (select id, task_id, attempts from webhook_deliveries where id = any($1) order by id for no key update),
-  judged as (
+  outcomes as (
     select id, outcome, note,
       case outcome when 'missed' then round(($5::integer[])[attempts + 1] * (1 + random() / 10)) end as pause
     from unnest($1::text[], $2::uuid[], $3::text[], $4::text[]) made (id, task_id, outcome, note)
       join locked using (id, task_id)
   )
-  update webhook_deliveries d set note = j.note, attempts = attempts + (outcome <> 'withheld')::integer,
+  update webhook_deliveries d set note = o.note, attempts = attempts + (outcome <> 'withheld')::integer,
     status = case when outcome = 'delivered' then outcome when pause is null then 'failed' else 'pending' end,
     task_id = case when pause is not null then gen_random_uuid() end,
     next_attempt_at = leasehold_now() + make_interval(secs => pause),
     ended_at = case when pause is null then leasehold_now() end
-  from judged j where d.id = j.id
+  from outcomes o where d.id = o.id
   returning d.task_id as id, d.endpoint_id as "recipientId", d.id as "subjectId", pause as "delaySeconds"`;
 
 /** An attempt whose task has been replaced, as by a resend, changes nothing. */
-export async function recordAttempts(
-  tx: Transaction,
-  queue: PgBoss,
-  attempts: readonly DeliveryAttempt[],
-): Promise<void> {
-  const spent = attempts.map(({ task }) => task);
-  const changed = await tx.query<Task & { delaySeconds: number }>(RECORD, [
-    ...columns(spent, ['subjectId', 'id']),
+export async function recordAttempts(tx: Transaction, attempts: readonly DeliveryAttempt[]): Promise<void> {
+  const done = attempts.map(({ task }) => task);
+  const changed = await tx.query<NewTask>(RECORD, [
+    ...columns(done, ['subjectId', 'id']),
     ...columns(attempts, ['outcome', 'note']),
     PAUSES_SECONDS,
   ]);
   const retries = changed.filter(({ id }) => id !== null);
-  await Promise.all([deleteTasks(queue, tx, spent), addTasks(queue, tx, retries)]);
+  await Promise.all([deleteTasks(tx, done), addTasks(tx, retries)]);
 }

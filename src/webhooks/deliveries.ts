@@ -3,8 +3,9 @@ import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
-import { addingTasks } from '../tasks/tasks.ts';
+import { addTasks, type Task } from '../tasks/tasks.ts';
 import { TASK_FIELDS } from './announce.ts';
 import { type Endpoint, findEndpoint } from './endpoints.ts';
 
@@ -70,41 +71,43 @@ async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
   return refuse('invalid_request', { detail: 'The endpoint is disabled. Enable it first.' });
 }
 
-/** A task that this replaces is dropped by the worker that takes it. */
-const restarting = (condition: string): string => `
-  with due as (
-    update webhook_deliveries
-    set status = 'pending', attempts = 0, task_id = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
-    where id = any(array(
-      select id from webhook_deliveries where ${condition} order by endpoint_id, id limit ${MAX_RESENT} for no key update))
-    returning ${TASK_FIELDS}
-  ), ${addingTasks('due')}`;
+/** Returns how many it restarted. A task that this replaces is deleted by the worker that takes it. */
+async function restart(tx: Transaction, condition: string, value: unknown): Promise<number> {
+  const tasks = await tx.query<Task>(
+    `update webhook_deliveries
+     set status = 'pending', attempts = 0, task_id = gen_random_uuid(), next_attempt_at = leasehold_now(), ended_at = null
+     where id = any(array(
+       select id from webhook_deliveries where ${condition} order by endpoint_id, id limit ${MAX_RESENT} for no key update))
+     returning ${TASK_FIELDS}`,
+    [value],
+  );
+  await addTasks(tx, tasks);
+  return tasks.length;
+}
 
 /** Whatever its status, it is sent now, under the same id and with a full round of retries. */
-export async function resendDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
-  const delivery = await findDelivery(sql, id);
-  const endpoint = isRefusal(delivery) ? delivery : await findEnabled(sql, delivery.webhook_id);
+export async function resendDelivery(tx: Transaction, id: string): Promise<Outcome<Delivery>> {
+  const delivery = await findDelivery(tx, id);
+  const endpoint = isRefusal(delivery) ? delivery : await findEnabled(tx, delivery.webhook_id);
   if (isRefusal(endpoint)) return endpoint;
-  await sql.query(restarting('id = $1'), [id]);
-  return findDelivery(sql, id);
+  await restart(tx, 'id = $1', id);
+  return findDelivery(tx, id);
 }
 
-export async function resendFailed(sql: Sql, name: string): Promise<Outcome<{ resent: number }>> {
-  const endpoint = await findEnabled(sql, name);
+export async function resendFailed(tx: Transaction, name: string): Promise<Outcome<{ resent: number }>> {
+  const endpoint = await findEnabled(tx, name);
   if (isRefusal(endpoint)) return endpoint;
-  const resent = await sql.query(restarting("endpoint_id = any($1) and status = 'failed'"), [[endpoint.webhook_id]]);
-  return { resent: resent.length };
+  return { resent: await restart(tx, "endpoint_id = any($1) and status = 'failed'", [endpoint.webhook_id]) };
 }
 
-export async function ping(sql: Sql, name: string): Promise<Outcome<Delivery>> {
-  const endpoint = await findEnabled(sql, name);
+export async function ping(tx: Transaction, name: string): Promise<Outcome<Delivery>> {
+  const endpoint = await findEnabled(tx, name);
   if (isRefusal(endpoint)) return endpoint;
-  const { subject_id } = await queryOne<{ subject_id: string }>(
-    sql,
-    `with due as (
-       insert into webhook_deliveries (endpoint_id, type, data) values ($1, 'ping', '{}') returning ${TASK_FIELDS}
-     ), ${addingTasks('due')}`,
+  const task = await queryOne<Task>(
+    tx,
+    `insert into webhook_deliveries (endpoint_id, type, data) values ($1, 'ping', '{}') returning ${TASK_FIELDS}`,
     [endpoint.webhook_id],
   );
-  return findDelivery(sql, subject_id);
+  await addTasks(tx, [task]);
+  return findDelivery(tx, task.subjectId);
 }

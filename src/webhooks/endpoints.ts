@@ -5,7 +5,8 @@ import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
-import { createTaskQueue } from '../tasks/tasks.ts';
+import { createQueue } from '../tasks/tasks.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 import { checkUrl, newSigningSecret, Url } from './destinations.ts';
 import { EVENT_TYPES } from './events.ts';
 
@@ -46,6 +47,7 @@ const SELECT = `select ${FIELDS} from (select * from webhook_endpoints where del
 
 export async function createEndpoint(
   tx: Transaction,
+  wakeups: Wakeups,
   { name, url, events = EVENT_TYPES }: Static<typeof NewEndpoint>,
 ): Promise<Outcome<EndpointWithSecret>> {
   const refusal = checkUrl(url);
@@ -63,7 +65,7 @@ export async function createEndpoint(
     `insert into webhook_endpoints as e (name, url, events, secret) values ($1, $2, $3, $4) returning ${FIELDS}, secret`,
     [name, url, events, newSigningSecret()],
   );
-  await createTaskQueue(tx, endpoint.webhook_id);
+  await createQueue(tx, wakeups, endpoint.webhook_id);
   return endpoint;
 }
 

@@ -3,6 +3,8 @@ import { isRefusal } from '../basics/refusals.ts';
 import { named } from '../db/pages.ts';
 import { type Feature, operation } from '../http/operation.ts';
 import { Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import type { Services } from '../runtime/services.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
 import {
   Delivery,
   DeliveryFilter,
@@ -29,7 +31,7 @@ import {
 const ON_ENDPOINT = { scopes: ['admin'], refusals: ['webhook_not_found'] } as const;
 const ON_DELIVERY = { scopes: ['admin'], refusals: ['delivery_not_found'] } as const;
 
-const endpointOperations = [
+const endpointOperations = (wakeups: Wakeups) => [
   operation({
     method: 'POST',
     path: '/admin/webhooks',
@@ -38,7 +40,7 @@ const endpointOperations = [
     body: NewEndpoint,
     answer: EndpointWithSecret,
     refusals: ['name_taken'],
-    run: (tx, _, { body }) => createEndpoint(tx, body),
+    run: (tx, _, { body }) => createEndpoint(tx, wakeups, body),
   }),
   operation({
     method: 'GET',
@@ -131,4 +133,6 @@ const deliveryOperations = [
   }),
 ];
 
-export const webhooks = { operations: [...endpointOperations, ...deliveryOperations] } satisfies Feature;
+export function webhooks({ wakeups }: Services) {
+  return { operations: [...endpointOperations(wakeups), ...deliveryOperations] } satisfies Feature;
+}

@@ -9,17 +9,18 @@ const PRUNE_DELIVERIES = `
     for update skip locked))
   returning true`;
 
-const PRUNE_ENDPOINTS = `
-  with gone as (
-    delete from webhook_endpoints e
-    where deleted_at < ${LONG_AGO} and not exists (select from webhook_deliveries where endpoint_id = e.id) returning id
-  )
-  select pgboss.delete_queue(id collate "default") from gone`;
+const UNUSED_ENDPOINTS = `
+  select id from webhook_endpoints e
+  where deleted_at < ${LONG_AGO} and not exists (select from webhook_deliveries where endpoint_id = e.id)`;
 
 /** Removes the deliveries that ended long ago, and then the deleted endpoints that have none left. */
-export async function prune({ db, stopping }: Services): Promise<void> {
+export async function prune({ db, boss, stopping }: Services): Promise<void> {
   for (let removed = ROWS_AT_ONCE; removed === ROWS_AT_ONCE && !stopping.aborted; ) {
     removed = (await db.query(PRUNE_DELIVERIES)).length;
   }
-  await db.query(PRUNE_ENDPOINTS);
+  for (const { id } of await db.query<{ id: string }>(UNUSED_ENDPOINTS)) {
+    // The row goes last, so that a pruning that is cut off is finished by the next.
+    await boss.deleteQueue(id);
+    await db.query('delete from webhook_endpoints where id = $1', [id]);
+  }
 }

@@ -1,5 +1,5 @@
 /** Carries the model's commands to two real servers, and puts their answers into the model's terms. */
-import { accept, jobBecomes, startExecutor } from '../support/executor.ts';
+import { accept, jobBecomes, skipBackoff, startExecutor } from '../support/executor.ts';
 import { stoppedLab } from '../support/lab.ts';
 import { startServer } from '../support/server.ts';
 import { LIMIT } from './lab-model.ts';
@@ -9,9 +9,6 @@ const HOLD_JOBS_BACK = `
   create function hold_back() returns trigger language plpgsql
     as $$ begin new.start_after = now() + interval '1 hour'; return new; end $$;
   create trigger hold_back before insert on pgboss.job for each row execute function hold_back()`;
-const LET_JOB_GO = `
-  with due as (update pgboss.job set start_after = now() where id = (select task_id from jobs where id = $1) returning name)
-  select pg_notify('leasehold_tickets', name) from due`;
 
 export async function openTwoServers(t) {
   const lab = await stoppedLab(t);
@@ -68,7 +65,7 @@ export async function beginScenario(lab) {
     submit: (api, { name, run, keys }) =>
       post(api, '/jobs', { executor: executor.name, run_id: ids.get(run), keys: keys.map(full) }, name),
     async dispatch(api, { job }) {
-      await database.sql(LET_JOB_GO, [ids.get(job)]);
+      await skipBackoff(database, ids.get(job));
       await jobBecomes(api, ids.get(job), ({ status }) => status !== 'queued' && status !== 'unknown');
       const sent = executor.received.find(({ job_id }) => job_id === ids.get(job));
       return sent ? `sent with ${sent.fences.map(({ key, token }) => `${short(key)}=${token}`).sort()}` : 'fenced';

@@ -164,9 +164,8 @@ t.test('keys and jobs after a restore', async (t) => {
 
   await t.test('a job that was queued is in doubt, and keeps its key until its executor reports', async (t) => {
     await skipBackoff(server.database);
-    await until(
-      async () => !(await server.database.sql(`select from pgboss.job where data->>'jobId' = $1`, [job_id]))[0],
-    );
+    const itsTask = `select from pgboss.job where data ->> 'subjectId' = $1 and state = 'completed'`;
+    await until(async () => (await server.database.sql(itsTask, [job_id]))[0]);
     t.match(await alice.get(`/jobs/${job_id}`), { status: 'unknown', detail: /recovered/, fix: /not be sent again/ });
     t.equal(sends(), sendsBefore);
     await alice.release(kept, 'lab/busy');

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { PgBoss } from 'pg-boss';
 import { until } from './until.ts';
 
 let count = 0;
@@ -63,9 +64,13 @@ export function jobBecomes(api, job_id, wanted) {
   });
 }
 
-/** Ends every back-off now. pg-boss keeps real time, whatever a test does to the database's clock. */
-export function skipBackoff(database) {
-  return database.sql(`
-    with due as (update pgboss.job set start_after = now() where state < 'active' and start_after > now() returning name)
-    select pg_notify('leasehold_tickets', name) from due`);
+/** Ends every back-off now, or one job's. pg-boss keeps real time, whatever a test does to the database's clock. */
+export async function skipBackoff(database, job_id?) {
+  const boss = new PgBoss({ db: { executeSql: async (text, values) => ({ rows: await database.sql(text, values) }) } });
+  const delayed = await database.sql(
+    `select name, id from pgboss.job
+     where state < 'active' and start_after > now() and coalesce(data ->> 'subjectId' = $1, true)`,
+    [job_id],
+  );
+  for (const { name, id } of delayed) await boss.update(name, undefined, { id, startAfter: new Date(0) });
 }

@@ -107,13 +107,3 @@ t.test('a disabled endpoint is sent nothing, and what ended 30 days ago is remov
   );
   t.same(await database.sql('select type from webhook_deliveries'), [{ type: 'authorization.activated' }]);
 });
-
-t.test("a task that SQL issues is the one that pg-boss's own call would write", async (t) => {
-  const { admin, database, app } = await startServer(t, { workers: false });
-  const receiver = await startReceiver(t, admin);
-  await app.services.queue.insert(receiver.webhook_id, [{ data: { subjectId: await receiver.ping() } }]);
-  const [ours, theirs] = await database.sql(`
-    select to_jsonb(j) - '{id,created_on,start_after,keep_until}'::text[] as job,
-      extract(day from keep_until - start_after) as days from pgboss.job j order by created_on`);
-  t.strictSame(ours, theirs);
-});

@@ -4,20 +4,20 @@ import type pg from 'pg';
 const PERMANENT_TABLES = `
   select distinct tgrelid::regclass::text as name from pg_trigger where tgfoid = to_regproc('refuse_change')`;
 
-export type Census = Map<string, number>;
+export type TableSizes = Map<string, number>;
 
-export async function takeCensus(client: pg.ClientBase): Promise<Census> {
-  const census: Census = new Map();
+export async function measurePermanentTables(client: pg.ClientBase): Promise<TableSizes> {
+  const sizes: TableSizes = new Map();
   for (const { name } of (await client.query<{ name: string }>(PERMANENT_TABLES)).rows) {
     const measure = name === 'leases' ? 'count(*) + coalesce(sum(generation), 0)' : 'count(*)';
-    census.set(name, Number((await client.query(`select ${measure} as size from ${name}`)).rows[0].size));
+    sizes.set(name, Number((await client.query(`select ${measure} as size from ${name}`)).rows[0].size));
   }
-  return census;
+  return sizes;
 }
 
 /** Throws unless every permanent row and generation survived, and every constraint and index is in force. */
-export async function checkIntegrity(client: pg.ClientBase, before: Census): Promise<void> {
-  const after = await takeCensus(client);
+export async function checkIntegrity(client: pg.ClientBase, before: TableSizes): Promise<void> {
+  const after = await measurePermanentTables(client);
   const problems = [...before]
     .filter(([name, size]) => (after.get(name) ?? -1) < size)
     .map(([name]) => `${name} lost data`);

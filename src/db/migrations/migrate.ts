@@ -6,7 +6,7 @@ import pg from 'pg';
 import { checkBackup, restoreBackup, writeBackup } from '../backup.ts';
 import { startScratchCluster } from '../cluster/cluster.ts';
 import { LOCK_CLASS } from '../locks.ts';
-import { checkIntegrity, takeCensus } from './integrity.ts';
+import { checkIntegrity, measurePermanentTables } from './integrity.ts';
 import { type Migration, planMigrations } from './plan.ts';
 
 export interface MigrateOptions {
@@ -47,14 +47,14 @@ export async function applyAll(client: pg.Client, pending: Migration[]): Promise
     set local synchronous_commit = on;
     create table if not exists schema_migrations (
       name text primary key, checksum text not null, applied_at timestamptz not null default now())`);
-  const census = await takeCensus(client);
+  const sizes = await measurePermanentTables(client);
   for (const { name, sql, checksum } of pending) {
     await client.query(sql).catch((error) => {
       throw new Error(`The migration ${name} failed (${error.message}). Nothing was changed.`);
     });
     await client.query('insert into schema_migrations (name, checksum) values ($1, $2)', [name, checksum]);
   }
-  await checkIntegrity(client, census);
+  await checkIntegrity(client, sizes);
   await client.query('commit');
   return pending.map(({ name }) => name);
 }

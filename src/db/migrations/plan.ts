@@ -1,13 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type pg from 'pg';
-import { getConstructionPlans, getMigrationPlans } from 'pg-boss';
+import { getConstructionPlans, getMigrationPlans, PgBoss } from 'pg-boss';
 import pgBossManifest from 'pg-boss/package.json' with { type: 'json' };
 import { PACKAGE_ROOT } from '../../basics/package.ts';
 import { hashSecret } from '../../basics/secrets.ts';
+import { BOSS_SCHEMA } from '../../tasks/pg-boss.ts';
 import { OLDEST_POSTGRES } from '../cluster/binaries.ts';
 
 export const MIGRATIONS_DIRECTORY: string = join(PACKAGE_ROOT, 'migrations');
+const BOSS_VERSION = pgBossManifest.pgboss.schema;
 
 export interface Migration {
   readonly name: string;
@@ -32,11 +34,19 @@ function readMigrations(directory: string): Migration[] {
     });
 }
 
-/** pg-boss keeps its own schema. Its plans run as a migration like ours, less their own transaction and time limits. */
-function jobQueueMigration(installedVersion: number | undefined): Migration {
-  const plan = installedVersion ? getMigrationPlans('pgboss', installedVersion) : getConstructionPlans('pgboss');
-  const sql = plan.replace(/^\s*(BEGIN|COMMIT|SET LOCAL \w+_timeout = \d+);/gm, '');
-  return { name: `pg-boss ${pgBossManifest.pgboss.schema}`, sql, checksum: '' };
+/**
+ * pg-boss's plans run in the one transaction of all pending migrations, so they lose their own, and their time limits.
+ * No process is running, so their indexes need not be built concurrently, which a transaction would refuse.
+ */
+function bossMigration(installedVersion: number): Migration {
+  const plan = installedVersion ? getMigrationPlans(BOSS_SCHEMA, installedVersion) : getConstructionPlans(BOSS_SCHEMA);
+  const sql = plan.replace(/^\s*(BEGIN|COMMIT|SET LOCAL \w+_timeout = \d+);|(?<=\bINDEX) CONCURRENTLY\b/gm, '');
+  return { name: `pg-boss ${BOSS_VERSION}`, sql, checksum: '' };
+}
+
+function readBossVersion(client: pg.ClientBase): Promise<number | null> {
+  const db = { executeSql: (text: string, values?: unknown[]) => client.query(text, values) };
+  return new PgBoss({ db, schema: BOSS_SCHEMA }).schemaVersion();
 }
 
 /** Reads what a database lacks, changing nothing. Throws when this version of Leasehold cannot use it at all. */
@@ -50,15 +60,15 @@ export async function planMigrations(client: pg.ClientBase, directory = MIGRATIO
   }
   if (server.encoding !== 'UTF8') throw new Error(`DATABASE_URL must name a UTF8 database, not ${server.encoding}.`);
   const known = readMigrations(directory);
-  if (server.empty) return { empty: true, pending: [jobQueueMigration(undefined), ...known] };
+  if (server.empty) return { empty: true, pending: [bossMigration(0), ...known] };
 
   const { rows: applied } = await client.query<Omit<Migration, 'sql'>>(
     `select name, checksum from schema_migrations where name like '%.sql'`,
   );
-  const jobQueueVersion: number = (await client.query('select version from pgboss.version')).rows[0].version;
+  const bossVersion = (await readBossVersion(client)) ?? 0;
   const newer = (what: string): Error =>
     new Error(`The database's schema is newer than this Leasehold knows (${what}). Run: npm install leasehold@latest`);
-  if (jobQueueVersion > pgBossManifest.pgboss.schema) throw newer(`pg-boss ${jobQueueVersion}`);
+  if (bossVersion > BOSS_VERSION) throw newer(`pg-boss ${bossVersion}`);
   for (const { name, checksum } of applied) {
     const migration = known.find((each) => each.name === name);
     if (!migration) throw newer(name);
@@ -67,6 +77,6 @@ export async function planMigrations(client: pg.ClientBase, directory = MIGRATIO
     }
   }
   const pending = known.filter(({ name }) => !applied.some((each) => each.name === name));
-  if (jobQueueVersion < pgBossManifest.pgboss.schema) pending.unshift(jobQueueMigration(jobQueueVersion));
+  if (bossVersion < BOSS_VERSION) pending.unshift(bossMigration(bossVersion));
   return { empty: false, pending };
 }
