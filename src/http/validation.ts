@@ -30,7 +30,8 @@ function explain({ instancePath, keyword, params, message }: ErrorObject): strin
 
 /** A query string is all text, so its types are coerced. A JSON body's are not. */
 export function validatorCompiler(): FastifySchemaCompiler<object> {
-  const options = { useDefaults: true, strict: false, validateFormats: false };
+  // TypeBox makes only valid schemas, and checking that would delay a server's first request.
+  const options = { useDefaults: true, strict: false, validateFormats: false, validateSchema: false };
   const exact = new Ajv(options);
   const coercing = new Ajv({ ...options, coerceTypes: true });
 

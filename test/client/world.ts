@@ -4,6 +4,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { LicenseClient } from '../../src/client/index.ts';
 import { approve, PASSWORD } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
+import { givePassword } from '../support/passwords.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
 
@@ -204,7 +205,8 @@ export const browser =
 /** A customer with an account, whose laptop has not yet signed in. */
 export async function newCustomer(t) {
   const world = await startWorld(t);
-  const user = await world.admin.post('/admin/users', { ...BUYER, role: 'customer' });
+  const user = await world.admin.post('/admin/users', { name: BUYER.name, role: 'customer' });
+  await givePassword(world.database, user);
   return { world, user, laptop: world.program() };
 }
 

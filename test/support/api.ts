@@ -1,18 +1,23 @@
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
+
+/** This takes much less CPU time than `fetch`. */
+function httpRequest(url, options, content) {
+  return new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(content));
+}
+
 /** Calls the API over real HTTP, sharing no code with the product's client. */
 export function apiAs(url, token) {
   /** Resolves to the envelope, with the HTTP `status` and `headers` beside its fields. */
   async function send(method, path, body?, { headers = {}, signal = undefined } = {}) {
-    const response = await fetch(`${url}/api/v1${path}`, {
-      method,
-      signal,
-      headers: {
-        ...(token && { authorization: `Bearer ${token}` }),
-        ...(body && { 'content-type': 'application/json' }),
-        ...headers,
-      },
-      body: body && JSON.stringify(body),
-    });
-    return { ...(await response.json()), status: response.status, headers: Object.fromEntries(response.headers) };
+    const content = body && JSON.stringify(body);
+    const usual = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...(body && { 'content-type': 'application/json', 'content-length': Buffer.byteLength(content) }),
+    };
+    const options = { method, signal, headers: { ...usual, ...headers } };
+    const response = await httpRequest(`${url}/api/v1${path}`, options, content);
+    return { ...(await json(response)), status: response.statusCode, headers: response.headers };
   }
 
   /** These resolve to `data`, and throw on a refusal. */

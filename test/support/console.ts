@@ -1,13 +1,14 @@
 /** The console as a signed-in person has it: over plain HTTP, or in Chromium. */
 import { fillSignIn, openPage } from './browser.ts';
-import { formBrowser, PASSWORD } from './form-browser.ts';
+import { formBrowser } from './form-browser.ts';
+import { givePassword } from './passwords.ts';
 
 /** Gives a password to a user who exists (`{ user_id }`) or makes one (`{ name, role }`). */
-async function withPassword({ admin }, { user_id = undefined, name = undefined, role = 'admin' }) {
+async function withPassword({ admin, database }, { user_id = undefined, name = undefined, role = 'admin' }) {
   const user = user_id
-    ? await admin.patch(`/admin/users/${user_id}`, { password: PASSWORD })
-    : await admin.post('/admin/users', { name: name ?? `console-${role}`, role, password: PASSWORD });
-  return { ...user, password: PASSWORD };
+    ? await admin.get(`/admin/users/${user_id}`)
+    : await admin.post('/admin/users', { name: name ?? `console-${role}`, role });
+  return givePassword(database, user);
 }
 
 /** The words of a page's `main`, with no markup. */

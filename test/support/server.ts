@@ -9,7 +9,7 @@ import { migratedDatabase } from './database.ts';
 
 export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
 
-const ajv = new Ajv({ strict: false, validateFormats: false });
+const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } });
 const validators = new Map();
 
 const closed = (_key, schema) => (schema?.properties ? { ...schema, additionalProperties: false } : schema);

@@ -1,5 +1,6 @@
 import { apiAs } from './api.ts';
-import { approve, oauthClient, PASSWORD, REDIRECT_URI } from './form-browser.ts';
+import { approve, oauthClient, REDIRECT_URI } from './form-browser.ts';
+import { givePassword } from './passwords.ts';
 import { startServer } from './server.ts';
 
 /** Signs in as `leasehold login` does, and resolves to the API as that user. */
@@ -17,11 +18,11 @@ export async function serverWithUser(t, { role = 'customer', allow_signup = fals
   const { url, admin } = server;
   const fields = { name: 'Sketchpad', redirect_uris: [REDIRECT_URI], allow_signup };
   const application = await admin.post('/admin/applications', fields);
-  const user = await admin.post('/admin/users', { name: 'designer', role, password: PASSWORD });
+  const user = await admin.post('/admin/users', { name: 'designer', role });
   return {
     ...server,
     application,
-    user: { ...user, password: PASSWORD },
+    user: await givePassword(server.database, user),
     client: oauthClient(url, application.client_id),
     /** Whether the API takes an access token. */
     works: async ({ access_token }) => (await apiAs(url, access_token).send('GET', '/account')).status === 200,
