@@ -3,7 +3,9 @@ import { dirname, join, relative } from 'node:path';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 
 /** More would save little, and would leave a core idle at the end of the run. */
-const FILES_PER_BATCH = 6;
+const FILES_PER_BATCH = 8;
+/** These take long or wait in real time, and would hold up the end of the run if they started late. */
+const STARTED_FIRST = ['test/model', 'test/cli', 'test/browser', 'test/workers', 'test/recovery', 'test/guards'];
 
 function testFilesIn(path: string): string[] {
   const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: 'utf8' }) : [''];
@@ -23,7 +25,7 @@ export function findTestFiles(paths: string[]): string[] {
  * always divided in the same way, whatever else runs.
  */
 export function inBatches(files: string[]): string[][] {
-  return [...new Set(files.map(dirname))].flatMap((folder) => {
+  return [...new Set([...STARTED_FIRST, ...files.map(dirname)])].flatMap((folder) => {
     const neighbours = files.filter((file) => dirname(file) === folder);
     const length = Math.ceil(neighbours.length / FILES_PER_BATCH);
     return Array.from({ length }, (_, batch) => neighbours.filter((_, index) => index % length === batch));

@@ -19,7 +19,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     verbose: { type: 'boolean', default: false },
     // A test spends about half of its time waiting.
-    jobs: { type: 'string', default: String(Math.min(2 * availableParallelism(), 8)) },
+    jobs: { type: 'string', default: String(Math.min(2 * availableParallelism() + 1, 8)) },
   },
 });
 

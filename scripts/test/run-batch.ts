@@ -5,6 +5,8 @@ import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 
 export const BATCH_PROGRAM = 'scripts/test/batch.ts';
 
+/** A young generation that starts large spares a short process many collections. */
+const NODE_FLAGS = ['--enable-source-maps', '--min-semi-space-size=32', '--max-semi-space-size=32'];
 /** For a process that hangs where tap cannot time it out. */
 const TIMEOUT_MS = 900_000;
 /** How long a process gets to end once it has been asked to. */
@@ -42,7 +44,7 @@ async function endGroup(group: number): Promise<void> {
 /** Runs test files in a process group of their own, all of which has ended when this resolves. */
 export async function runBatch(files: string[], { compiled, env, interrupted }: Run): Promise<BatchResult> {
   const paths = JSON.stringify(Object.fromEntries(files.map((file) => [file, compiled(file)])));
-  const child = spawn(process.execPath, ['--enable-source-maps', compiled(BATCH_PROGRAM), paths], {
+  const child = spawn(process.execPath, [...NODE_FLAGS, compiled(BATCH_PROGRAM), paths], {
     cwd: PACKAGE_ROOT,
     env,
     stdio: ['ignore', 'pipe', 'pipe'],

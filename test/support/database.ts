@@ -26,7 +26,7 @@ async function createDatabase(t, template) {
   const clusterUrl = (await cluster).url;
   const run = (statement) => withClient(clusterUrl, (client) => client.query(statement));
   const name = `test_${randomUUID().replaceAll('-', '')}`;
-  await run(`create database ${name} template ${template}`);
+  await run(`create database ${name} template ${template} strategy file_copy`);
   t.teardown(() => run(`drop database ${name} with (force)`));
   return open(t, { name, url: databaseUrl(clusterUrl, name) });
 }
