@@ -7,7 +7,7 @@ import { Database } from '../../src/db/database.ts';
 import { Callers } from '../../src/identity/callers.ts';
 import { lockLeases } from '../../src/leases/rows.ts';
 import { serveSeatBatch } from '../../src/licensing/seats/batch.ts';
-import { MAX_BATCH, MAX_PENDING, openSeatDesk } from '../../src/licensing/seats/batcher.ts';
+import { MAX_BATCH, MAX_PENDING, seatBatcher } from '../../src/licensing/seats/batcher.ts';
 import { seatRequest } from '../../src/licensing/seats/requests.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -22,7 +22,7 @@ const attempt = ({ authorization_id, device_id }, fields = {}) => ({
 /** Requests that are given to the desk in one turn of the event loop share a batch. */
 function deskOf(server) {
   const metrics = new Registry();
-  const desk = openSeatDesk({ ...server.app.services, metrics }, new Callers(undefined));
+  const desk = seatBatcher({ ...server.app.services, metrics }, new Callers(undefined));
   const batches = async () => Number(/batch_size_count (\d+)/.exec(await metrics.metrics())[1]);
   return { desk, batches };
 }

@@ -10,7 +10,7 @@ import t from 'tap';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';
 import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
-import { MAX_WAIT_SECONDS } from '../../src/licensing/seats/polls.ts';
+import { MAX_POLL_SECONDS } from '../../src/wakeups/long-poll.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { device, openShop } from '../support/licensing.ts';
@@ -88,11 +88,11 @@ t.test('behind the documented nginx', async (t) => {
     const [laptop, desktop] = [1, 2].map(() => device(customer, authorization_id));
     const claim = laptop.claim(await laptop.acquire());
     const watch = (wait_seconds) => customer.send('POST', '/auth/leases/watch', { ...claim, wait_seconds });
-    const longest = watch(MAX_WAIT_SECONDS);
+    const longest = watch(MAX_POLL_SECONDS);
     t.has(await watch(1), { status: 200 });
     await desktop.transfer();
     t.has(await longest, { error: 'lease_revoked' });
-    t.ok(Number(/proxy_read_timeout (\d+)s/.exec(DOCUMENTED)[1]) > 2 * MAX_WAIT_SECONDS);
+    t.ok(Number(/proxy_read_timeout (\d+)s/.exec(DOCUMENTED)[1]) > 2 * MAX_POLL_SECONDS);
   });
 
   const skip = process.platform !== 'linux' && 'only Linux has more than one loopback address by default';
