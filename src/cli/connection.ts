@@ -44,22 +44,14 @@ export function signedInApi(logins: SavedLogins, url: string): Api {
     if (saved().refreshToken === old.refreshToken) logins.save(url, fresh);
   }
 
-  return new Api({
-    url,
-    token: async () => saved().accessToken,
-    async fetch(target, init) {
-      const response = await fetch(target, init);
-      if (response.status !== 401) return response;
-      await response.body?.cancel();
-      refreshing ??= refreshSaved().finally(() => {
-        refreshing = undefined;
-      });
-      await refreshing;
-      const headers = new Headers(init?.headers);
-      headers.set('authorization', `Bearer ${saved().accessToken}`);
-      return fetch(target, { ...init, headers });
-    },
-  });
+  function renewToken(): Promise<void> {
+    refreshing ??= refreshSaved().finally(() => {
+      refreshing = undefined;
+    });
+    return refreshing;
+  }
+
+  return new Api({ url, token: async () => saved().accessToken, renewToken });
 }
 
 /** Uses the token in the environment, or else the saved sign-in, or else the admin token of the local server. */

@@ -1,7 +1,8 @@
+/** Wherever a command's usage says `<user>`, `<product>` or the like, a name serves as well as an id. */
+import type { Command, OptionValues } from 'commander';
 import type { Api } from '../client/api.ts';
-import type { Invocation } from './api-command.ts';
 
-const IDS_BY_NAME = {
+const IDS_BY_NAME: Readonly<Record<string, (api: Api, name: string) => Promise<string[]>>> = {
   user: async (api, name) => (await api.call('GET /admin/users', { query: { name } })).users.map((row) => row.user_id),
   application: async (api, name) =>
     (await api.call('GET /admin/applications', { query: { name } })).applications.map((row) => row.application_id),
@@ -10,25 +11,30 @@ const IDS_BY_NAME = {
   pool: async (api, name) => (await api.call('GET /admin/pools', { query: { name } })).pools.map((row) => row.pool_id),
   provider: async (api, name) =>
     (await api.call('GET /admin/providers', { query: { name } })).providers.map((row) => row.provider_id),
-} satisfies Record<string, (api: Api, name: string) => Promise<string[]>>;
-
-type Kind = keyof typeof IDS_BY_NAME;
+};
 
 const ID_PATTERN = /^(usr_admin|[a-z]+_[0-9a-f]{24})$/;
 
-/** Wherever a command takes one of these, its name serves as well as its id. */
-export async function idOf(api: Api, kind: Kind, nameOrId: string): Promise<string>;
-export async function idOf(api: Api, kind: Kind, nameOrId?: string): Promise<string | undefined>;
-export async function idOf(api: Api, kind: Kind, nameOrId?: string): Promise<string | undefined> {
-  if (nameOrId === undefined || ID_PATTERN.test(nameOrId)) return nameOrId;
-  const ids = await IDS_BY_NAME[kind](api, nameOrId);
-  if (ids.length === 0) throw new Error(`No ${kind} is named "${nameOrId}". See: leasehold ${kind} list`);
-  if (ids.length > 1)
-    throw new Error(`Several ${kind}s are named "${nameOrId}". Give one of these ids: ${ids.join(', ')}`);
+/** Any other kind of value is left as it is. */
+async function idOf(api: Api, kind: string, text: string): Promise<string> {
+  const ids = ID_PATTERN.test(text) ? [text] : ((await IDS_BY_NAME[kind]?.(api, text)) ?? [text]);
+  if (ids[0] === undefined) throw new Error(`No ${kind} is named "${text}". See: leasehold ${kind} list`);
+  if (ids.length > 1) throw new Error(`Several ${kind}s are named "${text}". Give one of these ids: ${ids.join(', ')}`);
   return ids[0];
 }
 
-/** The path's parameter for the record that a command's first argument names. */
-export async function byName(kind: Kind, { api, argument }: Invocation): Promise<{ id: string }> {
-  return { id: await idOf(api, kind, argument) };
+/** The command's arguments and options, with an id in the place of each such name. */
+export async function withIds(api: Api, command: Command): Promise<{ args: string[]; options: OptionValues }> {
+  const kinds = command.registeredArguments.map((each) => each.name().replace(/s$/, ''));
+  const args: string[] = [];
+  for (const text of command.args) args.push(await idOf(api, kinds[args.length] ?? kinds.at(-1) ?? '', text));
+  const options = { ...command.opts() };
+  for (const option of command.options) {
+    const [name, kind = ''] = [option.attributeName(), /<(\w+?)s?\b/.exec(option.flags)?.[1]];
+    if (options[name] === undefined || !(kind in IDS_BY_NAME)) continue;
+    const ids: string[] = [];
+    for (const text of [options[name]].flat()) ids.push(await idOf(api, kind, text));
+    options[name] = option.variadic ? ids : ids[0];
+  }
+  return { args, options };
 }

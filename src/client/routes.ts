@@ -23,3 +23,8 @@ export type PagedRoute = {
 export type RouteWithField<Field> = {
   [Name in RouteName]: Field extends keyof BodyOf<Name> ? ([BodyOf<Name>] extends [never] ? never : Name) : never;
 }[RouteName];
+
+/** The routes that need nothing but the `:id` in their path. */
+export type RouteWithIdAlone = {
+  [Name in RouteName]: { params: { id: string } } extends RequestOf<Name> ? Name : never;
+}[RouteName];

@@ -1,29 +1,19 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import type { RouteWithField } from '../../client/routes.ts';
-import { callsApi, type Invocation, listsApi, wholeNumber, wordList } from '../api-command.ts';
-import { byName, idOf } from '../names.ts';
+import {
+  addCall,
+  addDisableAndEnable,
+  callsApi,
+  type Invocation,
+  listsApi,
+  wholeNumber,
+  wordList,
+} from '../api-command.ts';
 
 const PASSWORD_OPTION = ['--password-stdin', 'read a password from standard input'] as const;
 
 async function readPassword({ options }: Invocation): Promise<string | undefined> {
   return options.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
-}
-
-/** The commands that users and applications have in common. */
-function addShowAndDisable(parent: Command, kind: 'user' | 'application'): void {
-  callsApi(parent.command(`show <${kind}>`).description('show one'), async (call) =>
-    call.api.call(`GET /admin/${kind}s/:id`, { params: await byName(kind, call) }),
-  );
-  for (const [verb, disabled, effect] of [
-    ['disable', true, 'make its tokens stop working'],
-    ['enable', false, 'undo disable'],
-  ] as const) {
-    const name: RouteWithField<'disabled'> = `PATCH /admin/${kind}s/:id`;
-    callsApi(parent.command(`${verb} <${kind}>`).description(effect), async (call) =>
-      call.api.call(name, { params: await byName(kind, call), body: { disabled } }),
-    );
-  }
 }
 
 function addUserCommands(user: Command): void {
@@ -43,7 +33,8 @@ function addUserCommands(user: Command): void {
     field: 'users',
     columns: ['user_id', 'name', 'role', 'disabled', 'created_at'],
   });
-  addShowAndDisable(user, 'user');
+  addCall(user, 'show <user>', 'show one', 'GET /admin/users/:id');
+  addDisableAndEnable(user, '<user>', 'PATCH /admin/users/:id', 'make its tokens stop working');
   callsApi(
     user
       .command('update <user>')
@@ -53,18 +44,17 @@ function addUserCommands(user: Command): void {
       .option(...PASSWORD_OPTION),
     async (call) =>
       call.api.call('PATCH /admin/users/:id', {
-        params: await byName('user', call),
+        params: call.params,
         body: { name: call.options.name, role: call.options.role, password: await readPassword(call) },
       }),
   );
-  callsApi(
-    user.command('password-link <user>').description('make a one-time link that sets a password'),
-    async ({ api, argument }) =>
-      api.call('POST /admin/users/:id/password-link', { params: { id: await idOf(api, 'user', argument) } }),
+  addCall(
+    user,
+    'password-link <user>',
+    'make a one-time link that sets a password',
+    'POST /admin/users/:id/password-link',
   );
-  callsApi(user.command('delete <user>').description('delete a user and their tokens'), async ({ api, argument }) =>
-    api.call('DELETE /admin/users/:id', { params: { id: await idOf(api, 'user', argument) } }),
-  );
+  addCall(user, 'delete <user>', 'delete a user and their tokens', 'DELETE /admin/users/:id');
 }
 
 function addTokenCommands(token: Command): void {
@@ -77,11 +67,11 @@ function addTokenCommands(token: Command): void {
       .option('--application <application>', 'needed for license: scopes')
       .option('--name <name>', 'what the token is for')
       .option('--ttl <seconds>', 'without it, the token lasts until it is revoked', wholeNumber),
-    async ({ api, options }) =>
+    ({ api, options }) =>
       api.call('POST /admin/tokens', {
         body: {
-          user_id: await idOf(api, 'user', options.user),
-          application_id: await idOf(api, 'application', options.application),
+          user_id: options.user,
+          application_id: options.application,
           scopes: options.scopes.flatMap(wordList),
           name: options.name,
           ttl_seconds: options.ttl,
@@ -89,17 +79,12 @@ function addTokenCommands(token: Command): void {
       }),
   );
   listsApi(token.command('list').description('list tokens, the newest first').option('--user <user>'), {
-    pages: async ({ api, options, limit }) =>
-      api.pages('GET /admin/tokens', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
+    pages: ({ api, options, limit }) => api.pages('GET /admin/tokens', { query: { user_id: options.user, limit } }),
     field: 'tokens',
     columns: ['token_id', 'name', 'user_id', 'scopes', 'expires_at'],
   });
-  callsApi(token.command('show <token-id>').description('show one'), ({ api, argument }) =>
-    api.call('GET /admin/tokens/:id', { params: { id: argument } }),
-  );
-  callsApi(token.command('revoke <token-id>').description('revoke a token at once'), ({ api, argument }) =>
-    api.call('DELETE /admin/tokens/:id', { params: { id: argument } }),
-  );
+  addCall(token, 'show <token-id>', 'show one', 'GET /admin/tokens/:id');
+  addCall(token, 'revoke <token-id>', 'revoke a token at once', 'DELETE /admin/tokens/:id');
 }
 
 function addApplicationCommands(application: Command): void {
@@ -119,7 +104,8 @@ function addApplicationCommands(application: Command): void {
     field: 'applications',
     columns: ['application_id', 'name', 'client_id', 'allow_signup', 'disabled'],
   });
-  addShowAndDisable(application, 'application');
+  addCall(application, 'show <application>', 'show one', 'GET /admin/applications/:id');
+  addDisableAndEnable(application, '<application>', 'PATCH /admin/applications/:id', 'make its tokens stop working');
   callsApi(
     application
       .command('update <application>')
@@ -128,9 +114,9 @@ function addApplicationCommands(application: Command): void {
       .option('--redirect-uri <uris...>', 'replace the redirects')
       .option('--signup', 'let visitors sign up')
       .option('--no-signup', 'stop visitors from signing up'),
-    async ({ api, argument, options }) =>
+    ({ api, params, options }) =>
       api.call('PATCH /admin/applications/:id', {
-        params: { id: await idOf(api, 'application', argument) },
+        params,
         body: { name: options.name, redirect_uris: options.redirectUri, allow_signup: options.signup },
       }),
   );

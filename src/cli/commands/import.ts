@@ -5,7 +5,6 @@ import { hasCode } from '../../client/errors.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
 import { problemLines } from '../../licensing/import/problems.ts';
 import { callsApi } from '../api-command.ts';
-import { idOf } from '../names.ts';
 import { record } from '../output.ts';
 
 const WIDEST_BAR = 30;
@@ -38,7 +37,7 @@ export function addImportCommands(program: Command): void {
       if ((await stat(argument)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
       const onProgress = process.stderr.isTTY ? drawBar : undefined;
       const settings: ImportOptions = {
-        product_id: await idOf(api, 'product', String(options.product)),
+        product_id: options.product,
         dry_run: options.dryRun,
         code_column: options.codeColumn,
         order_column: options.orderColumn,

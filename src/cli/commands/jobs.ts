@@ -2,8 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
 import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
-import { callsApi, listsApi } from '../api-command.ts';
-import { idOf } from '../names.ts';
+import { addCall, addDisableAndEnable, callsApi, listsApi } from '../api-command.ts';
 import { repeatable } from '../run/options.ts';
 
 function payload(text: string): { value: unknown } {
@@ -48,8 +47,8 @@ function addJobSubcommands(job: Command): void {
       .command('status <job-id>')
       .description('show a job and, if it is in doubt, what to do next')
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
-    ({ api, argument, options }) =>
-      options.wait ? waitFor(api, argument) : api.call('GET /jobs/:id', { params: { id: argument } }),
+    ({ api, argument, params, options }) =>
+      options.wait ? waitFor(api, argument) : api.call('GET /jobs/:id', { params }),
   );
   listsApi(
     job
@@ -66,16 +65,13 @@ function addJobSubcommands(job: Command): void {
       columns: ['job_id', 'status', 'executor', 'keys', 'attempts', 'created_at'],
     },
   );
-  callsApi(job.command('cancel <job-id>').description('cancel a job that is still queued'), ({ api, argument }) =>
-    api.call('POST /jobs/:id/cancel', { params: { id: argument } }),
-  );
+  addCall(job, 'cancel <job-id>', 'cancel a job that is still queued', 'POST /jobs/:id/cancel');
   callsApi(
     job
       .command('dispose <job-id>')
       .description('end an unfinished job on record (admins); this does not stop it on its executor')
       .requiredOption('--reason <reason>'),
-    ({ api, argument, options: { reason } }) =>
-      api.call('POST /admin/jobs/:id/dispose', { params: { id: argument }, body: { reason } }),
+    ({ api, params, options: { reason } }) => api.call('POST /admin/jobs/:id/dispose', { params, body: { reason } }),
   );
 }
 
@@ -87,35 +83,30 @@ function addExecutorSubcommands(executor: Command): void {
       .requiredOption('--url <url>', 'where its jobs are posted')
       .option('--prefix <prefix>', 'it serves the keys under this prefix')
       .option('--application <application>', "it serves this application's seats"),
-    async ({ api, argument, options: { url, prefix, application } }) =>
-      api.call('POST /admin/executors', {
-        body: { name: argument, url, prefix, application_id: await idOf(api, 'application', application) },
-      }),
+    ({ api, argument, options: { url, prefix, application } }) =>
+      api.call('POST /admin/executors', { body: { name: argument, url, prefix, application_id: application } }),
   );
   listsApi(executor.command('list').description('list executors, the newest first'), {
     pages: ({ api, limit }) => api.pages('GET /admin/executors', { query: { limit } }),
     field: 'executors',
     columns: ['name', 'url', 'prefix', 'application_id', 'disabled'],
   });
-  callsApi(executor.command('show <executor>').description('show one'), ({ api, argument }) =>
-    api.call('GET /admin/executors/:id', { params: { id: argument } }),
-  );
+  addCall(executor, 'show <executor>', 'show one', 'GET /admin/executors/:id');
   callsApi(
     executor
       .command('update <executor>')
       .description('move it, with its unfinished jobs')
       .requiredOption('--url <url>'),
-    ({ api, argument, options: { url } }) =>
-      api.call('PATCH /admin/executors/:id', { params: { id: argument }, body: { url } }),
+    ({ api, params, options: { url } }) => api.call('PATCH /admin/executors/:id', { params, body: { url } }),
   );
-  for (const [verb, description] of Object.entries({ disable: 'refuse new jobs for it', enable: 'allow them again' })) {
-    callsApi(executor.command(`${verb} <executor>`).description(description), ({ api, argument }) =>
-      api.call('PATCH /admin/executors/:id', { params: { id: argument }, body: { disabled: verb === 'disable' } }),
-    );
-  }
-  callsApi(executor.command('rotate <executor>').description('replace its signing secret'), ({ api, argument }) =>
-    api.call('POST /admin/executors/:id/secret', { params: { id: argument } }),
+  addDisableAndEnable(
+    executor,
+    '<executor>',
+    'PATCH /admin/executors/:id',
+    'refuse new jobs for it',
+    'allow them again',
   );
+  addCall(executor, 'rotate <executor>', 'replace its signing secret', 'POST /admin/executors/:id/secret');
 }
 
 export function addJobCommands(program: Command): void {

@@ -1,7 +1,6 @@
 import { type Command, Option, type OptionValues } from 'commander';
 import type { BodyOf } from '../../client/routes.ts';
-import { callsApi, listsApi, wholeNumber, wordList } from '../api-command.ts';
-import { idOf } from '../names.ts';
+import { addCall, callsApi, listsApi, wholeNumber, wordList } from '../api-command.ts';
 import { addPoolCommands } from './pools.ts';
 import { addProofKeyCommands } from './proof-keys.ts';
 
@@ -31,10 +30,10 @@ function addProductCommands(product: Command): void {
     withPolicyOptions(
       product.command('create <name>').description('make a product').requiredOption('--application <application>'),
     ),
-    async ({ api, argument, options }) =>
+    ({ api, argument, options }) =>
       api.call('POST /admin/products', {
         body: {
-          application_id: await idOf(api, 'application', options.application),
+          application_id: options.application,
           name: argument,
           auth_type: options.type ?? 'device',
           duration_days: options.days ?? 0,
@@ -45,17 +44,13 @@ function addProductCommands(product: Command): void {
   listsApi(
     product.command('list').description('list products, the newest first').option('--application <application>'),
     {
-      pages: async ({ api, options, limit }) =>
-        api.pages('GET /admin/products', {
-          query: { application_id: await idOf(api, 'application', options.application), limit },
-        }),
+      pages: ({ api, options, limit }) =>
+        api.pages('GET /admin/products', { query: { application_id: options.application, limit } }),
       field: 'products',
       columns: ['product_id', 'name', 'application_id', 'auth_type', 'duration_days', 'max_devices'],
     },
   );
-  callsApi(product.command('show <product>').description('show one'), async ({ api, argument }) =>
-    api.call('GET /admin/products/:id', { params: { id: await idOf(api, 'product', argument) } }),
-  );
+  addCall(product, 'show <product>', 'show one', 'GET /admin/products/:id');
   callsApi(
     withPolicyOptions(
       product
@@ -63,15 +58,10 @@ function addProductCommands(product: Command): void {
         .description('change the policy for later activations, or features and borrowing for all')
         .option('--name <name>'),
     ),
-    async ({ api, argument, options }) =>
+    ({ api, params, options }) =>
       api.call('PATCH /admin/products/:id', {
-        params: { id: await idOf(api, 'product', argument) },
-        body: {
-          name: options.name,
-          auth_type: options.type,
-          duration_days: options.days,
-          ...optionalFields(options),
-        },
+        params,
+        body: { name: options.name, auth_type: options.type, duration_days: options.days, ...optionalFields(options) },
       }),
   );
 }
@@ -84,13 +74,9 @@ function addCodeCommands(code: Command): void {
       .requiredOption('--product <product>')
       .option('--count <count>', 'up to 10000', wholeNumber, 1)
       .option('--order <order-id>', 'the same order gets the same codes again'),
-    async ({ api, options }) =>
+    ({ api, options }) =>
       api.call('POST /admin/codes', {
-        body: {
-          product_id: await idOf(api, 'product', options.product),
-          count: options.count,
-          order_id: options.order,
-        },
+        body: { product_id: options.product, count: options.count, order_id: options.order },
       }),
     ({ codes }) => codes.join('\n'),
   );
@@ -102,14 +88,9 @@ function addCodeCommands(code: Command): void {
       .option('--order <order-id>')
       .option('--code <code>'),
     {
-      pages: async ({ api, options, limit }) =>
+      pages: ({ api, options, limit }) =>
         api.pages('GET /admin/codes', {
-          query: {
-            product_id: await idOf(api, 'product', options.product),
-            order_id: options.order,
-            code: options.code,
-            limit,
-          },
+          query: { product_id: options.product, order_id: options.order, code: options.code, limit },
         }),
       field: 'codes',
       columns: ['code', 'status', 'product_id', 'order_id', 'user_id'],
@@ -128,11 +109,11 @@ function addAuthorizationCommands(authorization: Command): void {
       .option('--code <code>')
       .option('--status <status>', 'active, disabled, cancelled, refunded or expired'),
     {
-      pages: async ({ api, options, limit }) =>
+      pages: ({ api, options, limit }) =>
         api.pages('GET /admin/authorizations', {
           query: {
-            user_id: await idOf(api, 'user', options.user),
-            product_id: await idOf(api, 'product', options.product),
+            user_id: options.user,
+            product_id: options.product,
             order_id: options.order,
             code: options.code,
             status: options.status,
@@ -143,16 +124,14 @@ function addAuthorizationCommands(authorization: Command): void {
       columns: ['authorization_id', 'user_name', 'status', 'expires_at', 'order_id', 'generation', 'held_until'],
     },
   );
-  callsApi(authorization.command('show <authorization-id>').description('show one'), ({ api, argument }) =>
-    api.call('GET /admin/authorizations/:id', { params: { id: argument } }),
-  );
+  addCall(authorization, 'show <authorization-id>', 'show one', 'GET /admin/authorizations/:id');
   callsApi(
     authorization
       .command('extend <authorization-id>')
       .description('add days to a timed one or a trial')
       .requiredOption('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber),
-    ({ api, argument, options }) =>
-      api.call('POST /admin/authorizations/:id/extend', { params: { id: argument }, body: { days: options.days } }),
+    ({ api, params, options }) =>
+      api.call('POST /admin/authorizations/:id/extend', { params, body: { days: options.days } }),
   );
   const status = new Option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled');
   for (const command of [
@@ -162,11 +141,8 @@ function addAuthorizationCommands(authorization: Command): void {
       .addOption(status),
     authorization.command('restore <authorization-id>').description('make it active again'),
   ]) {
-    callsApi(command, ({ api, argument, options }) =>
-      api.call('PATCH /admin/authorizations/:id', {
-        params: { id: argument },
-        body: { status: options.status ?? 'active' },
-      }),
+    callsApi(command, ({ api, params, options }) =>
+      api.call('PATCH /admin/authorizations/:id', { params, body: { status: options.status ?? 'active' } }),
     );
   }
 }

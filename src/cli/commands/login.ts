@@ -2,7 +2,6 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { SCOPES } from '../../http/caller.ts';
 import { callsApi, listsApi, wordList } from '../api-command.ts';
 import { baseUrl, savedLogins, serverUrl, signedInApi } from '../connection.ts';
-import { idOf } from '../names.ts';
 import { printable } from '../output.ts';
 
 function serverAddress(text: string): string {
@@ -56,11 +55,9 @@ function addAccessCommands(parent: Command, kind: 'sign-in' | 'consent'): { own:
     .option('--user <user>');
   callsApi(
     parent.command(`revoke <${kind}-id>`).description("revoke one of yours, or as an admin anyone's"),
-    async ({ api, argument }) => {
+    async ({ api, params }) => {
       const { scopes } = await api.call('GET /account');
-      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, {
-        params: { id: argument },
-      });
+      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, { params });
     },
   );
   return { own, anyones };
@@ -75,8 +72,7 @@ function addSignInCommands(parent: Command): void {
     columns,
   });
   listsApi(anyones, {
-    pages: async ({ api, options, limit }) =>
-      api.pages('GET /admin/sign-ins', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
+    pages: ({ api, options, limit }) => api.pages('GET /admin/sign-ins', { query: { user_id: options.user, limit } }),
     field: 'sign_ins',
     columns: [...columns, 'user_id'],
   });
@@ -91,8 +87,7 @@ function addConsentCommands(parent: Command): void {
     columns,
   });
   listsApi(anyones, {
-    pages: async ({ api, options, limit }) =>
-      api.pages('GET /admin/consents', { query: { user_id: await idOf(api, 'user', options.user), limit } }),
+    pages: ({ api, options, limit }) => api.pages('GET /admin/consents', { query: { user_id: options.user, limit } }),
     field: 'consents',
     columns: [...columns, 'user_id'],
   });
@@ -112,10 +107,7 @@ export function addLoginCommands(program: Command): void {
     .action(logout);
   callsApi(
     program.command('whoami').description('show the server, the user and the scopes in use'),
-    async ({ api }) => ({
-      url: serverUrl(process.env),
-      ...(await api.call('GET /account')),
-    }),
+    async ({ api }) => ({ url: serverUrl(process.env), ...(await api.call('GET /account')) }),
   );
   addSignInCommands(program.command('sign-in').description('where an account is signed in'));
   addConsentCommands(program.command('consent').description('applications that a user has allowed'));

@@ -1,8 +1,7 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { BodyOf } from '../../client/routes.ts';
-import { callsApi, type Invocation, listsApi } from '../api-command.ts';
-import { byName, idOf } from '../names.ts';
+import { addCall, addDisableAndEnable, callsApi, type Invocation, listsApi } from '../api-command.ts';
 
 function withSettings(command: Command): Command {
   return command
@@ -45,31 +44,15 @@ function addProviderOwnCommands(provider: Command): void {
     field: 'providers',
     columns: ['provider_id', 'name', 'issuer', 'role', 'allow_signup', 'disabled'],
   });
-  callsApi(provider.command('show <provider>').description('show one'), async (call) =>
-    call.api.call('GET /admin/providers/:id', { params: await byName('provider', call) }),
-  );
+  addCall(provider, 'show <provider>', 'show one', 'GET /admin/providers/:id');
   callsApi(
     withSettings(
       provider.command('update <provider>').description('change a provider').option('--client-id <id>'),
     ).option('--no-signup', 'let in only those who are linked'),
-    async (call) =>
-      call.api.call('PATCH /admin/providers/:id', {
-        params: await byName('provider', call),
-        body: await settingsOf(call),
-      }),
+    async (call) => call.api.call('PATCH /admin/providers/:id', { params: call.params, body: await settingsOf(call) }),
   );
-  for (const [verb, disabled, effect] of [
-    ['disable', true, 'stop new sign-ins through it'],
-    ['enable', false, 'undo disable'],
-  ] as const) {
-    callsApi(provider.command(`${verb} <provider>`).description(effect), async (call) =>
-      call.api.call('PATCH /admin/providers/:id', { params: await byName('provider', call), body: { disabled } }),
-    );
-  }
-  callsApi(
-    provider.command('delete <provider>').description('delete it, with its links and their sign-ins'),
-    async (call) => call.api.call('DELETE /admin/providers/:id', { params: await byName('provider', call) }),
-  );
+  addDisableAndEnable(provider, '<provider>', 'PATCH /admin/providers/:id', 'stop new sign-ins through it');
+  addCall(provider, 'delete <provider>', 'delete it, with its links and their sign-ins', 'DELETE /admin/providers/:id');
 }
 
 export function addProviderCommands(program: Command): void {
@@ -78,20 +61,11 @@ export function addProviderCommands(program: Command): void {
   listsApi(
     provider.command('links [provider]').description('list who is linked, the newest first').option('--user <user>'),
     {
-      pages: async ({ api, args, options, limit }) =>
-        api.pages('GET /admin/links', {
-          query: {
-            provider_id: await idOf(api, 'provider', args[0]),
-            user_id: await idOf(api, 'user', options.user),
-            limit,
-          },
-        }),
+      pages: ({ api, args, options, limit }) =>
+        api.pages('GET /admin/links', { query: { provider_id: args[0], user_id: options.user, limit } }),
       field: 'links',
       columns: ['link_id', 'user_name', 'provider_label', 'subject', 'known_as'],
     },
   );
-  callsApi(
-    provider.command('unlink <link-id>').description('remove a link, and end its sign-ins'),
-    ({ api, argument }) => api.call('DELETE /admin/links/:id', { params: { id: argument } }),
-  );
+  addCall(provider, 'unlink <link-id>', 'remove a link, and end its sign-ins', 'DELETE /admin/links/:id');
 }

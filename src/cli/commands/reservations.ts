@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { Reservations, type Run, type Verification } from '../../client/reservations.ts';
 import type { AnswerOf } from '../../client/routes.ts';
 import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
-import { idOf } from '../names.ts';
 import { record, table } from '../output.ts';
 import { stopRequested } from '../signals.ts';
 import { formatLeases, readLeases } from './reservations-list.ts';
@@ -125,8 +124,7 @@ function addOwnerCommands(lease: Command): void {
     async ({ api, argument: prefix, options: { owner, reason } }) => {
       if ((owner === undefined) !== (reason === undefined)) throw new Error('--owner and --reason go together.');
       if (owner === undefined) return new Reservations(api).register(prefix);
-      const owner_id = await idOf(api, 'user', owner);
-      return api.call('POST /admin/registrations', { body: { prefix, owner_id, reason } });
+      return api.call('POST /admin/registrations', { body: { prefix, owner_id: owner, reason } });
     },
     (answer) => ('status' in answer ? formatRun(answer) : record(answer)),
   );

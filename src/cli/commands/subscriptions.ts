@@ -4,7 +4,6 @@ import type { Command } from 'commander';
 import type { AnswerOf, BodyOf, QueryOf } from '../../client/routes.ts';
 import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
 import { callsApi, type Invocation, listsApi } from '../api-command.ts';
-import { idOf } from '../names.ts';
 import { record } from '../output.ts';
 
 /** A document is served byte for byte, so a byte-order mark stays and what is not UTF-8 is refused. */
@@ -27,18 +26,18 @@ type Subscriber = Pick<
   'user_id' | 'label'
 >;
 
-async function subscriberOf({ api, options }: Invocation): Promise<Subscriber> {
+function subscriberOf({ options }: Invocation): Subscriber {
   if ((options.user === undefined) === (options.label === undefined)) throw new Error('Give either --user or --label.');
-  return { user_id: await idOf(api, 'user', options.user), label: options.label };
+  return { user_id: options.user, label: options.label };
 }
 
 /** The subscription named by the argument, or else by `--user` or `--label`. */
 async function findSubscription(call: Invocation): Promise<{ id: string }> {
-  const { api, argument, options } = call;
-  const name = options.user ?? options.label;
+  const { api, argument, typed } = call;
+  const name = typed.user ?? typed.label;
   if (!argument === (name === undefined)) throw new Error("Give one of a subscription's id, --user and --label.");
   if (argument) return { id: argument };
-  const [found] = (await api.call('GET /admin/subscriptions', { query: await subscriberOf(call) })).subscriptions;
+  const [found] = (await api.call('GET /admin/subscriptions', { query: subscriberOf(call) })).subscriptions;
   if (found) return { id: found.subscription_id };
   throw new Error(`"${name}" has no subscription. See: leasehold subscription list`);
 }
@@ -75,7 +74,7 @@ function addAdminCommands(parent: Command): void {
     withDocuments(about('create', 'make a subscription for a user or a bare label')),
     async (call) =>
       call.api.call('POST /admin/subscriptions', {
-        body: { ...(await subscriberOf(call)), documents: await readDocuments(call) },
+        body: { ...subscriberOf(call), documents: await readDocuments(call) },
       }),
     showKey,
   );
@@ -104,15 +103,13 @@ function addAdminCommands(parent: Command): void {
     call.api.call('DELETE /admin/subscriptions/:id', { params: await findSubscription(call) }),
   );
   listsApi(about('records', 'list the latest fetches'), {
-    pages: async (call) =>
-      call.api.pages('GET /admin/subscription-records', {
-        query: { ...(await subscriberOf(call)), limit: call.limit },
-      }),
+    pages: (call) =>
+      call.api.pages('GET /admin/subscription-records', { query: { ...subscriberOf(call), limit: call.limit } }),
     field: 'records',
     columns: ['occurred_at', 'name', 'client', 'client_ip', 'user_agent'],
   });
-  callsApi(about('delete-records', 'delete the listed fetches'), async (call) =>
-    call.api.call('DELETE /admin/subscription-records', { query: await subscriberOf(call) }),
+  callsApi(about('delete-records', 'delete the listed fetches'), (call) =>
+    call.api.call('DELETE /admin/subscription-records', { query: subscriberOf(call) }),
   );
 }
 

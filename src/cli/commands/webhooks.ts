@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { EVENT_TYPES } from '../../webhooks/events.ts';
-import { callsApi, listsApi } from '../api-command.ts';
+import { addCall, addDisableAndEnable, callsApi, listsApi } from '../api-command.ts';
 
 const eventOption = (description: string): Option => new Option('--event <event...>', description).choices(EVENT_TYPES);
 
@@ -25,30 +25,16 @@ function addEndpointCommands(webhook: Command): void {
       .description('move it, with its pending deliveries, or choose its events')
       .option('--url <url>')
       .addOption(eventOption('what it is sent from now on')),
-    ({ api, argument, options: { url, event } }) =>
-      api.call('PATCH /admin/webhooks/:id', { params: { id: argument }, body: { url, events: event } }),
+    ({ api, params, options: { url, event } }) =>
+      api.call('PATCH /admin/webhooks/:id', { params, body: { url, events: event } }),
   );
-  const about = (verb: string, description: string): Command =>
-    webhook.command(`${verb} <webhook>`).description(description);
-  callsApi(about('show', 'show one'), ({ api, argument }) =>
-    api.call('GET /admin/webhooks/:id', { params: { id: argument } }),
-  );
-  for (const [verb, disabled, description] of [
-    ['disable', true, 'send it nothing; it misses the events meanwhile'],
-    ['enable', false, 'send it events again'],
-  ] as const) {
-    callsApi(about(verb, description), ({ api, argument }) =>
-      api.call('PATCH /admin/webhooks/:id', { params: { id: argument }, body: { disabled } }),
-    );
-  }
-  for (const [verb, name, description] of [
-    ['rotate', 'POST /admin/webhooks/:id/secret', 'replace its signing secret'],
-    ['ping', 'POST /admin/webhooks/:id/ping', 'send it a test event'],
-    ['resend', 'POST /admin/webhooks/:id/resend', 'send its failed deliveries again'],
-    ['delete', 'DELETE /admin/webhooks/:id', 'delete it and its deliveries'],
-  ] as const) {
-    callsApi(about(verb, description), ({ api, argument }) => api.call(name, { params: { id: argument } }));
-  }
+  addCall(webhook, 'show <webhook>', 'show one', 'GET /admin/webhooks/:id');
+  const whenDisabled = 'send it nothing; it misses the events meanwhile';
+  addDisableAndEnable(webhook, '<webhook>', 'PATCH /admin/webhooks/:id', whenDisabled, 'send it events again');
+  addCall(webhook, 'rotate <webhook>', 'replace its signing secret', 'POST /admin/webhooks/:id/secret');
+  addCall(webhook, 'ping <webhook>', 'send it a test event', 'POST /admin/webhooks/:id/ping');
+  addCall(webhook, 'resend <webhook>', 'send its failed deliveries again', 'POST /admin/webhooks/:id/resend');
+  addCall(webhook, 'delete <webhook>', 'delete it and its deliveries', 'DELETE /admin/webhooks/:id');
 }
 
 function addDeliveryCommands(delivery: Command): void {
@@ -65,12 +51,8 @@ function addDeliveryCommands(delivery: Command): void {
       columns: ['delivery_id', 'webhook', 'type', 'status', 'attempts', 'detail'],
     },
   );
-  callsApi(delivery.command('show <delivery-id>').description('show one, with its data'), ({ api, argument }) =>
-    api.call('GET /admin/deliveries/:id', { params: { id: argument } }),
-  );
-  callsApi(delivery.command('resend <delivery-id>').description('send one again now'), ({ api, argument }) =>
-    api.call('POST /admin/deliveries/:id/resend', { params: { id: argument } }),
-  );
+  addCall(delivery, 'show <delivery-id>', 'show one, with its data', 'GET /admin/deliveries/:id');
+  addCall(delivery, 'resend <delivery-id>', 'send one again now', 'POST /admin/deliveries/:id/resend');
 }
 
 export function addWebhookCommands(program: Command): void {

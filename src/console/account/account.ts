@@ -7,6 +7,7 @@ import { signInTable } from '../identity/sign-ins.ts';
 import { button } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { empty, panel, table } from '../shell/parts.ts';
+import { rowAction } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { licenceActions, licences } from './licences.ts';
@@ -56,14 +57,8 @@ export const account: Section = {
       show,
       actions: {
         ...licenceActions,
-        end: {
-          done: 'That sign-in has ended.',
-          run: (page) => page.call('DELETE /account/sign-ins/:id', { params: page.subject() }),
-        },
-        remove: {
-          done: 'That application no longer has access.',
-          run: (page) => page.call('DELETE /account/consents/:id', { params: page.subject() }),
-        },
+        end: rowAction('DELETE /account/sign-ins/:id', 'That sign-in has ended.'),
+        remove: rowAction('DELETE /account/consents/:id', 'That application no longer has access.'),
       },
     },
   ],

@@ -6,11 +6,12 @@ import type { ControlOf } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
+  createAction,
   createDialog,
+  editAction,
   editDialog,
   enableAndDisableActions,
   enableOrDisableButton,
-  openRecord,
   recordPages,
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
@@ -94,19 +95,16 @@ export const applications: Section = recordPages({
   group: 'Licensing',
   showAll,
   listActions: {
-    create: {
+    create: createAction('POST /admin/applications', bodyOf, {
+      list: LIST,
+      idField: 'application_id',
       done: 'The application is registered. Next, give it a product.',
-      run: async (page) =>
-        openRecord(LIST, 'application_id', await page.call('POST /admin/applications', { body: bodyOf(page) })),
-    },
+    }),
   },
   showOne,
   actions: {
     product: createProduct,
-    edit: {
-      done: 'Saved.',
-      run: (page) => page.call('PATCH /admin/applications/:id', { params: page.id(), body: bodyOf(page) }),
-    },
+    edit: editAction('PATCH /admin/applications/:id', bodyOf),
     ...enableAndDisableActions('PATCH /admin/applications/:id', 'application'),
   },
 });

@@ -5,13 +5,15 @@ import { userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
+  createAction,
   createDialog,
   dangerDialog,
   deleteAction,
+  editAction,
   editDialog,
   enableAndDisableActions,
-  openRecord,
   recordPages,
+  rowAction,
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
@@ -136,24 +138,17 @@ export const providers: Section = recordPages({
   group: 'Access',
   showAll,
   listActions: {
-    create: {
+    create: createAction('POST /admin/providers', (page) => page.values(allFields()), {
+      list: LIST,
+      idField: 'provider_id',
       done: 'The provider is declared. Make sure that it knows the redirect URI.',
-      run: async (page) =>
-        openRecord(LIST, 'provider_id', await page.call('POST /admin/providers', { body: page.values(allFields()) })),
-    },
+    }),
   },
   showOne,
   actions: {
-    edit: {
-      done: 'Saved.',
-      run: (page) =>
-        page.call('PATCH /admin/providers/:id', { params: page.id(), body: page.values(settingsFields()) }),
-    },
+    edit: editAction('PATCH /admin/providers/:id', (page) => page.values(settingsFields())),
     ...enableAndDisableActions('PATCH /admin/providers/:id', 'provider', 'Those who are signed in stay so.'),
-    unlink: {
-      done: 'The link is removed.',
-      run: (page) => page.call('DELETE /admin/links/:id', { params: page.subject() }),
-    },
+    unlink: rowAction('DELETE /admin/links/:id', 'The link is removed.'),
     delete: deleteAction('DELETE /admin/providers/:id', LIST, 'The provider is deleted.'),
   },
 });

@@ -9,6 +9,7 @@ import { dialog } from '../shell/forms.ts';
 import { findUserId, readApplications, userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
+import { recordPages, rowAction } from '../shell/records.ts';
 import { type Action, Reveal, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 
@@ -102,25 +103,17 @@ export const tokenActions: Record<string, Action> = {
       return isRefusal(made) ? made : new Reveal(secret(SHOWN_ONCE, made.access_token));
     },
   },
-  revoke: {
-    done: 'The token is revoked.',
-    run: (page) => page.call('DELETE /admin/tokens/:id', { params: page.subject() }),
-  },
+  revoke: rowAction('DELETE /admin/tokens/:id', 'The token is revoked.'),
 };
 
-export const tokens: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Access' }],
-  routes: [
-    {
-      path: LIST.path,
-      actions: tokenActions,
-      show: async (page) => ({
-        title: 'Tokens',
-        lead: 'Those that admins have issued. A sign-in’s own tokens end with that sign-in.',
-        tools: await tokenDialog(page),
-        body: await tokenTable(page),
-      }),
-    },
-  ],
-};
+export const tokens: Section = recordPages({
+  list: LIST,
+  group: 'Access',
+  listActions: tokenActions,
+  showAll: async (page) => ({
+    title: 'Tokens',
+    lead: 'Those that admins have issued. A sign-in’s own tokens end with that sign-in.',
+    tools: await tokenDialog(page),
+    body: await tokenTable(page),
+  }),
+});

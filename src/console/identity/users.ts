@@ -9,14 +9,16 @@ import { userLink } from '../shell/names.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, panel, secret, table } from '../shell/parts.ts';
 import {
+  createAction,
   createDialog,
   dangerDialog,
   deleteAction,
+  editAction,
   editDialog,
   enableAndDisableActions,
   enableOrDisableButton,
-  openRecord,
   recordPages,
+  rowAction,
 } from '../shell/records.ts';
 import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
@@ -96,24 +98,18 @@ export const users: Section = recordPages({
   group: 'Access',
   showAll,
   listActions: {
-    create: {
+    create: createAction('POST /admin/users', (page) => page.values(fields()), {
+      list: LIST,
+      idField: 'user_id',
       done: 'The user is made. Send them a password link, so that they can sign in.',
-      run: async (page) =>
-        openRecord(LIST, 'user_id', await page.call('POST /admin/users', { body: page.values(fields()) })),
-    },
+    }),
   },
   showOne,
   actions: {
     ...tokenActions,
-    edit: {
-      done: 'Saved.',
-      run: (page) => page.call('PATCH /admin/users/:id', { params: page.id(), body: page.values(fields()) }),
-    },
+    edit: editAction('PATCH /admin/users/:id', (page) => page.values(fields())),
     ...enableAndDisableActions('PATCH /admin/users/:id', 'user'),
-    end: {
-      done: 'That sign-in has ended.',
-      run: (page) => page.call('DELETE /admin/sign-ins/:id', { params: page.subject() }),
-    },
+    end: rowAction('DELETE /admin/sign-ins/:id', 'That sign-in has ended.'),
     delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),
     link: {
       done: 'The link is made.',

@@ -7,7 +7,7 @@ import { button, dialog } from '../shell/forms.ts';
 import { readApplications } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
-import { createDialog } from '../shell/records.ts';
+import { createDialog, recordPages } from '../shell/records.ts';
 import { Reveal, type Screen, type Section } from '../shell/section.ts';
 
 const LIST = { label: 'Executors', path: '/console/executors' };
@@ -87,27 +87,21 @@ const revealed = (made: Outcome<{ secret: string }>): Outcome<Reveal> =>
 const change = (page: Page, body: BodyOf<'PATCH /admin/executors/:id'>): Promise<unknown> =>
   page.call('PATCH /admin/executors/:id', { params: page.subject(), body });
 
-export const executors: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Delivery' }],
-  routes: [
-    {
-      path: LIST.path,
-      show,
-      actions: {
-        create: {
-          done: 'The executor is declared.',
-          run: async (page) => revealed(await page.call('POST /admin/executors', { body: page.values(fields()) })),
-        },
-        secret: {
-          done: 'The secret is replaced.',
-          run: async (page) =>
-            revealed(await page.call('POST /admin/executors/:id/secret', { params: page.subject() })),
-        },
-        move: { done: 'Saved.', run: (page) => change(page, page.values([URL_FIELD])) },
-        disable: { done: 'The executor takes no new jobs.', run: (page) => change(page, { disabled: true }) },
-        enable: { done: 'The executor is enabled.', run: (page) => change(page, { disabled: false }) },
-      },
+export const executors: Section = recordPages({
+  list: LIST,
+  group: 'Delivery',
+  showAll: show,
+  listActions: {
+    create: {
+      done: 'The executor is declared.',
+      run: async (page) => revealed(await page.call('POST /admin/executors', { body: page.values(fields()) })),
     },
-  ],
-};
+    secret: {
+      done: 'The secret is replaced.',
+      run: async (page) => revealed(await page.call('POST /admin/executors/:id/secret', { params: page.subject() })),
+    },
+    move: { done: 'Saved.', run: (page) => change(page, page.values([URL_FIELD])) },
+    disable: { done: 'The executor takes no new jobs.', run: (page) => change(page, { disabled: true }) },
+    enable: { done: 'The executor is enabled.', run: (page) => change(page, { disabled: false }) },
+  },
+});

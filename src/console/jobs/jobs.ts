@@ -7,6 +7,7 @@ import type { Choice, ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
+import { recordAction } from '../shell/records.ts';
 import type { Screen, SectionRoute } from '../shell/section.ts';
 import { duration, moment, relative } from '../shell/times.ts';
 
@@ -129,10 +130,7 @@ export const jobs: SectionRoute[] = [
     path: `${JOBS.path}/:id`,
     show: showOne,
     actions: {
-      cancel: {
-        done: 'The job is cancelled.',
-        run: (page) => page.call('POST /jobs/:id/cancel', { params: page.id() }),
-      },
+      cancel: recordAction('POST /jobs/:id/cancel', 'The job is cancelled.'),
       dispose: {
         done: 'The job is disposed of.',
         run: (page) =>

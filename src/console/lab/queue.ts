@@ -4,6 +4,7 @@ import type { QueryOf } from '../shell/calls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, link, live, panel, table } from '../shell/parts.ts';
+import { rowAction } from '../shell/records.ts';
 import type { Action, SectionRoute } from '../shell/section.ts';
 import { bedsOrKeys, elapsed, QUEUE, runWithLabel, who } from './parts.ts';
 
@@ -61,10 +62,7 @@ export async function queueSummary(page: Page, limit: number): Promise<Html> {
   return panel('Longest in the queue', summary, { tools: link(QUEUE.path, 'Whole queue') });
 }
 
-export const cancelWait: Action = {
-  done: 'The run is cancelled.',
-  run: (page) => page.call('POST /runs/:id/cancel', { params: page.subject() }),
-};
+export const cancelWait: Action = rowAction('POST /runs/:id/cancel', 'The run is cancelled.');
 
 export const queue: SectionRoute = {
   path: QUEUE.path,

@@ -9,6 +9,7 @@ import { dialog, filters } from '../shell/forms.ts';
 import { readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, link, path, secret, table } from '../shell/parts.ts';
+import { recordPages } from '../shell/records.ts';
 import { type Action, type Download, Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { orderLink } from './authorizations.ts';
@@ -125,22 +126,16 @@ async function exportCsv(page: Page): Promise<Download> {
   return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };
 }
 
-export const codes: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Licensing' }],
-  routes: [
-    {
-      path: LIST.path,
-      show,
-      actions: {
-        issue: issueCodes,
-        refund: {
-          done: 'The order is refunded.',
-          run: (page) =>
-            page.call('POST /admin/orders/:order_id/refund', { params: { order_id: page.visit.field('subject') } }),
-        },
-      },
-    },
-    { path: CSV_PATH, show: exportCsv },
-  ],
+const listActions: Record<string, Action> = {
+  issue: issueCodes,
+  refund: {
+    done: 'The order is refunded.',
+    run: (page) =>
+      page.call('POST /admin/orders/:order_id/refund', { params: { order_id: page.visit.field('subject') } }),
+  },
 };
+
+export const codes: Section = recordPages(
+  { list: LIST, group: 'Licensing', showAll: show, listActions },
+  { path: CSV_PATH, show: exportCsv },
+);

@@ -6,12 +6,13 @@ import { readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
 import {
+  createAction,
   createDialog,
   DAYS,
   dangerDialog,
   deleteAction,
+  editAction,
   extendAction,
-  openRecord,
   recordPages,
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
@@ -103,23 +104,16 @@ export const pools: Section = recordPages({
   group: 'Licensing',
   showAll,
   listActions: {
-    create: {
+    create: createAction('POST /admin/pools', (page) => page.values([PRODUCT, ...fields()]), {
+      list: LIST,
+      idField: 'pool_id',
       done: 'The pool is made. Next, add its members.',
-      run: async (page) =>
-        openRecord(
-          LIST,
-          'pool_id',
-          await page.call('POST /admin/pools', { body: page.values([PRODUCT, ...fields()]) }),
-        ),
-    },
+    }),
   },
   showOne,
   actions: {
     ...memberActions,
-    edit: {
-      done: 'Saved.',
-      run: (page) => page.call('PATCH /admin/pools/:id', { params: page.id(), body: page.values(fields()) }),
-    },
+    edit: editAction('PATCH /admin/pools/:id', (page) => page.values(fields())),
     delete: deleteAction('DELETE /admin/pools/:id', LIST, 'The pool is deleted.'),
     extend: extendAction('POST /admin/pools/:id/extend', 'pool'),
   },

@@ -6,8 +6,8 @@ import { dialog } from '../shell/forms.ts';
 import { readApplications } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { code, empty, facts, link, panel, path, plural, table } from '../shell/parts.ts';
-import { editDialog, openRecord, recordPages } from '../shell/records.ts';
-import type { Action, Screen, Section } from '../shell/section.ts';
+import { createAction, editAction, editDialog, recordPages } from '../shell/records.ts';
+import type { Screen, Section } from '../shell/section.ts';
 import { day, duration } from '../shell/times.ts';
 import { authorizationTable } from './authorizations.ts';
 import { issueCodes, issueDialog } from './codes.ts';
@@ -67,14 +67,11 @@ function bodyOf(page: Page): Omit<BodyOf<'POST /admin/products'>, 'application_i
 }
 
 /** Its form names the application in a menu, or as its subject. */
-export const createProduct: Action = {
-  done: 'The product is made. Next, issue codes for it.',
-  async run(page) {
-    const application_id = page.text('application_id') ?? page.text('subject');
-    const made = await page.call('POST /admin/products', { body: { application_id, ...bodyOf(page) } });
-    return openRecord(LIST, 'product_id', made);
-  },
-};
+export const createProduct = createAction(
+  'POST /admin/products',
+  (page) => ({ application_id: page.text('application_id') ?? page.text('subject'), ...bodyOf(page) }),
+  { list: LIST, idField: 'product_id', done: 'The product is made. Next, issue codes for it.' },
+);
 
 export function productDialog(page: Page, application: string | ControlOf<'POST /admin/products'>): Html {
   const about =
@@ -155,9 +152,6 @@ export const products: Section = recordPages({
   showOne,
   actions: {
     issue: issueCodes,
-    edit: {
-      done: 'Saved.',
-      run: (page) => page.call('PATCH /admin/products/:id', { params: page.id(), body: bodyOf(page) }),
-    },
+    edit: editAction('PATCH /admin/products/:id', bodyOf),
   },
 });

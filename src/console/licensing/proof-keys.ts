@@ -2,6 +2,7 @@ import { html } from '../../http/pages/html.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, panel, secret } from '../shell/parts.ts';
+import { recordPages } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 
@@ -40,23 +41,18 @@ async function show(page: Page): Promise<Screen> {
   };
 }
 
-export const proofKeys: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Licensing' }],
-  routes: [
-    {
-      path: LIST.path,
-      show,
-      actions: {
-        rotate: {
-          done: 'The key is made. Ship it in your next version.',
-          run: (page) => page.call('POST /admin/proof-keys'),
-        },
-        retire: {
-          done: 'The key is destroyed.',
-          run: (page) => page.call('DELETE /admin/proof-keys/:kid', { params: { kid: page.visit.field('subject') } }),
-        },
-      },
+export const proofKeys: Section = recordPages({
+  list: LIST,
+  group: 'Licensing',
+  showAll: show,
+  listActions: {
+    rotate: {
+      done: 'The key is made. Ship it in your next version.',
+      run: (page) => page.call('POST /admin/proof-keys'),
     },
-  ],
-};
+    retire: {
+      done: 'The key is destroyed.',
+      run: (page) => page.call('DELETE /admin/proof-keys/:kid', { params: { kid: page.visit.field('subject') } }),
+    },
+  },
+});

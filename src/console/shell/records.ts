@@ -1,8 +1,8 @@
 /** What the pages of records share: a list at `/console/LIST`, and each record at `/console/LIST/:id`. */
-import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import type { RouteWithField } from '../../client/routes.ts';
+import { isRefusal } from '../../basics/refusals.ts';
+import type { RouteWithField, RouteWithIdAlone } from '../../client/routes.ts';
 import type { Html } from '../../http/pages/html.ts';
-import type { CallName } from './calls.ts';
+import type { AnswerOf, BodyOf, CallName } from './calls.ts';
 import type { Control } from './controls.ts';
 import { button, dialog } from './forms.ts';
 import type { Page } from './page.ts';
@@ -20,21 +20,17 @@ interface RecordPages {
   readonly group: (typeof NAVIGATION_GROUPS)[number];
   readonly showAll: SectionRoute['show'];
   readonly listActions?: SectionRoute['actions'];
-  readonly showOne: SectionRoute['show'];
-  readonly actions: SectionRoute['actions'];
+  /** Left out where the list shows all that there is. */
+  readonly showOne?: SectionRoute['show'];
+  readonly actions?: SectionRoute['actions'];
+  readonly bodyLimitBytes?: number;
 }
 
-type OnRecord<Name> = Extract<Name, `${string}/:id${'' | '/extend'}`>;
-
-export function recordPages({ list, group, showAll, listActions, showOne, actions }: RecordPages): Section {
-  return {
-    roles: ['admin'],
-    navigation: [{ ...list, group }],
-    routes: [
-      { path: list.path, show: showAll, actions: listActions },
-      { path: `${list.path}/:id`, show: showOne, actions },
-    ],
-  };
+export function recordPages(pages: RecordPages, ...otherRoutes: SectionRoute[]): Section {
+  const { list, group, showAll, listActions, showOne, actions, bodyLimitBytes } = pages;
+  const one = showOne ? [{ path: `${list.path}/:id`, show: showOne, actions, bodyLimitBytes }] : [];
+  const routes = [{ path: list.path, show: showAll, actions: listActions, bodyLimitBytes }, ...one, ...otherRoutes];
+  return { roles: ['admin'], navigation: [{ ...list, group }], routes };
 }
 
 export function createDialog(page: Page, noun: string, fields: readonly Control[]): Html {
@@ -59,17 +55,41 @@ export function enableOrDisableButton(
   return dangerDialog(page, 'Disable', record.name, whenDisabled);
 }
 
-/** Goes on to the page of the record that was made, whose id is in `field`. */
-export function openRecord<Field extends string>(
-  list: Link,
-  field: Field,
-  made: Outcome<Record<NoInfer<Field>, string>>,
-): Outcome<Redirect> {
-  return isRefusal(made) ? made : new Redirect(`${list.path}/${encodeURIComponent(made[field])}`);
+/** It goes on to the page of the new record, whose id is the answer's `idField`. */
+export function createAction<Name extends CallName & `POST ${string}`>(
+  name: Name,
+  bodyOf: (page: Page) => BodyOf<Name>,
+  { list, idField, done }: { list: Link; idField: keyof AnswerOf<Name>; done: string },
+): Action {
+  async function run(page: Page): Promise<unknown> {
+    const made = await page.site.api.call(page.visit, name, { body: bodyOf(page) });
+    return isRefusal(made) ? made : new Redirect(`${list.path}/${encodeURIComponent(Object(made)[idField])}`);
+  }
+  return { done, run };
+}
+
+export function editAction<Name extends CallName & `PATCH ${string}/:id`>(
+  name: Name,
+  bodyOf: (page: Page) => BodyOf<Name>,
+): Action {
+  return {
+    done: 'Saved.',
+    run: (page) => page.site.api.call(page.visit, name, { params: page.id(), body: bodyOf(page) }),
+  };
+}
+
+/** A call that needs only the id of the page's own record. */
+export function recordAction(name: RouteWithIdAlone, done: string): Action {
+  return { done, run: (page) => page.call(name, { params: page.id() }) };
+}
+
+/** A call that needs only the id of a row, which is its form's subject. */
+export function rowAction(name: RouteWithIdAlone, done: string): Action {
+  return { done, run: (page) => page.call(name, { params: page.subject() }) };
 }
 
 export function enableAndDisableActions(
-  name: OnRecord<RouteWithField<'disabled'>>,
+  name: RouteWithField<'disabled'>,
   noun: string,
   whenDisabled = '',
 ): { disable: Action; enable: Action } {
@@ -83,14 +103,14 @@ export function enableAndDisableActions(
 export const DAYS = { name: 'days', label: 'Days', type: 'number' } as const;
 
 /** Its form has the control `DAYS`. */
-export function extendAction(name: OnRecord<RouteWithField<typeof DAYS.name>>, noun: string): Action {
+export function extendAction(name: RouteWithField<typeof DAYS.name>, noun: string): Action {
   return {
     done: `The ${noun} is extended.`,
     run: (page) => page.call(name, { params: page.id(), body: page.values([DAYS]) }),
   };
 }
 
-export function deleteAction(name: Extract<CallName, `DELETE ${string}/:id`>, list: Link, done: string): Action {
+export function deleteAction(name: RouteWithIdAlone & `DELETE ${string}`, list: Link, done: string): Action {
   async function run(page: Page): Promise<unknown> {
     const outcome = await page.call(name, { params: page.id() });
     return isRefusal(outcome) ? outcome : new Redirect(list.path);

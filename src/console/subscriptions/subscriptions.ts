@@ -8,7 +8,7 @@ import { dialog, filters, form } from '../shell/forms.ts';
 import { findUserId, userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, link, panel, path, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
-import { createDialog, deleteAction } from '../shell/records.ts';
+import { createDialog, deleteAction, recordPages } from '../shell/records.ts';
 import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, relative } from '../shell/times.ts';
 
@@ -117,55 +117,46 @@ async function showOne(page: Page): Promise<Screen> {
   };
 }
 
-export const subscriptions: Section = {
-  roles: ['admin'],
-  navigation: [{ ...LIST, group: 'Delivery' }],
-  routes: [
-    {
-      path: LIST.path,
-      bodyLimitBytes,
-      show: showAll,
-      actions: {
-        create: {
-          done: 'The subscription is made.',
-          async run(page) {
-            const user = page.text('user');
-            const user_id = user && (await findUserId(page, user));
-            if (isRefusal(user_id)) return user_id;
-            return revealed(
-              page,
-              await page.call('POST /admin/subscriptions', {
-                body: { user_id, label: page.text(LABEL.name), documents: documentsOf(page) },
-              }),
-            );
-          },
-        },
+export const subscriptions: Section = recordPages({
+  list: LIST,
+  group: 'Delivery',
+  bodyLimitBytes,
+  showAll,
+  listActions: {
+    create: {
+      done: 'The subscription is made.',
+      async run(page) {
+        const user = page.text('user');
+        const user_id = user && (await findUserId(page, user));
+        if (isRefusal(user_id)) return user_id;
+        return revealed(
+          page,
+          await page.call('POST /admin/subscriptions', {
+            body: { user_id, label: page.text(LABEL.name), documents: documentsOf(page) },
+          }),
+        );
       },
     },
-    {
-      path: `${LIST.path}/:id`,
-      bodyLimitBytes,
-      show: showOne,
-      actions: {
-        save: {
-          done: 'The documents are saved.',
-          async run(page) {
-            const documents = documentsOf(page, (await readOne(page)).documents);
-            return page.call('PUT /admin/subscriptions/:id/documents', { params: page.id(), body: { documents } });
-          },
-        },
-        reset: {
-          done: 'The key is replaced.',
-          run: async (page) =>
-            revealed(page, await page.call('POST /admin/subscriptions/:id/reset', { params: page.id() })),
-        },
-        clear: {
-          done: 'The records are cleared.',
-          run: async (page) =>
-            page.call('DELETE /admin/subscription-records', { query: subscriberOf(await readOne(page)) }),
-        },
-        delete: deleteAction('DELETE /admin/subscriptions/:id', LIST, 'The subscription is deleted.'),
+  },
+  showOne,
+  actions: {
+    save: {
+      done: 'The documents are saved.',
+      async run(page) {
+        const documents = documentsOf(page, (await readOne(page)).documents);
+        return page.call('PUT /admin/subscriptions/:id/documents', { params: page.id(), body: { documents } });
       },
     },
-  ],
-};
+    reset: {
+      done: 'The key is replaced.',
+      run: async (page) =>
+        revealed(page, await page.call('POST /admin/subscriptions/:id/reset', { params: page.id() })),
+    },
+    clear: {
+      done: 'The records are cleared.',
+      run: async (page) =>
+        page.call('DELETE /admin/subscription-records', { query: subscriberOf(await readOne(page)) }),
+    },
+    delete: deleteAction('DELETE /admin/subscriptions/:id', LIST, 'The subscription is deleted.'),
+  },
+});

@@ -8,7 +8,16 @@ import { type Control, choicesOf } from '../shell/controls.ts';
 import { button, dialog, filters } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from '../shell/parts.ts';
-import { createDialog, deleteAction, editDialog, enableAndDisableActions, recordPages } from '../shell/records.ts';
+import {
+  createDialog,
+  deleteAction,
+  editAction,
+  editDialog,
+  enableAndDisableActions,
+  recordAction,
+  recordPages,
+  rowAction,
+} from '../shell/records.ts';
 import { type Action, Reveal, type Screen, type Section } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
 
@@ -138,33 +147,19 @@ const create: Action = {
 };
 
 const actions: Record<string, Action> = {
-  edit: {
-    done: 'Saved.',
-    run: (page) => page.call('PATCH /admin/webhooks/:id', { params: page.id(), body: bodyOf(page) }),
-  },
+  edit: editAction('PATCH /admin/webhooks/:id', bodyOf),
   ...enableAndDisableActions('PATCH /admin/webhooks/:id', 'endpoint'),
   rotate: {
     done: 'The secret is replaced.',
     run: (page) => page.call('POST /admin/webhooks/:id/secret', { params: page.id() }).then(revealSecret),
   },
-  ping: {
-    done: 'A test event is on its way.',
-    run: (page) => page.call('POST /admin/webhooks/:id/ping', { params: page.id() }),
-  },
-  resendFailed: {
-    done: 'They are on their way again.',
-    run: (page) => page.call('POST /admin/webhooks/:id/resend', { params: page.id() }),
-  },
-  resend: {
-    done: 'It is on its way again.',
-    run: (page) => page.call('POST /admin/deliveries/:id/resend', { params: page.subject() }),
-  },
+  ping: recordAction('POST /admin/webhooks/:id/ping', 'A test event is on its way.'),
+  resendFailed: recordAction('POST /admin/webhooks/:id/resend', 'They are on their way again.'),
+  resend: rowAction('POST /admin/deliveries/:id/resend', 'It is on its way again.'),
   delete: deleteAction('DELETE /admin/webhooks/:id', LIST, 'The endpoint is deleted.'),
 };
 
-const endpoints = recordPages({ list: LIST, group: 'Delivery', showAll, listActions: { create }, showOne, actions });
-
-export const webhookPages: Section = {
-  ...endpoints,
-  routes: [...endpoints.routes, { path: '/console/deliveries/:id', show: showDelivery }],
-};
+export const webhookPages: Section = recordPages(
+  { list: LIST, group: 'Delivery', showAll, listActions: { create }, showOne, actions },
+  { path: '/console/deliveries/:id', show: showDelivery },
+);
