@@ -47,7 +47,7 @@ const BADGES: Readonly<Record<BedView['state'], [word: string, tone: Tone]>> = {
   held: ['held', 'busy'],
   partly_held: ['partly held', 'busy'],
   draining: ['draining', 'warn'],
-  queued: ['ariaLabel for', 'busy'],
+  queued: ['spoken for', 'busy'],
   maintenance: ['maintenance', 'quiet'],
   removed: ['removed', 'quiet'],
 };
