@@ -14,11 +14,11 @@ import { attemptRecorder, attemptStarter, type OutgoingJob, readOutgoingJobs } f
 import type { HttpSender } from './http-sender.ts';
 import type { TaskHandler } from './queue-workers.ts';
 
-/** How many times, a second apart, an answer is offered to a database that is down. */
+/** How many times, a second apart, recording an answer is tried while the database is down. */
 const RECORD_TRIES = 60;
 
 /** The payload is already JSON, so it is spliced in as it is. */
-function envelope({ id: jobId, payload, fences, reportKey }: OutgoingJob, publicUrl: string): string {
+function requestBody({ id: jobId, payload, fences, reportKey }: OutgoingJob, publicUrl: string): string {
   const rest = { fences, report_url: reportUrl(publicUrl, jobId), report_token: reportToken(reportKey, jobId) };
   return `{"job_id":"${jobId}","payload":${payload},${JSON.stringify(rest).slice(1)}`;
 }
@@ -48,7 +48,7 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
     const started = job && (await starter.submit({ task, fences: job.fences }));
     if (!started) return;
     const { id, url, secret } = job;
-    const body = envelope(job, publicUrl);
+    const body = requestBody(job, publicUrl);
     const change = interpret(await sender.send({ url, secret, id, at: started.at, body }), started.attempt);
     attempts.inc({ outcome: change.event.type });
     const { taskId } = await record(id, change);

@@ -9,7 +9,7 @@ import pg from 'pg';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { findProgram, installAdvice, type ProgramName } from '../../src/basics/programs.ts';
 import { Api } from '../../src/client/api.ts';
-import { reachCluster } from '../../src/db/cluster/cluster.ts';
+import { joinOrStartCluster } from '../../src/db/cluster/cluster.ts';
 import type { Bench } from './bench.ts';
 
 export const CLI: string = join(PACKAGE_ROOT, 'dist/src/cli/main.js');
@@ -82,7 +82,7 @@ export async function startLeasehold(
     { PORT: `${port}`, LEASEHOLD_DATA_DIR: dataDir, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env },
     /serving on/,
   );
-  const databaseUrl = env.DATABASE_URL ?? (await reachCluster(dataDir)).url;
+  const databaseUrl = env.DATABASE_URL ?? (await joinOrStartCluster(dataDir)).url;
   const pool = new pg.Pool({ connectionString: databaseUrl });
   bench.defer(() => pool.end());
   const url = `http://127.0.0.1:${port}`;

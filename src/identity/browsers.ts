@@ -4,7 +4,7 @@ import { hashSecret, newSecret } from '../basics/secrets.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Role } from './roles.ts';
-import { createSignIn, type NewSignIn, type Origin, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
+import { type BrowserInfo, createSignIn, type NewSignIn, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
 
 /** Who is signed in in a browser. */
 export interface Visitor {
@@ -21,12 +21,19 @@ export interface Visitor {
 export async function createBrowserSignIn(
   tx: Transaction,
   userId: string,
-  origin: Origin,
-  proof: Pick<NewSignIn, 'linkId' | 'authenticatedAt'> = {},
+  browser: BrowserInfo,
+  viaProvider: Pick<NewSignIn, 'linkId' | 'authenticatedAt'> = {},
 ): Promise<string> {
   const secret = newSecret('lhb');
   const secretHash = hashSecret(secret);
-  await createSignIn(tx, { ...origin, ...proof, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
+  await createSignIn(tx, {
+    ...browser,
+    ...viaProvider,
+    userId,
+    kind: 'browser',
+    secretHash,
+    seconds: SIGN_IN_IDLE_SECONDS,
+  });
   return secret;
 }
 
@@ -59,7 +66,7 @@ export async function markBrowserUsed(sql: Sql, { signInId }: Visitor): Promise<
 }
 
 /** Says whether the visitor is still signed in. If so, their password cannot change until the transaction ends. */
-export async function holdVisitor(tx: Transaction, { userId, signInId }: Visitor): Promise<boolean> {
+export async function lockVisitor(tx: Transaction, { userId, signInId }: Visitor): Promise<boolean> {
   const [users, signIns] = await Promise.all([
     tx.query('select from users where id = $1 and not disabled for no key update', [userId]),
     tx.query('select from sign_ins where id = $1', [signInId]),

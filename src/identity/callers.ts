@@ -25,7 +25,7 @@ const READ_LIVE_TOKENS = prepared(`
 
 const SETTINGS_ADMIN: Caller = { userId: ADMIN_ID, tokenId: null, applicationId: null, scopes: ADMIN_TOKEN_SCOPES };
 
-export function admit(caller: Caller | undefined, { scopes, orScope }: Access): Outcome<Caller> {
+export function checkAccess(caller: Caller | undefined, { scopes, orScope }: Access): Outcome<Caller> {
   if (!caller) return refuse('invalid_token');
   if (scopes.every((scope) => caller.scopes.includes(scope))) return caller;
   if (orScope && caller.scopes.includes(orScope)) return caller;
@@ -56,5 +56,5 @@ export class Callers {
   }
 
   readonly authenticate = async (sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>> =>
-    admit((await this.read(sql, [tokenHash])).get(tokenHash), access);
+    checkAccess((await this.read(sql, [tokenHash])).get(tokenHash), access);
 }

@@ -9,7 +9,7 @@ import { createBrowserSignIn } from './browsers.ts';
 import { countWrongGuess, refuseIfLimited } from './guesses.ts';
 import { findLinkedUser } from './password-links.ts';
 import { hashPassword, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, Password, verifyPassword } from './passwords.ts';
-import type { Origin } from './sign-ins.ts';
+import type { BrowserInfo } from './sign-ins.ts';
 import { createUser, foldName, updateUser } from './users.ts';
 
 export interface Credentials {
@@ -22,7 +22,7 @@ type SignedIn = Promise<Outcome<string>>;
 
 const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
 
-export const DEAD_LINK: Refusal = invalid(
+export const EXPIRED_LINK: Refusal = invalid(
   'This link has been used or has expired. Ask an administrator for a new one.',
 );
 
@@ -31,50 +31,55 @@ async function hashNewPassword(password: string): Promise<Outcome<string>> {
   return invalid(`A password needs ${MIN_PASSWORD_LENGTH} to ${MAX_PASSWORD_LENGTH} characters.`);
 }
 
-interface Proof {
+interface VerifiedPassword {
   readonly userId: string;
   readonly passwordHash: string;
 }
 
-async function prove(db: Database, guess: Credentials, address: string, wrong: Refusal): Promise<Outcome<Proof>> {
+async function checkPassword(
+  db: Database,
+  guess: Credentials,
+  address: string,
+  wrong: Refusal,
+): Promise<Outcome<VerifiedPassword>> {
   const limited = await refuseIfLimited(db, address);
   if (limited) return limited;
-  const [proof] = await db.query<Proof>(
+  const [verified] = await db.query<VerifiedPassword>(
     'select id as "userId", password_hash as "passwordHash" from users where folded_name = $1 and not disabled',
     [foldName(guess.name)],
   );
-  if ((await verifyPassword(guess.password, proof?.passwordHash)) && proof) {
+  if ((await verifyPassword(guess.password, verified?.passwordHash)) && verified) {
     // Guesses that were sent together all passed the first check.
-    return (await refuseIfLimited(db, address)) ?? proof;
+    return (await refuseIfLimited(db, address)) ?? verified;
   }
   return db.transaction(async (tx) => (await countWrongGuess(tx, address)) ?? wrong);
 }
 
-/** Says whether the password that was proved still lets its user in, and keeps it so until the transaction ends. */
-async function holdProof(tx: Transaction, { userId, passwordHash }: Proof): Promise<boolean> {
-  const held = await tx.query(
+/** Says whether the password that was verified still lets its user in, and keeps it so until the transaction ends. */
+async function lockIfUnchanged(tx: Transaction, { userId, passwordHash }: VerifiedPassword): Promise<boolean> {
+  const users = await tx.query(
     'select from users where id = $1 and password_hash = $2 and not disabled for no key update',
     [userId, passwordHash],
   );
-  return held.length > 0;
+  return users.length > 0;
 }
 
-export async function signInWithPassword(db: Database, guess: Credentials, origin: Origin): SignedIn {
+export async function signInWithPassword(db: Database, guess: Credentials, browser: BrowserInfo): SignedIn {
   const wrong = invalid('The name or the password is wrong.');
-  const proof = await prove(db, guess, origin.address, wrong);
-  if (isRefusal(proof)) return proof;
+  const verified = await checkPassword(db, guess, browser.address, wrong);
+  if (isRefusal(verified)) return verified;
   return db.transaction(async (tx) =>
-    (await holdProof(tx, proof)) ? createBrowserSignIn(tx, proof.userId, origin) : wrong,
+    (await lockIfUnchanged(tx, verified)) ? createBrowserSignIn(tx, verified.userId, browser) : wrong,
   );
 }
 
-export async function signUp(db: Database, { name, password }: Credentials, origin: Origin): SignedIn {
+export async function signUp(db: Database, { name, password }: Credentials, browser: BrowserInfo): SignedIn {
   if (!Value.Check(Name, name)) return invalid('A name needs 1 to 255 characters, and no control characters.');
   const passwordHash = await hashNewPassword(password);
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = await createUser(tx, { name, role: 'customer', passwordHash });
-    return isRefusal(user) ? user : createBrowserSignIn(tx, user.user_id, origin);
+    return isRefusal(user) ? user : createBrowserSignIn(tx, user.user_id, browser);
   });
 }
 
@@ -83,14 +88,14 @@ async function replacePassword(
   { db, wakeups }: Services,
   userId: string,
   password: string,
-  origin: Origin,
+  browser: BrowserInfo,
   refuseUnlessAllowed: (tx: Transaction) => Promise<Refusal | undefined>,
 ): SignedIn {
   const passwordHash = await hashNewPassword(password);
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = (await refuseUnlessAllowed(tx)) ?? (await updateUser(tx, wakeups, userId, { passwordHash }));
-    return isRefusal(user) ? user : createBrowserSignIn(tx, userId, origin);
+    return isRefusal(user) ? user : createBrowserSignIn(tx, userId, browser);
   });
 }
 
@@ -98,22 +103,27 @@ export async function changePassword(
   services: Services,
   current: Credentials,
   password: string,
-  origin: Origin,
+  browser: BrowserInfo,
 ): SignedIn {
   const wrong = invalid('The current password is wrong.');
-  const proof = await prove(services.db, current, origin.address, wrong);
-  if (isRefusal(proof)) return proof;
-  return replacePassword(services, proof.userId, password, origin, async (tx) =>
-    (await holdProof(tx, proof)) ? undefined : wrong,
+  const verified = await checkPassword(services.db, current, browser.address, wrong);
+  if (isRefusal(verified)) return verified;
+  return replacePassword(services, verified.userId, password, browser, async (tx) =>
+    (await lockIfUnchanged(tx, verified)) ? undefined : wrong,
   );
 }
 
-export async function setPasswordByLink(services: Services, link: string, password: string, origin: Origin): SignedIn {
+export async function setPasswordByLink(
+  services: Services,
+  link: string,
+  password: string,
+  browser: BrowserInfo,
+): SignedIn {
   const user = await findLinkedUser(services.db, link);
-  if (!user) return DEAD_LINK;
-  return replacePassword(services, user.id, password, origin, async (tx) => {
+  if (!user) return EXPIRED_LINK;
+  return replacePassword(services, user.id, password, browser, async (tx) => {
     // Two uses of one link take turns here, and the second finds it gone.
     tx.send('select from users where id = $1 for no key update', [user.id]);
-    return (await findLinkedUser(tx, link)) ? undefined : DEAD_LINK;
+    return (await findLinkedUser(tx, link)) ? undefined : EXPIRED_LINK;
   });
 }

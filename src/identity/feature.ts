@@ -10,7 +10,7 @@ import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
 import { linkPages } from './pages/links.ts';
 import { passwordPage } from './pages/password.ts';
-import { ProviderTrips } from './pages/provider-trip.ts';
+import { ProviderFlow } from './pages/provider-flow.ts';
 import { signInPages } from './pages/sign-in.ts';
 import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
@@ -21,10 +21,10 @@ export async function identity(services: Services) {
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
   const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlans: true });
   const tokenProvider = lazyProvider({ ...services, db: tokenDb });
-  const trips = new ProviderTrips(services);
+  const providerFlow = new ProviderFlow(services);
   const pages = [
-    ...trips.pages(),
-    ...linkPages(services, trips),
+    ...providerFlow.pages(),
+    ...linkPages(services, providerFlow),
     ...signInPages(services),
     passwordPage(services),
     consentPage(services, provider),

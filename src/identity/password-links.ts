@@ -11,7 +11,7 @@ export async function createPasswordLink(
   publicUrl: string,
   userId: string,
 ): Promise<Outcome<{ url: string; expires_at: string }>> {
-  const user = await findUser(sql, userId, { hold: true });
+  const user = await findUser(sql, userId, { lock: true });
   if (isRefusal(user)) return user;
   const secret = newSecret('lhp');
   const { expires_at } = await queryOne<{ expires_at: string }>(

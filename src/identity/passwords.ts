@@ -12,13 +12,13 @@ const COST = { N: 2 ** 14, r: 8, p: 5 };
 const MAX_WAITING = 32;
 
 // One hash at a time, so that a flood of sign-ins leaves the other cores to heartbeats.
-const inTurn = pLimit(1);
+const oneAtATime = pLimit(1);
 
 async function derive(password: string, salt: string, cost: typeof COST): Promise<Buffer> {
-  if (inTurn.pendingCount >= MAX_WAITING) throw new Overloaded('Too many passwords wait to be hashed');
+  if (oneAtATime.pendingCount >= MAX_WAITING) throw new Overloaded('Too many passwords wait to be hashed');
   // Keyboards differ in how they compose accented letters.
   const text = password.normalize('NFKC');
-  return inTurn(
+  return oneAtATime(
     () =>
       new Promise<Buffer>((resolve, reject) => {
         scrypt(text, salt, 32, cost, (error, key) => (error ? reject(error) : resolve(key)));

@@ -18,7 +18,7 @@ export async function revokeRow(
   id: string,
   ownerId?: string,
 ): Promise<boolean> {
-  // Even "not found" waits: a retry gets that answer when the first attempt was cut off.
+  // Even "not found" waits: a retry gets that answer when the first call was cut off.
   tx.revokesAccess = true;
   // The user first, or this and the deletion of that user could each hold a row that the other needs.
   tx.send(`select from users where id = (select user_id from ${table} where id = $1) for key share`, [id]);

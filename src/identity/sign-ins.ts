@@ -27,12 +27,12 @@ export const SignIn = Type.Object({
 export type SignIn = Static<typeof SignIn>;
 
 /** Where a person is, as their browser shows it. */
-export interface Origin {
+export interface BrowserInfo {
   readonly address: string;
   readonly userAgent: string;
 }
 
-export interface NewSignIn extends Origin {
+export interface NewSignIn extends BrowserInfo {
   readonly userId: string;
   readonly kind: SignIn['kind'];
   readonly seconds: number;
@@ -45,7 +45,7 @@ export interface NewSignIn extends Origin {
   readonly authenticatedAt?: string;
 }
 
-/** Hold the user's row first, so that a password change either sees this sign-in or comes before its checks. */
+/** Lock the user's row first, so that a password change either sees this sign-in or comes before its checks. */
 export async function createSignIn(tx: Transaction, fields: NewSignIn): Promise<string> {
   const { userId, kind, consentId, linkId, scopes = [], secretHash, address, authenticatedAt, seconds } = fields;
   const userAgent = fields.userAgent.slice(0, MAX_USER_AGENT_LENGTH);

@@ -43,7 +43,7 @@ export async function issueToken(
   sql: Sql,
   { user_id, scopes, application_id, name = 'unnamed', ttl_seconds }: Static<typeof NewToken>,
 ): Promise<Outcome<Token & { access_token: string }>> {
-  const user = await findUser(sql, user_id, { hold: true });
+  const user = await findUser(sql, user_id, { lock: true });
   if (isRefusal(user)) return user;
   const beyondRole = scopes.find((scope) => !ROLE_SCOPES[user.role].includes(scope));
   if (beyondRole)

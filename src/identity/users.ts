@@ -50,10 +50,10 @@ export async function createUser(
   return user ?? nameTaken(name);
 }
 
-/** With `hold`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
-export async function findUser(sql: Sql, id: string, { hold = false } = {}): Promise<Outcome<User>> {
-  const lock = hold ? 'for key share' : '';
-  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${lock}`, [id]);
+/** With `lock`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
+export async function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<User>> {
+  const clause = lock ? 'for key share' : '';
+  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${clause}`, [id]);
   return user ?? refuse('user_not_found');
 }
 

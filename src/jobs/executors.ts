@@ -9,7 +9,7 @@ import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { prefixProblem } from '../reservations/keys/names.ts';
 import { createQueue } from '../tasks/tasks.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { checkUrl, newSigningSecret, Url } from '../webhooks/destinations.ts';
+import { checkUrl, newSigningSecret, Url } from '../webhooks/recipients.ts';
 
 export const NewExecutor = Strict({
   name: Name,

@@ -8,7 +8,7 @@ import { prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { type KeyedRequest, keyedRequest, UsedKeys } from '../idempotency/keys.ts';
-import { admit, type Callers } from '../identity/callers.ts';
+import { type Callers, checkAccess } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { type Claim, checkClaim, checkStop, claimOf, keysOfClaim, type NewJob, readClaimFacts } from './claims.ts';
 import { type AcceptedJob, enqueue } from './enqueue.ts';
@@ -55,7 +55,7 @@ async function serveBatch(
 
   async function decide(submission: Submission): Promise<Outcome<JobIdAndStatus> | typeof LOCKED> {
     const { claim, keyed } = submission;
-    const caller = admit(callers.get(submission.tokenHash), {
+    const caller = checkAccess(callers.get(submission.tokenHash), {
       scopes: ['seat' in claim ? 'license:read' : 'reservations'],
     });
     if (isRefusal(caller)) return caller;

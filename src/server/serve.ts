@@ -29,7 +29,7 @@ async function openDatabase({ databaseUrl, dataDir }: Settings, log: Logger): Pr
     await requireCurrentSchema(databaseUrl);
     return { url: databaseUrl, stop: async () => {} };
   }
-  const cluster = await startCluster(dataDir, { onTrouble: (err) => log.error({ err }, 'The database is down') });
+  const cluster = await startCluster(dataDir, { onError: (err) => log.error({ err }, 'The database is down') });
   try {
     // The cluster has no other writer, so nobody needs to be asked.
     const report = await migrate(cluster.url, {

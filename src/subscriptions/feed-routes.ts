@@ -39,9 +39,9 @@ async function fetchFeed(
     const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
     if (document === undefined) return refuse('subscription_not_found');
     const attached = attachedEvent(secrets, request.headers, nowMs);
-    const passedOn = attached !== 'stale' && attached?.keyHash === keyHash && attached.client === client;
-    if (passedOn && request.method === 'HEAD') return document;
-    const received = await receiveEvents(tx, [passedOn ? attached : observeFetch(request, client, keyHash, nowMs)]);
+    const forwarded = attached !== 'stale' && attached?.keyHash === keyHash && attached.client === client;
+    if (forwarded && request.method === 'HEAD') return document;
+    const received = await receiveEvents(tx, [forwarded ? attached : observeFetch(request, client, keyHash, nowMs)]);
     // The signature aged while this process was frozen. The gateway has long since hung up and saved the event.
     if (attached === 'stale' && !request.socket.readable) return refuse('invalid_signature');
     return isRefusal(received) ? received : document;

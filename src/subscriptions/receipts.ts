@@ -19,7 +19,7 @@ const INSERT_NEW_RECEIPTS = prepared(`
   from unnest($1::uuid[], $2::bigint[], $3::text[]) as sent (event_id, subscriber_id, fingerprint) order by event_id
   on conflict do nothing returning event_id`);
 
-const FIND_CONTRADICTION = prepared(`
+const FIND_CONFLICT = prepared(`
   select event_id from unnest($1::uuid[], $2::text[]) as sent (event_id, fingerprint)
   where decode(fingerprint, 'hex') <> (select fingerprint from subscription_receipts where event_id = sent.event_id)
   limit 1`);
@@ -30,7 +30,7 @@ interface Sent {
   readonly fingerprint: string;
 }
 
-function contradiction(eventId: string): Refusal {
+function conflict(eventId: string): Refusal {
   return refuse('invalid_request', {
     reason: 'event_conflict',
     detail: `The event ${eventId} has been seen before with other fields.`,
@@ -42,7 +42,7 @@ function withoutRepeats(events: readonly FetchEvent[]): Outcome<Sent[]> {
   for (const event of events) {
     const { eventId, keyHash, client, clientIp, userAgent, occurredAt } = event;
     const fingerprint = hash('sha256', JSON.stringify([keyHash, client, clientIp, userAgent, occurredAt]));
-    if ((byId.get(eventId)?.fingerprint ?? fingerprint) !== fingerprint) return contradiction(eventId);
+    if ((byId.get(eventId)?.fingerprint ?? fingerprint) !== fingerprint) return conflict(eventId);
     byId.set(eventId, { event, eventId, fingerprint });
   }
   return [...byId.values()];
@@ -68,11 +68,8 @@ export async function receiveEvents(tx: Transaction, events: readonly FetchEvent
   const others = sent.filter(({ eventId }) => !isNew.has(eventId));
   if (others.length > 0) {
     // A statement of its own, so that it sees the receipts for which the insert had to wait.
-    const [found] = await tx.query<{ event_id: string }>(
-      FIND_CONTRADICTION,
-      columns(others, ['eventId', 'fingerprint']),
-    );
-    if (found) return contradiction(found.event_id);
+    const [found] = await tx.query<{ event_id: string }>(FIND_CONFLICT, columns(others, ['eventId', 'fingerprint']));
+    if (found) return conflict(found.event_id);
   }
 
   addRecords(

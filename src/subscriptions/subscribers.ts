@@ -21,7 +21,7 @@ export async function lockSubscriber(tx: Sql, id: number | null): Promise<void> 
 }
 
 /** Returns the id of a user's subscriber, new or old, or of a label that is new. The row is then locked. */
-export async function enrol(tx: Sql, name: SubscriberName): Promise<Outcome<number>> {
+export async function ensureSubscriber(tx: Sql, name: SubscriberName): Promise<Outcome<number>> {
   const who = userOrLabel(name);
   if (isRefusal(who)) return who;
   if ('label' in who) {
@@ -31,7 +31,7 @@ export async function enrol(tx: Sql, name: SubscriberName): Promise<Outcome<numb
     );
     return made?.id ?? refuse('subscription_exists', { detail: `The label ${who.label} has been issued before.` });
   }
-  const user = await findUser(tx, who.userId, { hold: true });
+  const user = await findUser(tx, who.userId, { lock: true });
   if (isRefusal(user)) return user;
   const { id } = await queryOne<{ id: number }>(
     tx,

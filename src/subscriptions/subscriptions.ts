@@ -10,7 +10,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { foldName } from '../identity/users.ts';
 import { CLIENT_TYPES, type Documents, hashKey } from './feed.ts';
-import { enrol, lockSubscriber, type SubscriberName } from './subscribers.ts';
+import { ensureSubscriber, lockSubscriber, type SubscriberName } from './subscribers.ts';
 
 export const Subscription = Type.Object({
   subscription_id: Id,
@@ -42,7 +42,7 @@ export async function createSubscription(
   tx: Transaction,
   { documents, ...name }: SubscriberName & { documents: Documents },
 ): Promise<Outcome<IssuedKey>> {
-  const subscriberId = await enrol(tx, name);
+  const subscriberId = await ensureSubscriber(tx, name);
   if (isRefusal(subscriberId)) return subscriberId;
   const key = issueKey(tx, subscriberId);
   const [made] = await tx.query<{ id: string }>(

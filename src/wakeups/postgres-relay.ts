@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { CHANNEL, Messages } from './messages.ts';
-import { Outbox } from './outbox.ts';
+import { SendBuffer } from './send-buffer.ts';
 import { type Deliver, EVERY_TOPIC, type Relay } from './wakeups.ts';
 
 const RECONNECT_MS = 250;
@@ -27,30 +27,30 @@ interface Options {
 export class PostgresRelay implements Relay {
   readonly #options: Options;
   readonly #messages = new Messages();
-  readonly #outbox: Outbox;
+  readonly #buffer: SendBuffer;
   readonly #closing = new AbortController();
   #client: pg.Client | undefined;
-  #upkeep: Promise<void> | undefined;
+  #reconnecting: Promise<void> | undefined;
 
   constructor(options: Options) {
     this.#options = options;
-    this.#outbox = new Outbox((topics) => this.#notify(topics), options.pauseMs);
+    this.#buffer = new SendBuffer((topics) => this.#notify(topics), options.pauseMs);
   }
 
-  /** Resolves after the first attempt to connect, whatever came of it. */
+  /** Resolves after the first try to connect, whatever came of it. */
   async open(): Promise<void> {
     await this.#connect().catch((err) => this.#options.log.warn({ err }, 'Wake-ups cannot reach the database'));
-    this.#upkeep = this.#stayConnected();
+    this.#reconnecting = this.#stayConnected();
   }
 
   send(topic: string): void {
-    this.#outbox.add(topic);
+    this.#buffer.add(topic);
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#upkeep;
-    await this.#outbox.flush();
+    await this.#reconnecting;
+    await this.#buffer.flush();
     const client = this.#client;
     this.#client = undefined;
     await client?.end();
@@ -59,7 +59,7 @@ export class PostgresRelay implements Relay {
   async #notify(topics: Set<string>): Promise<void> {
     const messages = this.#messages.pack(topics);
     const sent = await this.#run('select pg_notify($1, message) from unnest($2::text[]) message', [CHANNEL, messages]);
-    if (!sent && !this.#closing.signal.aborted) for (const topic of topics) this.#outbox.add(topic);
+    if (!sent && !this.#closing.signal.aborted) for (const topic of topics) this.#buffer.add(topic);
   }
 
   async #stayConnected(): Promise<void> {
@@ -67,7 +67,7 @@ export class PostgresRelay implements Relay {
     let pingedAt = performance.now();
     while (await sleep(RECONNECT_MS, true, { signal }).catch(() => false)) {
       if (!this.#client) {
-        // The loss has been logged, and each failed attempt would only repeat it.
+        // The loss has been logged, and each failed try would only repeat it.
         await this.#connect().catch(() => {});
       } else if (performance.now() - pingedAt >= PING_MS) {
         await this.#run('');

@@ -2,7 +2,7 @@
 import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { CHANNEL, Messages } from './messages.ts';
-import { Outbox } from './outbox.ts';
+import { SendBuffer } from './send-buffer.ts';
 import type { Deliver, Relay } from './wakeups.ts';
 
 const RECONNECT_MS = 500;
@@ -36,13 +36,13 @@ export function openRedisRelay(url: string, deliver: Deliver, log: Logger): Rela
       log.info('Wake-ups go through Redis');
     }, report),
   );
-  const outbox = new Outbox(async (topics) => {
+  const buffer = new SendBuffer(async (topics) => {
     if (publisher.status !== 'ready') return;
     await Promise.all(messages.pack(topics).map((message) => publisher.publish(CHANNEL, message))).catch(report);
   }, PAUSE_MS);
 
   return {
-    send: (topic) => outbox.add(topic),
+    send: (topic) => buffer.add(topic),
     async close() {
       reported = true;
       publisher.disconnect();

@@ -7,8 +7,8 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import { createQueue } from '../tasks/tasks.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { checkUrl, newSigningSecret, Url } from './destinations.ts';
 import { EVENT_TYPES } from './events.ts';
+import { checkUrl, newSigningSecret, Url } from './recipients.ts';
 
 /** An event writes a delivery for each, inside the transaction that caused it. */
 const MAX_ENDPOINTS = 20;

@@ -3,7 +3,7 @@ import { chownSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
-import { reachCluster, startCluster } from '../../src/db/cluster/cluster.ts';
+import { joinOrStartCluster, startCluster } from '../../src/db/cluster/cluster.ts';
 import { withClient } from '../../src/db/migrations/migrate.ts';
 import { apiAs } from '../support/api.ts';
 import { CLI, runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
@@ -35,7 +35,7 @@ t.test('the private cluster', async (t) => {
   });
 
   await t.test('syncs to disk, has no TCP, and is closed to other users', async (t) => {
-    const cluster = await reachCluster(dataDir);
+    const cluster = await joinOrStartCluster(dataDir);
     t.teardown(cluster.stop);
     const { rows } = await withClient(cluster.url, (client) =>
       client.query(`select current_setting('fsync') as fsync, current_setting('listen_addresses') as tcp`),

@@ -20,14 +20,14 @@ async function world(t, fields = {}) {
     },
     async link(browser, subject) {
       const left = await (await browser.open('/linked-accounts')).submit({}, '/linked-accounts/acme');
-      return browser.open(await acme.vouch(left, subject));
+      return browser.open(await acme.authenticate(left, subject));
     },
   };
 }
 
 const isSignedIn = async (browser) => (await browser.open('/linked-accounts')).url.pathname !== '/sign-in';
 
-t.test('a newcomer joins with the declared role, and is the same user under another name later', async (t) => {
+t.test('a new user joins with the declared role, and is the same user under another name later', async (t) => {
   const { url, acme, admin, links } = await world(t, { role: 'member' });
   acme.people['17'] = { preferred_username: 'tester' };
   await acme.signIn('17');
@@ -88,12 +88,12 @@ t.test('linking needs a recent sign-in that lasts until the way back, and a pers
   t.match(await link(browser, '17'), { status: 400, text: /linked to another account/ });
 
   const press = async () => (await browser.open('/linked-accounts')).submit({}, '/linked-accounts/acme');
-  const wayBack = await acme.vouch(await press(), '18');
+  const callbackUrl = await acme.authenticate(await press(), '18');
   await clock.advance(600);
   const again = await press();
   t.equal(again.url.pathname, '/sign-in');
   await again.submit(user);
-  t.match(await browser.open(wayBack), { status: 400, text: /signed out before the link/ });
+  t.match(await browser.open(callbackUrl), { status: 400, text: /signed out before the link/ });
   t.same(await links(`?user_id=${user.user_id}`), []);
   t.equal((await admin.get('/admin/users')).users.length, 3);
 });
@@ -104,24 +104,25 @@ t.test('the way back works once, in time, in the browser that left and for its p
   await declareProvider(t, server, { name: 'other' });
   const clock = await database.stopClock();
   const [browser, stranger] = [formBrowser(url), formBrowser(url)];
-  const trip = async () => acme.vouch(await (await browser.open('/sign-in')).submit({}, '/sign-in/acme'), '17');
+  const getCallbackUrl = async () =>
+    acme.authenticate(await (await browser.open('/sign-in')).submit({}, '/sign-in/acme'), '17');
   const stale = { status: 400, text: /has expired, or was begun in another browser/ };
 
-  const wayBack = await trip();
-  t.match(await stranger.open(wayBack), stale);
+  const callbackUrl = await getCallbackUrl();
+  t.match(await stranger.open(callbackUrl), stale);
   await stranger.open('/sign-in');
-  t.match(await stranger.open(wayBack), stale);
-  t.match(await browser.open(wayBack.href.replace('/acme/', '/other/')), stale);
-  t.equal((await browser.open(wayBack)).status, 200);
-  t.match(await browser.open(wayBack), stale);
+  t.match(await stranger.open(callbackUrl), stale);
+  t.match(await browser.open(callbackUrl.href.replace('/acme/', '/other/')), stale);
+  t.equal((await browser.open(callbackUrl)).status, 200);
+  t.match(await browser.open(callbackUrl), stale);
 
-  const [late, stolen, own] = [await trip(), await trip(), await trip()];
+  const [late, stolen, own] = [await getCallbackUrl(), await getCallbackUrl(), await getCallbackUrl()];
   own.searchParams.set('code', stolen.searchParams.get('code'));
   t.match(await browser.open(own), { status: 400, text: /could not be used/ });
   await clock.advance(1800);
   t.match(await browser.open(late), stale);
 
-  const cutOff = await trip();
+  const cutOff = await getCallbackUrl();
   await admin.patch(`/admin/providers/${acme.provider_id}`, { disabled: true });
   t.match(await browser.open(cutOff), { status: 404, text: /not offered/ });
   t.notMatch((await browser.open('/sign-in')).text, '/sign-in/acme');
@@ -184,7 +185,7 @@ t.test('a browser that is signed out while it waits to remove a link removes not
 });
 
 t.test(
-  'a person whose link is removed while they arrive is a newcomer, and is not told that they are disabled',
+  'a person whose link is removed while they sign in is a new user, and is not told that they are disabled',
   async (t) => {
     const { acme, database, links } = await world(t);
     await acme.signIn('17');

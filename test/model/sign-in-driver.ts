@@ -1,4 +1,4 @@
-/** Turns the sign-in model's requests into trips between real servers and real providers, and their pages into answers. */
+/** Turns the sign-in model's requests into redirects between real servers and real providers, and their pages into answers. */
 import { formBrowser } from '../support/form-browser.ts';
 import { declareProvider } from '../support/provider.ts';
 import { NOBODY, PROVIDERS } from './sign-in-model.ts';
@@ -46,7 +46,7 @@ export async function signInMaker(t, servers) {
     const form_token = await formTokenOf(browser);
     const left = await browser.open(`${servers[server].url}${path}/${provider}`, { form_token });
     if (!left.leftFor) return left.url.pathname === '/sign-in' ? 'signed out' : refusalOn(left);
-    const { pathname, search } = await providers[provider].vouch(left, subject);
+    const { pathname, search } = await providers[provider].authenticate(left, subject);
     const back = await browser.open(servers[1 - server].url + pathname + search);
     return back.url.pathname === pathname ? refusalOn(back) : 'ok';
   }

@@ -1,4 +1,4 @@
-const ARRIVAL = 'src/identity/providers/arrival.ts';
+const ACCOUNTS = 'src/identity/providers/accounts.ts';
 const LINKS = 'src/identity/providers/links.ts';
 
 export const mutants = [
@@ -15,20 +15,20 @@ export const mutants = [
     replace: 'subject: name,',
   },
   {
-    name: 'a newcomer whose name is taken gets the account that has it',
-    file: ARRIVAL,
+    name: 'a new user whose name is taken gets the account that has it',
+    file: ACCOUNTS,
     find: 'while (isRefusal(user)) user = await',
     replace: `if (isRefusal(user)) [user] = await tx.query('select id as user_id from users where name = $1', [person.name]);
       user ??= await`,
   },
   {
-    name: 'two arrivals of one person do not take turns',
-    file: ARRIVAL,
+    name: 'two sign-ins of one person do not take turns',
+    file: ACCOUNTS,
     find: 'lockName(tx, `person ',
     replace: 'String(`person ',
   },
-  { name: 'a disabled user is let in', file: ARRIVAL, find: ' and not disabled for', replace: ' for' },
-  { name: 'a closed provider brings in newcomers', file: ARRIVAL, find: 'if (!allow_signup)', replace: 'if (false)' },
+  { name: 'a disabled user is let in', file: ACCOUNTS, find: ' and not disabled for', replace: ' for' },
+  { name: 'a closed provider brings in new users', file: ACCOUNTS, find: 'if (!allow_signup)', replace: 'if (false)' },
   {
     name: 'a sign-in outlives its link',
     file: 'migrations/0013_providers.sql',

@@ -20,7 +20,7 @@ const changes = oneOf(
   ...[{ disabled: true }, { allow_signup: false }],
   ...Array(2).fill({ disabled: false, allow_signup: true }),
 );
-// A trip takes many requests and an admin's change only one, which has to wait if it is to fall in the middle.
+// A sign-in takes many requests and an admin's change only one, which has to wait if it is to fall in the middle.
 const delayMs = fc.nat(80);
 const anyRequest = fc.oneof(
   { weight: 5, arbitrary: request('arrive') },

@@ -59,7 +59,7 @@ t.test('on a 5xx the snapshot answers, a GET is saved before it does, and a HEAD
 t.test('a fetch whose answer was lost counts once, and so does a batch', async (t) => {
   const { gateway, link, get, kiosk, receipts } = await standby(t);
   let lost = 0;
-  link.fault = (_request, response, deliver) => deliver().then(() => response.destroy() && lost++);
+  link.fault = (_request, response, reachServer) => reachServer().then(() => response.destroy() && lost++);
   t.equal((await get()).text, DOCUMENTS.v2);
   t.equal((await receipts()).length, 1);
   await until(() => lost >= 2);
@@ -90,7 +90,7 @@ t.test('a gateway that is told to stop finishes the fetch in flight', async (t) 
   t.equal(readdirSync(state('backlog')).length, 1);
 });
 
-t.test('events wait out any answer that is no verdict on them', async (t) => {
+t.test('events wait out any answer that neither accepts nor rejects them', async (t) => {
   await Promise.all(
     [[403], [500], [404], [200, '<html>']].map(async ([status, body]) => {
       const { gateway, link, get, receipts } = await standby(t);

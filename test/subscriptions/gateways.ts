@@ -19,8 +19,8 @@ export async function startLink(t, target) {
       const onward = httpRequest(link.target + request.url, { method, headers, agent: false }, onAnswer);
       request.pipe(onward).on('error', () => response.destroy());
     };
-    const deliver = () => new Promise((resolve) => forward((answer) => resolve(answer.resume())));
-    if (link.fault) link.fault(request, response, deliver);
+    const reachServer = () => new Promise((resolve) => forward((answer) => resolve(answer.resume())));
+    if (link.fault) link.fault(request, response, reachServer);
     else forward((answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');

@@ -62,7 +62,7 @@ export async function declareProvider(t, { url, admin }, { method = 'client_secr
   });
 
   /** Takes a page that left for the provider, signs in there if asked to, and resolves to the way back. */
-  async function vouch({ leftFor }, subject, there = formBrowser(issuer)) {
+  async function authenticate({ leftFor }, subject, there = formBrowser(issuer)) {
     const page = await there.open(leftFor);
     return (page.leftFor ? page : await page.submit({ subject })).leftFor;
   }
@@ -70,9 +70,9 @@ export async function declareProvider(t, { url, admin }, { method = 'client_secr
   /** Presses the provider's button on a sign-in page, and resolves to the page on which the browser ends up. */
   async function signIn(subject, browser = formBrowser(url), start = '/sign-in', there?) {
     const left = await (await browser.open(start)).submit({}, `/sign-in/${name}`);
-    return left.leftFor ? browser.open(await vouch(left, subject, there)) : left;
+    return left.leftFor ? browser.open(await authenticate(left, subject, there)) : left;
   }
 
   const body = { name, label: 'Acme', issuer, allow_signup: true, ...credentials, ...fields };
-  return { ...(await admin.post('/admin/providers', body)), http, people, faults, vouch, signIn };
+  return { ...(await admin.post('/admin/providers', body)), http, people, faults, authenticate, signIn };
 }

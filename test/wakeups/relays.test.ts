@@ -1,9 +1,9 @@
 import t from 'tap';
 import { createLog } from '../../src/runtime/log.ts';
 import { openWakeups } from '../../src/wakeups/open.ts';
-import { MAX_UNSENT_TOPICS } from '../../src/wakeups/outbox.ts';
 import { PostgresRelay } from '../../src/wakeups/postgres-relay.ts';
 import { openRedisRelay } from '../../src/wakeups/redis-relay.ts';
+import { MAX_UNSENT_TOPICS } from '../../src/wakeups/send-buffer.ts';
 import { EVERY_TOPIC } from '../../src/wakeups/wakeups.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { startRedis } from '../support/redis.ts';

@@ -22,8 +22,8 @@ async function withDatabaseUrl<Result>(
   const { databaseUrl, dataDir } = readSettings(process.env);
   const { backups } = dataPaths(dataDir);
   if (databaseUrl) return work(databaseUrl, backups);
-  const { reachCluster } = await import('../../db/cluster/cluster.ts');
-  const cluster = await reachCluster(dataDir);
+  const { joinOrStartCluster } = await import('../../db/cluster/cluster.ts');
+  const cluster = await joinOrStartCluster(dataDir);
   return work(cluster.url, backups).finally(cluster.stop);
 }
 

@@ -1,7 +1,7 @@
 import { isRefusal } from '../../basics/refusals.ts';
-import { deliver, listEventFiles, readEventFile } from '../../subscriptions/gateway/delivery.ts';
 import { readGatewaySettings, readStateDirectory } from '../../subscriptions/gateway/settings.ts';
 import { StateDirectory } from '../../subscriptions/gateway/state-directory.ts';
+import { listEventFiles, readEventFile, uploadEvents } from '../../subscriptions/gateway/upload.ts';
 import { Upstream } from '../../subscriptions/gateway/upstream.ts';
 import { printable, table } from '../output.ts';
 import { stopRequested } from '../signals.ts';
@@ -46,7 +46,7 @@ export async function resendSetAside(): Promise<void> {
   const upstream = new Upstream(readGatewaySettings(process.env));
   const { directory, files } = await findSetAside();
   let rejected = 0;
-  for await (const { file, rejection } of deliver(upstream, directory, files)) {
+  for await (const { file, rejection } of uploadEvents(upstream, directory, files)) {
     if (!rejection) continue;
     console.error(printable(`${file}: ${rejection}`));
     rejected++;

@@ -66,7 +66,7 @@ export const accountOperations = ({ wakeups }: Services) => [
     async run(tx, caller, { body, address }) {
       // The user and then the code, in the order in which an activation locks them.
       const [, [code]] = await Promise.all([
-        findUser(tx, caller.userId, { hold: true }),
+        findUser(tx, caller.userId, { lock: true }),
         tx.query<{ application_id: string; used: boolean }>(LOCK_CODE, [foldCode(body.code)]),
       ]);
       if (!code?.used)

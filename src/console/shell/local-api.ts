@@ -8,7 +8,7 @@ import type { Call, Operation } from '../../http/operation.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import { validatorCompiler } from '../../http/validation.ts';
 import { answerOnce } from '../../idempotency/answers.ts';
-import { admit } from '../../identity/callers.ts';
+import { checkAccess } from '../../identity/callers.ts';
 import { currentVisitor } from '../../identity/pages/visitor.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -60,7 +60,7 @@ export class LocalApi {
         applicationId,
         scopes: ROLE_SCOPES[visitor.role],
       };
-      return admit(caller, operation);
+      return checkAccess(caller, operation);
     };
     // A form that is sent twice, by a double click or a reload, makes one thing and gets the same answer.
     const replays = operation.method === 'POST' && !operation.handlesRepeats && visit.field(FORM_ID) !== '';

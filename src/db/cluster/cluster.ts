@@ -11,12 +11,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dataPaths } from '../../settings/data-directory.ts';
 import { type Binaries, newestPostgres, postgresFor } from './binaries.ts';
-import { claimDirectory } from './claim.ts';
 import { PrivateDirectory } from './directory.ts';
+import { lockDirectory } from './directory-lock.ts';
 import { clearEarlierServer, isServing, readPidFile } from './postmaster.ts';
 
 /** How long the processes of an earlier server may take to go. */
-const START_ATTEMPTS_MS = 20_000;
+const START_TIMEOUT_MS = 20_000;
 
 export interface Cluster {
   readonly url: string;
@@ -86,8 +86,8 @@ async function startServer(
     ...overrides,
   }).map(([name, value]) => `--${name}=${value}`);
 
-  for (const giveUpAt = performance.now() + START_ATTEMPTS_MS; performance.now() < giveUpAt; await sleep(200)) {
-    // Before each attempt, because an orphan that is still starting does not answer yet.
+  for (const giveUpAt = performance.now() + START_TIMEOUT_MS; performance.now() < giveUpAt; await sleep(200)) {
+    // Before each try, because an orphan that is still starting does not answer yet.
     await clearEarlierServer(directory);
     const server = launch(directory, join(binaries.directory, 'postgres'), args, logPath);
     await once(server, 'spawn');
@@ -100,8 +100,8 @@ async function startServer(
 }
 
 export interface ClusterOptions {
-  /** Told when the server dies, and when an attempt to start it again fails. */
-  readonly onTrouble?: (error: unknown) => void;
+  /** Told when the server dies, and when it cannot be started again. */
+  readonly onError?: (error: unknown) => void;
   /** False spares the first sync to disk, for a cluster that need not outlive a power cut. Commits still sync. */
   readonly durable?: boolean;
   /** These take the place of the usual ones. */
@@ -109,10 +109,10 @@ export interface ClusterOptions {
 }
 
 export async function startCluster(dataDir: string, options: ClusterOptions = {}): Promise<Cluster> {
-  const { onTrouble = (): void => {}, durable = true, settings = {} } = options;
+  const { onError = (): void => {}, durable = true, settings = {} } = options;
   const path = dataPaths(dataDir).cluster;
   const logPath = `${path}.log`;
-  const giveUpClaim = await claimDirectory(dataDir);
+  const unlock = await lockDirectory(dataDir);
   try {
     if (!existsSync(path)) await create(path, logPath, durable);
     const binaries = postgresFor(path, Number(readFileSync(join(path, 'PG_VERSION'), 'utf8')));
@@ -127,8 +127,8 @@ export async function startCluster(dataDir: string, options: ClusterOptions = {}
       for (;;) {
         if (isAlive(server)) await once(server, 'exit');
         if (stopping) return;
-        onTrouble(new Error('The private PostgreSQL cluster stopped, and is being started again'));
-        await startServer(directory, binaries, logPath, settings).then((restarted) => (server = restarted), onTrouble);
+        onError(new Error('The private PostgreSQL cluster stopped, and is being started again'));
+        await startServer(directory, binaries, logPath, settings).then((restarted) => (server = restarted), onError);
         if (stopping) shutDown();
       }
     })();
@@ -141,11 +141,11 @@ export async function startCluster(dataDir: string, options: ClusterOptions = {}
         shutDown();
         await supervised;
         directory.close();
-        await giveUpClaim();
+        await unlock();
       },
     };
   } catch (error) {
-    await giveUpClaim();
+    await unlock();
     throw error;
   }
 }
@@ -173,6 +173,6 @@ export async function joinCluster(dataDir: string): Promise<Cluster | undefined>
   return undefined;
 }
 
-export async function reachCluster(dataDir: string): Promise<Cluster> {
+export async function joinOrStartCluster(dataDir: string): Promise<Cluster> {
   return (await joinCluster(dataDir)) ?? startCluster(dataDir);
 }

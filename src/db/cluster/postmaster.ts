@@ -1,8 +1,8 @@
 /** What a cluster's directory says about the PostgreSQL server that runs, or last ran, on it. */
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isListening } from './claim.ts';
 import type { PrivateDirectory } from './directory.ts';
+import { isListening } from './directory-lock.ts';
 
 const SOCKET = '.s.PGSQL.5432';
 const PID_FILE = 'postmaster.pid';

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dataPaths } from '../../settings/data-directory.ts';
 import { datedName } from '../backup.ts';
-import { claimDirectory } from './claim.ts';
 import { startCluster } from './cluster.ts';
 import { PrivateDirectory } from './directory.ts';
+import { lockDirectory } from './directory-lock.ts';
 import { clearEarlierServer, isServing } from './postmaster.ts';
 
 const STOP_MS = 60_000;
@@ -32,7 +32,7 @@ export async function replaceCluster<Result>(
   fill: (url: string) => Promise<Result>,
 ): Promise<{ result: Result; replaced?: string }> {
   const { cluster, adminToken } = dataPaths(dataDir);
-  const giveUpClaim = await claimDirectory(dataDir);
+  const unlock = await lockDirectory(dataDir);
   let draft: string | undefined;
   try {
     const replaced = existsSync(cluster) ? join(dataDir, datedName('replaced')) : undefined;
@@ -54,6 +54,6 @@ export async function replaceCluster<Result>(
     return { result, replaced };
   } finally {
     if (draft) await rm(draft, { recursive: true, force: true });
-    await giveUpClaim();
+    await unlock();
   }
 }

@@ -10,7 +10,7 @@ import { checkIntegrity, measurePermanentTables } from './integrity.ts';
 import { type Migration, planMigrations } from './plan.ts';
 
 export interface MigrateOptions {
-  /** The operator's word that no Leasehold process is running, which a database with data needs. */
+  /** The operator confirms that no Leasehold process is running, which a database with data needs. */
   readonly serviceStopped: boolean;
   /** Where to write the backup, or one that was taken beforehand. */
   readonly backup: { directory: string } | { existingFile: string };

@@ -1,9 +1,9 @@
 import type { Transaction } from '../../db/transaction.ts';
 import type { Scope } from '../../http/caller.ts';
-import { holdVisitor, type Visitor } from '../browsers.ts';
+import { lockVisitor, type Visitor } from '../browsers.ts';
 import { recordConsent } from '../consents.ts';
 import { ROLE_SCOPES } from '../roles.ts';
-import { createSignIn, type Origin } from '../sign-ins.ts';
+import { type BrowserInfo, createSignIn } from '../sign-ins.ts';
 import { DEVICE_CODE_SECONDS, OPENID_SCOPES } from './protocol.ts';
 
 export type OAuthScope = Scope | (typeof OPENID_SCOPES)[number];
@@ -21,14 +21,14 @@ export function grantableScopes({ role }: Visitor, requested: unknown): OAuthSco
 export async function approveSignIn(
   tx: Transaction,
   visitor: Visitor,
-  { applicationId, scopes, origin }: { applicationId?: string; scopes: readonly OAuthScope[]; origin: Origin },
+  { applicationId, scopes, browser }: { applicationId?: string; scopes: readonly OAuthScope[]; browser: BrowserInfo },
 ): Promise<string | undefined> {
-  if (!(await holdVisitor(tx, visitor))) return undefined;
+  if (!(await lockVisitor(tx, visitor))) return undefined;
   const { userId, authenticatedAt, linkId } = visitor;
   const consentId = applicationId && (await recordConsent(tx, userId, applicationId, scopes));
   const kind = applicationId ? 'application' : 'cli';
   return createSignIn(tx, {
-    ...origin,
+    ...browser,
     userId,
     kind,
     consentId,

@@ -32,7 +32,7 @@ const LIVE_GRANTS = `
 
 // Planning these takes longer than running them, and every running program refreshes four times an hour.
 const FIND_GRANT = prepared(`${LIVE_GRANTS} and s.id = $1`);
-const HOLD_USER = prepared('select from users where id = $1 for key share');
+const LOCK_USER = prepared('select from users where id = $1 for key share');
 const EXTEND = prepared(`
   update sign_ins set last_used_at = leasehold_now(), secret_hash = coalesce(secret_hash, $3),
     expires_at = greatest(expires_at, leasehold_now() + make_interval(secs => $2))
@@ -63,7 +63,7 @@ async function extend(
   familyHash?: string,
 ): Promise<boolean> {
   // The user before the sign-in, which is the order in which deleting a user locks them.
-  tx.send(HOLD_USER, [accountId]);
+  tx.send(LOCK_USER, [accountId]);
   return (await tx.query(EXTEND, [grantId, seconds, familyHash])).length > 0;
 }
 

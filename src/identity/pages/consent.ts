@@ -13,9 +13,9 @@ import { CONSENT_PATH } from '../oauth/protocol.ts';
 import type { LazyProvider } from '../oauth/routes.ts';
 import { isRecentFor } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
-import { currentVisitor, originOf, sendToSignIn, switchAccount } from './visitor.ts';
+import { browserInfoOf, currentVisitor, sendToSignIn, switchAccount } from './visitor.ts';
 
-interface Question {
+interface ConsentRequest {
   readonly interaction: Interaction;
   readonly application: Application;
   readonly visitor: Visitor;
@@ -35,7 +35,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
     });
   }
 
-  const asking = (serve: (visit: Visit, question: Question) => Promise<void>) => async (visit: Visit) => {
+  const withRequest = (serve: (visit: Visit, request: ConsentRequest) => Promise<void>) => async (visit: Visit) => {
     const interaction = await findInteraction(visit);
     const application = interaction && (await findEnabledClient(db, String(interaction.params.client_id)));
     if (!interaction || !application) {
@@ -55,12 +55,12 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
     return serve(visit, { interaction, application, visitor });
   };
 
-  async function approve(visit: Visit, question: Question): Promise<InteractionResults | undefined> {
-    const { interaction, application, visitor } = question;
+  async function approve(visit: Visit, request: ConsentRequest): Promise<InteractionResults | undefined> {
+    const { interaction, application, visitor } = request;
     const scopes = grantableScopes(visitor, interaction.params.scope);
     await purgeExpired(db, 'sign_ins');
     const grantId = await db.transaction((tx) =>
-      approveSignIn(tx, visitor, { applicationId: application.application_id, scopes, origin: originOf(visit) }),
+      approveSignIn(tx, visitor, { applicationId: application.application_id, scopes, browser: browserInfoOf(visit) }),
     );
     const ts = Math.floor(Date.parse(visitor.authenticatedAt) / 1000);
     return grantId ? { login: { accountId: visitor.userId, ts }, consent: { grantId } } : undefined;
@@ -68,7 +68,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
 
   return {
     path: `${CONSENT_PATH}/:uid`,
-    get: asking(async (visit, { interaction, application, visitor }) =>
+    get: withRequest(async (visit, { interaction, application, visitor }) =>
       visit.show({
         title: `Continue to ${application.name}`,
         lead: html`<strong>${application.name}</strong> will be able to:`,
@@ -77,13 +77,13 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
         formsLeaveSite: true,
       }),
     ),
-    post: asking(async (visit, question) => {
-      const result = isAllowed(visit) ? await approve(visit, question) : { error: 'access_denied' };
-      if (!result) return sendToSignIn(visit, { clientId: question.application.client_id });
-      question.interaction.result = result;
-      await question.interaction.persist();
+    post: withRequest(async (visit, request) => {
+      const result = isAllowed(visit) ? await approve(visit, request) : { error: 'access_denied' };
+      if (!result) return sendToSignIn(visit, { clientId: request.application.client_id });
+      request.interaction.result = result;
+      await request.interaction.persist();
       // The path alone, since the cookies belong to the name by which the browser reached this server.
-      visit.redirect(new URL(question.interaction.returnTo).pathname);
+      visit.redirect(new URL(request.interaction.returnTo).pathname);
     }),
   };
 }

@@ -14,7 +14,7 @@ import { approveSignIn, grantableScopes } from '../oauth/approval.ts';
 import { OAUTH_PATHS } from '../oauth/protocol.ts';
 import { type DeviceRequest, decideDeviceRequest, lockDeviceRequest, normalizeUserCode } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
-import { originOf, signedIn, switchAccount } from './visitor.ts';
+import { browserInfoOf, signedIn, switchAccount } from './visitor.ts';
 
 const TITLE = 'Command-line sign-in';
 const UNKNOWN_CODE = refuse('invalid_request', { detail: 'That code is wrong, used or expired.' });
@@ -50,7 +50,7 @@ const decide: Step = async (tx, visit, visitor, request) => {
     return { title: 'Sign-in cancelled', lead: 'The command line was given no access. You can close this tab.' };
   }
   const scopes = grantableScopes(visitor, request.payload.params?.scope);
-  const grantId = await approveSignIn(tx, visitor, { scopes, origin: originOf(visit) });
+  const grantId = await approveSignIn(tx, visitor, { scopes, browser: browserInfoOf(visit) });
   if (!grantId) return SIGNED_OUT;
   decideDeviceRequest(tx, request, { accountId: visitor.userId, grantId, scope: scopes.join(' ') });
   return { title: 'You are signed in', lead: 'You can close this tab and return to your terminal.' };

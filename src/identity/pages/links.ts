@@ -9,12 +9,12 @@ import type { Services } from '../../runtime/services.ts';
 import { authenticatedWithin, type Visitor } from '../browsers.ts';
 import { type Link, listLinks, removeOwnLink } from '../providers/links.ts';
 import { enabledProviders, type StoredProvider } from '../providers/providers.ts';
-import type { ProviderTrips } from './provider-trip.ts';
+import type { ProviderFlow } from './provider-flow.ts';
 import { ACCOUNT_PATH, sendToSignIn, signedIn } from './visitor.ts';
 
 export const LINKS_PATH = '/linked-accounts';
 
-/** A link is a new key to the account, so a browser that was merely left signed in may not add one. */
+/** A link is a new way into the account, so a browser that was merely left signed in may not add one. */
 const RECENT_SECONDS = 10 * 60;
 
 function linkedRow(visit: Visit, { link_id, provider_label, known_as }: Link): Html {
@@ -30,7 +30,7 @@ function unlinkedRow(visit: Visit, { name, label }: StoredProvider): Html {
   return html`<li><div><strong>${label}</strong><small>Not linked</small></div>${visit.form(button, `${LINKS_PATH}/${name}`)}</li>`;
 }
 
-export function linkPages(services: Services, trips: ProviderTrips): PageRoute[] {
+export function linkPages(services: Services, providerFlow: ProviderFlow): PageRoute[] {
   const { db, wakeups } = services;
 
   async function show(visit: Visit, { userId, name }: Visitor, refusal?: Refusal): Promise<void> {
@@ -63,7 +63,11 @@ export function linkPages(services: Services, trips: ProviderTrips): PageRoute[]
     if (!(await authenticatedWithin(db, visitor, RECENT_SECONDS))) {
       return sendToSignIn(visit, { returnTo: LINKS_PATH, fresh: true });
     }
-    return trips.leave(visit, { returnTo: LINKS_PATH, startedAt: LINKS_PATH, linkingFor: visitor.signInId }, true);
+    return providerFlow.begin(
+      visit,
+      { returnTo: LINKS_PATH, startedAt: LINKS_PATH, linkingFor: visitor.signInId },
+      true,
+    );
   }
 
   return [

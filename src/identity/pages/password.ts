@@ -6,11 +6,11 @@ import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
-import { changePassword, DEAD_LINK, setPasswordByLink } from '../credentials.ts';
+import { changePassword, EXPIRED_LINK, setPasswordByLink } from '../credentials.ts';
 import { findLinkedUser } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
 import { hasPassword } from '../users.ts';
-import { ACCOUNT_PATH, enter, originOf, signedIn } from './visitor.ts';
+import { ACCOUNT_PATH, browserInfoOf, finishSignIn, signedIn } from './visitor.ts';
 
 const DONE = href(ACCOUNT_PATH, { done: 'password' });
 const BACK = html`<a href="${ACCOUNT_PATH}">Back to your account</a>`;
@@ -53,14 +53,14 @@ export function passwordPage(services: Services): PageRoute {
     const user = await findLinkedUser(services.db, visit.query('link'));
     if (user) return showForm(visit, user.name, refusal);
     const footer = html`<a href="/sign-in">Sign in</a>`;
-    visit.show({ title: 'This link no longer works', lead: explain(DEAD_LINK), footer }, DEAD_LINK);
+    visit.show({ title: 'This link no longer works', lead: explain(EXPIRED_LINK), footer }, EXPIRED_LINK);
   }
 
   async function setByLink(visit: Visit): Promise<void> {
     const secret =
       refuseMistyped(visit) ??
-      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), originOf(visit)));
-    return isRefusal(secret) ? showLinkForm(visit, secret) : enter(services, visit, secret, DONE);
+      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), browserInfoOf(visit)));
+    return isRefusal(secret) ? showLinkForm(visit, secret) : finishSignIn(services, visit, secret, DONE);
   }
 
   const showChangeForm = signedIn(services, async (visit, { userId, name }) => {
@@ -72,8 +72,8 @@ export function passwordPage(services: Services): PageRoute {
   const change = signedIn(services, async (visit, { name }) => {
     const current = { name, password: visit.field('current') };
     const secret =
-      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), originOf(visit)));
-    return isRefusal(secret) ? showForm(visit, name, secret) : enter(services, visit, secret, DONE);
+      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), browserInfoOf(visit)));
+    return isRefusal(secret) ? showForm(visit, name, secret) : finishSignIn(services, visit, secret, DONE);
   });
 
   return {

@@ -9,8 +9,8 @@ import { type Application, findEnabledClient } from '../applications.ts';
 import { type Credentials, signInWithPassword, signUp } from '../credentials.ts';
 import { enabledProviders } from '../providers/providers.ts';
 import { newPasswordFields, refuseMistyped } from './password.ts';
-import { providerButton } from './provider-trip.ts';
-import { enter, onTheSameWay, originOf, returnPath, signOut } from './visitor.ts';
+import { providerButton } from './provider-flow.ts';
+import { browserInfoOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
 const credentialsOf = (visit: Visit): Credentials => ({
@@ -27,7 +27,7 @@ async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<vo
     ${field({ name: 'name', label: 'Name', value: name, autocomplete: 'username', autofocus: !name })}
     ${field({ name: 'password', label: 'Password', type: 'password', autocomplete: 'current-password', autofocus: name !== '' })}
     <button>Sign in</button>`;
-  const signUpLink = html`<p>New here? <a href="${onTheSameWay(visit, '/sign-up')}">Create an account</a></p>`;
+  const signUpLink = html`<p>New here? <a href="${withSignInQuery(visit, '/sign-up')}">Create an account</a></p>`;
   visit.show(
     {
       title: 'Sign in',
@@ -45,7 +45,7 @@ async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<vo
 }
 
 function showSignUp(visit: Visit, application: Application | undefined, refusal?: Refusal): void {
-  const footer = html`<p>Have an account? <a href="${onTheSameWay(visit, '/sign-in')}">Sign in</a></p>`;
+  const footer = html`<p>Have an account? <a href="${withSignInQuery(visit, '/sign-in')}">Sign in</a></p>`;
   if (!application?.allow_signup) {
     visit.show(
       { title: 'Sign-up is closed', lead: 'Ask an administrator for an account.', footer },
@@ -73,9 +73,9 @@ export function signInPages(services: Services): PageRoute[] {
       path: '/sign-in',
       get: (visit) => showSignIn(db, visit),
       async post(visit) {
-        const secret = await signInWithPassword(db, credentialsOf(visit), originOf(visit));
+        const secret = await signInWithPassword(db, credentialsOf(visit), browserInfoOf(visit));
         if (isRefusal(secret)) return showSignIn(db, visit, secret);
-        return enter(services, visit, secret, returnPath(visit));
+        return finishSignIn(services, visit, secret, returnPath(visit));
       },
     },
     {
@@ -84,9 +84,9 @@ export function signInPages(services: Services): PageRoute[] {
       async post(visit) {
         const application = await applicationOf(visit);
         if (!application?.allow_signup) return showSignUp(visit, application);
-        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), originOf(visit)));
+        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), browserInfoOf(visit)));
         if (isRefusal(secret)) return showSignUp(visit, application, secret);
-        return enter(services, visit, secret, returnPath(visit));
+        return finishSignIn(services, visit, secret, returnPath(visit));
       },
     },
     {

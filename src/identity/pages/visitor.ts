@@ -5,13 +5,13 @@ import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
-import { type Origin, revokeSignIn } from '../sign-ins.ts';
+import { type BrowserInfo, revokeSignIn } from '../sign-ins.ts';
 
 export const ACCOUNT_PATH = '/account';
 /** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
 const MAX_RETURN_LENGTH = 2048;
 
-export function originOf({ request }: Visit): Origin {
+export function browserInfoOf({ request }: Visit): BrowserInfo {
   return { address: request.ip, userAgent: request.headers['user-agent'] ?? '' };
 }
 
@@ -24,7 +24,7 @@ export async function currentVisitor(sql: Sql, visit: Visit): Promise<Visitor | 
 interface SignInRequest {
   /** A path on this server. The default is the address that was asked for. */
   readonly returnTo?: string;
-  /** The application that the visitor is on the way to, which may offer sign-up. */
+  /** The application that the visitor is signing in to, which may offer sign-up. */
   readonly clientId?: string;
   /** A provider is told to ask again too. Whoever needs that must still check `authenticatedAt`. */
   readonly fresh?: boolean;
@@ -43,7 +43,7 @@ export function sendToSignIn(visit: Visit, request: SignInRequest = {}): void {
 }
 
 /** `path`, with the query that the sign-in pages hand on to each other. */
-export const onTheSameWay = (visit: Visit, path: string): string =>
+export const withSignInQuery = (visit: Visit, path: string): string =>
   href(path, { return_to: visit.query('return_to'), client_id: visit.query('client_id'), fresh: visit.query('fresh') });
 
 /** A handler for those who are signed in. Anyone else is sent to sign in, and then comes back. */
@@ -73,7 +73,7 @@ export async function signOut({ db, wakeups }: Services, visit: Visit): Promise<
 }
 
 /** The last step of every way to sign in: the browser gives up any sign-in that it had, takes the new one and goes on. */
-export async function enter(services: Services, visit: Visit, secret: string, path: string): Promise<void> {
+export async function finishSignIn(services: Services, visit: Visit, secret: string, path: string): Promise<void> {
   await signOut(services, visit);
   await purgeExpired(services.db, 'sign_ins');
   visit.setCookie('sign_in', secret);

@@ -9,7 +9,7 @@ import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Time } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { holdVisitor, type Visitor } from '../browsers.ts';
+import { lockVisitor, type Visitor } from '../browsers.ts';
 import { revokeRow } from '../revocation.ts';
 import type { Person } from './person.ts';
 
@@ -65,7 +65,7 @@ export async function removeLink(
   id: string,
   ownerId?: string,
 ): Promise<Outcome<object>> {
-  // Whatever makes a sign-in holds its user, so none is made from a link that is on its way out.
+  // Whatever makes a sign-in locks its user, so none is made from a link that is being removed.
   tx.send('select from users where id = (select user_id from provider_links where id = $1) for no key update', [id]);
   return (await revokeRow(tx, wakeups, 'provider_links', id, ownerId)) ? {} : refuse('link_not_found');
 }
@@ -77,16 +77,16 @@ export async function removeOwnLink(
   id: string,
   visitor: Visitor,
 ): Promise<Outcome<object>> {
-  if (!(await holdVisitor(tx, visitor))) return refuse('invalid_request', { detail: 'You have been signed out.' });
+  if (!(await lockVisitor(tx, visitor))) return refuse('invalid_request', { detail: 'You have been signed out.' });
   const { userId } = visitor;
   const removed = await removeLink(tx, wakeups, id, userId);
-  const waysIn = await tx.query(
+  const signInMethods = await tx.query(
     `select from users where id = $1 and password_hash is not null
      union all
      select from provider_links l join providers p on p.id = l.provider_id where l.user_id = $1 and not p.disabled`,
     [userId],
   );
-  if (waysIn.length > 0) return removed;
+  if (signInMethods.length > 0) return removed;
   return refuse('invalid_request', {
     detail: 'That is your only way to sign in. Ask an administrator for a password first.',
   });

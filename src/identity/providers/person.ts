@@ -1,6 +1,6 @@
 import type { IDToken, UserInfoResponse } from 'openid-client';
 
-/** Whom a provider has vouched for. */
+/** Whom a provider has authenticated. */
 export interface Person {
   readonly issuer: string;
   readonly subject: string;

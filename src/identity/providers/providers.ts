@@ -80,10 +80,10 @@ export async function createProvider(
   return provider ?? refuse('name_taken', { detail: `A provider is already named ${name}.` });
 }
 
-/** With `hold`, the provider stays as it is until the transaction ends. */
-export async function findProvider(sql: Sql, id: string, { hold = false } = {}): Promise<Outcome<StoredProvider>> {
-  const lock = hold ? 'for share' : '';
-  const [provider] = await sql.query<StoredProvider>(`select ${FIELDS} from providers where id = $1 ${lock}`, [id]);
+/** With `lock`, the provider stays as it is until the transaction ends. */
+export async function findProvider(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<StoredProvider>> {
+  const clause = lock ? 'for share' : '';
+  const [provider] = await sql.query<StoredProvider>(`select ${FIELDS} from providers where id = $1 ${clause}`, [id]);
   return provider ?? refuse('provider_not_found');
 }
 

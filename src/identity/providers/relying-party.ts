@@ -18,7 +18,7 @@ const MAX_CALLS_TO_ONE_PROVIDER = 100;
 /** RFC 6749, sections 4.1.2.1 and 5.2. */
 const KNOWN_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
 
-/** The secrets of one attempt. */
+/** The secrets of one authentication request. */
 export interface Checks {
   readonly expectedState: string;
   readonly expectedNonce: string;

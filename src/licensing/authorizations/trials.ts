@@ -18,7 +18,7 @@ export async function startTrial(
   { userId, applicationId }: Caller,
   { product_id, device_id }: Static<typeof NewTrial>,
 ): Promise<Outcome<Entitlement>> {
-  const [user, product] = await Promise.all([findUser(tx, userId, { hold: true }), findProduct(tx, product_id)]);
+  const [user, product] = await Promise.all([findUser(tx, userId, { lock: true }), findProduct(tx, product_id)]);
   if (isRefusal(user)) return refuse('invalid_token');
   if (isRefusal(product) || product.application_id !== applicationId) return refuse('product_not_found');
 

@@ -64,7 +64,7 @@ export async function activate(
   address: string,
 ): Promise<Outcome<Entitlement>> {
   const [user, [code], limited] = await Promise.all([
-    findUser(tx, caller.userId, { hold: true }),
+    findUser(tx, caller.userId, { lock: true }),
     tx.query<LockedCode>(
       `select c.id, c.product_id, c.authorization_id, c.voided from codes c join products p on p.id = c.product_id
        where c.folded_code = $1 and p.application_id = $2 for update of c`,

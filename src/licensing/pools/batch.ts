@@ -13,7 +13,7 @@ import { readClock } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Access } from '../../http/caller.ts';
 import { overloaded } from '../../http/envelope.ts';
-import { admit, type Callers } from '../../identity/callers.ts';
+import { type Callers, checkAccess } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import type { LeaseSettings } from '../../settings/settings.ts';
 import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
@@ -71,7 +71,7 @@ async function admitAll(
     })),
   );
   return requests.map((request, index) => {
-    const caller = admit(callers.get(request.tokenHash), request.access);
+    const caller = checkAccess(callers.get(request.tokenHash), request.access);
     if (isRefusal(caller)) return caller;
     const membership = memberships[index];
     const poolId = request.body.pool_id;

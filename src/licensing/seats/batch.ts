@@ -11,7 +11,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { LOCKED } from '../../db/batcher.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
-import { admit, type Callers } from '../../identity/callers.ts';
+import { type Callers, checkAccess } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -95,7 +95,7 @@ export async function serveSeatBatch(
   const results = requests.map((request, index) => {
     if (request.kind === 'acquire' && request.signal?.aborted) return overloaded();
     const key = request.body.authorization_id;
-    const caller = admit(callers.get(request.tokenHash), request.access);
+    const caller = checkAccess(callers.get(request.tokenHash), request.access);
     if (isRefusal(caller)) return caller;
     const found = rights.get(key);
     if (found?.poolId && found.applicationId === caller.applicationId) {

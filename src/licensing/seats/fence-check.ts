@@ -8,7 +8,7 @@ import { Batcher } from '../../db/batcher.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Call, operation } from '../../http/operation.ts';
 import { FencingToken, Id, Nullable, Strict, Time } from '../../http/schemas.ts';
-import { admit, type Callers } from '../../identity/callers.ts';
+import { type Callers, checkAccess } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { MAX_BATCH, MAX_PENDING } from './batcher.ts';
@@ -28,7 +28,7 @@ async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<
     readSeatFence(sql, keys),
   ]);
   return checks.map(({ tokenHash, access, body }) => {
-    const caller = admit(callers.get(tokenHash), access);
+    const caller = checkAccess(callers.get(tokenHash), access);
     if (isRefusal(caller)) return caller;
     const lease = leases.get(body.authorization_id);
     if (!lease || !passes(lease, { generation: body.generation }, caller.applicationId))

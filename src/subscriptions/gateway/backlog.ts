@@ -1,10 +1,10 @@
-/** The events that a gateway owes the main server, a file for each. */
+/** The events that a gateway has yet to send to the main server, a file for each. */
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { FetchEvent } from '../events.ts';
-import { deliver, listEventFiles } from './delivery.ts';
 import type { StateDirectory } from './state-directory.ts';
+import { listEventFiles, uploadEvents } from './upload.ts';
 import type { Upstream } from './upstream.ts';
 
 const MAX_BACKLOG_EVENTS = 1_000_000;
@@ -41,7 +41,7 @@ export class Backlog {
   /** Neither a removal nor a move is synced: one that a crash undoes only has its event sent again. */
   async send(upstream: Upstream, log: Logger): Promise<void> {
     const { backlog, setAside } = this.#state;
-    for await (const { file, rejection } of deliver(upstream, backlog, this.#files)) {
+    for await (const { file, rejection } of uploadEvents(upstream, backlog, this.#files)) {
       if (rejection) {
         await rename(join(backlog, file), join(setAside, file));
         log.warn({ file, rejection }, 'An event was set aside');

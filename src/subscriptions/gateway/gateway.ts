@@ -5,11 +5,11 @@ import Fastify from 'fastify';
 import type { Logger } from 'pino';
 import { httpUrl } from '../../settings/settings.ts';
 import { Backlog } from './backlog.ts';
+import { type Activity, Health } from './health.ts';
 import { type GatewayParts, sendRefusal, serveGateway } from './routes.ts';
 import type { GatewaySettings } from './settings.ts';
 import { Snapshot } from './snapshot.ts';
 import { StateDirectory } from './state-directory.ts';
-import { type Duty, Troubles } from './troubles.ts';
 import { Upstream } from './upstream.ts';
 
 const SEND_INTERVAL_MS = 1000;
@@ -39,7 +39,7 @@ async function openParts(settings: GatewaySettings, log: Logger, stopping: Abort
     snapshot,
     backlog,
     upstream: new Upstream(settings, stopping),
-    troubles: new Troubles(log, stopping),
+    health: new Health(log, stopping),
   };
 }
 
@@ -48,7 +48,7 @@ export async function startGateway(settings: GatewaySettings, log: Logger): Prom
   const stopping = new AbortController();
   const { signal } = stopping;
   const parts = await openParts(settings, log, signal);
-  const { snapshot, backlog, upstream, troubles } = parts;
+  const { snapshot, backlog, upstream, health } = parts;
 
   // Fastify gets no logger, since its own messages quote URLs and so keys.
   const app = Fastify({
@@ -65,9 +65,9 @@ export async function startGateway(settings: GatewaySettings, log: Logger): Prom
     throw new Error(`Cannot listen on ${host}:${port} (${error.code}). Check HOST and PORT.`);
   });
 
-  async function repeat(duty: Duty, intervalMs: number, work: () => Promise<void>): Promise<void> {
+  async function repeat(activity: Activity, intervalMs: number, work: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
-      const done = await troubles.attempt(duty, work);
+      const done = await health.run(activity, work);
       await sleep(done ? intervalMs : RETRY_MS, undefined, { signal }).catch(() => {});
     }
   }

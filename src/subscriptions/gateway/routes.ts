@@ -4,10 +4,10 @@ import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
 import { type FetchEvent, observeFetch } from '../events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from '../feed.ts';
 import type { Backlog } from './backlog.ts';
-import { listEventFiles } from './delivery.ts';
+import type { Health } from './health.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { StateDirectory } from './state-directory.ts';
-import type { Troubles } from './troubles.ts';
+import { listEventFiles } from './upload.ts';
 import type { Answer, Upstream } from './upstream.ts';
 
 export interface GatewayParts {
@@ -15,7 +15,7 @@ export interface GatewayParts {
   readonly upstream: Upstream;
   readonly snapshot: Snapshot;
   readonly backlog: Backlog;
-  readonly troubles: Troubles;
+  readonly health: Health;
 }
 
 type FeedRequest = FastifyRequest<{ Params: FeedParams }>;
@@ -34,22 +34,23 @@ function relay(reply: FastifyReply, { status, headers, body }: Answer): FastifyR
   return reply.send(body);
 }
 
-export function serveGateway(
-  app: FastifyInstance,
-  { state, upstream, snapshot, backlog, troubles }: GatewayParts,
-): void {
-  async function passOn(request: FeedRequest, event: FetchEvent): Promise<Answer> {
-    const answer = await upstream.passOn(request, event);
+export function serveGateway(app: FastifyInstance, { state, upstream, snapshot, backlog, health }: GatewayParts): void {
+  async function forward(request: FeedRequest, event: FetchEvent): Promise<Answer> {
+    const answer = await upstream.forward(request, event);
     // The body is left out: a proxy's error may quote the path, and so the key.
     if (answer.status >= 500) throw new Error(`The main server answered ${answer.status}`);
     return answer;
   }
 
-  async function standIn(request: FeedRequest, reply: FastifyReply, event: FetchEvent): Promise<FastifyReply> {
+  async function serveFromSnapshot(
+    request: FeedRequest,
+    reply: FastifyReply,
+    event: FetchEvent,
+  ): Promise<FastifyReply> {
     if (snapshot.ageSeconds === null) return sendRefusal(reply, 'overloaded', 'The gateway has no snapshot yet.');
     const document = snapshot.document(event.keyHash, event.client);
     if (document === undefined) return sendRefusal(reply, 'subscription_not_found');
-    if (request.method === 'GET' && !(await troubles.attempt('saving', () => backlog.save(event)))) {
+    if (request.method === 'GET' && !(await health.run('saving', () => backlog.save(event)))) {
       return sendRefusal(reply, 'overloaded', 'The gateway cannot save the event.');
     }
     return reply.headers(DOCUMENT_HEADERS).send(document);
@@ -63,12 +64,12 @@ export function serveGateway(
       if (!isClientType(client)) return sendRefusal(reply, 'subscription_not_found');
       // One event for both ways, so that a fetch which the server recorded but could not answer counts once.
       const event = observeFetch(request, client, hashKey(key), Date.now());
-      const passed = await troubles.attempt('upstream', () => passOn(request, event));
-      return passed ? relay(reply, passed.result) : standIn(request, reply, event);
+      const forwarded = await health.run('upstream', () => forward(request, event));
+      return forwarded ? relay(reply, forwarded.result) : serveFromSnapshot(request, reply, event);
     },
   });
 
-  const health = async (): Promise<object> => ({
+  const report = async (): Promise<object> => ({
     snapshot_age_seconds: snapshot.ageSeconds,
     backlog: backlog.size,
     set_aside: await listEventFiles(state.setAside).then(
@@ -76,14 +77,14 @@ export function serveGateway(
       () => null,
     ),
     // Anyone may ask, so the causes, which name hosts and paths, stay in the log.
-    failing: troubles.failing,
+    failing: health.failing,
   });
-  app.get('/healthz', health);
+  app.get('/healthz', report);
   app.get('/readyz', async (_request, reply) => {
     // Tried afresh, because a load balancer sends no fetch that could show that the disk has been mended.
-    if (troubles.failing.includes('saving')) await troubles.attempt('saving', () => backlog.probe());
-    if (snapshot.ageSeconds === null || troubles.failing.includes('saving')) reply.code(503);
-    return health();
+    if (health.failing.includes('saving')) await health.run('saving', () => backlog.probe());
+    if (snapshot.ageSeconds === null || health.failing.includes('saving')) reply.code(503);
+    return report();
   });
 
   app.setNotFoundHandler((_request, reply) => sendRefusal(reply, 'not_found'));

@@ -17,7 +17,7 @@ function parseSnapshot(json: Buffer): Feeds {
 
 export class Snapshot {
   readonly #state: StateDirectory;
-  #held: { feeds: Feeds; takenAtMs: number } | undefined;
+  #current: { feeds: Feeds; takenAtMs: number } | undefined;
 
   constructor(state: StateDirectory) {
     this.#state = state;
@@ -25,17 +25,17 @@ export class Snapshot {
 
   /** Null while there is none. */
   get ageSeconds(): number | null {
-    return this.#held ? Math.max(0, Math.floor((Date.now() - this.#held.takenAtMs) / 1000)) : null;
+    return this.#current ? Math.max(0, Math.floor((Date.now() - this.#current.takenAtMs) / 1000)) : null;
   }
 
   document(keyHash: string, client: ClientType): string | undefined {
-    const document = this.#held?.feeds.get(keyHash)?.[client];
+    const document = this.#current?.feeds.get(keyHash)?.[client];
     return typeof document === 'string' ? document : undefined;
   }
 
   async load(): Promise<void> {
     const [json, { mtimeMs }] = await Promise.all([readFile(this.#state.snapshot), stat(this.#state.snapshot)]);
-    this.#held = { feeds: parseSnapshot(json), takenAtMs: mtimeMs };
+    this.#current = { feeds: parseSnapshot(json), takenAtMs: mtimeMs };
   }
 
   async refresh(upstream: Upstream): Promise<void> {
@@ -44,7 +44,7 @@ export class Snapshot {
     const fresh = { feeds: parseSnapshot(answer.body), takenAtMs: Date.now() };
     // A full disk is no reason to go on honouring keys that have been reset.
     await this.#state.write(this.#state.snapshot, answer.body).finally(() => {
-      this.#held = fresh;
+      this.#current = fresh;
     });
   }
 }

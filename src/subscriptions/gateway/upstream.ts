@@ -54,7 +54,7 @@ export class Upstream {
     this.#stopping = stopping;
   }
 
-  passOn({ method, params, headers }: FastifyRequest<{ Params: FeedParams }>, event: FetchEvent): Promise<Answer> {
+  forward({ method, params, headers }: FastifyRequest<{ Params: FeedParams }>, event: FetchEvent): Promise<Answer> {
     const json = JSON.stringify(event);
     return this.#call({
       method,
@@ -89,8 +89,8 @@ export class Upstream {
   /** Throws unless a whole answer arrives in time. */
   async #call({ method, path, signed, timeoutMs, headers, body, stopping }: Call): Promise<Answer> {
     const { upstreamUrl, secret } = this.#settings;
-    const attempt = new AbortController();
-    const abort = (): void => attempt.abort(new Error('the wait ran out'));
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(new Error('the wait ran out'));
     const timer = setTimeout(abort, timeoutMs);
     stopping?.addEventListener('abort', abort);
     try {
@@ -100,7 +100,7 @@ export class Upstream {
         headers: { ...headers, ...signatureHeaders(secret, signed, Date.now()) },
         body,
         redirect: 'manual',
-        signal: attempt.signal,
+        signal: controller.signal,
       });
       return { status: response.status, headers: response.headers, body: await readBody(response) };
     } catch (error) {

@@ -1,4 +1,4 @@
-/** The trip to a provider and back, which ends in a sign-in or in a link. */
+/** The redirect to a provider and its callback, which end in a sign-in or in a link. */
 
 import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
@@ -6,8 +6,13 @@ import { problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
-import { linkTo, PROVIDER_GONE, SIGNED_OUT, signInAs } from '../providers/arrival.ts';
-import { type Attempt, type AttemptKey, saveAttempt, takeAttempt } from '../providers/attempts.ts';
+import { linkTo, PROVIDER_GONE, SIGNED_OUT, signInAs } from '../providers/accounts.ts';
+import {
+  type PendingRequest,
+  type PendingRequestKey,
+  savePendingRequest,
+  takePendingRequest,
+} from '../providers/pending-requests.ts';
 import {
   findEnabledProvider,
   type ProviderWithSecret,
@@ -15,7 +20,7 @@ import {
   type StoredProvider,
 } from '../providers/providers.ts';
 import { RelyingParty } from '../providers/relying-party.ts';
-import { currentVisitor, enter, onTheSameWay, originOf, returnPath } from './visitor.ts';
+import { browserInfoOf, currentVisitor, finishSignIn, returnPath, withSignInQuery } from './visitor.ts';
 
 const STALE = refuse('invalid_request', { detail: 'This sign-in has expired, or was begun in another browser.' });
 
@@ -23,7 +28,7 @@ const STALE = refuse('invalid_request', { detail: 'This sign-in has expired, or 
 export function providerButton(visit: Visit, { name, label }: StoredProvider): Html {
   return visit.form(
     html`<button class="secondary">Continue with ${label}</button>`,
-    onTheSameWay(visit, `/sign-in/${name}`),
+    withSignInQuery(visit, `/sign-in/${name}`),
   );
 }
 
@@ -32,12 +37,12 @@ function showFailure(visit: Visit, refusal: Refusal, startedAt = '/sign-in'): vo
   visit.show({ title: 'Sign-in did not succeed', body }, refusal);
 }
 
-/** A trip begins with a form, so the browser has the cookie that guards forms. */
-function keyOf(visit: Visit, { provider_id }: StoredProvider, state: string): AttemptKey {
+/** The flow begins with a form, so the browser has the cookie that guards forms. */
+function keyOf(visit: Visit, { provider_id }: StoredProvider, state: string): PendingRequestKey {
   return { providerId: provider_id, browser: visit.cookie('form'), state };
 }
 
-export class ProviderTrips {
+export class ProviderFlow {
   readonly #services: Services;
   readonly #party: RelyingParty;
 
@@ -48,52 +53,55 @@ export class ProviderTrips {
 
   pages(): PageRoute[] {
     const signIn = (visit: Visit): Promise<void> => {
-      const plan = { returnTo: returnPath(visit), startedAt: onTheSameWay(visit, '/sign-in') };
-      return this.leave(visit, plan, visit.query('fresh') !== '');
+      const pending = { returnTo: returnPath(visit), startedAt: withSignInQuery(visit, '/sign-in') };
+      return this.begin(visit, pending, visit.query('fresh') !== '');
     };
     return [
       { path: '/sign-in/:provider', post: signIn },
-      { path: '/sign-in/:provider/callback', get: (visit) => this.#comeBack(visit) },
+      { path: '/sign-in/:provider/callback', get: (visit) => this.#callback(visit) },
     ];
   }
 
   /** Sends the browser to the provider that the path names. */
-  async leave(visit: Visit, plan: Omit<Attempt, 'checks'>, fresh: boolean): Promise<void> {
+  async begin(visit: Visit, pending: Omit<PendingRequest, 'checks'>, fresh: boolean): Promise<void> {
     const { db, publicUrl } = this.#services;
     const provider = await findEnabledProvider(db, visit.param('provider'));
-    if (!provider) return showFailure(visit, PROVIDER_GONE, plan.startedAt);
+    if (!provider) return showFailure(visit, PROVIDER_GONE, pending.startedAt);
     const begun = await this.#party.begin(provider, redirectUri(publicUrl(), provider.name), fresh);
-    if (isRefusal(begun)) return showFailure(visit, begun, plan.startedAt);
-    await saveAttempt(db, keyOf(visit, provider, begun.checks.expectedState), { ...plan, checks: begun.checks });
+    if (isRefusal(begun)) return showFailure(visit, begun, pending.startedAt);
+    await savePendingRequest(db, keyOf(visit, provider, begun.checks.expectedState), {
+      ...pending,
+      checks: begun.checks,
+    });
     visit.redirect(begun.url.href);
   }
 
-  async #comeBack(visit: Visit): Promise<void> {
+  async #callback(visit: Visit): Promise<void> {
     const { db } = this.#services;
     const provider = await findEnabledProvider(db, visit.param('provider'));
     if (!provider) return showFailure(visit, PROVIDER_GONE);
-    const attempt = await takeAttempt(db, keyOf(visit, provider, visit.query('state')));
-    const refusal = attempt ? await this.#arrive(visit, provider, attempt) : STALE;
-    if (refusal) showFailure(visit, refusal, attempt?.startedAt);
+    const pending = await takePendingRequest(db, keyOf(visit, provider, visit.query('state')));
+    const refusal = pending ? await this.#complete(visit, provider, pending) : STALE;
+    if (refusal) showFailure(visit, refusal, pending?.startedAt);
   }
 
-  async #arrive(visit: Visit, provider: ProviderWithSecret, attempt: Attempt): Promise<Refusal | undefined> {
+  async #complete(visit: Visit, provider: ProviderWithSecret, pending: PendingRequest): Promise<Refusal | undefined> {
     const { db, publicUrl } = this.#services;
     const returnedTo = new URL(redirectUri(publicUrl(), provider.name));
     returnedTo.search = new URL(visit.request.url, returnedTo).search;
-    const person = await this.#party.finish(provider, returnedTo, attempt.checks);
+    const person = await this.#party.finish(provider, returnedTo, pending.checks);
     if (isRefusal(person)) return person;
 
-    if (attempt.linkingFor) {
+    if (pending.linkingFor) {
       const visitor = await currentVisitor(db, visit);
-      if (visitor?.signInId !== attempt.linkingFor) return SIGNED_OUT;
+      if (visitor?.signInId !== pending.linkingFor) return SIGNED_OUT;
       const link = await db.transaction((tx) => linkTo(tx, provider.provider_id, person, visitor));
       if (isRefusal(link)) return link;
-      visit.redirect(attempt.returnTo);
+      visit.redirect(pending.returnTo);
     } else {
-      const secret = await db.transaction((tx) => signInAs(tx, provider.provider_id, person, originOf(visit)));
+      const secret = await db.transaction((tx) => signInAs(tx, provider.provider_id, person, browserInfoOf(visit)));
       if (isRefusal(secret)) return secret;
-      await enter(this.#services, visit, secret, attempt.returnTo);
+      await finishSignIn(this.#services, visit, secret, pending.returnTo);
     }
     return undefined;
   }

@@ -6,12 +6,12 @@ import { type FetchEvent, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, parseEvent, parseOb
 import { describeAnswer, type Upstream } from './upstream.ts';
 
 /** `rejection` says why the event was not acknowledged. Without one its file is gone. */
-export interface Verdict {
+export interface UploadResult {
   readonly file: string;
   readonly rejection?: string;
 }
 
-interface Saved {
+interface SavedEvent {
   readonly file: string;
   readonly event: FetchEvent;
 }
@@ -30,7 +30,7 @@ export async function readEventFile(directory: string, file: string): Promise<Ou
 }
 
 /** A refusal is of the whole batch, so halving finds the events to blame and lets the rest through. */
-async function* send(upstream: Upstream, batch: Saved[]): AsyncGenerator<Verdict> {
+async function* send(upstream: Upstream, batch: SavedEvent[]): AsyncGenerator<UploadResult> {
   const events = batch.map(({ event }) => event);
   const fits = Buffer.byteLength(JSON.stringify({ events })) <= MAX_BATCH_BYTES;
   const answer = fits ? await upstream.sendEvents(events) : undefined;
@@ -53,17 +53,17 @@ async function* send(upstream: Upstream, batch: Saved[]): AsyncGenerator<Verdict
   }
 }
 
-/** Gives a verdict on each file. It throws at the first answer that is no verdict, and the rest can be tried again. */
-export async function* deliver(
+/** Gives a result for each file. It throws at an answer that neither accepts nor rejects, and the rest can be retried. */
+export async function* uploadEvents(
   upstream: Upstream,
   directory: string,
   files: Iterable<string>,
-): AsyncGenerator<Verdict> {
-  const batch: Saved[] = [];
-  async function* flush(): AsyncGenerator<Verdict> {
-    for await (const verdict of send(upstream, batch.splice(0))) {
-      if (!verdict.rejection) await rm(join(directory, verdict.file), { force: true });
-      yield verdict;
+): AsyncGenerator<UploadResult> {
+  const batch: SavedEvent[] = [];
+  async function* flush(): AsyncGenerator<UploadResult> {
+    for await (const result of send(upstream, batch.splice(0))) {
+      if (!result.rejection) await rm(join(directory, result.file), { force: true });
+      yield result;
     }
   }
 

@@ -4,8 +4,8 @@ import { EVERY_TOPIC } from './wakeups.ts';
 /** Past this many unsent topics, the other processes are told to look at everything. */
 export const MAX_UNSENT_TOPICS = 20_000;
 
-/** Gathers topics while a send is under way and during the pause after it. The first after a quiet spell goes at once. */
-export class Outbox {
+/** Gathers topics while a send is under way and during the pause after it. The first after an idle time goes at once. */
+export class SendBuffer {
   readonly #send: (topics: Set<string>) => Promise<void>;
   readonly #pauseMs: number;
   #topics = new Set<string>();

@@ -1,24 +1,24 @@
-/** What becomes of a person for whom a provider has vouched. Locks are taken on the provider, the person, then the user. */
+/** Signs in or links a person whom a provider has authenticated. It locks the provider, the person, then the user. */
 import { randomInt } from 'node:crypto';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { createBrowserSignIn, holdVisitor, type Visitor } from '../browsers.ts';
-import type { Origin } from '../sign-ins.ts';
+import { createBrowserSignIn, lockVisitor, type Visitor } from '../browsers.ts';
+import type { BrowserInfo } from '../sign-ins.ts';
 import { createUser } from '../users.ts';
 import { createLink, findLink, listLinks } from './links.ts';
 import type { Person } from './person.ts';
 import { findProvider, type StoredProvider } from './providers.ts';
 
-const no = (detail: string): Refusal => refuse('invalid_request', { detail });
+const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
 
 export const PROVIDER_GONE: Refusal = refuse('provider_not_found', { detail: 'This way to sign in is not offered.' });
-export const SIGNED_OUT: Refusal = no('You were signed out before the link was made.');
+export const SIGNED_OUT: Refusal = invalid('You were signed out before the link was made.');
 
-/** The provider is read again, as it may have changed while it was being asked. One person's arrivals take turns. */
-async function holdProvider(tx: Transaction, id: string, { subject }: Person): Promise<Outcome<StoredProvider>> {
-  const [provider] = await Promise.all([findProvider(tx, id, { hold: true }), lockName(tx, `person ${id} ${subject}`)]);
+/** The provider is read again, as it may have changed while it was being asked. One person's sign-ins take turns. */
+async function lockProvider(tx: Transaction, id: string, { subject }: Person): Promise<Outcome<StoredProvider>> {
+  const [provider] = await Promise.all([findProvider(tx, id, { lock: true }), lockName(tx, `person ${id} ${subject}`)]);
   return isRefusal(provider) || provider.disabled ? PROVIDER_GONE : provider;
 }
 
@@ -27,10 +27,10 @@ interface Account {
   readonly linkId: string;
 }
 
-async function admitNewcomer(tx: Transaction, provider: StoredProvider, person: Person): Promise<Outcome<Account>> {
+async function createAccount(tx: Transaction, provider: StoredProvider, person: Person): Promise<Outcome<Account>> {
   const { provider_id, label, role, allow_signup } = provider;
   if (!allow_signup) {
-    return no(
+    return invalid(
       `No account here is linked to ${person.name} at ${label}. Sign in another way and link it, or ask an administrator.`,
     );
   }
@@ -41,13 +41,13 @@ async function admitNewcomer(tx: Transaction, provider: StoredProvider, person: 
 
 async function accountOf(tx: Transaction, provider: StoredProvider, person: Person): Promise<Outcome<Account>> {
   const link = await findLink(tx, provider.provider_id, person);
-  if (!link) return admitNewcomer(tx, provider, person);
+  if (!link) return createAccount(tx, provider, person);
   const [enabled, stillLinked] = await Promise.all([
     tx.query('select from users where id = $1 and not disabled for no key update', [link.user_id]),
     findLink(tx, provider.provider_id, person),
   ]);
-  if (!stillLinked) return admitNewcomer(tx, provider, person);
-  if (enabled.length === 0) return no('This account is disabled. Ask an administrator.');
+  if (!stillLinked) return createAccount(tx, provider, person);
+  if (enabled.length === 0) return invalid('This account is disabled. Ask an administrator.');
   return { userId: link.user_id, linkId: link.link_id };
 }
 
@@ -56,9 +56,9 @@ export async function signInAs(
   tx: Transaction,
   providerId: string,
   person: Person,
-  origin: Origin,
+  browser: BrowserInfo,
 ): Promise<Outcome<string>> {
-  const provider = await holdProvider(tx, providerId, person);
+  const provider = await lockProvider(tx, providerId, person);
   const account = isRefusal(provider) ? provider : await accountOf(tx, provider, person);
   if (isRefusal(account)) return account;
   const { authenticatedAt } = await queryOne<{ authenticatedAt: string }>(
@@ -66,7 +66,7 @@ export async function signInAs(
     'select leasehold_now() - make_interval(secs => $1) as "authenticatedAt"',
     [person.authenticatedSecondsAgo],
   );
-  return createBrowserSignIn(tx, account.userId, origin, { linkId: account.linkId, authenticatedAt });
+  return createBrowserSignIn(tx, account.userId, browser, { linkId: account.linkId, authenticatedAt });
 }
 
 /** Returns the link's id. */
@@ -76,16 +76,16 @@ export async function linkTo(
   person: Person,
   visitor: Visitor,
 ): Promise<Outcome<string>> {
-  const provider = await holdProvider(tx, providerId, person);
+  const provider = await lockProvider(tx, providerId, person);
   if (isRefusal(provider)) return provider;
-  if (!(await holdVisitor(tx, visitor))) return SIGNED_OUT;
+  if (!(await lockVisitor(tx, visitor))) return SIGNED_OUT;
   const link = await findLink(tx, providerId, person);
   if (link?.user_id === visitor.userId) return link.link_id;
   if (link)
-    return no(
+    return invalid(
       `${person.name} at ${provider.label} is linked to another account here. An administrator can remove that link.`,
     );
   const { rows } = await listLinks(tx, { user_id: visitor.userId, provider_id: providerId });
-  if (rows.length > 0) return no(`You are linked to someone else at ${provider.label}. Remove that link first.`);
+  if (rows.length > 0) return invalid(`You are linked to someone else at ${provider.label}. Remove that link first.`);
   return createLink(tx, providerId, person, visitor.userId);
 }

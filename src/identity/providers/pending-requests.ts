@@ -1,13 +1,13 @@
-/** What is remembered while a browser is away at a provider. Only that browser finds it again, and only once. */
+/** An authentication request that a provider has yet to answer. Only its browser finds it again, and only once. */
 
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Database } from '../../db/database.ts';
 import { purgeExpired } from '../expiry.ts';
 import type { Checks } from './relying-party.ts';
 
-const ATTEMPT_SECONDS = 30 * 60;
+const PENDING_SECONDS = 30 * 60;
 
-export interface Attempt {
+export interface PendingRequest {
   readonly checks: Checks;
   /** Where the browser goes when it has worked. */
   readonly returnTo: string;
@@ -17,27 +17,27 @@ export interface Attempt {
   readonly linkingFor?: string;
 }
 
-export interface AttemptKey {
+export interface PendingRequestKey {
   readonly providerId: string;
   /** A secret from the browser's cookie. */
   readonly browser: string | undefined;
   readonly state: string;
 }
 
-const idOf = ({ providerId, browser, state }: AttemptKey): string =>
+const idOf = ({ providerId, browser, state }: PendingRequestKey): string =>
   hashSecret(JSON.stringify([providerId, browser, state]));
 
-export async function saveAttempt(db: Database, key: AttemptKey, attempt: Attempt): Promise<void> {
+export async function savePendingRequest(db: Database, key: PendingRequestKey, pending: PendingRequest): Promise<void> {
   await purgeExpired(db, 'oauth_steps');
   await db.query(
     `insert into oauth_steps (id, kind, payload, expires_at)
      values ($1, 'provider_attempt', $2, leasehold_now() + make_interval(secs => $3))`,
-    [idOf(key), attempt, ATTEMPT_SECONDS],
+    [idOf(key), pending, PENDING_SECONDS],
   );
 }
 
-export async function takeAttempt(db: Database, key: AttemptKey): Promise<Attempt | undefined> {
-  const [step] = await db.query<{ payload: Attempt }>(
+export async function takePendingRequest(db: Database, key: PendingRequestKey): Promise<PendingRequest | undefined> {
+  const [step] = await db.query<{ payload: PendingRequest }>(
     `delete from oauth_steps where id = $1 and kind = 'provider_attempt' and expires_at > leasehold_now() returning payload`,
     [idOf(key)],
   );

@@ -27,10 +27,10 @@ function open(path: string): PrivateDirectory {
 }
 
 /**
- * Claims a data directory for this process, and returns the function that gives it up. The claim is a listening
+ * Locks a data directory for this process, and returns the function that unlocks it. The lock is a listening
  * socket, which the kernel closes however the process ends.
  */
-export async function claimDirectory(path: string): Promise<() => Promise<void>> {
+export async function lockDirectory(path: string): Promise<() => Promise<void>> {
   const directory = open(path);
   const socketPath = join(directory.path, 'serve.sock');
   const server = createServer((socket) => socket.destroy());
