@@ -1,18 +1,30 @@
 /**
  * The provider keeps its request in an AsyncLocalStorage. Before Node 24, one that is enabled hooks every promise and
- * callback in the process, heartbeats' too. So it is disabled between OAuth requests, and the next one enables it again.
+ * callback in the process, which costs heartbeats about 10%. So it is disabled between OAuth requests, and the next one
+ * enables it again.
  */
-import type { AsyncLocalStorage } from 'node:async_hooks';
-// @ts-expect-error The provider does not declare this module, which is why its version is pinned.
-import storage from 'oidc-provider/lib/helpers/als.js';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import Provider from 'oidc-provider';
 
+/** Neither the provider nor Node hands the storage out, so this notes which one `Provider.ctx` reads. */
+export function findProviderStorage(): AsyncLocalStorage<unknown> | undefined {
+  const { getStore } = AsyncLocalStorage.prototype;
+  AsyncLocalStorage.prototype.getStore = function (this: AsyncLocalStorage<unknown>): unknown {
+    return this;
+  };
+  const found: unknown = Provider.ctx;
+  AsyncLocalStorage.prototype.getStore = getStore;
+  return found instanceof AsyncLocalStorage ? found : undefined;
+}
+
+const storage = findProviderStorage();
 let inFlight = 0;
 
-export async function trackContextMeanwhile(_ctx: unknown, next: () => Promise<unknown>): Promise<void> {
+export async function disableStorageBetweenRequests(_ctx: unknown, next: () => Promise<unknown>): Promise<void> {
   inFlight++;
   try {
     await next();
   } finally {
-    if (--inFlight === 0) (storage as AsyncLocalStorage<unknown>).disable();
+    if (--inFlight === 0) storage?.disable();
   }
 }

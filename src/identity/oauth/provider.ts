@@ -7,7 +7,7 @@ import { problem } from '../../http/pages/parts.ts';
 import type { Services } from '../../runtime/services.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
-import { trackContextMeanwhile } from './async-context.ts';
+import { disableStorageBetweenRequests } from './async-context.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
 import { answerOverload } from './overload.ts';
@@ -123,12 +123,13 @@ export async function createProvider(services: Services): Promise<Provider> {
   // The forwarding headers that it sees are set by our own route, never by the caller.
   provider.proxy = true;
 
+  // The provider has no setting for a token's form. This method is undocumented, so the provider's version is pinned.
   Object.assign(provider.RefreshToken.prototype, {
     generateTokenId: () => newRefreshToken(Provider.ctx?.oidc.entities.RotatedRefreshToken?.jti),
   });
 
   const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
-  provider.use(trackContextMeanwhile);
+  provider.use(disableStorageBetweenRequests);
   answerOverload(provider, logFault);
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
