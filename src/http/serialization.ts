@@ -7,23 +7,23 @@ interface Schema {
   readonly patternProperties?: Readonly<Record<string, Schema>>;
 }
 
-/** A copy of the value without the fields that the schema does not name. The only union in an answer is `Nullable`. */
+/** The value, or a copy in which its unnamed fields are undefined. The only union in an answer is `Nullable`. */
 function namedFields(value: unknown, schema: Schema): unknown {
   if (typeof value !== 'object' || value === null) return value;
   const { items, properties, patternProperties } = schema.anyOf?.[0] ?? schema;
   if (items && Array.isArray(value)) return value.map((item) => namedFields(item, items));
-  if (properties) {
-    const copy: Record<string, unknown> = {};
-    for (const name in value) {
-      const field = Object.hasOwn(properties, name) && properties[name];
-      if (field) copy[name] = namedFields(Reflect.get(value, name), field);
-    }
-    return copy;
+  const entry = patternProperties && Object.values(patternProperties)[0];
+  if (!properties && !entry) return value;
+  let copy: Record<string, unknown> | undefined;
+  for (const name in value) {
+    const given = (value as Record<string, unknown>)[name];
+    const field = properties && Object.hasOwn(properties, name) ? properties[name] : entry;
+    const kept = field && namedFields(given, field);
+    if (kept === given) continue;
+    copy ??= { ...value };
+    copy[name] = kept;
   }
-  const [entry] = Object.values(patternProperties ?? {});
-  return entry
-    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, namedFields(each, entry)]))
-    : value;
+  return copy ?? value;
 }
 
 /**
