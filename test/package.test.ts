@@ -75,6 +75,7 @@ t.test('the package holds its entry points, every module and every migration, an
   const modules = [...filesIn('src'), ...filesIn('machines')].filter((path) => /(?<!\.d)\.ts$/.test(path));
   const needed = [
     'LICENSE',
+    'CHANGELOG.md',
     manifest.bin.leasehold,
     ...Object.values(manifest.exports['./client']).map((path) => join(path)),
     ...modules.map((path) => join('dist', path.replace(/ts$/, 'js'))),

@@ -21,12 +21,8 @@ async function serveSignInPage(provider, request, response) {
   return provider.interactionFinished(request, response, { login: { accountId } });
 }
 
-/**
- * Starts a provider and declares it. `people` gives the claims of a subject. A handler in `faults` answers its path in
- * the provider's place.
- */
-export async function declareProvider(t, { url, admin }, { method = 'client_secret_post', ...fields } = {}) {
-  const { name = 'acme' } = fields;
+/** `people` gives the claims of a subject. A handler in `faults` answers its path in the provider's place. */
+export async function startProvider(t, url, { method = 'client_secret_post', name = 'acme' } = {}) {
   const http = createServer().listen(0, '127.0.0.1');
   await once(http, 'listening');
   t.teardown(() => http.close().closeAllConnections());
@@ -73,6 +69,11 @@ export async function declareProvider(t, { url, admin }, { method = 'client_secr
     return left.leftFor ? browser.open(await authenticate(left, subject, there)) : left;
   }
 
-  const body = { name, label: 'Acme', issuer, allow_signup: true, ...credentials, ...fields };
-  return { ...(await admin.post('/admin/providers', body)), http, people, faults, authenticate, signIn };
+  return { declaration: { name, issuer, ...credentials }, http, people, faults, authenticate, signIn };
+}
+
+export async function declareProvider(t, { url, admin }, { method = undefined, ...fields } = {}) {
+  const { declaration, ...provider } = await startProvider(t, url, { method, name: fields.name });
+  const body = { label: 'Acme', allow_signup: true, ...declaration, ...fields };
+  return { ...(await admin.post('/admin/providers', body)), ...provider };
 }

@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { startCluster } from '../../src/db/cluster/cluster.ts';
+import { runCli, startServeProcess } from '../support/cli.ts';
+import { copyOfDirectory, facts, loadDatabase } from './fixture.ts';
+
+t.test("serve upgrades the release's data directory, whose saved sign-in and admin token still work", async (t) => {
+  const dataDir = copyOfDirectory(t, 'data');
+  // A cluster's own files open only under the version of PostgreSQL that made them, so the fixture has none.
+  const cluster = await startCluster(dataDir, { durable: false });
+  await loadDatabase(cluster.url).finally(cluster.stop);
+  const env = { LEASEHOLD_DATA_DIR: dataDir };
+  // Workers would send to the ports on record, which are no longer ours.
+  const { url } = await startServeProcess(t, env, ['--no-workers']);
+  t.match(readdirSync(join(dataDir, 'backups')), [/\.dump$/]);
+  const whoami = async () => JSON.parse((await runCli(t, ['whoami', '--json'], env)).stdout).name;
+
+  // A sign-in is saved under its server's address, and this server has a new port.
+  const login = (name) => join(dataDir, 'logins', encodeURIComponent(name));
+  renameSync(login(facts.url), login(url));
+  writeFileSync(login('latest'), readFileSync(login('latest'), 'utf8').replace(facts.url, url));
+  t.equal(await whoami(), facts.accounts.user.name);
+
+  t.match(await runCli(t, ['logout'], env), { code: 0 });
+  t.equal(await whoami(), 'admin');
+  t.equal(readFileSync(join(dataDir, 'admin-token'), 'utf8').trim(), facts.adminToken);
+});
