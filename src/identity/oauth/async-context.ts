@@ -1,6 +1,6 @@
 /**
  * The provider keeps its request in an AsyncLocalStorage. Before Node 24, one that is enabled hooks every promise and
- * callback in the process, which costs heartbeats about 10%. So it is disabled between OAuth requests, and the next one
+ * callback in the process, which costs heartbeats about 7%. So it is disabled between OAuth requests, and the next one
  * enables it again.
  */
 import { AsyncLocalStorage } from 'node:async_hooks';
