@@ -18,10 +18,7 @@ export interface OutgoingJob {
   readonly reportKey: string;
 }
 
-interface DueAttempt {
-  readonly task: Task;
-  readonly fences: Fence[];
-}
+type DueAttempt = Pick<OutgoingJob, 'fences'> & { readonly task: Task };
 
 interface StartedAttempt {
   readonly attempt: number;

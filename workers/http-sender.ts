@@ -1,8 +1,10 @@
 /** Sends signed POSTs over kept-alive connections. It follows no redirect, and bounds both the wait and the answer. */
+
 import { setMaxListeners } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import { Webhook } from 'standardwebhooks';
+import { readAtMost } from '../src/basics/streams.ts';
 import { BODY_LIMIT_BYTES } from '../src/http/server.ts';
 
 const CONNECT_MS = 5000;
@@ -26,16 +28,7 @@ export type SendResult =
   /** `unreached` is certain: not a byte of the request was written. */
   | { readonly kind: 'unreached' | 'unanswered'; readonly cause: string };
 
-async function readBody(response: http.IncomingMessage): Promise<string | null> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    size += chunk.length;
-    if (size > BODY_LIMIT_BYTES) return null;
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
+const decode = (bytes: Buffer): string => new TextDecoder().decode(bytes);
 
 export class HttpSender {
   readonly #plain = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
@@ -89,7 +82,7 @@ export class HttpSender {
         resolve({
           kind: 'answered',
           status: response.statusCode ?? 0,
-          body: await readBody(response).catch(() => null),
+          body: await readAtMost(BODY_LIMIT_BYTES, response).then(decode, () => null),
         }),
       );
     }).finally(() => clearTimeout(timer));

@@ -106,3 +106,5 @@ export function isRefusal(outcome: unknown): outcome is Refusal {
 
 /** Thrown where a bounded queue is full or a wait has run out. Callers get 503 `overloaded`. */
 export class Overloaded extends Error {}
+
+export const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -46,9 +46,9 @@ function isSafeRedirect(uri: string): boolean {
 function refuseUnsafeRedirect(uris: string[] = []): Refusal | undefined {
   const index = uris.findIndex((uri) => !isSafeRedirect(uri));
   if (index < 0) return undefined;
-  return refuse('invalid_request', {
-    detail: `redirect_uris.${index} must be https, http on loopback or a scheme such as com.example.app, with no fragment`,
-  });
+  return invalid(
+    `redirect_uris.${index} must be https, http on loopback or a scheme such as com.example.app, with no fragment`,
+  );
 }
 
 export async function createApplication(

@@ -4,7 +4,7 @@ import { hashSecret, newSecret } from '../basics/secrets.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Role } from './roles.ts';
-import { type BrowserInfo, createSignIn, type NewSignIn, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
+import { type Browser, createSignIn, type NewSignIn, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
 
 /** Who is signed in in a browser. */
 export interface Visitor {
@@ -21,19 +21,12 @@ export interface Visitor {
 export async function createBrowserSignIn(
   tx: Transaction,
   userId: string,
-  browser: BrowserInfo,
-  viaProvider: Pick<NewSignIn, 'linkId' | 'authenticatedAt'> = {},
+  browser: Browser,
+  link: Pick<NewSignIn, 'linkId' | 'authenticatedAt'> = {},
 ): Promise<string> {
   const secret = newSecret('lhb');
   const secretHash = hashSecret(secret);
-  await createSignIn(tx, {
-    ...browser,
-    ...viaProvider,
-    userId,
-    kind: 'browser',
-    secretHash,
-    seconds: SIGN_IN_IDLE_SECONDS,
-  });
+  await createSignIn(tx, { ...browser, ...link, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
   return secret;
 }
 

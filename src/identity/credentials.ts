@@ -1,6 +1,6 @@
 /** What people do with passwords. Hashing is slow, so each use hashes first and decides in a short transaction. */
 import Value from 'typebox/value';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Name } from '../http/schemas.ts';
@@ -9,7 +9,7 @@ import { createBrowserSignIn } from './browsers.ts';
 import { countWrongGuess, refuseIfLimited } from './guesses.ts';
 import { findLinkedUser } from './password-links.ts';
 import { hashPassword, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, Password, verifyPassword } from './passwords.ts';
-import type { BrowserInfo } from './sign-ins.ts';
+import type { Browser } from './sign-ins.ts';
 import { createUser, foldName, updateUser } from './users.ts';
 
 export interface Credentials {
@@ -19,8 +19,6 @@ export interface Credentials {
 
 /** The value for the cookie of the browser that is now signed in. */
 type SignedIn = Promise<Outcome<string>>;
-
-const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
 
 export const EXPIRED_LINK: Refusal = invalid(
   'This link has been used or has expired. Ask an administrator for a new one.',
@@ -64,7 +62,7 @@ async function lockIfUnchanged(tx: Transaction, { userId, passwordHash }: Verifi
   return users.length > 0;
 }
 
-export async function signInWithPassword(db: Database, guess: Credentials, browser: BrowserInfo): SignedIn {
+export async function signInWithPassword(db: Database, guess: Credentials, browser: Browser): SignedIn {
   const wrong = invalid('The name or the password is wrong.');
   const verified = await checkPassword(db, guess, browser.address, wrong);
   if (isRefusal(verified)) return verified;
@@ -73,7 +71,7 @@ export async function signInWithPassword(db: Database, guess: Credentials, brows
   );
 }
 
-export async function signUp(db: Database, { name, password }: Credentials, browser: BrowserInfo): SignedIn {
+export async function signUp(db: Database, { name, password }: Credentials, browser: Browser): SignedIn {
   if (!Value.Check(Name, name)) return invalid('A name needs 1 to 255 characters, and no control characters.');
   const passwordHash = await hashNewPassword(password);
   if (isRefusal(passwordHash)) return passwordHash;
@@ -88,7 +86,7 @@ async function replacePassword(
   { db, wakeups }: Services,
   userId: string,
   password: string,
-  browser: BrowserInfo,
+  browser: Browser,
   refuseUnlessAllowed: (tx: Transaction) => Promise<Refusal | undefined>,
 ): SignedIn {
   const passwordHash = await hashNewPassword(password);
@@ -103,7 +101,7 @@ export async function changePassword(
   services: Services,
   current: Credentials,
   password: string,
-  browser: BrowserInfo,
+  browser: Browser,
 ): SignedIn {
   const wrong = invalid('The current password is wrong.');
   const verified = await checkPassword(services.db, current, browser.address, wrong);
@@ -117,7 +115,7 @@ export async function setPasswordByLink(
   services: Services,
   link: string,
   password: string,
-  browser: BrowserInfo,
+  browser: Browser,
 ): SignedIn {
   const user = await findLinkedUser(services.db, link);
   if (!user) return EXPIRED_LINK;

@@ -21,10 +21,10 @@ export async function identity(services: Services) {
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
   const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlans: true });
   const tokenProvider = lazyProvider({ ...services, db: tokenDb });
-  const providerFlow = new ProviderFlow(services);
+  const flow = new ProviderFlow(services);
   const pages = [
-    ...providerFlow.pages(),
-    ...linkPages(services, providerFlow),
+    ...flow.pages(),
+    ...linkPages(services, flow),
     ...signInPages(services),
     passwordPage(services),
     consentPage(services, provider),

@@ -27,12 +27,12 @@ export const SignIn = Type.Object({
 export type SignIn = Static<typeof SignIn>;
 
 /** Where a person is, as their browser shows it. */
-export interface BrowserInfo {
+export interface Browser {
   readonly address: string;
   readonly userAgent: string;
 }
 
-export interface NewSignIn extends BrowserInfo {
+export interface NewSignIn extends Browser {
   readonly userId: string;
   readonly kind: SignIn['kind'];
   readonly seconds: number;

@@ -1,6 +1,6 @@
 /** Tokens that an admin issues. */
 import Type, { type Static } from 'typebox';
-import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
@@ -46,13 +46,12 @@ export async function issueToken(
   const user = await findUser(sql, user_id, { lock: true });
   if (isRefusal(user)) return user;
   const beyondRole = scopes.find((scope) => !ROLE_SCOPES[user.role].includes(scope));
-  if (beyondRole)
-    return refuse('invalid_request', { detail: `scopes has ${beyondRole}, which a ${user.role} may not hold` });
+  if (beyondRole) return invalid(`scopes has ${beyondRole}, which a ${user.role} may not hold`);
   if (application_id !== undefined) {
     const application = await findApplication(sql, application_id);
     if (isRefusal(application)) return application;
   } else if (scopes.some((scope) => LICENSE_SCOPES.includes(scope))) {
-    return refuse('invalid_request', { detail: 'application_id is required for license: scopes' });
+    return invalid('application_id is required for license: scopes');
   }
 
   const access_token = newSecret('lh');

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
@@ -33,7 +33,7 @@ const nameTaken = (name: string | undefined): Refusal =>
 /** Commands take a name or an id. An admin who resets the password of "usr_admin" must not hand out the wrong account. */
 function refuseIdAsName(name = ''): Refusal | undefined {
   if (!/^usr_(admin|[0-9a-f]{24})$/.test(foldName(name))) return undefined;
-  return refuse('invalid_request', { detail: 'name must not have the form of a user id' });
+  return invalid('name must not have the form of a user id');
 }
 
 export async function createUser(

@@ -22,11 +22,7 @@ const INSERT = prepared(`
 /** The jobs' lease rows must be locked. */
 export async function enqueue(tx: Transaction, jobs: readonly AcceptedJob[], now: number): Promise<void> {
   if (jobs.length === 0) return;
-  const tasks = jobs.map((job) => ({
-    id: randomUUID(),
-    recipientId: job.executorId,
-    subjectId: job.jobId,
-  }));
+  const tasks = jobs.map((job) => ({ id: randomUUID(), recipientId: job.executorId, subjectId: job.jobId }));
   tx.send(INSERT, [
     ...columns(jobs, ['jobId', 'executorId', 'userId', 'runId', 'lineageId', 'payload']),
     tasks.map(({ id }) => id),

@@ -1,6 +1,6 @@
 import type { Static } from 'typebox';
 import Type from 'typebox';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
@@ -38,8 +38,6 @@ type ExecutorWithSecret = Static<typeof ExecutorWithSecret>;
 const FIELDS = 'id as executor_id, name, url, prefix, application_id, disabled, created_at';
 const READ = prepared(`
   select ${FIELDS} from executors where id = any($1) union all select ${FIELDS} from executors where name = any($1)`);
-
-const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
 
 async function checkBound(
   sql: Sql,

@@ -38,7 +38,6 @@ const LOCK = prepared(`
   select id, executor_id as "executorId", status, attempts, awaited, in_doubt as "inDoubt", task_id as "taskId"
   from jobs where id = any($1) order by id for no key update`);
 
-// Matching on `ctid` forces one look-up by id for each job. The rows are locked, so none can move meanwhile.
 const SAVE = prepared(`
   update jobs set status = new.status, attempts = new.attempts, awaited = new.awaited, in_doubt = new.in_doubt,
     task_id = new.task_id, note = case when new.awaited then jobs.note else new.note end, result = new.result,

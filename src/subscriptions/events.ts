@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { FastifyRequest } from 'fastify';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
 import { CLIENT_TYPES, type ClientType, isClientType } from './feed.ts';
 
 export const EVENT_HEADER = 'x-subscription-event';
@@ -22,7 +22,6 @@ export interface FetchEvent {
 
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 const matching = (pattern: RegExp) => (value: unknown) => typeof value === 'string' && pattern.test(value);
-const malformed = (detail: string): Refusal => refuse('invalid_request', { detail });
 
 const FIELDS: Record<keyof FetchEvent, [accepts: (value: unknown, nowMs: number) => boolean, allowed: string]> = {
   eventId: [matching(/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/), 'a UUID in lower case'],
@@ -44,12 +43,12 @@ const FIELDS: Record<keyof FetchEvent, [accepts: (value: unknown, nowMs: number)
 const RULES = Object.entries(FIELDS);
 
 function checkEvent(value: unknown, place: string, nowMs: number): Outcome<FetchEvent> {
-  if (!isObject(value)) return malformed(`${place} must be an object`);
+  if (!isObject(value)) return invalid(`${place} must be an object`);
   for (const [name, [accepts, allowed]] of RULES) {
-    if (!accepts(value[name], nowMs)) return malformed(`${place}.${name} must be ${allowed}`);
+    if (!accepts(value[name], nowMs)) return invalid(`${place}.${name} must be ${allowed}`);
   }
   const unknown = Object.keys(value).find((name) => !Object.hasOwn(FIELDS, name));
-  if (unknown !== undefined) return malformed(`${place}.${unknown.slice(0, 40)} is not a known field`);
+  if (unknown !== undefined) return invalid(`${place}.${unknown.slice(0, 40)} is not a known field`);
   // Every field has just been checked.
   return value as unknown as FetchEvent;
 }
@@ -70,8 +69,8 @@ export function parseEvent(json: Buffer, nowMs: number): Outcome<FetchEvent> {
 
 export function parseBatch(json: Buffer, nowMs: number): Outcome<FetchEvent[]> {
   const events = parseObject(json)?.events;
-  if (!Array.isArray(events)) return malformed('The body must be JSON of the form {"events":[…]}');
-  if (events.length > MAX_BATCH_EVENTS) return malformed(`events must not have more than ${MAX_BATCH_EVENTS} items`);
+  if (!Array.isArray(events)) return invalid('The body must be JSON of the form {"events":[…]}');
+  if (events.length > MAX_BATCH_EVENTS) return invalid(`events must not have more than ${MAX_BATCH_EVENTS} items`);
   const checked = events.map((event, index) => checkEvent(event, `events.${index}`, nowMs));
   return checked.find(isRefusal) ?? checked.filter((event): event is FetchEvent => !isRefusal(event));
 }

@@ -1,6 +1,6 @@
 /** A subscriber is a user or a bare label. It outlives its subscriptions, and a label never stands for a user. */
 
-import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { findUser, foldName } from '../identity/users.ts';
 
@@ -13,7 +13,7 @@ export interface SubscriberName {
 function userOrLabel({ user_id, label }: SubscriberName): Outcome<{ userId: string } | { label: string }> {
   if (user_id !== undefined && label === undefined) return { userId: user_id };
   if (label !== undefined && user_id === undefined) return { label };
-  return refuse('invalid_request', { detail: 'Give either user_id or label.' });
+  return invalid('Give either user_id or label.');
 }
 
 export async function lockSubscriber(tx: Sql, id: number | null): Promise<void> {

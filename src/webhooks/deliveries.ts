@@ -1,6 +1,6 @@
 /** Deliveries as an admin sees them and sends them again. */
 import Type, { type Static } from 'typebox';
-import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -68,7 +68,7 @@ export async function listDeliveries(
 async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
   const endpoint = await findEndpoint(sql, name);
   if (isRefusal(endpoint) || !endpoint.disabled) return endpoint;
-  return refuse('invalid_request', { detail: 'The endpoint is disabled. Enable it first.' });
+  return invalid('The endpoint is disabled. Enable it first.');
 }
 
 /** Returns how many it restarted. A task that this replaces is deleted by the worker that takes it. */

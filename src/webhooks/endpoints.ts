@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { lockName } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
@@ -58,7 +58,7 @@ export async function createEndpoint(
   ]);
   if (others.some((other) => other.name === name)) return refuse('name_taken');
   if (others.length >= MAX_ENDPOINTS) {
-    return refuse('invalid_request', { detail: `There can be ${MAX_ENDPOINTS} endpoints at most. Delete one first.` });
+    return invalid(`There can be ${MAX_ENDPOINTS} endpoints at most. Delete one first.`);
   }
   const endpoint = await queryOne<EndpointWithSecret>(
     tx,

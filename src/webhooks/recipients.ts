@@ -1,7 +1,7 @@
 /** What a webhook endpoint and an executor share: a URL that an admin chose, and a Standard Webhooks secret. */
 import { randomBytes } from 'node:crypto';
 import Type from 'typebox';
-import { type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, type Refusal } from '../basics/refusals.ts';
 
 export const Url = Type.String({ maxLength: 2048, description: 'An http or https URL' });
 
@@ -11,7 +11,6 @@ export function newSigningSecret(): string {
 
 export function checkUrl(text: string | undefined): Refusal | undefined {
   if (text === undefined) return undefined;
-  const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
   const url = URL.parse(text);
   if (!url || !['http:', 'https:'].includes(url.protocol)) return invalid('url must be an http or https URL');
   if (url.username || url.password) return invalid('url must hold no user name or password: requests are signed');

@@ -3,7 +3,7 @@ import type { Scope } from '../../http/caller.ts';
 import { lockVisitor, type Visitor } from '../browsers.ts';
 import { recordConsent } from '../consents.ts';
 import { ROLE_SCOPES } from '../roles.ts';
-import { type BrowserInfo, createSignIn } from '../sign-ins.ts';
+import { type Browser, createSignIn } from '../sign-ins.ts';
 import { DEVICE_CODE_SECONDS, OPENID_SCOPES } from './protocol.ts';
 
 export type OAuthScope = Scope | (typeof OPENID_SCOPES)[number];
@@ -21,7 +21,7 @@ export function grantableScopes({ role }: Visitor, requested: unknown): OAuthSco
 export async function approveSignIn(
   tx: Transaction,
   visitor: Visitor,
-  { applicationId, scopes, browser }: { applicationId?: string; scopes: readonly OAuthScope[]; browser: BrowserInfo },
+  { applicationId, scopes, browser }: { applicationId?: string; scopes: readonly OAuthScope[]; browser: Browser },
 ): Promise<string | undefined> {
   if (!(await lockVisitor(tx, visitor))) return undefined;
   const { userId, authenticatedAt, linkId } = visitor;

@@ -13,7 +13,7 @@ import { CONSENT_PATH } from '../oauth/protocol.ts';
 import type { LazyProvider } from '../oauth/routes.ts';
 import { isRecentFor } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
-import { browserInfoOf, currentVisitor, sendToSignIn, switchAccount } from './visitor.ts';
+import { browserOf, currentVisitor, sendToSignIn, switchAccount } from './visitor.ts';
 
 interface ConsentRequest {
   readonly interaction: Interaction;
@@ -60,7 +60,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
     const scopes = grantableScopes(visitor, interaction.params.scope);
     await purgeExpired(db, 'sign_ins');
     const grantId = await db.transaction((tx) =>
-      approveSignIn(tx, visitor, { applicationId: application.application_id, scopes, browser: browserInfoOf(visit) }),
+      approveSignIn(tx, visitor, { applicationId: application.application_id, scopes, browser: browserOf(visit) }),
     );
     const ts = Math.floor(Date.parse(visitor.authenticatedAt) / 1000);
     return grantId ? { login: { accountId: visitor.userId, ts }, consent: { grantId } } : undefined;

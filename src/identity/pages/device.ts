@@ -1,6 +1,6 @@
 /** Where a person approves `leasehold login`, by the code that their terminal shows (RFC 8628). */
 
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { html } from '../../http/pages/html.ts';
 import type { View } from '../../http/pages/layout.ts';
@@ -14,11 +14,11 @@ import { approveSignIn, grantableScopes } from '../oauth/approval.ts';
 import { OAUTH_PATHS } from '../oauth/protocol.ts';
 import { type DeviceRequest, decideDeviceRequest, lockDeviceRequest, normalizeUserCode } from '../oauth/steps.ts';
 import { decisionForm, isAllowed } from './decision.ts';
-import { browserInfoOf, signedIn, switchAccount } from './visitor.ts';
+import { browserOf, signedIn, switchAccount } from './visitor.ts';
 
 const TITLE = 'Command-line sign-in';
-const UNKNOWN_CODE = refuse('invalid_request', { detail: 'That code is wrong, used or expired.' });
-const SIGNED_OUT = refuse('invalid_request', { detail: 'You have been signed out. Try again.' });
+const UNKNOWN_CODE = invalid('That code is wrong, used or expired.');
+const SIGNED_OUT = invalid('You have been signed out. Try again.');
 
 const userCodeOf = (visit: Visit): string => normalizeUserCode(visit.query('user_code'));
 
@@ -50,7 +50,7 @@ const decide: Step = async (tx, visit, visitor, request) => {
     return { title: 'Sign-in cancelled', lead: 'The command line was given no access. You can close this tab.' };
   }
   const scopes = grantableScopes(visitor, request.payload.params?.scope);
-  const grantId = await approveSignIn(tx, visitor, { scopes, browser: browserInfoOf(visit) });
+  const grantId = await approveSignIn(tx, visitor, { scopes, browser: browserOf(visit) });
   if (!grantId) return SIGNED_OUT;
   decideDeviceRequest(tx, request, { accountId: visitor.userId, grantId, scope: scopes.join(' ') });
   return { title: 'You are signed in', lead: 'You can close this tab and return to your terminal.' };

@@ -30,7 +30,7 @@ function unlinkedRow(visit: Visit, { name, label }: StoredProvider): Html {
   return html`<li><div><strong>${label}</strong><small>Not linked</small></div>${visit.form(button, `${LINKS_PATH}/${name}`)}</li>`;
 }
 
-export function linkPages(services: Services, providerFlow: ProviderFlow): PageRoute[] {
+export function linkPages(services: Services, flow: ProviderFlow): PageRoute[] {
   const { db, wakeups } = services;
 
   async function show(visit: Visit, { userId, name }: Visitor, refusal?: Refusal): Promise<void> {
@@ -63,11 +63,7 @@ export function linkPages(services: Services, providerFlow: ProviderFlow): PageR
     if (!(await authenticatedWithin(db, visitor, RECENT_SECONDS))) {
       return sendToSignIn(visit, { returnTo: LINKS_PATH, fresh: true });
     }
-    return providerFlow.begin(
-      visit,
-      { returnTo: LINKS_PATH, startedAt: LINKS_PATH, linkingFor: visitor.signInId },
-      true,
-    );
+    return flow.begin(visit, { returnTo: LINKS_PATH, startedAt: LINKS_PATH, linkingFor: visitor.signInId }, true);
   }
 
   return [

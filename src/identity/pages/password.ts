@@ -1,6 +1,6 @@
 /** With a one-time link, the page sets a password. Without, it changes the visitor's own. */
 
-import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Refusal } from '../../basics/refusals.ts';
 import { type Html, href, html } from '../../http/pages/html.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
@@ -10,7 +10,7 @@ import { changePassword, EXPIRED_LINK, setPasswordByLink } from '../credentials.
 import { findLinkedUser } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
 import { hasPassword } from '../users.ts';
-import { ACCOUNT_PATH, browserInfoOf, finishSignIn, signedIn } from './visitor.ts';
+import { ACCOUNT_PATH, browserOf, finishSignIn, signedIn } from './visitor.ts';
 
 const DONE = href(ACCOUNT_PATH, { done: 'password' });
 const BACK = html`<a href="${ACCOUNT_PATH}">Back to your account</a>`;
@@ -24,7 +24,7 @@ export function newPasswordFields({ label, autofocus }: { label: string; autofoc
 
 export function refuseMistyped(visit: Visit): Refusal | undefined {
   if (visit.field('password') === visit.field('repeated')) return undefined;
-  return refuse('invalid_request', { detail: 'The two passwords differ.' });
+  return invalid('The two passwords differ.');
 }
 
 function showForm(visit: Visit, name: string, refusal?: Refusal): void {
@@ -59,7 +59,7 @@ export function passwordPage(services: Services): PageRoute {
   async function setByLink(visit: Visit): Promise<void> {
     const secret =
       refuseMistyped(visit) ??
-      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), browserInfoOf(visit)));
+      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), browserOf(visit)));
     return isRefusal(secret) ? showLinkForm(visit, secret) : finishSignIn(services, visit, secret, DONE);
   }
 
@@ -72,7 +72,7 @@ export function passwordPage(services: Services): PageRoute {
   const change = signedIn(services, async (visit, { name }) => {
     const current = { name, password: visit.field('current') };
     const secret =
-      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), browserInfoOf(visit)));
+      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), browserOf(visit)));
     return isRefusal(secret) ? showForm(visit, name, secret) : finishSignIn(services, visit, secret, DONE);
   });
 

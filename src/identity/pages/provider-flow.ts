@@ -1,6 +1,6 @@
 /** The redirect to a provider and its callback, which end in a sign-in or in a link. */
 
-import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Refusal } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
@@ -20,9 +20,9 @@ import {
   type StoredProvider,
 } from '../providers/providers.ts';
 import { RelyingParty } from '../providers/relying-party.ts';
-import { browserInfoOf, currentVisitor, finishSignIn, returnPath, withSignInQuery } from './visitor.ts';
+import { browserOf, currentVisitor, finishSignIn, returnPath, withSignInQuery } from './visitor.ts';
 
-const STALE = refuse('invalid_request', { detail: 'This sign-in has expired, or was begun in another browser.' });
+const STALE = invalid('This sign-in has expired, or was begun in another browser.');
 
 /** A page that shows one has to set `formsLeaveSite`. */
 export function providerButton(visit: Visit, { name, label }: StoredProvider): Html {
@@ -69,11 +69,9 @@ export class ProviderFlow {
     if (!provider) return showFailure(visit, PROVIDER_GONE, pending.startedAt);
     const begun = await this.#party.begin(provider, redirectUri(publicUrl(), provider.name), fresh);
     if (isRefusal(begun)) return showFailure(visit, begun, pending.startedAt);
-    await savePendingRequest(db, keyOf(visit, provider, begun.checks.expectedState), {
-      ...pending,
-      checks: begun.checks,
-    });
-    visit.redirect(begun.url.href);
+    const { checks, url } = begun;
+    await savePendingRequest(db, keyOf(visit, provider, checks.expectedState), { ...pending, checks });
+    visit.redirect(url.href);
   }
 
   async #callback(visit: Visit): Promise<void> {
@@ -99,7 +97,7 @@ export class ProviderFlow {
       if (isRefusal(link)) return link;
       visit.redirect(pending.returnTo);
     } else {
-      const secret = await db.transaction((tx) => signInAs(tx, provider.provider_id, person, browserInfoOf(visit)));
+      const secret = await db.transaction((tx) => signInAs(tx, provider.provider_id, person, browserOf(visit)));
       if (isRefusal(secret)) return secret;
       await finishSignIn(this.#services, visit, secret, pending.returnTo);
     }

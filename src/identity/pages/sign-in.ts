@@ -10,7 +10,7 @@ import { type Credentials, signInWithPassword, signUp } from '../credentials.ts'
 import { enabledProviders } from '../providers/providers.ts';
 import { newPasswordFields, refuseMistyped } from './password.ts';
 import { providerButton } from './provider-flow.ts';
-import { browserInfoOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
+import { browserOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
 const credentialsOf = (visit: Visit): Credentials => ({
@@ -73,7 +73,7 @@ export function signInPages(services: Services): PageRoute[] {
       path: '/sign-in',
       get: (visit) => showSignIn(db, visit),
       async post(visit) {
-        const secret = await signInWithPassword(db, credentialsOf(visit), browserInfoOf(visit));
+        const secret = await signInWithPassword(db, credentialsOf(visit), browserOf(visit));
         if (isRefusal(secret)) return showSignIn(db, visit, secret);
         return finishSignIn(services, visit, secret, returnPath(visit));
       },
@@ -84,7 +84,7 @@ export function signInPages(services: Services): PageRoute[] {
       async post(visit) {
         const application = await applicationOf(visit);
         if (!application?.allow_signup) return showSignUp(visit, application);
-        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), browserInfoOf(visit)));
+        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), browserOf(visit)));
         if (isRefusal(secret)) return showSignUp(visit, application, secret);
         return finishSignIn(services, visit, secret, returnPath(visit));
       },

@@ -5,13 +5,13 @@ import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
-import { type BrowserInfo, revokeSignIn } from '../sign-ins.ts';
+import { type Browser, revokeSignIn } from '../sign-ins.ts';
 
 export const ACCOUNT_PATH = '/account';
 /** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
 const MAX_RETURN_LENGTH = 2048;
 
-export function browserInfoOf({ request }: Visit): BrowserInfo {
+export function browserOf({ request }: Visit): Browser {
   return { address: request.ip, userAgent: request.headers['user-agent'] ?? '' };
 }
 

@@ -1,17 +1,15 @@
 /** Signs in or links a person whom a provider has authenticated. It locks the provider, the person, then the user. */
 import { randomInt } from 'node:crypto';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { createBrowserSignIn, lockVisitor, type Visitor } from '../browsers.ts';
-import type { BrowserInfo } from '../sign-ins.ts';
+import type { Browser } from '../sign-ins.ts';
 import { createUser } from '../users.ts';
 import { createLink, findLink, listLinks } from './links.ts';
 import type { Person } from './person.ts';
 import { findProvider, type StoredProvider } from './providers.ts';
-
-const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
 
 export const PROVIDER_GONE: Refusal = refuse('provider_not_found', { detail: 'This way to sign in is not offered.' });
 export const SIGNED_OUT: Refusal = invalid('You were signed out before the link was made.');
@@ -56,7 +54,7 @@ export async function signInAs(
   tx: Transaction,
   providerId: string,
   person: Person,
-  browser: BrowserInfo,
+  browser: Browser,
 ): Promise<Outcome<string>> {
   const provider = await lockProvider(tx, providerId, person);
   const account = isRefusal(provider) ? provider : await accountOf(tx, provider, person);

@@ -3,7 +3,7 @@
  * Core, section 5.7): a name or an address can be chosen, changed or handed on.
  */
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -77,7 +77,7 @@ export async function removeOwnLink(
   id: string,
   visitor: Visitor,
 ): Promise<Outcome<object>> {
-  if (!(await lockVisitor(tx, visitor))) return refuse('invalid_request', { detail: 'You have been signed out.' });
+  if (!(await lockVisitor(tx, visitor))) return invalid('You have been signed out.');
   const { userId } = visitor;
   const removed = await removeLink(tx, wakeups, id, userId);
   const signInMethods = await tx.query(
@@ -87,7 +87,5 @@ export async function removeOwnLink(
     [userId],
   );
   if (signInMethods.length > 0) return removed;
-  return refuse('invalid_request', {
-    detail: 'That is your only way to sign in. Ask an administrator for a password first.',
-  });
+  return invalid('That is your only way to sign in. Ask an administrator for a password first.');
 }

@@ -1,6 +1,6 @@
 /** The OpenID Connect providers that an admin has declared. Only `findEnabledProvider` reads a client secret. */
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
@@ -65,13 +65,13 @@ export async function createProvider(
 ): Promise<Outcome<StoredProvider>> {
   const { name, label = name, issuer, client_id, client_secret, role = 'customer', allow_signup = false } = fields;
   if (!isIssuer(issuer)) {
-    return refuse('invalid_request', {
-      detail: 'issuer must be an https URL, or http on loopback, with no user, query, fragment or /.well-known/ part',
-    });
+    return invalid(
+      'issuer must be an https URL, or http on loopback, with no user, query, fragment or /.well-known/ part',
+    );
   }
   await lockName(tx, 'providers');
   const { count } = await queryOne<{ count: number }>(tx, 'select count(*) from providers');
-  if (count >= MAX_PROVIDERS) return refuse('invalid_request', { detail: `The limit is ${MAX_PROVIDERS} providers.` });
+  if (count >= MAX_PROVIDERS) return invalid(`The limit is ${MAX_PROVIDERS} providers.`);
   const [provider] = await tx.query<StoredProvider>(
     `insert into providers (name, label, issuer, client_id, client_secret, role, allow_signup)
      values ($1, $2, $3, $4, $5, $6, $7) on conflict (name) do nothing returning ${FIELDS}`,

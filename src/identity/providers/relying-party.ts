@@ -4,9 +4,11 @@
  * The promise: whatever a provider does, a call ends in time with a value or a refusal. None of the provider's own text
  * reaches a page or the log, since it may quote the client secret.
  */
+
 import * as openid from 'openid-client';
 import type { Logger } from 'pino';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome } from '../../basics/refusals.ts';
+import { readAtMost } from '../../basics/streams.ts';
 import { isLoopback } from '../loopback.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { nameIn, type Person, personOf } from './person.ts';
@@ -35,14 +37,7 @@ function boundedFetch(issuer: URL): openid.CustomFetch {
   const signal = AbortSignal.timeout(DEADLINE_MS);
   return async (target, request) => {
     const response = await fetch(requireSecure(new URL(target), issuer), { ...request, signal });
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of response.body ?? []) {
-      bytes += chunk.length;
-      if (bytes > MAX_ANSWER_BYTES) throw new Error(`An answer is larger than ${MAX_ANSWER_BYTES} bytes`);
-      chunks.push(chunk);
-    }
-    return new Response(Buffer.concat(chunks), response);
+    return new Response(await readAtMost(MAX_ANSWER_BYTES, response.body), response);
   };
 }
 
@@ -130,12 +125,12 @@ export class RelyingParty {
       return await work(await discover(provider));
     } catch (error) {
       if (error instanceof openid.AuthorizationResponseError && error.error === 'access_denied') {
-        return refuse('invalid_request', { detail: `The sign-in was cancelled or refused at ${label}.` });
+        return invalid(`The sign-in was cancelled or refused at ${label}.`);
       }
       this.#log.warn({ provider: name, cause: causeOf(error) }, 'A sign-in provider failed');
-      return refuse('invalid_request', {
-        detail: `${label} could not be reached, or its answer could not be used. If this lasts, tell an administrator.`,
-      });
+      return invalid(
+        `${label} could not be reached, or its answer could not be used. If this lasts, tell an administrator.`,
+      );
     } finally {
       this.#count(name, -1);
     }

@@ -1,5 +1,7 @@
 /** The main server, as a gateway calls it. Every call is signed, has a time limit and follows no redirect. */
+
 import type { FastifyRequest } from 'fastify';
+import { readAtMost } from '../../basics/streams.ts';
 import { EVENT_HEADER, type FetchEvent, MAX_USER_AGENT_CHARACTERS, parseObject } from '../events.ts';
 import { EVENTS_PATH, type FeedParams, feedPath, SNAPSHOT_PATH } from '../feed.ts';
 import { signatureHeaders } from '../signature.ts';
@@ -31,17 +33,6 @@ export function describeAnswer({ status, body }: Answer): string {
   return [`The main server answered ${status}`, error, detail, fix]
     .filter((part) => typeof part === 'string')
     .join(': ');
-}
-
-async function readBody(response: Response): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of response.body ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_ANSWER_BYTES) throw new Error(`the answer is over ${MAX_ANSWER_BYTES} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 export class Upstream {
@@ -102,7 +93,8 @@ export class Upstream {
         redirect: 'manual',
         signal: controller.signal,
       });
-      return { status: response.status, headers: response.headers, body: await readBody(response) };
+      const answer = await readAtMost(MAX_ANSWER_BYTES, response.body);
+      return { status: response.status, headers: response.headers, body: answer };
     } catch (error) {
       const { message, code }: NodeJS.ErrnoException = Object(Object(error).cause ?? error);
       throw new Error(`No answer came from ${upstreamUrl} (${code ?? message})`);
