@@ -1,6 +1,6 @@
 /** Topics as they travel between processes: the sender's id, then each topic on a line of its own. */
 import { randomUUID } from 'node:crypto';
-import { type Deliver, EVERY_TOPIC } from './wakeups.ts';
+import { EVERY_TOPIC, type Wake } from './wakeups.ts';
 
 export const CHANNEL = 'leasehold_wakeups';
 
@@ -28,9 +28,9 @@ export class Messages {
     return messages;
   }
 
-  /** A sender also hears its own messages, whose topics it has delivered already. */
-  unpack(message: string, deliver: Deliver): void {
+  /** A sender also hears its own messages, whose topics it has woken already. */
+  unpack(message: string, wake: Wake): void {
     if (message.startsWith(this.#sender)) return;
-    for (const topic of message.split('\n').slice(1)) deliver(topic);
+    for (const topic of message.split('\n').slice(1)) wake(topic);
   }
 }

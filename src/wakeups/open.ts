@@ -14,13 +14,13 @@ export async function openWakeups(
   log: Logger,
 ): Promise<Wakeups> {
   const wakeups = new Wakeups();
-  const { deliver } = wakeups;
+  const { wake } = wakeups;
   if (redisUrl) {
     const { openRedisRelay } = await import('./redis-relay.ts');
-    wakeups.relayThrough(openRedisRelay(redisUrl, deliver, log));
+    wakeups.relayThrough(openRedisRelay(redisUrl, wake, log));
   }
   const pauseMs = redisUrl ? NOTIFY_PAUSE_BESIDE_REDIS_MS : NOTIFY_PAUSE_MS;
-  const postgres = new PostgresRelay({ url, pauseMs, deliver, log });
+  const postgres = new PostgresRelay({ url, pauseMs, wake, log });
   await postgres.open();
   wakeups.relayThrough(postgres);
   return wakeups;

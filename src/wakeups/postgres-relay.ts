@@ -4,12 +4,13 @@
  * The promise: a running process loses none. What it could not send goes once it is connected again, and since it cannot
  * know what it missed meanwhile, it then wakes all of its waiters.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { CHANNEL, Messages } from './messages.ts';
 import { SendBuffer } from './send-buffer.ts';
-import { type Deliver, EVERY_TOPIC, type Relay } from './wakeups.ts';
+import { EVERY_TOPIC, type Relay, type Wake } from './wakeups.ts';
 
 const RECONNECT_MS = 250;
 /** A connection that only listens would never notice that its peer has vanished. */
@@ -20,7 +21,7 @@ interface Options {
   readonly url: string;
   /** The least time between two sends. */
   readonly pauseMs: number;
-  readonly deliver: Deliver;
+  readonly wake: Wake;
   readonly log: Logger;
 }
 
@@ -77,7 +78,7 @@ export class PostgresRelay implements Relay {
   }
 
   async #connect(): Promise<void> {
-    const { url, deliver } = this.#options;
+    const { url, wake } = this.#options;
     const client = new pg.Client({
       connectionString: url,
       application_name: 'leasehold wake-ups',
@@ -86,7 +87,7 @@ export class PostgresRelay implements Relay {
       query_timeout: SILENCE_MS,
     });
     client.on('error', (error) => this.#drop(client, error));
-    client.on('notification', ({ payload = '' }) => this.#messages.unpack(payload, deliver));
+    client.on('notification', ({ payload = '' }) => this.#messages.unpack(payload, wake));
     try {
       await client.connect();
       // A hint need not be durable, so it waits for no disk and no standby.
@@ -96,7 +97,7 @@ export class PostgresRelay implements Relay {
       throw error;
     }
     this.#client = client;
-    deliver(EVERY_TOPIC);
+    wake(EVERY_TOPIC);
   }
 
   /** Resolves to whether the statement succeeded. */

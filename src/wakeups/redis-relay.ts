@@ -3,14 +3,14 @@ import { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { CHANNEL, Messages } from './messages.ts';
 import { SendBuffer } from './send-buffer.ts';
-import type { Deliver, Relay } from './wakeups.ts';
+import type { Relay, Wake } from './wakeups.ts';
 
 const RECONNECT_MS = 500;
 const SILENCE_MS = 5000;
 const PAUSE_MS = 1;
 
 /** Connects in the background, so that a server starts whether or not Redis is up. */
-export function openRedisRelay(url: string, deliver: Deliver, log: Logger): Relay {
+export function openRedisRelay(url: string, wake: Wake, log: Logger): Relay {
   const messages = new Messages();
   let reported = false;
   const report = (err: unknown): void => {
@@ -29,7 +29,7 @@ export function openRedisRelay(url: string, deliver: Deliver, log: Logger): Rela
     }).on('error', report);
 
   const [publisher, subscriber] = [connect(), connect()];
-  subscriber.on('message', (_channel, message) => messages.unpack(message, deliver));
+  subscriber.on('message', (_channel, message) => messages.unpack(message, wake));
   subscriber.on('ready', () =>
     subscriber.subscribe(CHANNEL).then(() => {
       reported = false;

@@ -8,7 +8,7 @@ export interface Relay {
 }
 
 /** What a relay calls with each topic that another process sent. */
-export type Deliver = (topic: string) => void;
+export type Wake = (topic: string) => void;
 
 export interface Subscription {
   /** Ends at the first wake-up since the last call, at the timeout, or when the signal is aborted. */
@@ -27,12 +27,12 @@ export class Wakeups {
 
   /** Call it after the commit. It does no I/O of its own and never fails. */
   publish(topic: string): void {
-    this.deliver(topic);
+    this.wake(topic);
     for (const relay of this.#relays) relay.send(topic);
   }
 
   /** Wakes this process's waiters alone. */
-  readonly deliver: Deliver = (topic) => {
+  readonly wake: Wake = (topic) => {
     const groups = topic === EVERY_TOPIC ? this.#listeners.values() : [this.#listeners.get(topic) ?? []];
     for (const group of groups) for (const listener of group) listener();
   };

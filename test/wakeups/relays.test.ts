@@ -15,7 +15,7 @@ const never = new AbortController().signal;
 
 async function postgresEnd(t, { url }) {
   const heard = [];
-  const relay = new PostgresRelay({ url, pauseMs: 5, deliver: (topic) => heard.push(topic), log });
+  const relay = new PostgresRelay({ url, pauseMs: 5, wake: (topic) => heard.push(topic), log });
   await relay.open();
   t.teardown(() => relay.close());
   heard.length = 0;

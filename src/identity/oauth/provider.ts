@@ -7,7 +7,6 @@ import { problem } from '../../http/pages/parts.ts';
 import type { Services } from '../../runtime/services.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
-import { disableStorageBetweenRequests } from './async-context.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
 import { answerOverload } from './overload.ts';
@@ -129,7 +128,6 @@ export async function createProvider(services: Services): Promise<Provider> {
   });
 
   const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
-  provider.use(disableStorageBetweenRequests);
   answerOverload(provider, logFault);
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
