@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import tap from 'tap';
 
 const FILE_TIMEOUT_MS = 300_000;
+const EXIT_TIMEOUT_MS = 30_000;
 
 tap.setTimeout(0);
 for (const [name, path] of Object.entries<string>(JSON.parse(process.argv[2] ?? '{}'))) {
@@ -11,3 +12,10 @@ for (const [name, path] of Object.entries<string>(JSON.parse(process.argv[2] ?? 
     await import(pathToFileURL(path).href);
   });
 }
+
+tap.teardown(() => {
+  setTimeout(() => {
+    console.error(`A test left something open: ${process.getActiveResourcesInfo().join(', ')}`);
+    process.exit(1);
+  }, EXIT_TIMEOUT_MS).unref();
+});

@@ -53,8 +53,8 @@ try {
     : 1;
 } finally {
   rmSync(build, { recursive: true });
-  // A fault run that fails leaves its history there.
-  const hasEvidence = process.exitCode === 1 && !interrupt.signal.aborted && readdirSync(temporary).length > 0;
-  if (hasEvidence) console.log(`What the tests left behind is in ${temporary}`);
-  else rmSync(temporary, { recursive: true, force: true, maxRetries: 5 });
+  // A fault run that fails leaves its history there, and has printed the path.
+  const hasHistory =
+    !interrupt.signal.aborted && readdirSync(temporary).some((name) => name.startsWith('leasehold-faults-'));
+  if (!hasHistory) rmSync(temporary, { recursive: true, force: true, maxRetries: 5 });
 }
