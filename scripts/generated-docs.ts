@@ -44,7 +44,7 @@ function sections(operations: readonly Operation[]): Record<string, string> {
       ['Call', 'What it does', 'Body or query', 'Scopes'],
       operations
         .filter(({ path }) => path.startsWith('/admin/') === admin)
-        .map((each) => [code(each.name), each.summary, fields(each), describeScopes(each)]),
+        .map((each) => [code(each.route), each.summary, fields(each), describeScopes(each)]),
     );
   return {
     // A key is never transferred.

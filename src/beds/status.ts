@@ -1,7 +1,6 @@
 /** What a context says about each bed. It shows no more than the context does. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { type Refusal, refuse } from '../basics/refusals.ts';
 import { Nullable } from '../http/schemas.ts';
 import type { LeaseContext } from '../reservations/context/context.ts';

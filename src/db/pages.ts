@@ -59,11 +59,3 @@ export async function readPage<Row>(
   const rows = found.slice(0, limit);
   return { rows, next_cursor: found.length > limit ? String(rows.at(-1)?.[cursorField]) : null };
 }
-
-/** A page as the API answers it, with its rows under their own name. */
-export function named<Name extends string, Row>(
-  name: Name,
-  { rows, next_cursor }: Page<Row>,
-): Record<Name, Row[]> & { next_cursor: string | null } {
-  return { ...({ [name]: rows } as Record<Name, Row[]>), next_cursor };
-}

@@ -5,7 +5,7 @@ import Type, { type TSchema } from 'typebox';
 import { canonicalJson } from '../basics/json.ts';
 import { VERSION } from '../basics/package.ts';
 import { REFUSALS, type RefusalCode } from '../basics/refusals.ts';
-import type { Description, Operation } from './operation.ts';
+import type { Operation } from './operation.ts';
 import { Id, Time } from './schemas.ts';
 
 /** What any operation may answer. */
@@ -47,23 +47,23 @@ export function refusalResponses(codes: readonly RefusalCode[]): Record<number, 
   return Object.fromEntries(codes.map((code) => [REFUSALS[code][0], response(REFUSALS[code][0])]));
 }
 
-export function describeScopes({ scopes, orScope }: Description): string {
+export function describeScopes({ scopes, orScope }: Operation): string {
   const all = scopes.map((scope) => `\`${scope}\``).join(' and ') || 'any token';
   return orScope ? `${all} or \`${orScope}\`` : all;
 }
 
 /** `GET /admin/users/:id` is `getAdminUsersById`. */
-const operationIdOf = (name: string): string =>
-  name
+const operationIdOf = (route: string): string =>
+  route
     .toLowerCase()
     .replaceAll(':', 'by-')
     .replace(/[\W_]+(\w)/g, (_, letter) => letter.toUpperCase());
 
 export function routeSchema(operation: Operation): FastifySchema {
-  const { name, path, summary, body, query, answer, fileType, refusals = [] } = operation;
+  const { route, path, summary, body, query, answer, fileType, refusals = [] } = operation;
   const params = [...path.matchAll(/:(\w+)/g)].map(([, param]) => [param, Id]);
   return {
-    operationId: operationIdOf(name),
+    operationId: operationIdOf(route),
     summary,
     description: `Scopes: ${describeScopes(operation)}.`,
     tags: [path.split('/')[1] ?? ''],

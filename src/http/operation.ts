@@ -1,10 +1,12 @@
 /** An operation is defined once. Its route, its validation, its types and its documentation all come from that. */
 import type { FastifyPluginAsync } from 'fastify';
-import type { Static, TSchema } from 'typebox';
-import type { Outcome, RefusalCode } from '../basics/refusals.ts';
+import Type, { type Static, type TObject, type TProperties, type TSchema } from 'typebox';
+import { isRefusal, type Outcome, type RefusalCode } from '../basics/refusals.ts';
 import type { Planning } from '../db/index-plans.ts';
+import type { Page } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Access, Caller } from './caller.ts';
+import { next_cursor, type PAGING, Paged } from './schemas.ts';
 
 export type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
   ? Name | ParamNames<Rest>
@@ -35,10 +37,11 @@ export interface Call<Path = string, Body = unknown, Query = unknown> extends In
   signal(): AbortSignal;
 }
 
-export interface Description extends Access, Planning {
-  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  /** Below `/api/v1`. */
-  readonly path: string;
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+interface Description<Route> extends Planning {
+  /** The method and the path below `/api/v1`, such as `GET /admin/users/:id`. Callers name the operation by it. */
+  readonly route: Route;
   readonly summary: string;
   readonly body?: TSchema;
   readonly query?: TSchema;
@@ -52,10 +55,11 @@ export interface Description extends Access, Planning {
   readonly handlesRepeats?: boolean;
 }
 
-export interface Operation<Name extends string = string, Body = unknown, Query = unknown, Answer = unknown>
-  extends Description {
-  /** The method and the path, such as `GET /admin/users/:id`. */
-  readonly name: Name;
+export interface Operation<Route extends string = string, Body = unknown, Query = unknown, Answer = unknown>
+  extends Description<Route>,
+    Access {
+  readonly method: Method;
+  readonly path: string;
   serve(call: Call<string, Body, Query>): Promise<Outcome<Answer>>;
 }
 
@@ -71,24 +75,58 @@ type Handler<Path, Body, Query, Answer> =
       serve(call: Call<Path, Body, Query>): Promise<Outcome<Answer>>;
     };
 
+/** Whatever lies under `/admin/` needs the scope `admin`. Any other operation must name its scopes. */
+type AccessTo<Route> = Route extends `${Method} /admin/${string}` ? Pick<Access, 'orScope'> : Access;
+
 export function operation<
-  const Method extends Description['method'],
-  const Path extends string,
+  const Route extends `${Method} /${string}`,
   Answer extends TSchema,
   Body extends TSchema | undefined = undefined,
   Query extends TSchema | undefined = undefined,
 >(
-  definition: Description & { method: Method; path: Path; body?: Body; query?: Query; answer: Answer } & NoInfer<
-      Handler<Path, ValueOf<Body>, ValueOf<Query>, Static<Answer>>
+  definition: Description<Route> & { body?: Body; query?: Query; answer: Answer } & NoInfer<
+      AccessTo<Route> & Handler<Route, ValueOf<Body>, ValueOf<Query>, Static<Answer>>
     >,
-): NoInfer<Operation<`${Method} ${Path}`, ValueOf<Body>, ValueOf<Query>, Static<Answer>>> {
+): NoInfer<Operation<Route, ValueOf<Body>, ValueOf<Query>, Static<Answer>>> {
+  const [method, path] = definition.route.split(' ') as [Method, string];
   // The route validates each request against these very schemas before it is served.
   const handler = definition as Handler<string, unknown, unknown, Static<Answer>>;
   return {
+    scopes: ['admin'],
     ...definition,
-    name: `${definition.method as Method} ${definition.path as Path}`,
+    method,
+    path,
     serve: 'serve' in handler ? handler.serve : (call) => call.transact((tx, caller) => handler.run(tx, caller, call)),
   };
+}
+
+type PageOf<Rows extends TProperties> = { [Field in keyof Rows]: Static<Rows[Field]>[] } & Omit<Page<never>, 'rows'>;
+
+/** An operation that answers a page at a time. `rows` has one field: the list's name, and the schema of a row. */
+export function listOperation<
+  const Route extends `GET /${string}`,
+  Rows extends TProperties,
+  Query extends TSchema = TObject<typeof PAGING>,
+>(
+  definition: Omit<Description<Route>, 'answer'> & { query?: Query; rows: Rows } & NoInfer<
+      AccessTo<Route> & {
+        read(
+          tx: Transaction,
+          query: Static<Query>,
+          caller: Caller,
+          params: Input<Route>['params'],
+        ): Promise<Outcome<Page<Static<Rows[keyof Rows]>>>>;
+      }
+    >,
+): NoInfer<Operation<Route, undefined, Static<Query>, PageOf<Rows>>> {
+  const [[field, row]] = Object.entries(definition.rows) as [[string, TSchema]];
+  async function run(tx: Transaction, caller: Caller, input: Input<Route, unknown, Static<Query>>): Promise<unknown> {
+    const page = await definition.read(tx, input.query, caller, input.params);
+    return isRefusal(page) ? page : { [field]: page.rows, next_cursor: page.next_cursor };
+  }
+  const answer = Type.Object({ [field]: Type.Array(row), next_cursor });
+  // The compiler cannot follow a field whose name is computed. The signature above gives the types.
+  return operation({ query: Paged({}), ...definition, answer, run } as never) as never;
 }
 
 /** Return one with `satisfies Feature`, so that its operations keep their types. */

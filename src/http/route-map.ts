@@ -16,7 +16,7 @@ type Request<Name, Body, Query> = ([ParamNames<Name>] extends [never]
 
 /** What a caller sends to each operation and gets back, by its name. A list declared as `Operation[]` would lose this. */
 export type RoutesOf<Operations extends Operation> = {
-  [Each in Operations as Each['name']]: Each extends Operation<infer Name, infer Body, infer Query, infer Answer>
+  [Each in Operations as Each['route']]: Each extends Operation<infer Name, infer Body, infer Query, infer Answer>
     ? { request: Request<Name, Body, Query>; answer: Answer }
     : never;
 };

@@ -26,5 +26,12 @@ export const PAGING = {
   cursor: Type.Optional(Type.String({ maxLength: 1024, description: 'The `next_cursor` of the page before' })),
 };
 
+/** The query of a list, with its filters, which are all optional. */
+export function Paged<Filters extends TProperties>(
+  filters: Filters,
+): Type.TObject<Type.TPartial<Type.TObject<Filters>>['properties'] & typeof PAGING> {
+  return Strict({ ...Type.Partial(Type.Object(filters)).properties, ...PAGING });
+}
+
 /** The answer field of every list: null on the last page. */
 export const next_cursor = Nullable(Type.String());

@@ -1,20 +1,17 @@
 /** A user's own sign-ins and consents, and the same for admins over every user. */
 import Type from 'typebox';
 import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
-import { named } from '../db/pages.ts';
 import type { Sql } from '../db/sql.ts';
 import { type Caller, isAdmin, SCOPES } from '../http/caller.ts';
-import { operation } from '../http/operation.ts';
-import { Id, Nothing, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { listOperation, operation } from '../http/operation.ts';
+import { Id, Nothing, Nullable, Paged } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Consent, listConsents, revokeConsent } from './consents.ts';
 import { listSignIns, revokeSignIn, SignIn } from './sign-ins.ts';
 import { findUser, User } from './users.ts';
 
-const SignIns = Type.Object({ sign_ins: Type.Array(SignIn), next_cursor });
-const Consents = Type.Object({ consents: Type.Array(Consent), next_cursor });
-const ByUser = Strict({ user_id: Type.Optional(Id), ...PAGING });
+const ByUser = Paged({ user_id: Id });
 
 /** An application must not learn of another vendor's, and a token that was issued for one job must not sign its user out. */
 async function refuseProgram(sql: Sql, caller: Caller): Promise<Refusal | undefined> {
@@ -29,21 +26,17 @@ async function refuseProgram(sql: Sql, caller: Caller): Promise<Refusal | undefi
 
 /** The console serves these too, without `refuseCaller`: a browser's sign-in may manage its account. */
 export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refuseProgram) => [
-  operation({
-    method: 'GET',
-    path: '/account/sign-ins',
+  listOperation({
+    route: 'GET /account/sign-ins',
     summary: 'List your sign-ins',
     scopes: [],
-    query: Strict(PAGING),
-    answer: SignIns,
+    rows: { sign_ins: SignIn },
     refusals: ['insufficient_scope'],
-    run: async (tx, caller, { query }) =>
-      (await refuseCaller?.(tx, caller)) ??
-      named('sign_ins', await listSignIns(tx, { ...query, user_id: caller.userId })),
+    read: async (tx, query, caller) =>
+      (await refuseCaller?.(tx, caller)) ?? listSignIns(tx, { ...query, user_id: caller.userId }),
   }),
   operation({
-    method: 'DELETE',
-    path: '/account/sign-ins/:id',
+    route: 'DELETE /account/sign-ins/:id',
     summary: 'Revoke one of your sign-ins',
     scopes: [],
     answer: Nothing,
@@ -51,21 +44,17 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
     run: async (tx, caller, { params }) =>
       (await refuseCaller?.(tx, caller)) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
   }),
-  operation({
-    method: 'GET',
-    path: '/account/consents',
+  listOperation({
+    route: 'GET /account/consents',
     summary: 'List the applications that you have allowed',
     scopes: [],
-    query: Strict(PAGING),
-    answer: Consents,
+    rows: { consents: Consent },
     refusals: ['insufficient_scope'],
-    run: async (tx, caller, { query }) =>
-      (await refuseCaller?.(tx, caller)) ??
-      named('consents', await listConsents(tx, { ...query, user_id: caller.userId })),
+    read: async (tx, query, caller) =>
+      (await refuseCaller?.(tx, caller)) ?? listConsents(tx, { ...query, user_id: caller.userId }),
   }),
   operation({
-    method: 'DELETE',
-    path: '/account/consents/:id',
+    route: 'DELETE /account/consents/:id',
     summary: 'Revoke one of your consents, with its sign-ins',
     scopes: [],
     answer: Nothing,
@@ -77,8 +66,7 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
 
 export const accountOperations = ({ wakeups }: Services) => [
   operation({
-    method: 'GET',
-    path: '/account',
+    route: 'GET /account',
     summary: "Show the token's user and scopes",
     scopes: [],
     answer: Type.Object({ ...User.properties, application_id: Nullable(Id), scopes: Type.Array(Type.Enum(SCOPES)) }),
@@ -90,38 +78,30 @@ export const accountOperations = ({ wakeups }: Services) => [
     },
   }),
   ...ownAccessOperations(wakeups, refuseProgram),
-  operation({
-    method: 'GET',
-    path: '/admin/sign-ins',
+  listOperation({
+    route: 'GET /admin/sign-ins',
     summary: "List anyone's sign-ins",
-    scopes: ['admin'],
     query: ByUser,
-    answer: SignIns,
-    run: async (tx, _, { query }) => named('sign_ins', await listSignIns(tx, query)),
+    rows: { sign_ins: SignIn },
+    read: listSignIns,
   }),
   operation({
-    method: 'DELETE',
-    path: '/admin/sign-ins/:id',
+    route: 'DELETE /admin/sign-ins/:id',
     summary: "Revoke anyone's sign-in",
-    scopes: ['admin'],
     answer: Nothing,
     refusals: ['sign_in_not_found'],
     run: (tx, _, { params }) => revokeSignIn(tx, wakeups, params.id),
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/consents',
+  listOperation({
+    route: 'GET /admin/consents',
     summary: "List anyone's consents",
-    scopes: ['admin'],
     query: ByUser,
-    answer: Consents,
-    run: async (tx, _, { query }) => named('consents', await listConsents(tx, query)),
+    rows: { consents: Consent },
+    read: listConsents,
   }),
   operation({
-    method: 'DELETE',
-    path: '/admin/consents/:id',
+    route: 'DELETE /admin/consents/:id',
     summary: "Revoke anyone's consent, with its sign-ins",
-    scopes: ['admin'],
     answer: Nothing,
     refusals: ['consent_not_found'],
     run: (tx, _, { params }) => revokeConsent(tx, wakeups, params.id),

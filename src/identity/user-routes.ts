@@ -1,9 +1,8 @@
 import Type from 'typebox';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
-import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { type Call, operation } from '../http/operation.ts';
-import { Name, Nothing, next_cursor, PAGING, Strict, Time } from '../http/schemas.ts';
+import { type Call, listOperation, operation } from '../http/operation.ts';
+import { Name, Nothing, Paged, Strict, Time } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
 import { hashPassword, Password } from './passwords.ts';
@@ -26,38 +25,30 @@ async function withPasswordHash<Result>(
 
 export const userOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
-    method: 'POST',
-    path: '/admin/users',
+    route: 'POST /admin/users',
     summary: 'Make a user',
-    scopes: ['admin'],
     body: NewUser,
     answer: User,
     refusals: ['name_taken'],
     serve: (call) => withPasswordHash(call, (tx, passwordHash) => createUser(tx, { ...call.body, passwordHash })),
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/users',
+  listOperation({
+    route: 'GET /admin/users',
     summary: 'List users, or find one by name',
-    scopes: ['admin'],
-    query: Strict({ name: Type.Optional(Name), ...PAGING }),
-    answer: Type.Object({ users: Type.Array(User), next_cursor }),
-    run: async (tx, _, { query }) => named('users', await listUsers(tx, query)),
+    query: Paged({ name: Name }),
+    rows: { users: User },
+    read: listUsers,
   }),
   operation({
-    method: 'GET',
-    path: '/admin/users/:id',
+    route: 'GET /admin/users/:id',
     summary: 'Show a user',
-    scopes: ['admin'],
     answer: User,
     refusals: ['user_not_found'],
     run: (tx, _, { params }) => findUser(tx, params.id),
   }),
   operation({
-    method: 'PATCH',
-    path: '/admin/users/:id',
+    route: 'PATCH /admin/users/:id',
     summary: 'Rename, disable or restore a user, or change their role or password',
-    scopes: ['admin'],
     body: UserChanges,
     answer: User,
     refusals: ['user_not_found', 'name_taken', 'admin_protected'],
@@ -67,19 +58,15 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
       ),
   }),
   operation({
-    method: 'DELETE',
-    path: '/admin/users/:id',
+    route: 'DELETE /admin/users/:id',
     summary: 'Delete a user and their tokens',
-    scopes: ['admin'],
     answer: Nothing,
     refusals: ['user_not_found', 'admin_protected'],
     run: (tx, _, { params }) => deleteUser(tx, wakeups, params.id),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/users/:id/password-link',
+    route: 'POST /admin/users/:id/password-link',
     summary: 'Make a one-time link with which a user sets their password',
-    scopes: ['admin'],
     answer: Type.Object({ url: Type.String(), expires_at: Time }),
     refusals: ['user_not_found'],
     run: (tx, _, { params }) => createPasswordLink(tx, publicUrl(), params.id),

@@ -1,7 +1,6 @@
 /** What a job is submitted under: keys that a run's lineage holds, or a licence seat. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Caller } from '../http/caller.ts';

@@ -1,11 +1,10 @@
 import Type from 'typebox';
 import type { JobStatus } from '../../machines/job/job.ts';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
-import { named } from '../db/pages.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Access, type Caller, isAdmin } from '../http/caller.ts';
-import { operation } from '../http/operation.ts';
-import { Id, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { listOperation, operation } from '../http/operation.ts';
+import { Id, Paged, Strict } from '../http/schemas.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import type { Services } from '../runtime/services.ts';
 import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
@@ -35,8 +34,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
 
   return [
     operation({
-      method: 'POST',
-      path: '/jobs',
+      route: 'POST /jobs',
       summary: 'Submit a job under keys that a run holds, or under a licence seat',
       ...SUBMITTERS,
       body: NewJob,
@@ -53,32 +51,28 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       handlesRepeats: true,
       serve: submit,
     }),
-    operation({
-      method: 'GET',
-      path: '/jobs',
+    listOperation({
+      route: 'GET /jobs',
       indexPlans: true,
       summary: "List the caller's jobs, or everyone's for an admin, the newest first",
       ...SUBMITTERS,
-      query: Strict({
-        run_id: Type.Optional(Type.String({ ...Id, description: "The jobs of every run of this run's lineage" })),
-        unfinished: Type.Optional(Type.Boolean({ description: 'Queued, running or unknown' })),
-        status: Type.Optional(Status),
-        executor: Type.Optional(Id),
-        ...PAGING,
+      query: Paged({
+        run_id: Type.String({ ...Id, description: "The jobs of every run of this run's lineage" }),
+        unfinished: Type.Boolean({ description: 'Queued, running or unknown' }),
+        status: Status,
+        executor: Id,
       }),
-      answer: Type.Object({ jobs: Type.Array(JobSummary), next_cursor }),
+      rows: { jobs: JobSummary },
       refusals: ['run_not_found'],
-      async run(tx, caller, { query }) {
+      async read(tx, query, caller) {
         const { run_id } = query;
         const run =
           run_id === undefined ? undefined : await findOwnRun(tx, caller, run_id, { anyUser: isAdmin(caller) });
-        if (isRefusal(run)) return run;
-        return named('jobs', await listJobs(tx, caller, { ...query, lineageId: run?.lineageId }));
+        return isRefusal(run) ? run : listJobs(tx, caller, { ...query, lineageId: run?.lineageId });
       },
     }),
     operation({
-      method: 'GET',
-      path: '/jobs/:id',
+      route: 'GET /jobs/:id',
       summary: 'Show a job, or wait for it to end',
       ...SUBMITTERS,
       query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
@@ -87,8 +81,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       serve: (call) => awaitJob(services, call, call.params.id, call.query.wait_seconds ?? 0),
     }),
     operation({
-      method: 'POST',
-      path: '/jobs/:id/cancel',
+      route: 'POST /jobs/:id/cancel',
       indexPlans: true,
       summary: 'Cancel a job that is still queued',
       ...SUBMITTERS,
@@ -98,8 +91,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       run: (tx, caller, { params }) => end(tx, caller, params.id, { event: { type: 'cancel' } }, 'cancelled'),
     }),
     operation({
-      method: 'POST',
-      path: '/jobs/:id/report',
+      route: 'POST /jobs/:id/report',
       summary: "Say how a job ended, with the job's `report_token` as the Bearer token",
       scopes: [],
       body: Report,
@@ -110,11 +102,9 @@ export function jobOperations(services: Services, submit: SubmitJob) {
         services.db.transaction((tx) => reportJob(tx, services, call.params.id, call), { indexPlans: true }),
     }),
     operation({
-      method: 'POST',
-      path: '/admin/jobs/:id/dispose',
+      route: 'POST /admin/jobs/:id/dispose',
       indexPlans: true,
       summary: 'End an unfinished job on record, which does not stop it on its executor',
-      scopes: ['admin'],
       body: Strict({ reason: Type.String({ maxLength: 1000 }) }),
       answer: Job,
       refusals: ['job_not_found', 'job_conflict'],

@@ -1,7 +1,6 @@
 /** The records of runs. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { type Outcome, refuse } from '../basics/refusals.ts';
 import { rfc3339 } from '../basics/time.ts';
 import { prepared, type Sql } from '../db/sql.ts';

@@ -1,5 +1,4 @@
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { BedReport } from '../beds/actions/action.ts';
 import { recordedCall } from '../beds/actions/actions.ts';
 import type { Inventories } from '../beds/inventory/versions.ts';

@@ -1,5 +1,4 @@
-import type { Static, TObject } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static, type TObject } from 'typebox';
 import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
 import { BedReport } from '../beds/actions/action.ts';
 import { actionNamed, BED_ACTIONS, type BedActionName, recordedName } from '../beds/actions/actions.ts';
@@ -24,7 +23,7 @@ const COMMON_FIELDS = {
 };
 
 export const BedRun = Type.Object({ ...Run.properties, ...BedReport.properties });
-const COMMON = { method: 'POST', scopes: ['reservations'], handlesRepeats: true, indexPlans: true } as const;
+const COMMON = { scopes: ['reservations'], handlesRepeats: true, indexPlans: true } as const;
 
 type BedOperation = {
   [Name in BedActionName]: Operation<
@@ -39,7 +38,7 @@ function bedOperation(services: RunServices, name: BedActionName): BedOperation 
   const action = actionNamed(recordedName(name));
   return operation({
     ...COMMON,
-    path: `/beds/${name}`,
+    route: `POST /beds/${name}`,
     summary: action.summary,
     body: Strict({ ...action.fields, ...COMMON_FIELDS }),
     answer: BedRun,
@@ -65,7 +64,7 @@ export function bedOperations(services: RunServices) {
     ...(Object.keys(BED_ACTIONS) as BedActionName[]).map((name) => bedOperation(services, name)),
     operation({
       ...COMMON,
-      path: '/beds/extend',
+      route: 'POST /beds/extend',
       summary: 'Always refused: beds have no time limit',
       answer: Nothing,
       run: async () => noTimeLimit('extend'),

@@ -24,8 +24,7 @@ export function runOperations(services: RunServices) {
   return [
     operation({
       ...ON_A_RUN,
-      method: 'POST',
-      path: '/runs',
+      route: 'POST /runs',
       summary: 'Acquire, renew, release or register, all together or not at all',
       body: NewRun,
       bodyLimitBytes: 2 * 1024 * 1024,
@@ -36,8 +35,7 @@ export function runOperations(services: RunServices) {
     }),
     operation({
       ...ON_A_RUN,
-      method: 'GET',
-      path: '/runs/:id',
+      route: 'GET /runs/:id',
       summary: "Show a run's record",
       orScope: 'admin',
       answer: RunAnswer,
@@ -48,8 +46,7 @@ export function runOperations(services: RunServices) {
     }),
     operation({
       ...ON_A_RUN,
-      method: 'POST',
-      path: '/runs/:id/wait',
+      route: 'POST /runs/:id/wait',
       summary: 'Keep a waiting run in the queue, and take its keys when its turn comes',
       body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: RunAnswer,
@@ -57,8 +54,7 @@ export function runOperations(services: RunServices) {
     }),
     operation({
       ...ON_A_RUN,
-      method: 'POST',
-      path: '/runs/:id/cancel',
+      route: 'POST /runs/:id/cancel',
       summary: 'Leave the queue, and release whatever the run was granted',
       orScope: 'admin',
       answer: RunAnswer,
@@ -66,17 +62,14 @@ export function runOperations(services: RunServices) {
     }),
     operation({
       ...ON_A_RUN,
-      method: 'POST',
-      path: '/runs/:id/check-in',
+      route: 'POST /runs/:id/check-in',
       summary: 'Say that a lineage is alive, and learn which keys it still holds',
       answer: Type.Object({ keys: Type.Array(Type.String()) }),
       run: (tx, caller, { params }) => checkIn(tx, caller, params.id),
     }),
     operation({
-      method: 'POST',
-      path: '/admin/registrations',
+      route: 'POST /admin/registrations',
       summary: 'Give a prefix to a user, whether or not it has an owner',
-      scopes: ['admin'],
       body: Strict({ prefix: Prefix, owner_id: Id, reason: Reason }),
       answer: Type.Object({ prefix: Type.String(), owner_id: Id, previous_owner_id: Nullable(Id), run_id: Id }),
       refusals: ['user_not_found', 'lease_unavailable'],

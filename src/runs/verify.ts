@@ -52,10 +52,8 @@ export function verifyOperation(db: Database, inventories: Inventories) {
       ),
   };
   return operation({
-    method: 'GET',
-    path: '/admin/verification',
+    route: 'GET /admin/verification',
     summary: 'Replay one page of the action log, or of recorded actions, and compare it with the live state',
-    scopes: ['admin'],
     query: Strict({ cursor: Type.Optional(Type.String({ pattern: `^(${LOG}|${RUNS})`, maxLength: 1024 })) }),
     answer: Type.Object({
       subjects: Type.Integer({ description: 'How many keys and prefixes were compared' }),

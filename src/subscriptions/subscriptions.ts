@@ -1,7 +1,6 @@
 /** A subscription is a subscriber's present key and documents. A key is returned once and stored only as its hash. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';

@@ -1,10 +1,10 @@
 /** Deliveries as an admin sees them and sends them again. */
 import Type, { type Static } from 'typebox';
 import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
-import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../db/pages.ts';
+import { DEFAULT_PAGE_SIZE, type Page, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { Id, Name, Nullable, Time } from '../http/schemas.ts';
+import { Id, Name, Nullable, Paged, Time } from '../http/schemas.ts';
 import { addTasks, type Task } from '../tasks/tasks.ts';
 import { TASK_FIELDS } from './announce.ts';
 import { type Endpoint, findEndpoint } from './endpoints.ts';
@@ -27,7 +27,7 @@ export const Delivery = Type.Object({
 });
 export type Delivery = Static<typeof Delivery>;
 
-export const DeliveryFilter = Type.Partial(Type.Object({ webhook: Id, status: Delivery.properties.status }));
+export const DeliveryFilter = Paged({ webhook: Id, status: Delivery.properties.status });
 
 const SELECT = `
   select d.id as delivery_id, e.id as webhook_id, e.name as webhook, d.type, d.data, d.status, d.attempts,
@@ -43,7 +43,7 @@ export async function findDelivery(sql: Sql, id: string): Promise<Outcome<Delive
 /** Reads a page of each endpoint's deliveries and keeps the newest, so that no endpoint's are passed to reach another's. */
 export async function listDeliveries(
   sql: Sql,
-  filter: PageRequest & Static<typeof DeliveryFilter>,
+  filter: Static<typeof DeliveryFilter>,
 ): Promise<Outcome<Page<Delivery>>> {
   const named = filter.webhook === undefined ? undefined : await findEndpoint(sql, filter.webhook);
   if (isRefusal(named)) return named;

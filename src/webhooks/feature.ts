@@ -1,8 +1,6 @@
 import Type from 'typebox';
-import { isRefusal } from '../basics/refusals.ts';
-import { named } from '../db/pages.ts';
-import { type Feature, operation } from '../http/operation.ts';
-import { Nothing, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { type Feature, listOperation, operation } from '../http/operation.ts';
+import { Nothing } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import {
@@ -28,59 +26,47 @@ import {
   updateEndpoint,
 } from './endpoints.ts';
 
-const ON_ENDPOINT = { scopes: ['admin'], refusals: ['webhook_not_found'] } as const;
-const ON_DELIVERY = { scopes: ['admin'], refusals: ['delivery_not_found'] } as const;
-
 const endpointOperations = (wakeups: Wakeups) => [
   operation({
-    method: 'POST',
-    path: '/admin/webhooks',
+    route: 'POST /admin/webhooks',
     summary: 'Declare a webhook endpoint, and get its signing secret',
-    scopes: ['admin'],
     body: NewEndpoint,
     answer: EndpointWithSecret,
     refusals: ['name_taken'],
     run: (tx, _, { body }) => createEndpoint(tx, wakeups, body),
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/webhooks',
+  listOperation({
+    route: 'GET /admin/webhooks',
     summary: 'List webhook endpoints',
-    scopes: ['admin'],
-    query: Strict(PAGING),
-    answer: Type.Object({ webhooks: Type.Array(Endpoint), next_cursor }),
-    run: async (tx, _, { query }) => named('webhooks', await listEndpoints(tx, query)),
+    rows: { webhooks: Endpoint },
+    read: listEndpoints,
   }),
   operation({
-    method: 'GET',
-    path: '/admin/webhooks/:id',
+    route: 'GET /admin/webhooks/:id',
     summary: 'Show an endpoint, by id or name',
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     answer: Endpoint,
     run: (tx, _, { params }) => findEndpoint(tx, params.id),
   }),
   operation({
-    method: 'PATCH',
-    path: '/admin/webhooks/:id',
+    route: 'PATCH /admin/webhooks/:id',
     summary: 'Move or disable an endpoint, or choose its events',
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     body: EndpointChanges,
     answer: Endpoint,
     run: (tx, _, { params, body }) => updateEndpoint(tx, params.id, body),
   }),
   operation({
-    method: 'DELETE',
-    path: '/admin/webhooks/:id',
+    route: 'DELETE /admin/webhooks/:id',
     summary: 'Delete an endpoint and its deliveries',
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     answer: Nothing,
     run: (tx, _, { params }) => deleteEndpoint(tx, params.id),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/webhooks/:id/secret',
+    route: 'POST /admin/webhooks/:id/secret',
     summary: "Replace an endpoint's signing secret",
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     answer: EndpointWithSecret,
     run: (tx, _, { params }) => replaceSecret(tx, params.id),
   }),
@@ -88,46 +74,38 @@ const endpointOperations = (wakeups: Wakeups) => [
 
 const deliveryOperations = [
   operation({
-    method: 'POST',
-    path: '/admin/webhooks/:id/ping',
+    route: 'POST /admin/webhooks/:id/ping',
     summary: 'Send an endpoint a `ping` event',
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     answer: Delivery,
     run: (tx, _, { params }) => ping(tx, params.id),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/webhooks/:id/resend',
+    route: 'POST /admin/webhooks/:id/resend',
     summary: `Send an endpoint's failed deliveries again, the oldest ${MAX_RESENT} at most`,
-    ...ON_ENDPOINT,
+    refusals: ['webhook_not_found'],
     answer: Type.Object({ resent: Type.Integer() }),
     run: (tx, _, { params }) => resendFailed(tx, params.id),
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/deliveries',
+  listOperation({
+    route: 'GET /admin/deliveries',
     summary: 'List webhook deliveries',
-    ...ON_ENDPOINT,
-    query: Strict({ ...DeliveryFilter.properties, ...PAGING }),
-    answer: Type.Object({ deliveries: Type.Array(Delivery), next_cursor }),
-    async run(tx, _, { query }) {
-      const page = await listDeliveries(tx, query);
-      return isRefusal(page) ? page : named('deliveries', page);
-    },
+    refusals: ['webhook_not_found'],
+    query: DeliveryFilter,
+    rows: { deliveries: Delivery },
+    read: listDeliveries,
   }),
   operation({
-    method: 'GET',
-    path: '/admin/deliveries/:id',
+    route: 'GET /admin/deliveries/:id',
     summary: 'Show a delivery',
-    ...ON_DELIVERY,
+    refusals: ['delivery_not_found'],
     answer: Delivery,
     run: (tx, _, { params }) => findDelivery(tx, params.id),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/deliveries/:id/resend',
+    route: 'POST /admin/deliveries/:id/resend',
     summary: 'Send a delivery again now',
-    ...ON_DELIVERY,
+    refusals: ['delivery_not_found'],
     answer: Delivery,
     run: (tx, _, { params }) => resendDelivery(tx, params.id),
   }),

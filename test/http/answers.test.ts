@@ -12,7 +12,7 @@ const Named = Type.Object({ name: Type.String() });
 async function sent(answer, value) {
   const app = createServer(createLog({ write() {} }), []);
   await mountApi(app, { stopping: new AbortController().signal }, [
-    operation({ method: 'GET', path: '/it', summary: 'It', scopes: [], answer, serve: async () => value }),
+    operation({ route: 'GET /it', summary: 'It', scopes: [], answer, serve: async () => value }),
   ]);
   const { body } = await app.inject({ url: '/api/v1/it', headers: { authorization: 'Bearer any' } });
   await app.close();

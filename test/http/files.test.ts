@@ -8,7 +8,7 @@ import { createLog } from '../../src/runtime/log.ts';
 t.test('a file reaches its operation as UTF-8 text, whatever its type is said to be', async (t) => {
   const app = createServer(createLog({ write() {} }), []);
   t.teardown(() => app.close());
-  const echo = { method: 'PUT', path: '/file', summary: 'Echo', scopes: [], fileType: 'application/yaml' };
+  const echo = { route: 'PUT /file', summary: 'Echo', scopes: [], fileType: 'application/yaml' };
   await mountApi(app, { stopping: new AbortController().signal }, [
     operation({ ...echo, body: Type.String(), answer: Type.String(), serve: async ({ body }) => body }),
   ]);

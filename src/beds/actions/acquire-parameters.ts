@@ -1,7 +1,6 @@
 /** What an acquire asks for, and the refusals that follow from the inventory alone. */
 
-import type { Static, TObject } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static, type TObject } from 'typebox';
 import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/keys/names.ts';
 import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/rules/requests.ts';

@@ -1,7 +1,6 @@
 /** A bed action loads the context of some beds, says what to request on it, and puts the run's record into words. */
 
-import type { Static, TObject, TProperties } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static, type TObject, type TProperties } from 'typebox';
 import { type Outcome, type Refusal, type RefusalCode, refuse } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import { Name, next_cursor } from '../../http/schemas.ts';

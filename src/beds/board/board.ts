@@ -1,7 +1,6 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
 
-import type { Static, TObject } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static, type TObject } from 'typebox';
 import type { Outcome } from '../../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';

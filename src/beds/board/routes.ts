@@ -10,14 +10,14 @@ import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
 import { readUsage, Usage } from './usage.ts';
 
-const READ = { method: 'GET', scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
+const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 
 export function boardOperations(inventories: Inventories) {
   const latest = async (sql: Sql): Promise<Inventory> => inventories.read(sql, await latestVersion(sql));
   return [
     operation({
       ...READ,
-      path: '/beds',
+      route: 'GET /beds',
       summary: 'List and count the beds as the caller may see them, without making a run',
       query: Strict(BOARD_FILTER),
       answer: Board,
@@ -25,7 +25,7 @@ export function boardOperations(inventories: Inventories) {
     }),
     operation({
       ...READ,
-      path: '/beds/status',
+      route: 'GET /beds/status',
       summary: 'Show one bed as the caller may see it, without making a run',
       query: Strict({ bed: BedName }),
       answer: BedView,
@@ -34,7 +34,7 @@ export function boardOperations(inventories: Inventories) {
     }),
     operation({
       ...READ,
-      path: '/beds/usage',
+      route: 'GET /beds/usage',
       summary: 'Show how much a bed was held and how long runs waited for it, by default over the last day',
       query: Strict({ bed: BedName, period: Type.Optional(Type.Enum(['hour', 'day', 'week'])) }),
       answer: Usage,

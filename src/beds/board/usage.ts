@@ -1,7 +1,6 @@
 /** How much a bed was held, and how long its runs had waited, from the action log. It names nobody. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import type { Sql } from '../../db/sql.ts';
 import { Time } from '../../http/schemas.ts';
 import { isAbout } from '../../reservations/log/search.ts';

@@ -1,7 +1,6 @@
 /** A bed as the inventory describes it, and the keys that stand for it. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 
 export const BED_SPACE = 'bed/';
 

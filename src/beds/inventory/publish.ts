@@ -1,7 +1,6 @@
 /** Publishing a version. It closes the beds that have gone, reopens those that are back, and frees no lease. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';

@@ -1,8 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
-import { named } from '../../db/pages.ts';
-import { operation } from '../../http/operation.ts';
-import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { listOperation, operation } from '../../http/operation.ts';
+import { PAGING, Strict } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { Bed } from './bed.ts';
 import { MAX_INVENTORY_BYTES } from './parse.ts';
@@ -24,10 +23,8 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) 
   const parse = inventoryParser();
   return [
     operation({
-      method: 'PUT',
-      path: '/admin/inventory',
+      route: 'PUT /admin/inventory',
       summary: 'Publish the inventory of beds',
-      scopes: ['admin'],
       fileType: 'application/yaml',
       body: Type.String({ description: 'The file itself, YAML or JSON, or a JSON object with its text as `source`' }),
       bodyLimitBytes: MAX_INVENTORY_BYTES,
@@ -46,23 +43,19 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) 
       },
     }),
     operation({
-      method: 'GET',
-      path: '/admin/inventory',
+      route: 'GET /admin/inventory',
       summary: 'Show a version of the inventory, by default the latest',
-      scopes: ['admin'],
       query: Strict({ version: Type.Optional(Type.Integer({ minimum: 1, maximum: 999_999_999 })) }),
       answer: Type.Object({ ...Version.properties, source: Type.String(), beds: Type.Array(Bed) }),
       refusals: ['inventory_not_found'],
       run: (tx, _, { query }) => findVersion(tx, query.version),
     }),
-    operation({
-      method: 'GET',
-      path: '/admin/inventory/versions',
+    listOperation({
+      route: 'GET /admin/inventory/versions',
       summary: 'List the versions of the inventory',
-      scopes: ['admin'],
       query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ pattern: '^\\d{1,9}$' })) }),
-      answer: Type.Object({ versions: Type.Array(Version), next_cursor }),
-      run: async (tx, _, { query }) => named('versions', await listVersions(tx, query)),
+      rows: { versions: Version },
+      read: listVersions,
     }),
   ];
 }

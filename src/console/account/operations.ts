@@ -1,9 +1,9 @@
 /** What people may do across applications. An application's token may not, so the API does not serve these. */
 import Type, { type Static } from 'typebox';
 import { refuse } from '../../basics/refusals.ts';
-import { named, readPage } from '../../db/pages.ts';
-import { operation } from '../../http/operation.ts';
-import { Name, next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { readPage } from '../../db/pages.ts';
+import { listOperation, operation } from '../../http/operation.ts';
+import { Name, Strict } from '../../http/schemas.ts';
 import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
@@ -36,28 +36,22 @@ const LOCK_CODE = `
   where c.folded_code = $1 and not app.disabled for update of c`;
 
 export const accountOperations = ({ wakeups }: Services) => [
-  operation({
-    method: 'GET',
-    path: '/console/licences',
+  listOperation({
+    route: 'GET /console/licences',
     summary: 'List your authorizations for every application',
     scopes: ['license:read'],
-    query: Strict(PAGING),
-    answer: Type.Object({ licences: Type.Array(Licence), next_cursor }),
-    async run(tx, { userId }, { query }) {
+    rows: { licences: Licence },
+    read(tx, page, { userId }) {
       const where = { 'a.user_id = ? and a.pool_id is null': userId };
-      return named(
-        'licences',
-        await readPage<Licence>(
-          tx,
-          { select: SELECT_LICENCES, where, orderBy: 'a.id', cursorField: 'authorization_id' },
-          query,
-        ),
+      return readPage<Licence>(
+        tx,
+        { select: SELECT_LICENCES, where, orderBy: 'a.id', cursorField: 'authorization_id' },
+        page,
       );
     },
   }),
   operation({
-    method: 'POST',
-    path: '/console/licences',
+    route: 'POST /console/licences',
     summary: "Redeem any application's code. Nobody reinstalls here, so a repeat is refused",
     scopes: ['license:activate'],
     body: Strict({ code: TypedCode }),
@@ -76,14 +70,12 @@ export const accountOperations = ({ wakeups }: Services) => [
       );
     },
   }),
-  operation({
-    method: 'GET',
-    path: '/console/own-pools',
+  listOperation({
+    route: 'GET /console/own-pools',
     summary: 'List the pools of which you are a member',
     scopes: ['license:read'],
-    query: Strict(PAGING),
-    answer: Type.Object({ pools: Type.Array(OwnPool), next_cursor }),
-    run: async (tx, { userId }, { query }) => named('pools', await listOwnPools(tx, userId, query)),
+    rows: { pools: OwnPool },
+    read: (tx, page, { userId }) => listOwnPools(tx, userId, page),
   }),
   ...ownAccessOperations(wakeups),
 ];

@@ -1,7 +1,6 @@
 /** The overview's counts. No index covers a lease's deadline, since heartbeats would pay for it, so seats take a scan. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
@@ -83,8 +82,7 @@ export function countsOperation({ db, log }: Services) {
   }
 
   return operation({
-    method: 'GET',
-    path: '/console/counts',
+    route: 'GET /console/counts',
     summary: 'Count the seats in use, the waiting runs and the unfinished jobs',
     scopes: ['admin'],
     answer: Counts,

@@ -5,8 +5,7 @@ import { foldName, User } from '../../identity/users.ts';
 import { PAGE_SIZE } from '../shell/page.ts';
 
 export const usersByStart = operation({
-  method: 'GET',
-  path: '/console/users',
+  route: 'GET /console/users',
   summary: 'List the first users whose names start so',
   scopes: ['admin'],
   query: Strict({ start: Id }),

@@ -39,7 +39,7 @@ export class LocalApi {
   /** Of two operations with one name, the later is served. */
   constructor(services: Services, operations: readonly Operation[]) {
     this.#services = services;
-    this.#operations = new Map(operations.map((each) => [each.name, each]));
+    this.#operations = new Map(operations.map((each) => [each.route, each]));
   }
 
   async call(visit: Visit, name: string, given: AnyRequest): Promise<Outcome<unknown>> {

@@ -1,12 +1,11 @@
 /** Authorizations as an admin sees and changes them. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
-import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import { type Page, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { FencingToken, Id, Name, Nullable, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -28,9 +27,13 @@ export const Authorization = Type.Object({
 });
 export type Authorization = Static<typeof Authorization>;
 
-export const AuthorizationFilter = Type.Partial(
-  Type.Object({ user_id: Id, product_id: Id, order_id: Name, code: TypedCode, status: Entitlement.properties.status }),
-);
+export const AuthorizationFilter = Paged({
+  user_id: Id,
+  product_id: Id,
+  order_id: Name,
+  code: TypedCode,
+  status: Entitlement.properties.status,
+});
 
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, a.pool_id, a.max_devices, a.user_id, u.name as user_name, c.order_id, l.generation,
@@ -45,10 +48,7 @@ export async function findAuthorization(sql: Sql, id: string): Promise<Outcome<A
   return authorization ?? refuse('authorization_not_found');
 }
 
-export function listAuthorizations(
-  sql: Sql,
-  filter: PageRequest & Static<typeof AuthorizationFilter>,
-): Promise<Page<Authorization>> {
+export function listAuthorizations(sql: Sql, filter: Static<typeof AuthorizationFilter>): Promise<Page<Authorization>> {
   const { user_id, product_id, order_id, code, status } = filter;
   const isExpired = status === 'expired';
   const within = {

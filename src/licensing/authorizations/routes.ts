@@ -1,9 +1,8 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
-import { named } from '../../db/pages.ts';
 import { readClock } from '../../db/sql.ts';
-import { operation } from '../../http/operation.ts';
+import { listOperation, operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { PoolEntitlement } from '../pools/pools.ts';
@@ -21,8 +20,7 @@ import { NewTrial, startTrial } from './trials.ts';
 
 export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
-    method: 'POST',
-    path: '/authorizations/trial',
+    route: 'POST /authorizations/trial',
     summary: "Start a product's trial, once for each user and device",
     scopes: ['license:activate'],
     body: NewTrial,
@@ -32,8 +30,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
     run: (tx, caller, { body }) => startTrial(tx, caller, body),
   }),
   operation({
-    method: 'GET',
-    path: '/auth/entitlements',
+    route: 'GET /auth/entitlements',
     summary: "List the user's pools and authorizations for this application, dead ones too",
     scopes: ['license:read'],
     query: Type.Object(PAGING),
@@ -48,39 +45,31 @@ export const authorizationOperations = ({ wakeups }: Services) => [
       return { server_time: rfc3339(now), ...page };
     },
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/authorizations',
+  listOperation({
+    route: 'GET /admin/authorizations',
     summary: 'List authorizations, or find a buyer by order or code',
-    scopes: ['admin'],
-    query: Strict({ ...AuthorizationFilter.properties, ...PAGING }),
-    answer: Type.Object({ authorizations: Type.Array(Authorization), next_cursor }),
-    run: async (tx, _, { query }) => named('authorizations', await listAuthorizations(tx, query)),
+    query: AuthorizationFilter,
+    rows: { authorizations: Authorization },
+    read: listAuthorizations,
   }),
   operation({
-    method: 'GET',
-    path: '/admin/authorizations/:id',
+    route: 'GET /admin/authorizations/:id',
     summary: 'Show an authorization',
-    scopes: ['admin'],
     answer: Authorization,
     refusals: ['authorization_not_found'],
     run: (tx, _, { params }) => findAuthorization(tx, params.id),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/authorizations/:id/extend',
+    route: 'POST /admin/authorizations/:id/extend',
     summary: 'Add days to a timed authorization or a trial',
-    scopes: ['admin'],
     body: Extension,
     answer: Authorization,
     refusals: ['authorization_not_found'],
     run: (tx, _, { params, body }) => extendAuthorization(tx, params.id, body.days),
   }),
   operation({
-    method: 'PATCH',
-    path: '/admin/authorizations/:id',
+    route: 'PATCH /admin/authorizations/:id',
     summary: "Set an authorization's status. Any but active revokes its lease",
-    scopes: ['admin'],
     body: Strict({ status: Type.Enum(STORED_STATUSES) }),
     answer: Authorization,
     refusals: ['authorization_not_found'],

@@ -54,8 +54,8 @@ export async function bindDevice(
 
 export async function listBindings(
   tx: Transaction,
-  caller: Caller,
   query: PageRequest & { authorization_id: string },
+  caller: Caller,
 ): Promise<Outcome<Page<Binding>>> {
   const { authorization_id } = query;
   const [found, leases, page] = await Promise.all([

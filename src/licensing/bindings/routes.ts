@@ -1,8 +1,6 @@
 import Type from 'typebox';
-import { isRefusal } from '../../basics/refusals.ts';
-import { named } from '../../db/pages.ts';
-import { operation } from '../../http/operation.ts';
-import { Id, Nothing, next_cursor, PAGING } from '../../http/schemas.ts';
+import { listOperation, operation } from '../../http/operation.ts';
+import { Id, Nothing, PAGING } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Device } from '../seats/requests.ts';
 import { SEAT_REFUSALS } from '../seats/routes.ts';
@@ -10,8 +8,7 @@ import { Binding, bindDevice, listBindings, unbindDevice } from './bindings.ts';
 
 export const bindingOperations = ({ wakeups }: Services) => [
   operation({
-    method: 'POST',
-    path: '/auth/bindings',
+    route: 'POST /auth/bindings',
     summary: 'Bind a device',
     scopes: ['license:activate'],
     body: Device,
@@ -20,22 +17,17 @@ export const bindingOperations = ({ wakeups }: Services) => [
     handlesRepeats: true,
     run: (tx, caller, { body }) => bindDevice(tx, caller, body),
   }),
-  operation({
-    method: 'GET',
-    path: '/auth/bindings',
+  listOperation({
+    route: 'GET /auth/bindings',
     summary: 'List the bound devices, and which one is running',
     scopes: ['license:read'],
     query: Type.Object({ authorization_id: Id, ...PAGING }),
-    answer: Type.Object({ bindings: Type.Array(Binding), next_cursor }),
+    rows: { bindings: Binding },
     refusals: ['authorization_not_found', 'unsupported_authorization_type'],
-    async run(tx, caller, { query }) {
-      const page = await listBindings(tx, caller, query);
-      return isRefusal(page) ? page : named('bindings', page);
-    },
+    read: listBindings,
   }),
   operation({
-    method: 'DELETE',
-    path: '/auth/bindings/:binding_id',
+    route: 'DELETE /auth/bindings/:binding_id',
     summary: 'Unbind a device, and revoke its lease for good',
     scopes: ['license:activate'],
     answer: Nothing,

@@ -1,9 +1,9 @@
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
-import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import { type Page, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { Id, Name, Nullable, Paged, Strict, Time } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
 import { setStatus } from '../authorizations/authorizations.ts';
@@ -30,7 +30,7 @@ export const Code = Type.Object({
 });
 export type Code = Static<typeof Code>;
 
-export const CodeFilter = Type.Partial(Type.Object({ product_id: Id, order_id: Name, code: TypedCode }));
+export const CodeFilter = Paged({ product_id: Id, order_id: Name, code: TypedCode });
 
 export const Refund = Type.Object({
   order_id: Name,
@@ -77,7 +77,7 @@ export async function issueCodes(
   return { codes };
 }
 
-export function listCodes(sql: Sql, filter: PageRequest & Static<typeof CodeFilter>): Promise<Page<Code>> {
+export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<Page<Code>> {
   const select = `
     select c.id as code_id, c.code, c.product_id, c.order_id, c.authorization_id, a.user_id, c.created_at,
       case when c.voided then 'voided' when a.id is null then 'unused' else 'used' end as status,

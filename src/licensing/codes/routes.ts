@@ -1,7 +1,5 @@
 import Type from 'typebox';
-import { named } from '../../db/pages.ts';
-import { operation } from '../../http/operation.ts';
-import { next_cursor, PAGING, Strict } from '../../http/schemas.ts';
+import { listOperation, operation } from '../../http/operation.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Entitlement } from '../authorizations/entitlements.ts';
 import { activate } from './activation.ts';
@@ -10,8 +8,7 @@ import { TypedCode } from './format.ts';
 
 export const codeOperations = ({ wakeups }: Services) => [
   operation({
-    method: 'POST',
-    path: '/authorizations/activate',
+    route: 'POST /authorizations/activate',
     summary: 'Turn a code into an authorization',
     scopes: ['license:activate'],
     body: Type.Object({ code: TypedCode }),
@@ -20,30 +17,24 @@ export const codeOperations = ({ wakeups }: Services) => [
     run: (tx, caller, { body, address }) => activate(tx, caller, body.code, address),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/codes',
+    route: 'POST /admin/codes',
     summary: 'Issue codes. The same order gets the same codes again',
-    scopes: ['admin'],
     orScope: 'orders',
     body: NewCodes,
     answer: Type.Object({ codes: Type.Array(Type.String()) }),
     refusals: ['product_not_found'],
     run: (tx, _, { body }) => issueCodes(tx, body),
   }),
-  operation({
-    method: 'GET',
-    path: '/admin/codes',
+  listOperation({
+    route: 'GET /admin/codes',
     summary: 'List codes, and who used them',
-    scopes: ['admin'],
-    query: Strict({ ...CodeFilter.properties, ...PAGING }),
-    answer: Type.Object({ codes: Type.Array(Code), next_cursor }),
-    run: async (tx, _, { query }) => named('codes', await listCodes(tx, query)),
+    query: CodeFilter,
+    rows: { codes: Code },
+    read: listCodes,
   }),
   operation({
-    method: 'POST',
-    path: '/admin/orders/:order_id/refund',
+    route: 'POST /admin/orders/:order_id/refund',
     summary: "Void an order's unused codes and mark its authorizations refunded",
-    scopes: ['admin'],
     orScope: 'orders',
     answer: Refund,
     refusals: ['order_not_found'],

@@ -65,10 +65,8 @@ async function importCodes(
 
 export const importOperations = (services: Services) => [
   operation({
-    method: 'POST',
-    path: '/admin/codes/import',
+    route: 'POST /admin/codes/import',
     summary: 'Import existing codes from a CSV file, all or none',
-    scopes: ['admin'],
     fileType: 'text/csv',
     handlesRepeats: true,
     body: Type.String({ description: 'The file itself, in UTF-8' }),
@@ -79,10 +77,8 @@ export const importOperations = (services: Services) => [
     serve: (call) => importCodes(services, call),
   }),
   operation({
-    method: 'GET',
-    path: '/admin/codes/import/:progress_id',
+    route: 'GET /admin/codes/import/:progress_id',
     summary: 'Show how far an import has come',
-    scopes: ['admin'],
     answer: Type.Object({ percent: Type.Integer() }),
     run: (tx, _, { params }) => readProgress(tx, params.progress_id),
   }),

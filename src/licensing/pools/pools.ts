@@ -5,7 +5,7 @@ import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
-import { Id, Name, Nullable, Time } from '../../http/schemas.ts';
+import { Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
 import { OPTIONS } from '../products/products.ts';
 import { IS_HELD, IS_IN_USE, IS_RECOVERING } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
@@ -41,7 +41,7 @@ export const OwnPool = Type.Object({
 });
 export type OwnPool = Static<typeof OwnPool>;
 
-export const PoolFilter = Type.Partial(Type.Object({ product_id: Id, user_id: Id, name: Name }));
+export const PoolFilter = Paged({ product_id: Id, user_id: Id, name: Name });
 
 const ENTITLEMENT_FIELDS = `
   p.id as pool_id, p.name, product.application_id, p.product_id, p.seats,
@@ -67,7 +67,7 @@ export async function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
   return pool ?? refuse('pool_not_found');
 }
 
-export function listPools(sql: Sql, filter: PageRequest & Static<typeof PoolFilter>): Promise<Page<Pool>> {
+export function listPools(sql: Sql, filter: Static<typeof PoolFilter>): Promise<Page<Pool>> {
   const where = { 'p.product_id = ?': filter.product_id, 'p.name = ?': filter.name, [HAS_MEMBER]: filter.user_id };
   return readPage<Pool>(sql, { select: SELECT, where, ...BY_ID }, filter);
 }

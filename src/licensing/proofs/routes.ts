@@ -5,26 +5,20 @@ import { listProofKeys, ProofKey, retireProofKey, rotateProofKey } from '../../i
 
 export const proofKeyOperations = [
   operation({
-    method: 'GET',
-    path: '/admin/proof-keys',
+    route: 'GET /admin/proof-keys',
     summary: 'List the public keys of lease proofs, the newest first',
-    scopes: ['admin'],
     answer: Type.Object({ keys: Type.Array(ProofKey) }),
     run: async (tx) => ({ keys: await listProofKeys(tx) }),
   }),
   operation({
-    method: 'POST',
-    path: '/admin/proof-keys',
+    route: 'POST /admin/proof-keys',
     summary: 'Make a new key. Older ones still sign for programs that name them',
-    scopes: ['admin'],
     answer: ProofKey,
     run: (tx) => rotateProofKey(tx),
   }),
   operation({
-    method: 'DELETE',
-    path: '/admin/proof-keys/:kid',
+    route: 'DELETE /admin/proof-keys/:kid',
     summary: 'Destroy a key, which locks out the programs that trust no other',
-    scopes: ['admin'],
     answer: Nothing,
     refusals: ['proof_key_not_found', 'proof_key_in_use'],
     run: (tx, _, { params }) => retireProofKey(tx, params.kid),

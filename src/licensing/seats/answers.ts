@@ -1,5 +1,4 @@
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import type { SeatEvent } from '../../../machines/lease/events.ts';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import type { Decision } from '../../../machines/lease/machine.ts';

@@ -1,7 +1,6 @@
 /** A vendor's backend asks this for every request that it serves, so checks that arrive together share a transaction. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { Batcher } from '../../db/batcher.ts';
@@ -44,8 +43,7 @@ export function fenceCheck({ batchDb }: Services, callers: Callers) {
     run: (checks) => batchDb.transaction((tx) => answerAll(tx, callers, checks)),
   });
   return operation({
-    method: 'POST',
-    path: '/fence/check',
+    route: 'POST /fence/check',
     summary: 'Ask whether a generation of a seat may act now',
     scopes: ['fence:check'],
     body: CheckBody,

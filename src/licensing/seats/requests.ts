@@ -1,7 +1,6 @@
 /** What a program sends about its seat. Unknown fields are ignored, so that it can send back the lease that it was given. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Access } from '../../http/caller.ts';
 import { FencingToken, Id } from '../../http/schemas.ts';

@@ -27,8 +27,7 @@ export const seatOperations = (
   signer: ProofSigner,
 ) => [
   operation({
-    method: 'POST',
-    path: '/auth/leases/acquire',
+    route: 'POST /auth/leases/acquire',
     summary: 'Take a seat, or any free seat of a pool, for one running instance',
     scopes: ['license:read', 'license:activate'],
     body: Type.Object({
@@ -62,8 +61,7 @@ export const seatOperations = (
     },
   }),
   operation({
-    method: 'POST',
-    path: '/auth/leases/heartbeat',
+    route: 'POST /auth/leases/heartbeat',
     summary: 'Extend a lease',
     scopes: ['license:read'],
     body: Type.Object({ ...Claim.properties, ...Challenge.properties }),
@@ -72,8 +70,7 @@ export const seatOperations = (
     serve: (call) => signer.addProof(call.body, submitSeat(call, { kind: 'heartbeat', body: call.body })),
   }),
   operation({
-    method: 'POST',
-    path: '/auth/leases/watch',
+    route: 'POST /auth/leases/watch',
     summary: 'Wait until a heartbeat would be refused, without extending the lease',
     scopes: ['license:read'],
     body: Type.Object({
@@ -85,8 +82,7 @@ export const seatOperations = (
     serve: (call) => polls.watch(call, call.body, call.body.wait_seconds ?? MAX_POLL_SECONDS),
   }),
   operation({
-    method: 'POST',
-    path: '/auth/leases/release',
+    route: 'POST /auth/leases/release',
     summary: 'Give the seat up, once the work has stopped',
     scopes: ['license:read'],
     body: Claim,
@@ -95,8 +91,7 @@ export const seatOperations = (
     serve: (call) => submitSeat(call, { kind: 'release', body: call.body }),
   }),
   operation({
-    method: 'POST',
-    path: '/auth/leases/transfer',
+    route: 'POST /auth/leases/transfer',
     summary: 'Stop the holder from renewing, and keep the seat for another device',
     scopes: ['license:activate'],
     body: Target,

@@ -1,7 +1,6 @@
 /** Which device held a seat when, put together from its tombstones, its lease row and its events. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
@@ -109,10 +108,8 @@ async function readTimeline(sql: Sql, key: string, before: number, limit: number
 }
 
 export const timelineOperation = operation({
-  method: 'GET',
-  path: '/admin/authorizations/:id/timeline',
+  route: 'GET /admin/authorizations/:id/timeline',
   summary: 'List which device held the seat when, with transfers and revocations, the newest first',
-  scopes: ['admin'],
   query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,16}$' })) }),
   answer: Timeline,
   refusals: ['authorization_not_found'],

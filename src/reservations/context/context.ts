@@ -1,7 +1,6 @@
 /** A run's context: all that it is decided on, as its user may see it. Its record keeps it. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { rfc3339 } from '../../basics/time.ts';
 import type { Sql } from '../../db/sql.ts';
 import { Id, Time } from '../../http/schemas.ts';

@@ -1,7 +1,6 @@
 /** Who sees what. Every lease and registration that leaves the server is made here, and none has a fencing token. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { rfc3339 } from '../../basics/time.ts';
 import { type Caller, isAdmin } from '../../http/caller.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';

@@ -1,7 +1,6 @@
 /** Closed prefixes. Those kept for an owner are closed and reopened by runs; withdrawals are made here. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Nullable } from '../../http/schemas.ts';

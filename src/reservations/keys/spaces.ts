@@ -1,5 +1,4 @@
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { LOCK_CLASS, lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';

@@ -1,7 +1,6 @@
 /** The action log, as a user may see it. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { DEFAULT_PAGE_SIZE, type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';

@@ -1,7 +1,6 @@
 /** The queue, as a user may see it. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';

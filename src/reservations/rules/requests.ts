@@ -1,7 +1,6 @@
 /** What a run may ask for. */
 
-import type { Static } from 'typebox';
-import Type from 'typebox';
+import Type, { type Static } from 'typebox';
 import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { Id, Name, Strict } from '../../http/schemas.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../keys/names.ts';
