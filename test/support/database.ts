@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import tap from 'tap';
-import { withClient } from '../../src/db/migrations/migrate.ts';
 import { databaseUrl, MIGRATED_TEMPLATE, startTestCluster } from './cluster.ts';
 import { until } from './until.ts';
 
@@ -21,10 +20,14 @@ export function useOwnCluster(t, settings = {}) {
   t.teardown(() => stop(cluster).finally(() => (cluster = usual)));
 }
 
+const openPool = (connectionString, options) => new pg.Pool({ connectionString, ...options }).on('error', () => {});
+const adminPools = new Map();
+
 async function createDatabase(t, template) {
   if (!cluster) useOwnCluster(tap);
   const clusterUrl = (await cluster).url;
-  const run = (statement) => withClient(clusterUrl, (client) => client.query(statement));
+  if (!adminPools.has(clusterUrl)) adminPools.set(clusterUrl, openPool(clusterUrl, { allowExitOnIdle: true }));
+  const run = (statement) => adminPools.get(clusterUrl).query(statement);
   const name = `test_${randomUUID().replaceAll('-', '')}`;
   await run(`create database ${name} template ${template} strategy file_copy`);
   t.teardown(() => run(`drop database ${name} with (force)`));
@@ -33,8 +36,7 @@ async function createDatabase(t, template) {
 
 /** A pool for the test's own SQL. Unlike the product's, it has no time limits and does not count as a Leasehold process. */
 function open(t, { name, url }) {
-  const pool = new pg.Pool({ connectionString: url, max: 5 });
-  pool.on('error', () => {});
+  const pool = openPool(url, { max: 5 });
   t.teardown(() => pool.end());
   const sql = async (text, values?) => (await pool.query(text, values)).rows;
 

@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import { Ajv } from 'ajv';
 import { createLog } from '../../src/runtime/log.ts';
@@ -32,9 +31,10 @@ function checkAnswers(t, app) {
   });
 }
 
-const startingFor = new AsyncLocalStorage();
+/** A server's log names the test that started it. */
+const TEST = Symbol('test');
 subscribe('fastify.initialization', ({ fastify }) => {
-  if (startingFor.getStore()) checkAnswers(startingFor.getStore(), fastify);
+  if (fastify.log[TEST]) checkAnswers(fastify.log[TEST], fastify);
 });
 
 /** The real server, in this process. Pass another server's `database` to have two on one database. */
@@ -42,8 +42,8 @@ export async function startServer(t, { database = undefined, env = {}, workers =
   database ??= await migratedDatabase(t);
   const logLines = [];
   const settings = readSettings({ PORT: '0', DATABASE_URL: database.url, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env });
-  const log = createLog({ write: (line) => logLines.push(line) });
-  const running = await startingFor.run(t, () => serve(settings, log, { workers }));
+  const log = Object.assign(createLog({ write: (line) => logLines.push(line) }), { [TEST]: t });
+  const running = await serve(settings, log, { workers });
   let stopped;
   const stop = () => (stopped ??= running.stop());
   t.teardown(stop);
