@@ -12,7 +12,7 @@ export type ListsIn<Answer> = {
   [Field in keyof Answer]: Answer[Field] extends unknown[] ? Field : never;
 }[keyof Answer];
 export type ItemOf<List> = List extends (infer Item)[] ? Item : never;
-export type RowOf<Name extends RouteName, Field extends ListsIn<AnswerOf<Name>>> = ItemOf<AnswerOf<Name>[Field]>;
+export type RowOf<Name extends RouteName, Field extends keyof AnswerOf<Name>> = ItemOf<AnswerOf<Name>[Field]>;
 
 /** The routes that answer a page at a time. */
 export type PagedRoute = {

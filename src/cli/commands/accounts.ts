@@ -1,53 +1,34 @@
 import { text } from 'node:stream/consumers';
-import type { Command } from 'commander';
-import {
-  addCall,
-  addDisableAndEnable,
-  callsApi,
-  type Invocation,
-  listsApi,
-  wholeNumber,
-  wordList,
-} from '../api-command.ts';
-
-const PASSWORD_OPTION = ['--password-stdin', 'read a password from standard input'] as const;
+import type { Command, Option } from 'commander';
+import { type Invocation, wholeNumber, wordList } from '../api-command.ts';
+import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
 
 async function readPassword({ options }: Invocation): Promise<string | undefined> {
   return options.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
 }
 
 function addUserCommands(user: Command): void {
-  callsApi(
-    user
-      .command('create <name>')
-      .description('make a user')
-      .option('--role <role>', 'customer, member or admin', 'customer')
-      .option(...PASSWORD_OPTION),
-    async (call) =>
-      call.api.call('POST /admin/users', {
-        body: { name: call.argument, role: call.options.role, password: await readPassword(call) },
-      }),
-  );
-  listsApi(user.command('list').description('list users, the newest first'), {
-    pages: ({ api, limit }) => api.pages('GET /admin/users', { query: { limit } }),
-    field: 'users',
-    columns: ['user_id', 'name', 'role', 'disabled', 'created_at'],
+  const password = [option('--password-stdin', 'read a password from standard input'), readPassword];
+  const role = (): Option => option('--role <role>', 'customer, member or admin');
+  addCall(user, 'create <name>', 'make a user', 'POST /admin/users', {
+    name: argument,
+    role: role().default('customer'),
+    password,
   });
+  addList(user, 'list', 'list users, the newest first', 'GET /admin/users', [
+    'user_id',
+    'name',
+    'role',
+    'disabled',
+    'created_at',
+  ]);
   addCall(user, 'show <user>', 'show one', 'GET /admin/users/:id');
   addDisableAndEnable(user, '<user>', 'PATCH /admin/users/:id', 'make its tokens stop working');
-  callsApi(
-    user
-      .command('update <user>')
-      .description('change a name, role or password')
-      .option('--name <name>')
-      .option('--role <role>', 'customer, member or admin')
-      .option(...PASSWORD_OPTION),
-    async (call) =>
-      call.api.call('PATCH /admin/users/:id', {
-        params: call.params,
-        body: { name: call.options.name, role: call.options.role, password: await readPassword(call) },
-      }),
-  );
+  addCall(user, 'update <user>', 'change a name, role or password', 'PATCH /admin/users/:id', {
+    name: option('--name <name>'),
+    role: role(),
+    password,
+  });
   addCall(
     user,
     'password-link <user>',
@@ -58,68 +39,51 @@ function addUserCommands(user: Command): void {
 }
 
 function addTokenCommands(token: Command): void {
-  callsApi(
-    token
-      .command('create')
-      .description('issue a token, which is shown only once')
-      .requiredOption('--user <user>')
-      .requiredOption('--scopes <scopes...>', 'separated by spaces or commas')
-      .option('--application <application>', 'needed for license: scopes')
-      .option('--name <name>', 'what the token is for')
-      .option('--ttl <seconds>', 'without it, the token lasts until it is revoked', wholeNumber),
-    ({ api, options }) =>
-      api.call('POST /admin/tokens', {
-        body: {
-          user_id: options.user,
-          application_id: options.application,
-          scopes: options.scopes.flatMap(wordList),
-          name: options.name,
-          ttl_seconds: options.ttl,
-        },
-      }),
-  );
-  listsApi(token.command('list').description('list tokens, the newest first').option('--user <user>'), {
-    pages: ({ api, options, limit }) => api.pages('GET /admin/tokens', { query: { user_id: options.user, limit } }),
-    field: 'tokens',
-    columns: ['token_id', 'name', 'user_id', 'scopes', 'expires_at'],
+  addCall(token, 'create', 'issue a token, which is shown only once', 'POST /admin/tokens', {
+    user_id: required('--user <user>'),
+    scopes: [
+      required('--scopes <scopes...>', 'separated by spaces or commas'),
+      ({ options }) => options.scopes.flatMap(wordList),
+    ],
+    application_id: option('--application <application>', 'needed for license: scopes'),
+    name: option('--name <name>', 'what the token is for'),
+    ttl_seconds: option('--ttl <seconds>', 'without it, the token lasts until it is revoked', wholeNumber),
   });
+  addList(
+    token,
+    'list',
+    'list tokens, the newest first',
+    'GET /admin/tokens',
+    ['token_id', 'name', 'user_id', 'scopes', 'expires_at'],
+    { user_id: option('--user <user>') },
+  );
   addCall(token, 'show <token-id>', 'show one', 'GET /admin/tokens/:id');
   addCall(token, 'revoke <token-id>', 'revoke a token at once', 'DELETE /admin/tokens/:id');
 }
 
 function addApplicationCommands(application: Command): void {
-  callsApi(
-    application
-      .command('create <name>')
-      .description('register an application')
-      .option('--redirect-uri <uris...>', 'where sign-in returns to', ['http://127.0.0.1/callback'])
-      .option('--signup', 'let visitors sign up'),
-    ({ api, argument, options }) =>
-      api.call('POST /admin/applications', {
-        body: { name: argument, redirect_uris: options.redirectUri, allow_signup: options.signup },
-      }),
-  );
-  listsApi(application.command('list').description('list applications, the newest first'), {
-    pages: ({ api, limit }) => api.pages('GET /admin/applications', { query: { limit } }),
-    field: 'applications',
-    columns: ['application_id', 'name', 'client_id', 'allow_signup', 'disabled'],
+  const signup = option('--signup', 'let visitors sign up');
+  addCall(application, 'create <name>', 'register an application', 'POST /admin/applications', {
+    name: argument,
+    redirect_uris: option('--redirect-uri <uris...>', 'where sign-in returns to').default([
+      'http://127.0.0.1/callback',
+    ]),
+    allow_signup: signup,
   });
+  addList(application, 'list', 'list applications, the newest first', 'GET /admin/applications', [
+    'application_id',
+    'name',
+    'client_id',
+    'allow_signup',
+    'disabled',
+  ]);
   addCall(application, 'show <application>', 'show one', 'GET /admin/applications/:id');
   addDisableAndEnable(application, '<application>', 'PATCH /admin/applications/:id', 'make its tokens stop working');
-  callsApi(
-    application
-      .command('update <application>')
-      .description('change an application')
-      .option('--name <name>')
-      .option('--redirect-uri <uris...>', 'replace the redirects')
-      .option('--signup', 'let visitors sign up')
-      .option('--no-signup', 'stop visitors from signing up'),
-    ({ api, params, options }) =>
-      api.call('PATCH /admin/applications/:id', {
-        params,
-        body: { name: options.name, redirect_uris: options.redirectUri, allow_signup: options.signup },
-      }),
-  );
+  addCall(application, 'update <application>', 'change an application', 'PATCH /admin/applications/:id', {
+    name: option('--name <name>'),
+    redirect_uris: option('--redirect-uri <uris...>', 'replace the redirects'),
+    allow_signup: [signup, option('--no-signup', 'stop visitors from signing up')],
+  });
 }
 
 export function addAccountCommands(program: Command): void {

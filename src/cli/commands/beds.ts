@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
 import { type BedRun, Beds, type Publication } from '../../client/beds.ts';
-import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
+import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { printable, table } from '../output.ts';
+import { addList } from '../route-command.ts';
 import { notice } from '../run/notice.ts';
 import { duration, NO_TIME_LIMIT, repeatable, requestFrom, withNeed, withRequestOptions } from '../run/options.ts';
 import { stopRequested } from '../signals.ts';
@@ -53,11 +54,13 @@ function addInventoryCommands(bed: Command): void {
       api.call('GET /admin/inventory', { query: { version: version === undefined ? version : Number(version) } }),
     ({ source }) => source.replace(/\n$/, ''),
   );
-  listsApi(bed.command('versions').description("list the inventory's versions, the newest first (admins)"), {
-    pages: ({ api, limit }) => api.pages('GET /admin/inventory/versions', { query: { limit } }),
-    field: 'versions',
-    columns: ['version', 'published_at', 'published_by', 'bed_count'],
-  });
+  addList(
+    bed,
+    'versions',
+    "list the inventory's versions, the newest first (admins)",
+    'GET /admin/inventory/versions',
+    ['version', 'published_at', 'published_by', 'bed_count'],
+  );
 }
 
 async function acquire({ api, args: [bed, ...beds], options }: Invocation): Promise<BedRun> {

@@ -2,7 +2,8 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
 import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
-import { addCall, addDisableAndEnable, callsApi, listsApi } from '../api-command.ts';
+import { callsApi } from '../api-command.ts';
+import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
 import { repeatable } from '../run/options.ts';
 
 function payload(text: string): { value: unknown } {
@@ -47,58 +48,50 @@ function addJobSubcommands(job: Command): void {
       .command('status <job-id>')
       .description('show a job and, if it is in doubt, what to do next')
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
-    ({ api, argument, params, options }) =>
-      options.wait ? waitFor(api, argument) : api.call('GET /jobs/:id', { params }),
+    ({ api, argument: id, options }) =>
+      options.wait ? waitFor(api, id) : api.call('GET /jobs/:id', { params: { id } }),
   );
-  listsApi(
-    job
-      .command('list')
-      .description('list jobs, the newest first')
-      .option('--run <run-id>', "only those of this run's lineage")
-      .option('--executor <executor>')
-      .option('--status <status>')
-      .option('--unfinished', 'only those that are queued, running or unknown'),
+  addList(
+    job,
+    'list',
+    'list jobs, the newest first',
+    'GET /jobs',
+    ['job_id', 'status', 'executor', 'keys', 'attempts', 'created_at'],
     {
-      pages: ({ api, options: { run, executor, status, unfinished }, limit }) =>
-        api.pages('GET /jobs', { query: { run_id: run, executor, status, unfinished, limit } }),
-      field: 'jobs',
-      columns: ['job_id', 'status', 'executor', 'keys', 'attempts', 'created_at'],
+      run_id: option('--run <run-id>', "only those of this run's lineage"),
+      executor: option('--executor <executor>'),
+      status: option('--status <status>'),
+      unfinished: option('--unfinished', 'only those that are queued, running or unknown'),
     },
   );
   addCall(job, 'cancel <job-id>', 'cancel a job that is still queued', 'POST /jobs/:id/cancel');
-  callsApi(
-    job
-      .command('dispose <job-id>')
-      .description('end an unfinished job on record (admins); this does not stop it on its executor')
-      .requiredOption('--reason <reason>'),
-    ({ api, params, options: { reason } }) => api.call('POST /admin/jobs/:id/dispose', { params, body: { reason } }),
+  addCall(
+    job,
+    'dispose <job-id>',
+    'end an unfinished job on record (admins); this does not stop it on its executor',
+    'POST /admin/jobs/:id/dispose',
+    { reason: required('--reason <reason>') },
   );
 }
 
 function addExecutorSubcommands(executor: Command): void {
-  callsApi(
-    executor
-      .command('create <name>')
-      .description('declare an executor, and print its signing secret')
-      .requiredOption('--url <url>', 'where its jobs are posted')
-      .option('--prefix <prefix>', 'it serves the keys under this prefix')
-      .option('--application <application>', "it serves this application's seats"),
-    ({ api, argument, options: { url, prefix, application } }) =>
-      api.call('POST /admin/executors', { body: { name: argument, url, prefix, application_id: application } }),
-  );
-  listsApi(executor.command('list').description('list executors, the newest first'), {
-    pages: ({ api, limit }) => api.pages('GET /admin/executors', { query: { limit } }),
-    field: 'executors',
-    columns: ['name', 'url', 'prefix', 'application_id', 'disabled'],
+  addCall(executor, 'create <name>', 'declare an executor, and print its signing secret', 'POST /admin/executors', {
+    name: argument,
+    url: required('--url <url>', 'where its jobs are posted'),
+    prefix: option('--prefix <prefix>', 'it serves the keys under this prefix'),
+    application_id: option('--application <application>', "it serves this application's seats"),
   });
+  addList(executor, 'list', 'list executors, the newest first', 'GET /admin/executors', [
+    'name',
+    'url',
+    'prefix',
+    'application_id',
+    'disabled',
+  ]);
   addCall(executor, 'show <executor>', 'show one', 'GET /admin/executors/:id');
-  callsApi(
-    executor
-      .command('update <executor>')
-      .description('move it, with its unfinished jobs')
-      .requiredOption('--url <url>'),
-    ({ api, params, options: { url } }) => api.call('PATCH /admin/executors/:id', { params, body: { url } }),
-  );
+  addCall(executor, 'update <executor>', 'move it, with its unfinished jobs', 'PATCH /admin/executors/:id', {
+    url: required('--url <url>'),
+  });
   addDisableAndEnable(
     executor,
     '<executor>',

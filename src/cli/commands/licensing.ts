@@ -1,162 +1,137 @@
-import { type Command, Option, type OptionValues } from 'commander';
-import type { BodyOf } from '../../client/routes.ts';
-import { addCall, callsApi, listsApi, wholeNumber, wordList } from '../api-command.ts';
+import type { Command } from 'commander';
+import type { BodyOf, QueryOf } from '../../client/routes.ts';
+import { callsApi, wholeNumber, wordList } from '../api-command.ts';
+import { table } from '../output.ts';
+import { addCall, addList, argument, option, required, type Sources } from '../route-command.ts';
 import { addPoolCommands } from './pools.ts';
-import { addProofKeyCommands } from './proof-keys.ts';
 
-function withPolicyOptions(command: Command): Command {
-  return command
-    .option('--type <type>', 'device (one running seat, the default) or account (no seat)')
-    .option('--days <days>', 'how long a licence lasts; 0, the default, is for good', wholeNumber)
-    .option('--max-devices <count>', 'how many devices may be bound; the default is 1', wholeNumber)
-    .option('--features <names>', 'separated by commas; "" for none', wordList)
-    .option(
-      '--max-borrow <seconds>',
-      'how long a seat may be borrowed; 0, the default, allows no borrowing',
-      wholeNumber,
-    )
-    .option('--trial-days <days>', 'how long a trial lasts; 0, the default, offers none', wholeNumber);
-}
+const POLICY = {
+  auth_type: option('--type <type>', 'device (one running seat, the default) or account (no seat)'),
+  duration_days: option('--days <days>', 'how long a licence lasts; 0, the default, is for good', wholeNumber),
+  max_devices: option('--max-devices <count>', 'how many devices may be bound; the default is 1', wholeNumber),
+  features: option('--features <names>', 'separated by commas; "" for none', wordList),
+  max_borrow_seconds: option(
+    '--max-borrow <seconds>',
+    'how long a seat may be borrowed; 0, the default, allows no borrowing',
+    wholeNumber,
+  ),
+  trial_days: option('--trial-days <days>', 'how long a trial lasts; 0, the default, offers none', wholeNumber),
+} satisfies Partial<Sources<BodyOf<'POST /admin/products' | 'PATCH /admin/products/:id'>>>;
 
-type Body = BodyOf<'POST /admin/products' | 'PATCH /admin/products/:id'>;
-type Policy = Pick<Body, 'max_devices' | 'features' | 'max_borrow_seconds' | 'trial_days'>;
-
-function optionalFields({ maxDevices, features, maxBorrow, trialDays }: OptionValues): Policy {
-  return { max_devices: maxDevices, features, max_borrow_seconds: maxBorrow, trial_days: trialDays };
-}
+const CODE_FILTERS = {
+  product_id: option('--product <product>'),
+  order_id: option('--order <order-id>'),
+  code: option('--code <code>'),
+} satisfies Sources<QueryOf<'GET /admin/codes' | 'GET /admin/authorizations'>>;
 
 function addProductCommands(product: Command): void {
-  callsApi(
-    withPolicyOptions(
-      product.command('create <name>').description('make a product').requiredOption('--application <application>'),
-    ),
-    ({ api, argument, options }) =>
-      api.call('POST /admin/products', {
-        body: {
-          application_id: options.application,
-          name: argument,
-          auth_type: options.type ?? 'device',
-          duration_days: options.days ?? 0,
-          ...optionalFields(options),
-        },
-      }),
-  );
-  listsApi(
-    product.command('list').description('list products, the newest first').option('--application <application>'),
-    {
-      pages: ({ api, options, limit }) =>
-        api.pages('GET /admin/products', { query: { application_id: options.application, limit } }),
-      field: 'products',
-      columns: ['product_id', 'name', 'application_id', 'auth_type', 'duration_days', 'max_devices'],
-    },
+  addCall(product, 'create <name>', 'make a product', 'POST /admin/products', {
+    name: argument,
+    application_id: required('--application <application>'),
+    ...POLICY,
+    auth_type: [POLICY.auth_type, ({ options }) => options.type ?? 'device'],
+    duration_days: [POLICY.duration_days, ({ options }) => options.days ?? 0],
+  });
+  addList(
+    product,
+    'list',
+    'list products, the newest first',
+    'GET /admin/products',
+    ['product_id', 'name', 'application_id', 'auth_type', 'duration_days', 'max_devices'],
+    { application_id: option('--application <application>') },
   );
   addCall(product, 'show <product>', 'show one', 'GET /admin/products/:id');
-  callsApi(
-    withPolicyOptions(
-      product
-        .command('update <product>')
-        .description('change the policy for later activations, or features and borrowing for all')
-        .option('--name <name>'),
-    ),
-    ({ api, params, options }) =>
-      api.call('PATCH /admin/products/:id', {
-        params,
-        body: { name: options.name, auth_type: options.type, duration_days: options.days, ...optionalFields(options) },
-      }),
+  addCall(
+    product,
+    'update <product>',
+    'change the policy for later activations, or features and borrowing for all',
+    'PATCH /admin/products/:id',
+    { name: option('--name <name>'), ...POLICY },
   );
 }
 
 function addCodeCommands(code: Command): void {
-  callsApi(
-    code
-      .command('issue')
-      .description('issue codes, one to a line')
-      .requiredOption('--product <product>')
-      .option('--count <count>', 'up to 10000', wholeNumber, 1)
-      .option('--order <order-id>', 'the same order gets the same codes again'),
-    ({ api, options }) =>
-      api.call('POST /admin/codes', {
-        body: { product_id: options.product, count: options.count, order_id: options.order },
-      }),
+  addCall(
+    code,
+    'issue',
+    'issue codes, one to a line',
+    'POST /admin/codes',
+    {
+      product_id: required('--product <product>'),
+      count: option('--count <count>', 'up to 10000', wholeNumber).default(1),
+      order_id: option('--order <order-id>', 'the same order gets the same codes again'),
+    },
     ({ codes }) => codes.join('\n'),
   );
-  listsApi(
-    code
-      .command('list')
-      .description('list codes, the newest first')
-      .option('--product <product>')
-      .option('--order <order-id>')
-      .option('--code <code>'),
-    {
-      pages: ({ api, options, limit }) =>
-        api.pages('GET /admin/codes', {
-          query: { product_id: options.product, order_id: options.order, code: options.code, limit },
-        }),
-      field: 'codes',
-      columns: ['code', 'status', 'product_id', 'order_id', 'user_id'],
-    },
+  addList(
+    code,
+    'list',
+    'list codes, the newest first',
+    'GET /admin/codes',
+    ['code', 'status', 'product_id', 'order_id', 'user_id'],
+    CODE_FILTERS,
   );
 }
 
-function addAuthorizationCommands(authorization: Command): void {
-  listsApi(
-    authorization
-      .command('list')
-      .description('list authorizations, or find a buyer')
-      .option('--user <user>')
-      .option('--product <product>')
-      .option('--order <order-id>')
-      .option('--code <code>')
-      .option('--status <status>', 'active, disabled, cancelled, refunded or expired'),
+function addAuthorizationCommands(parent: Command): void {
+  addList(
+    parent,
+    'list',
+    'list authorizations, or find a buyer',
+    'GET /admin/authorizations',
+    ['authorization_id', 'user_name', 'status', 'expires_at', 'order_id', 'generation', 'held_until'],
     {
-      pages: ({ api, options, limit }) =>
-        api.pages('GET /admin/authorizations', {
-          query: {
-            user_id: options.user,
-            product_id: options.product,
-            order_id: options.order,
-            code: options.code,
-            status: options.status,
-            limit,
-          },
-        }),
-      field: 'authorizations',
-      columns: ['authorization_id', 'user_name', 'status', 'expires_at', 'order_id', 'generation', 'held_until'],
+      user_id: option('--user <user>'),
+      ...CODE_FILTERS,
+      status: option('--status <status>', 'active, disabled, cancelled, refunded or expired'),
     },
   );
-  addCall(authorization, 'show <authorization-id>', 'show one', 'GET /admin/authorizations/:id');
-  callsApi(
-    authorization
-      .command('extend <authorization-id>')
-      .description('add days to a timed one or a trial')
-      .requiredOption('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber),
-    ({ api, params, options }) =>
-      api.call('POST /admin/authorizations/:id/extend', { params, body: { days: options.days } }),
+  addCall(parent, 'show <authorization-id>', 'show one', 'GET /admin/authorizations/:id');
+  addCall(
+    parent,
+    'extend <authorization-id>',
+    'add days to a timed one or a trial',
+    'POST /admin/authorizations/:id/extend',
+    { days: required('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber) },
   );
-  const status = new Option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled');
-  for (const command of [
-    authorization
-      .command('revoke <authorization-id>')
-      .description('stop its lease from being renewed')
-      .addOption(status),
-    authorization.command('restore <authorization-id>').description('make it active again'),
-  ]) {
-    callsApi(command, ({ api, params, options }) =>
-      api.call('PATCH /admin/authorizations/:id', { params, body: { status: options.status ?? 'active' } }),
-    );
-  }
+  addCall(parent, 'revoke <authorization-id>', 'stop its lease from being renewed', 'PATCH /admin/authorizations/:id', {
+    status: option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled'),
+  });
+  addCall(parent, 'restore <authorization-id>', 'make it active again', 'PATCH /admin/authorizations/:id', {
+    status: () => 'active',
+  });
+}
+
+function addProofKeyCommands(proofKey: Command): void {
+  callsApi(
+    proofKey.command('list').description('list the public keys, the newest first'),
+    ({ api }) => api.call('GET /admin/proof-keys'),
+    ({ keys }) => table(keys, ['kid', 'created_at', 'public_key']),
+  );
+  addCall(
+    proofKey,
+    'rotate',
+    'make a new key; older ones still sign for programs that name them',
+    'POST /admin/proof-keys',
+  );
+  // A kid is base64url, and so may begin with a dash.
+  addCall(
+    proofKey,
+    'retire <kid>',
+    'destroy a key, which locks out the programs that trust no other',
+    'DELETE /admin/proof-keys/:kid',
+  ).allowUnknownOption();
 }
 
 export function addLicensingCommands(program: Command): void {
   addProductCommands(program.command('product').description('what a code buys'));
   addCodeCommands(program.command('code').description('activation codes'));
-  callsApi(
-    program
-      .command('order')
-      .description("a shop's orders")
-      .command('refund <order-id>')
-      .description('void its codes and end its authorizations'),
-    ({ api, argument }) => api.call('POST /admin/orders/:order_id/refund', { params: { order_id: argument } }),
+  const order = program.command('order').description("a shop's orders");
+  addCall(
+    order,
+    'refund <order-id>',
+    'void its codes and end its authorizations',
+    'POST /admin/orders/:order_id/refund',
   );
   addAuthorizationCommands(program.command('authorization').description('licences that have been activated'));
   addPoolCommands(program.command('pool').description('seats that a team shares'));

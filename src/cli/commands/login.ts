@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { SCOPES } from '../../http/caller.ts';
-import { callsApi, listsApi, wordList } from '../api-command.ts';
+import { callsApi, wordList } from '../api-command.ts';
 import { baseUrl, savedLogins, serverUrl, signedInApi } from '../connection.ts';
 import { printable } from '../output.ts';
+import { addList, option } from '../route-command.ts';
 
 function serverAddress(text: string): string {
   if (/^https?:\/\//i.test(text) && URL.canParse(text)) return baseUrl(text);
@@ -46,51 +47,34 @@ async function logout(given: string | undefined): Promise<void> {
   console.log(`Signed out of ${url}.`);
 }
 
-/** The commands for one's own sign-ins or consents, and with an admin's token for anyone's. It adds `revoke` itself. */
-function addAccessCommands(parent: Command, kind: 'sign-in' | 'consent'): { own: Command; anyones: Command } {
-  const own = parent.command('list').description('list yours, the newest first');
-  const anyones = parent
-    .command('search')
-    .description("list everyone's, or one user's (for admins)")
-    .option('--user <user>');
+const [YOURS, ANYONES] = ['list yours, the newest first', "list everyone's, or one user's (for admins)"];
+
+function addRevoke(parent: Command, kind: 'sign-in' | 'consent'): void {
   callsApi(
     parent.command(`revoke <${kind}-id>`).description("revoke one of yours, or as an admin anyone's"),
-    async ({ api, params }) => {
+    async ({ api, argument: id }) => {
       const { scopes } = await api.call('GET /account');
-      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, { params });
+      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, { params: { id } });
     },
   );
-  return { own, anyones };
 }
 
 function addSignInCommands(parent: Command): void {
-  const { own, anyones } = addAccessCommands(parent, 'sign-in');
   const columns = ['sign_in_id', 'kind', 'application_name', 'address', 'last_used_at'] as const;
-  listsApi(own, {
-    pages: ({ api, limit }) => api.pages('GET /account/sign-ins', { query: { limit } }),
-    field: 'sign_ins',
-    columns,
+  addList(parent, 'list', YOURS, 'GET /account/sign-ins', columns);
+  addList(parent, 'search', ANYONES, 'GET /admin/sign-ins', [...columns, 'user_id'], {
+    user_id: option('--user <user>'),
   });
-  listsApi(anyones, {
-    pages: ({ api, options, limit }) => api.pages('GET /admin/sign-ins', { query: { user_id: options.user, limit } }),
-    field: 'sign_ins',
-    columns: [...columns, 'user_id'],
-  });
+  addRevoke(parent, 'sign-in');
 }
 
 function addConsentCommands(parent: Command): void {
-  const { own, anyones } = addAccessCommands(parent, 'consent');
   const columns = ['consent_id', 'application_name', 'scopes', 'created_at'] as const;
-  listsApi(own, {
-    pages: ({ api, limit }) => api.pages('GET /account/consents', { query: { limit } }),
-    field: 'consents',
-    columns,
+  addList(parent, 'list', YOURS, 'GET /account/consents', columns);
+  addList(parent, 'search', ANYONES, 'GET /admin/consents', [...columns, 'user_id'], {
+    user_id: option('--user <user>'),
   });
-  listsApi(anyones, {
-    pages: ({ api, options, limit }) => api.pages('GET /admin/consents', { query: { user_id: options.user, limit } }),
-    field: 'consents',
-    columns: [...columns, 'user_id'],
-  });
+  addRevoke(parent, 'consent');
 }
 
 export function addLoginCommands(program: Command): void {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { addCall, callsApi, listsApi, wholeNumber } from '../api-command.ts';
+import { callsApi, wholeNumber } from '../api-command.ts';
 import { table } from '../output.ts';
+import { addCall, addList, argument, option, required } from '../route-command.ts';
 
 async function all<Row>(rows: AsyncIterable<Row>): Promise<Row[]> {
   const gathered: Row[] = [];
@@ -9,68 +10,51 @@ async function all<Row>(rows: AsyncIterable<Row>): Promise<Row[]> {
 }
 
 export function addPoolCommands(pool: Command): void {
-  callsApi(
-    pool
-      .command('create <name>')
-      .description('make a pool')
-      .requiredOption('--product <product>')
-      .requiredOption('--seats <count>', 'up to 10000', wholeNumber)
-      .option('--members <users...>'),
-    ({ api, argument, options }) =>
-      api.call('POST /admin/pools', {
-        body: { product_id: options.product, name: argument, seats: options.seats, member_ids: options.members ?? [] },
-      }),
-  );
-  listsApi(
-    pool
-      .command('list')
-      .description('list pools, the newest first')
-      .option('--product <product>')
-      .option('--user <user>'),
-    {
-      pages: ({ api, options, limit }) =>
-        api.pages('GET /admin/pools', { query: { product_id: options.product, user_id: options.user, limit } }),
-      field: 'pools',
-      columns: ['pool_id', 'name', 'status', 'seats', 'seats_in_use', 'members', 'expires_at'],
-    },
+  addCall(pool, 'create <name>', 'make a pool', 'POST /admin/pools', {
+    name: argument,
+    product_id: required('--product <product>'),
+    seats: required('--seats <count>', 'up to 10000', wholeNumber),
+    member_ids: option('--members <users...>'),
+  });
+  addList(
+    pool,
+    'list',
+    'list pools, the newest first',
+    'GET /admin/pools',
+    ['pool_id', 'name', 'status', 'seats', 'seats_in_use', 'members', 'expires_at'],
+    { product_id: option('--product <product>'), user_id: option('--user <user>') },
   );
   addCall(pool, 'show <pool>', 'show one', 'GET /admin/pools/:id');
-  callsApi(
-    pool
-      .command('update <pool>')
-      .description('rename it or change its seats; open windows stay open')
-      .option('--name <name>')
-      .option('--seats <count>', 'up to 10000', wholeNumber),
-    ({ api, params, options }) =>
-      api.call('PATCH /admin/pools/:id', { params, body: { name: options.name, seats: options.seats } }),
-  );
-  callsApi(
-    pool
-      .command('extend <pool>')
-      .description('add days to a timed pool')
-      .requiredOption('--days <days>', 'how many', wholeNumber),
-    ({ api, params, options }) => api.call('POST /admin/pools/:id/extend', { params, body: { days: options.days } }),
-  );
+  addCall(pool, 'update <pool>', 'rename it or change its seats; open windows stay open', 'PATCH /admin/pools/:id', {
+    name: option('--name <name>'),
+    seats: option('--seats <count>', 'up to 10000', wholeNumber),
+  });
+  addCall(pool, 'extend <pool>', 'add days to a timed pool', 'POST /admin/pools/:id/extend', {
+    days: required('--days <days>', 'how many', wholeNumber),
+  });
   addCall(pool, 'delete <pool>', 'delete it, and revoke its leases', 'DELETE /admin/pools/:id');
   callsApi(
     pool.command('seats <pool>').description('list its seats, and who holds them'),
-    async ({ api, params }) => ({ seats: await all(api.list('GET /admin/pools/:id/seats', 'seats', { params })) }),
+    async ({ api, argument: id }) => ({
+      seats: await all(api.list('GET /admin/pools/:id/seats', 'seats', { params: { id } })),
+    }),
     ({ seats }) =>
       table(seats, ['authorization_id', 'generation', 'user_name', 'device_name', 'held_until', 'recovery_until']),
   );
   callsApi(
     pool.command('members <pool>').description('list its members'),
-    async ({ api, params }) => ({
-      members: await all(api.list('GET /admin/pools/:id/members', 'members', { params })),
+    async ({ api, argument: id }) => ({
+      members: await all(api.list('GET /admin/pools/:id/members', 'members', { params: { id } })),
     }),
     ({ members }) => table(members, ['user_id', 'user_name']),
   );
-  callsApi(pool.command('add <pool> <users...>').description('add members'), ({ api, params, args }) =>
-    api.call('POST /admin/pools/:id/members', { params, body: { member_ids: args.slice(1) } }),
-  );
-  callsApi(
-    pool.command('remove <pool> <user>').description('remove a member, and revoke their leases'),
-    ({ api, args: [id = '', user_id = ''] }) =>
-      api.call('DELETE /admin/pools/:id/members/:user_id', { params: { id, user_id } }),
+  addCall(pool, 'add <pool> <users...>', 'add members', 'POST /admin/pools/:id/members', {
+    member_ids: ({ args }) => args.slice(1),
+  });
+  addCall(
+    pool,
+    'remove <pool> <user>',
+    'remove a member, and revoke their leases',
+    'DELETE /admin/pools/:id/members/:user_id',
   );
 }

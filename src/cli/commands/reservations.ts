@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { Reservations, type Run, type Verification } from '../../client/reservations.ts';
 import type { AnswerOf } from '../../client/routes.ts';
-import { callsApi, type Invocation, listsApi, wholeNumber } from '../api-command.ts';
+import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { record, table } from '../output.ts';
+import { addCall, addList, argument, option } from '../route-command.ts';
 import { stopRequested } from '../signals.ts';
 import { formatLeases, readLeases } from './reservations-list.ts';
 
@@ -23,19 +24,15 @@ function printsRun(command: Command, call: (reservations: Reservations, invocati
 }
 
 function addSpaceCommands(space: Command): void {
-  callsApi(
-    space
-      .command('create <prefix>')
-      .description('declare a space, such as lab/')
-      .option('--max-ttl <seconds>', 'the longest life of a lease; without it, leases do not expire', wholeNumber),
-    ({ api, argument, options }) =>
-      api.call('POST /admin/spaces', { body: { prefix: argument, max_ttl_seconds: options.maxTtl } }),
-  );
-  listsApi(space.command('list').description('list spaces'), {
-    pages: ({ api, limit }) => api.pages('GET /spaces', { query: { limit } }),
-    field: 'spaces',
-    columns: ['prefix', 'max_ttl_seconds'],
+  addCall(space, 'create <prefix>', 'declare a space, such as lab/', 'POST /admin/spaces', {
+    prefix: argument,
+    max_ttl_seconds: option(
+      '--max-ttl <seconds>',
+      'the longest life of a lease; without it, leases do not expire',
+      wholeNumber,
+    ),
   });
+  addList(space, 'list', 'list spaces', 'GET /spaces', ['prefix', 'max_ttl_seconds']);
 }
 
 function addViewCommands(lease: Command): void {
@@ -49,16 +46,22 @@ function addViewCommands(lease: Command): void {
       readLeases(new Reservations(api), argument, options.all ? Number.POSITIVE_INFINITY : options.limit),
     formatLeases,
   );
-  listsApi(lease.command('history [prefix]').description('show the action log, the newest first'), {
-    pages: ({ api, argument, limit }) => api.pages('GET /leases/history', { query: { prefix: argument, limit } }),
-    field: 'entries',
-    columns: ['at', 'op', 'subject', 'user_name', 'mine', 'run', 'previous_run', 'reason'],
-  });
-  listsApi(lease.command('queue [prefix]').description('show who is waiting, the earliest first'), {
-    pages: ({ api, argument, limit }) => api.pages('GET /leases/queue', { query: { prefix: argument, limit } }),
-    field: 'waiters',
-    columns: ['position', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
-  });
+  addList(
+    lease,
+    'history [prefix]',
+    'show the action log, the newest first',
+    'GET /leases/history',
+    ['at', 'op', 'subject', 'user_name', 'mine', 'run', 'previous_run', 'reason'],
+    { prefix: argument },
+  );
+  addList(
+    lease,
+    'queue [prefix]',
+    'show who is waiting, the earliest first',
+    'GET /leases/queue',
+    ['position', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
+    { prefix: argument },
+  );
   printsRun(lease.command('show <run>').description("show a run's record"), (reservations, { argument }) =>
     reservations.show(argument),
   );

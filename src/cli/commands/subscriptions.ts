@@ -3,15 +3,15 @@ import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { AnswerOf, BodyOf, QueryOf } from '../../client/routes.ts';
 import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
-import { callsApi, type Invocation, listsApi } from '../api-command.ts';
+import { callsApi, type Invocation } from '../api-command.ts';
 import { record } from '../output.ts';
+import { addList, option } from '../route-command.ts';
 
 /** A document is served byte for byte, so a byte-order mark stays and what is not UTF-8 is refused. */
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
-function withSubscriber(command: Command): Command {
-  return command.option('--user <user>', "a user's name or id").option('--label <label>', 'a bare label');
-}
+const USER = option('--user <user>', "a user's name or id");
+const LABEL = option('--label <label>', 'a bare label');
 
 function withDocuments(command: Command): Command {
   for (const client of CLIENT_TYPES) {
@@ -68,7 +68,7 @@ function showKey({ subscription_id, key }: AnswerOf<'POST /admin/subscriptions'>
 
 function addAdminCommands(parent: Command): void {
   const about = (name: string, description: string): Command =>
-    withSubscriber(parent.command(name).description(description));
+    parent.command(name).description(description).addOption(USER).addOption(LABEL);
 
   callsApi(
     withDocuments(about('create', 'make a subscription for a user or a bare label')),
@@ -78,11 +78,13 @@ function addAdminCommands(parent: Command): void {
       }),
     showKey,
   );
-  listsApi(parent.command('list').description('list subscriptions, the newest first'), {
-    pages: ({ api, limit }) => api.pages('GET /admin/subscriptions', { query: { limit } }),
-    field: 'subscriptions',
-    columns: ['subscription_id', 'name', 'user_id', 'clients', 'created_at'],
-  });
+  addList(parent, 'list', 'list subscriptions, the newest first', 'GET /admin/subscriptions', [
+    'subscription_id',
+    'name',
+    'user_id',
+    'clients',
+    'created_at',
+  ]);
   callsApi(
     about('show [id]', 'show one; --json adds its documents'),
     async (call) => call.api.call('GET /admin/subscriptions/:id', { params: await findSubscription(call) }),
@@ -102,12 +104,14 @@ function addAdminCommands(parent: Command): void {
   callsApi(about('delete [id]', 'end a subscription; its label can never be used again'), async (call) =>
     call.api.call('DELETE /admin/subscriptions/:id', { params: await findSubscription(call) }),
   );
-  listsApi(about('records', 'list the latest fetches'), {
-    pages: (call) =>
-      call.api.pages('GET /admin/subscription-records', { query: { ...subscriberOf(call), limit: call.limit } }),
-    field: 'records',
-    columns: ['occurred_at', 'name', 'client', 'client_ip', 'user_agent'],
-  });
+  addList(
+    parent,
+    'records',
+    'list the latest fetches',
+    'GET /admin/subscription-records',
+    ['occurred_at', 'name', 'client', 'client_ip', 'user_agent'],
+    { user_id: USER, label: [LABEL, (call) => subscriberOf(call).label] },
+  );
   callsApi(about('delete-records', 'delete the listed fetches'), (call) =>
     call.api.call('DELETE /admin/subscription-records', { query: subscriberOf(call) }),
   );

@@ -1,32 +1,28 @@
-import { type Command, Option } from 'commander';
+import type { Command, Option } from 'commander';
 import { EVENT_TYPES } from '../../webhooks/events.ts';
-import { addCall, addDisableAndEnable, callsApi, listsApi } from '../api-command.ts';
+import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
 
-const eventOption = (description: string): Option => new Option('--event <event...>', description).choices(EVENT_TYPES);
+const events = (description: string): Option => option('--event <event...>', description).choices(EVENT_TYPES);
 
 function addEndpointCommands(webhook: Command): void {
-  callsApi(
-    webhook
-      .command('create <name>')
-      .description('declare an endpoint, and print its signing secret')
-      .requiredOption('--url <url>', 'where events are posted')
-      .addOption(eventOption('what it is sent; the default is everything')),
-    ({ api, argument, options: { url, event } }) =>
-      api.call('POST /admin/webhooks', { body: { name: argument, url, events: event } }),
-  );
-  listsApi(webhook.command('list').description('list endpoints, with their pending and failed deliveries'), {
-    pages: ({ api, limit }) => api.pages('GET /admin/webhooks', { query: { limit } }),
-    field: 'webhooks',
-    columns: ['name', 'url', 'disabled', 'pending', 'failed'],
+  addCall(webhook, 'create <name>', 'declare an endpoint, and print its signing secret', 'POST /admin/webhooks', {
+    name: argument,
+    url: required('--url <url>', 'where events are posted'),
+    events: events('what it is sent; the default is everything'),
   });
-  callsApi(
-    webhook
-      .command('update <webhook>')
-      .description('move it, with its pending deliveries, or choose its events')
-      .option('--url <url>')
-      .addOption(eventOption('what it is sent from now on')),
-    ({ api, params, options: { url, event } }) =>
-      api.call('PATCH /admin/webhooks/:id', { params, body: { url, events: event } }),
+  addList(webhook, 'list', 'list endpoints, with their pending and failed deliveries', 'GET /admin/webhooks', [
+    'name',
+    'url',
+    'disabled',
+    'pending',
+    'failed',
+  ]);
+  addCall(
+    webhook,
+    'update <webhook>',
+    'move it, with its pending deliveries, or choose its events',
+    'PATCH /admin/webhooks/:id',
+    { url: option('--url <url>'), events: events('what it is sent from now on') },
   );
   addCall(webhook, 'show <webhook>', 'show one', 'GET /admin/webhooks/:id');
   const whenDisabled = 'send it nothing; it misses the events meanwhile';
@@ -38,18 +34,13 @@ function addEndpointCommands(webhook: Command): void {
 }
 
 function addDeliveryCommands(delivery: Command): void {
-  listsApi(
-    delivery
-      .command('list')
-      .description('list deliveries, the newest first')
-      .option('--webhook <webhook>')
-      .option('--status <status>', 'pending, delivered or failed'),
-    {
-      pages: ({ api, options: { webhook, status }, limit }) =>
-        api.pages('GET /admin/deliveries', { query: { webhook, status, limit } }),
-      field: 'deliveries',
-      columns: ['delivery_id', 'webhook', 'type', 'status', 'attempts', 'detail'],
-    },
+  addList(
+    delivery,
+    'list',
+    'list deliveries, the newest first',
+    'GET /admin/deliveries',
+    ['delivery_id', 'webhook', 'type', 'status', 'attempts', 'detail'],
+    { webhook: option('--webhook <webhook>'), status: option('--status <status>', 'pending, delivered or failed') },
   );
   addCall(delivery, 'show <delivery-id>', 'show one, with its data', 'GET /admin/deliveries/:id');
   addCall(delivery, 'resend <delivery-id>', 'send one again now', 'POST /admin/deliveries/:id/resend');
