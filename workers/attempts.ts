@@ -1,8 +1,7 @@
 /** The two commits around each send: the one that starts the attempt, and the one that records what came of it. */
 import { Batcher, LOCKED } from '../src/db/batcher.ts';
-import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import { columns, prepared, type Sql } from '../src/db/sql.ts';
-import { type Fence, fencedBatcher, MAX_BATCH } from '../src/jobs/fences.ts';
+import { type Fence, fencedBatcher } from '../src/jobs/fences.ts';
 import { type JobChange, type JobRow, LockedJobs } from '../src/jobs/locked-jobs.ts';
 import type { Services } from '../src/runtime/services.ts';
 import type { Task } from '../src/tasks/tasks.ts';
@@ -63,9 +62,7 @@ export function attemptStarter(services: Services): Batcher<DueAttempt, StartedA
 /** Recording the same change twice changes nothing, so a commit that may have failed can be tried again. */
 export function attemptRecorder(services: Services): Batcher<JobChange & { jobId: string }, JobRow> {
   return new Batcher({
-    maxBatch: MAX_BATCH,
     maxPending: Number.POSITIVE_INFINITY,
-    maxLockWaitMs: LOCK_WAIT_MS,
     run: (batch) =>
       services.jobDb.transaction(async (tx) => {
         const jobIds = batch.map(({ jobId }) => jobId);

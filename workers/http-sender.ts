@@ -12,7 +12,7 @@ const ANSWER_MS = 30_000;
 /** Below the idle limits of common servers, since a request on a connection that is just closing is left in doubt. */
 const IDLE_MS = 1500;
 
-export interface SignedRequest {
+interface SignedRequest {
   readonly url: string;
   readonly secret: string;
   /** The `webhook-id`, the same for every attempt. */

@@ -1,7 +1,6 @@
 /** Sends webhooks, at least once each: an attempt whose outcome is not recorded is made again. */
 import { Counter } from 'prom-client';
 import { Batcher } from '../src/db/batcher.ts';
-import { LOCK_WAIT_MS } from '../src/db/database.ts';
 import type { Services } from '../src/runtime/services.ts';
 import {
   type DeliveryAttempt,
@@ -34,7 +33,6 @@ export function deliveryHandler({ db, metrics }: Services, sender: HttpSender): 
   const recorder = new Batcher<DeliveryAttempt, void>({
     maxBatch: 256,
     maxPending: Number.POSITIVE_INFINITY,
-    maxLockWaitMs: LOCK_WAIT_MS,
     async run(attempts) {
       await db.transaction((tx) => recordAttempts(tx, attempts));
       return attempts.map(() => undefined);

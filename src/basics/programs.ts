@@ -19,7 +19,7 @@ interface Program {
   readonly packages: Partial<Record<PackageManager, string>>;
 }
 
-export const PROGRAMS = {
+const PROGRAMS = {
   postgresql: { commands: [], packages: { dnf: 'postgresql-server', brew: 'postgresql@17' } },
   redis: { commands: ['redis-server', 'valkey-server'], packages: { 'apt-get': 'redis-server' } },
   chromium: { commands: ['chromium', 'chromium-browser', 'google-chrome'], packages: {} },

@@ -1,4 +1,4 @@
-// A batch formats the same two times for every answer in it.
+// The answers of a batch, and the keys of a run, share their times. Formatting each again would be most of their cost.
 const recent = new Map<number, string>();
 const MAX_RECENT = 64;
 

@@ -7,7 +7,6 @@ import { LeaseholdError } from '../client/errors.ts';
 import { addAccountCommands } from './commands/accounts.ts';
 import { addBedCommands } from './commands/beds.ts';
 import { addDatabaseCommands } from './commands/database.ts';
-import { addDemoCommands } from './commands/demo.ts';
 import { addImportCommands } from './commands/import.ts';
 import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
@@ -20,7 +19,7 @@ import { addWebhookCommands } from './commands/webhooks.ts';
 import { printable } from './output.ts';
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  'Running:': [addServeCommands, addDemoCommands, addDatabaseCommands],
+  'Running:': [addServeCommands, addDatabaseCommands],
   'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands],
   'Licences:': [addLicensingCommands, addImportCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],

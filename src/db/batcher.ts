@@ -3,11 +3,19 @@
  * fill. It knows nothing of what a request means.
  */
 import { Overloaded } from '../basics/refusals.ts';
+import { LOCK_WAIT_MS } from './database.ts';
 import { isDataFault } from './faults.ts';
 
 /** The result for a request whose row someone else holds. It is tried again shortly, and holds up no other. */
 export const LOCKED: unique symbol = Symbol('locked');
 
+/**
+ * No timeout frees a backend that is blocked writing to a frozen process. This many seats are read in under 100 KB,
+ * which the socket's buffers take whole.
+ */
+export const MAX_BATCH = 128;
+export const MAX_PENDING = 4096;
+const DEFAULTS = { maxBatch: MAX_BATCH, maxPending: MAX_PENDING, maxLockWaitMs: LOCK_WAIT_MS };
 const LONGEST_PAUSE_MS = 25;
 /** One batch runs at a time, which is fastest. One that takes this long may be on a dead connection, and is overtaken. */
 export const STALL_MS = 1000;
@@ -19,13 +27,13 @@ const ORDINARY_SHARE = 1 / 8;
 /** Made once, because a stack trace costs more than the rest of a refusal. */
 const QUEUE_FULL = new Overloaded('The queue is full');
 
-export interface BatcherOptions<Request, Result> {
+interface BatcherOptions<Request, Result> {
   /** Serves the requests in one transaction, and gives their results in the same order. */
   run(requests: Request[]): Promise<(Result | typeof LOCKED)[]>;
-  readonly maxBatch: number;
+  readonly maxBatch?: number;
   /** How many requests may be unanswered at once. Urgent ones have as many places again. */
-  readonly maxPending: number;
-  /** How long a request may go on being `LOCKED`. A batcher that takes no locks leaves it out. */
+  readonly maxPending?: number;
+  /** How long a request may go on being `LOCKED`. */
   readonly maxLockWaitMs?: number;
   /** These go first when more wait than a batch holds. Within a batch, requests keep their order of arrival. */
   isUrgent?(request: Request): boolean;
@@ -42,7 +50,7 @@ interface Entry<Request, Result> {
 }
 
 export class Batcher<Request, Result> {
-  readonly #options: BatcherOptions<Request, Result>;
+  readonly #options: BatcherOptions<Request, Result> & typeof DEFAULTS;
   readonly #pending: Record<Rank, number> = { urgent: 0, ordinary: 0 };
   #queue: Entry<Request, Result>[] = [];
   #running = false;
@@ -51,7 +59,7 @@ export class Batcher<Request, Result> {
   #stall: NodeJS.Timeout | undefined;
 
   constructor(options: BatcherOptions<Request, Result>) {
-    this.#options = options;
+    this.#options = { ...DEFAULTS, ...options };
   }
 
   get pending(): number {
@@ -147,7 +155,7 @@ export class Batcher<Request, Result> {
     }
     entry.lockedSince ??= performance.now();
     const waitedMs = performance.now() - entry.lockedSince;
-    if (waitedMs >= (this.#options.maxLockWaitMs ?? 0)) this.#fail(entry, new Overloaded('A row stayed locked'));
+    if (waitedMs >= this.#options.maxLockWaitMs) this.#fail(entry, new Overloaded('A row stayed locked'));
     else setTimeout(() => this.#enqueue(entry), Math.min(waitedMs / 2, LONGEST_PAUSE_MS));
   }
 

@@ -1,4 +1,5 @@
-import { prepared, type Sql } from './sql.ts';
+import { prepared } from './sql.ts';
+import type { Transaction } from './transaction.ts';
 
 /** The first key of every advisory lock, by what it stands for. */
 export const LOCK_CLASS = {
@@ -7,9 +8,9 @@ export const LOCK_CLASS = {
   named: 0x4c480002,
 } as const;
 
-export const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);
+const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);
 
-/** Makes transactions that name the same thing take turns. Later statements see what the previous one committed. */
-export async function lockName(tx: Sql, name: string): Promise<void> {
-  await tx.query(LOCK_NAME, [name]);
+/** Makes transactions that name the same thing take turns. Later statements wait for the lock. */
+export function lockName(tx: Transaction, name: string): void {
+  tx.send(LOCK_NAME, [name]);
 }

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { type Outcome, type RefusalCode, refuse } from '../basics/refusals.ts';
 
 /** Plain text is planned afresh for its values. A prepared statement is planned once for each connection. */
 export type Statement = string | { readonly name: string; readonly text: string };
@@ -17,6 +18,16 @@ export async function queryOne<Row>(sql: Sql, statement: Statement, values?: unk
   const [row] = await sql.query<Row>(statement, values);
   if (row === undefined) throw new Error('A statement that must give a row gave none');
   return row;
+}
+
+/** The first row, or else the refusal. */
+export async function queryOr<Row>(
+  sql: Sql,
+  missing: RefusalCode,
+  statement: Statement,
+  values: unknown[],
+): Promise<Outcome<Row>> {
+  return (await sql.query<Row>(statement, values))[0] ?? refuse(missing);
 }
 
 /** Turns rows into the one array for each column that `unnest` takes. */

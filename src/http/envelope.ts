@@ -1,5 +1,5 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../basics/refusals.ts';
 import { isLockTimeout } from '../db/faults.ts';
 
 export function refusalBody({ error, fields }: Refusal): object {
@@ -32,8 +32,8 @@ export function refusalForFault(error: FastifyError, request: FastifyRequest): R
   if (statusCode === 413) {
     return refuse('payload_too_large', { detail: `The limit is ${request.routeOptions.bodyLimit} bytes.` });
   }
-  if (statusCode === 415) return refuse('invalid_request', { detail: 'The Content-Type must be application/json.' });
-  if (statusCode < 500) return refuse('invalid_request', { detail: error.message });
+  if (statusCode === 415) return invalid('The Content-Type must be application/json.');
+  if (statusCode < 500) return invalid(error.message);
   request.log.error({ err: error, req: request }, 'A request failed');
   return refuse('server_error');
 }

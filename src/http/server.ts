@@ -3,7 +3,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
-import { refuse } from '../basics/refusals.ts';
+import { invalid, refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { serializerCompiler } from './serialization.ts';
@@ -22,7 +22,7 @@ const RECEIVE_REQUEST_MS = 30_000;
 const DRAIN_MS = 20_000;
 
 function refuseMalformedHttp(error: Error & { code: string }, socket: Socket): void {
-  const body = JSON.stringify(refusalBody(refuse('invalid_request', { detail: `Bad HTTP (${error.code}).` })));
+  const body = JSON.stringify(refusalBody(invalid(`Bad HTTP (${error.code}).`)));
   const head = `HTTP/1.1 400 ${STATUS_CODES[400]}\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
   if (socket.writable) socket.write(`${head}\r\nConnection: close\r\n\r\n${body}`);
   socket.destroy();
@@ -59,7 +59,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
     routerOptions: { maxParamLength: 4096 },
     clientErrorHandler: refuseMalformedHttp,
     frameworkErrors: (_error, _request, reply) => {
-      sendOutcome(reply, refuse('invalid_request', { detail: 'The URL is malformed.' }));
+      sendOutcome(reply, invalid('The URL is malformed.'));
     },
   });
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, type Outcome } from '../basics/refusals.ts';
 
 /** The text of a file that was sent to the API or chosen on a page. */
 export function textOfFile(bytes: Uint8Array): Outcome<string> {
   if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
-  return refuse('invalid_request', { detail: 'The file is not UTF-8 text. Save it as UTF-8.' });
+  return invalid('The file is not UTF-8 text. Save it as UTF-8.');
 }

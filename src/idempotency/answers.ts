@@ -17,7 +17,7 @@ const DELETE_EXPIRED = `
     select ctid from idempotency_keys where expires_at < (select leasehold_now())
     order by expires_at limit 2 for update skip locked))`;
 
-export interface RepeatableCall {
+interface RepeatableCall {
   readonly userId: string;
   readonly key: string;
   readonly token: string;

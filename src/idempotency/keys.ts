@@ -8,7 +8,7 @@
 import { canonicalJson } from '../basics/json.ts';
 import { type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
-import { LOCK_NAME } from '../db/locks.ts';
+import { lockName } from '../db/locks.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 
@@ -59,7 +59,7 @@ export class UsedKeys {
 
   /** For one request. Repeats that arrive together take turns. */
   static lock(tx: Transaction, kind: Kind, userId: string, request: KeyedRequest): Promise<UsedKeys> {
-    tx.send(LOCK_NAME, [`${kind} ${userId} ${request.keyHash}`]);
+    lockName(tx, `${kind} ${userId} ${request.keyHash}`);
     return UsedKeys.read(tx, kind, [request]);
   }
 

@@ -7,8 +7,9 @@ import { listOperation, operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, Paged } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { Consent, listConsents, revokeConsent } from './consents.ts';
-import { listSignIns, revokeSignIn, SignIn } from './sign-ins.ts';
+import { Consent, listConsents } from './consents.ts';
+import { revokeRow } from './revocation.ts';
+import { listSignIns, SignIn } from './sign-ins.ts';
 import { findUser, User } from './users.ts';
 
 const ByUser = Paged({ user_id: Id });
@@ -31,7 +32,6 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
     summary: 'List your sign-ins',
     scopes: [],
     rows: { sign_ins: SignIn },
-    refusals: ['insufficient_scope'],
     read: async (tx, query, caller) =>
       (await refuseCaller?.(tx, caller)) ?? listSignIns(tx, { ...query, user_id: caller.userId }),
   }),
@@ -40,16 +40,15 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
     summary: 'Revoke one of your sign-ins',
     scopes: [],
     answer: Nothing,
-    refusals: ['insufficient_scope', 'sign_in_not_found'],
+    refusals: ['sign_in_not_found'],
     run: async (tx, caller, { params }) =>
-      (await refuseCaller?.(tx, caller)) ?? revokeSignIn(tx, wakeups, params.id, caller.userId),
+      (await refuseCaller?.(tx, caller)) ?? revokeRow(tx, wakeups, 'sign_ins', params.id, caller.userId),
   }),
   listOperation({
     route: 'GET /account/consents',
     summary: 'List the applications that you have allowed',
     scopes: [],
     rows: { consents: Consent },
-    refusals: ['insufficient_scope'],
     read: async (tx, query, caller) =>
       (await refuseCaller?.(tx, caller)) ?? listConsents(tx, { ...query, user_id: caller.userId }),
   }),
@@ -58,9 +57,9 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
     summary: 'Revoke one of your consents, with its sign-ins',
     scopes: [],
     answer: Nothing,
-    refusals: ['insufficient_scope', 'consent_not_found'],
+    refusals: ['consent_not_found'],
     run: async (tx, caller, { params }) =>
-      (await refuseCaller?.(tx, caller)) ?? revokeConsent(tx, wakeups, params.id, caller.userId),
+      (await refuseCaller?.(tx, caller)) ?? revokeRow(tx, wakeups, 'consents', params.id, caller.userId),
   }),
 ];
 
@@ -90,7 +89,7 @@ export const accountOperations = ({ wakeups }: Services) => [
     summary: "Revoke anyone's sign-in",
     answer: Nothing,
     refusals: ['sign_in_not_found'],
-    run: (tx, _, { params }) => revokeSignIn(tx, wakeups, params.id),
+    run: (tx, _, { params }) => revokeRow(tx, wakeups, 'sign_ins', params.id),
   }),
   listOperation({
     route: 'GET /admin/consents',
@@ -104,6 +103,6 @@ export const accountOperations = ({ wakeups }: Services) => [
     summary: "Revoke anyone's consent, with its sign-ins",
     answer: Nothing,
     refusals: ['consent_not_found'],
-    run: (tx, _, { params }) => revokeConsent(tx, wakeups, params.id),
+    run: (tx, _, { params }) => revokeRow(tx, wakeups, 'consents', params.id),
   }),
 ];

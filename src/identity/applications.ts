@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
+import { queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -65,9 +65,8 @@ export async function createApplication(
   );
 }
 
-export async function findApplication(sql: Sql, id: string): Promise<Outcome<Application>> {
-  const [application] = await sql.query<Application>(`select ${FIELDS} from applications where id = $1`, [id]);
-  return application ?? refuse('application_not_found');
+export function findApplication(sql: Sql, id: string): Promise<Outcome<Application>> {
+  return queryOr(sql, 'application_not_found', `select ${FIELDS} from applications where id = $1`, [id]);
 }
 
 export async function findEnabledClient(sql: Sql, clientId: string): Promise<Application | undefined> {

@@ -42,9 +42,10 @@ export class Callers {
   }
 
   /** The callers by token hash. A token that is not valid now has no entry. */
-  async read(sql: Sql, tokenHashes: string[]): Promise<Map<string, Caller>> {
+  async read(sql: Sql, requests: readonly { tokenHash: string }[]): Promise<Map<string, Caller>> {
     const callers = new Map<string, Caller>();
-    const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [tokenHashes]);
+    const hashes = new Set(requests.map(({ tokenHash }) => tokenHash));
+    const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [[...hashes]]);
     for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
       if (role === 'disabled') continue;
       const granted = scope.split(' ');
@@ -56,5 +57,5 @@ export class Callers {
   }
 
   readonly authenticate = async (sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>> =>
-    checkAccess((await this.read(sql, [tokenHash])).get(tokenHash), access);
+    checkAccess((await this.read(sql, [{ tokenHash }])).get(tokenHash), access);
 }

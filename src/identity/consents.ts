@@ -1,12 +1,8 @@
 /** A consent is what a user has allowed an application. Every sign-in to that application ends with it. */
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
-import { revokeRow } from './revocation.ts';
 
 export const Consent = Type.Object({
   consent_id: Id,
@@ -41,14 +37,4 @@ export function listConsents(sql: Sql, filter: PageRequest & { user_id?: string 
     from consents c join applications a on a.id = c.application_id`;
   const where = { 'c.user_id = ?': filter.user_id };
   return readPage<Consent>(sql, { select, where, orderBy: 'c.id', cursorField: 'consent_id' }, filter);
-}
-
-/** With `ownerId`, another user's consent is not found. */
-export async function revokeConsent(
-  tx: Transaction,
-  wakeups: Wakeups,
-  id: string,
-  ownerId?: string,
-): Promise<Outcome<object>> {
-  return (await revokeRow(tx, wakeups, 'consents', id, ownerId)) ? {} : refuse('consent_not_found');
 }

@@ -1,12 +1,11 @@
 /** A sign-in is one browser, one copy of an application or one CLI. Its tokens end with it. */
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { accessRevoked, revokeRow } from './revocation.ts';
+import { accessRevoked } from './revocation.ts';
 
 export const SIGN_IN_IDLE_SECONDS: number = 180 * 86_400;
 const MAX_USER_AGENT_LENGTH = 255;
@@ -69,16 +68,6 @@ const SELECT_LIVE = `
 export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<SignIn>> {
   const where = { 's.user_id = ?': filter.user_id };
   return readPage<SignIn>(sql, { select: SELECT_LIVE, where, orderBy: 's.id', cursorField: 'sign_in_id' }, filter);
-}
-
-/** With `ownerId`, another user's sign-in is not found. */
-export async function revokeSignIn(
-  tx: Transaction,
-  wakeups: Wakeups,
-  id: string,
-  ownerId?: string,
-): Promise<Outcome<object>> {
-  return (await revokeRow(tx, wakeups, 'sign_ins', id, ownerId)) ? {} : refuse('sign_in_not_found');
 }
 
 /** A new password calls for this. Tokens that an admin issued belong to no sign-in, and stay. */

@@ -2,7 +2,8 @@ import Type from 'typebox';
 import { listOperation, operation } from '../http/operation.ts';
 import { Id, Nothing, Paged } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
-import { findToken, issueToken, listTokens, NewToken, revokeToken, Token } from './tokens.ts';
+import { revokeRow } from './revocation.ts';
+import { findToken, issueToken, listTokens, NewToken, Token } from './tokens.ts';
 
 export const tokenOperations = ({ wakeups }: Services) => [
   operation({
@@ -32,6 +33,6 @@ export const tokenOperations = ({ wakeups }: Services) => [
     summary: 'Revoke a token',
     answer: Nothing,
     refusals: ['token_not_found'],
-    run: (tx, _, { params }) => revokeToken(tx, wakeups, params.id),
+    run: (tx, _, { params }) => revokeRow(tx, wakeups, 'tokens', params.id),
   }),
 ];

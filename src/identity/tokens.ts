@@ -1,15 +1,12 @@
 /** Tokens that an admin issues. */
 import Type, { type Static } from 'typebox';
-import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
-import type { Transaction } from '../db/transaction.ts';
+import { queryOne, queryOr, type Sql } from '../db/sql.ts';
 import { SCOPES } from '../http/caller.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
 import { findApplication } from './applications.ts';
-import { revokeRow } from './revocation.ts';
 import { LICENSE_SCOPES, ROLE_SCOPES } from './roles.ts';
 import { findUser } from './users.ts';
 
@@ -64,16 +61,11 @@ export async function issueToken(
   return { ...token, access_token };
 }
 
-export async function findToken(sql: Sql, id: string): Promise<Outcome<Token>> {
-  const [token] = await sql.query<Token>(`${SELECT_NAMED} where id = $1`, [id]);
-  return token ?? refuse('token_not_found');
+export function findToken(sql: Sql, id: string): Promise<Outcome<Token>> {
+  return queryOr(sql, 'token_not_found', `${SELECT_NAMED} where id = $1`, [id]);
 }
 
 export function listTokens(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<Token>> {
   const where = { 'user_id = ?': filter.user_id };
   return readPage<Token>(sql, { select: SELECT_NAMED, where, orderBy: 'id', cursorField: 'token_id' }, filter);
-}
-
-export async function revokeToken(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
-  return (await revokeRow(tx, wakeups, 'tokens', id)) ? {} : refuse('token_not_found');
 }

@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import type { Sql } from '../db/sql.ts';
+import { queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -51,10 +51,9 @@ export async function createUser(
 }
 
 /** With `lock`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
-export async function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<User>> {
+export function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<User>> {
   const clause = lock ? 'for key share' : '';
-  const [user] = await sql.query<User>(`select ${FIELDS} from users where id = $1 ${clause}`, [id]);
-  return user ?? refuse('user_not_found');
+  return queryOr(sql, 'user_not_found', `select ${FIELDS} from users where id = $1 ${clause}`, [id]);
 }
 
 export async function hasPassword(sql: Sql, id: string): Promise<boolean> {

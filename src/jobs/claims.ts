@@ -1,7 +1,7 @@
 /** What a job is submitted under: keys that a run's lineage holds, or a licence seat. */
 
 import Type, { type Static } from 'typebox';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { Caller } from '../http/caller.ts';
 import { Id, Strict } from '../http/schemas.ts';
@@ -38,7 +38,7 @@ export interface CheckedClaim {
 export function claimOf({ run_id, keys, seat }: Static<typeof NewJob>): Outcome<Claim> {
   if (seat && !run_id && !keys) return { seat };
   if (!seat && run_id && keys) return { runId: run_id, keys: [...new Set(keys)] };
-  return refuse('invalid_request', { detail: 'Give either run_id and keys, or seat' });
+  return invalid('Give either run_id and keys, or seat');
 }
 
 export function keysOfClaim(claim: Claim): readonly string[] {
@@ -54,7 +54,7 @@ interface RunRow {
 const READ_RUNS = prepared('select id, user_id as "userId", lineage_id as "lineageId" from runs where id = any($1)');
 const ANY_USER = { userId: '', admin: false };
 
-export interface ClaimFacts {
+interface ClaimFacts {
   readonly rights: Map<string, Right>;
   readonly runs: Map<string, RunRow>;
   /** New jobs are stopped on some key of these claims, at least for some users. */
@@ -82,7 +82,7 @@ function checkSeat(
   const right = checkOwnSeat(caller, facts.rights.get(seat.authorization_id));
   if (isRefusal(right)) return right;
   if (executor.application_id !== right.applicationId) {
-    return refuse('invalid_request', { detail: "executor does not serve this application's seats" });
+    return invalid("executor does not serve this application's seats");
   }
   const fence = { key: right.id, token: seat.generation };
   const holder = { leaseId: seat.lease_id, holder: hashId(seat.instance_id), origin: hashId(seat.device_id) };
@@ -102,9 +102,7 @@ function checkKeys(
   const fences: Fence[] = [];
   for (const key of claim.keys) {
     if (prefix === null || !key.startsWith(prefix)) {
-      return refuse('invalid_request', {
-        detail: `executor serves ${prefix ?? 'licence seats'} alone, and not ${key}`,
-      });
+      return invalid(`executor serves ${prefix ?? 'licence seats'} alone, and not ${key}`);
     }
     const fence = { key, token: rows.get(key)?.generation ?? 0 };
     if (!rows.holds(fence, { holder: run.lineageId })) {

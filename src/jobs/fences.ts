@@ -9,7 +9,6 @@ import { isSeat } from '../leases/kinds.ts';
 import { lockFreeLeases, lockLeases, readLeases } from '../leases/rows.ts';
 import { readSeatFence } from '../licensing/seats/fence.ts';
 
-export const MAX_BATCH = 128;
 /** Long enough to queue behind another batch, and short enough that a row which stays locked holds up little. */
 const BRIEF_WAIT_MS = 20;
 
@@ -54,7 +53,7 @@ async function lockRows(tx: Transaction, keys: readonly string[], waits: boolean
   };
 }
 
-export interface FencedWork<Request, Result> {
+interface FencedWork<Request, Result> {
   readonly maxPending: number;
   keysOf(request: Request): readonly string[];
   /** The rows' locks are already asked for, so whatever this issues is read after them, and in the same round trip. */
@@ -70,9 +69,7 @@ export function fencedBatcher<Request, Result>(
   { maxPending, keysOf, serve }: FencedWork<Request, Result>,
 ): Batcher<Request, Result> {
   return new Batcher({
-    maxBatch: MAX_BATCH,
     maxPending,
-    maxLockWaitMs: LOCK_WAIT_MS,
     async run(requests) {
       const keys = [...new Set(requests.flatMap(keysOf))];
       let gaveUp = false;

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import type { JobStatus } from '../../machines/job/job.ts';
-import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Access, type Caller, isAdmin } from '../http/caller.ts';
 import { listOperation, operation } from '../http/operation.ts';
@@ -46,7 +46,6 @@ export function jobOperations(services: Services, submit: SubmitJob) {
         'lease_unavailable',
         'authorization_not_found',
         'unsupported_authorization_type',
-        'idempotency_conflict',
       ],
       handlesRepeats: true,
       serve: submit,
@@ -109,7 +108,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       answer: Job,
       refusals: ['job_not_found', 'job_conflict'],
       async run(tx, caller, { params, body: { reason } }) {
-        if (reason.trim() === '') return refuse('invalid_request', { detail: 'reason must not be blank' });
+        if (reason.trim() === '') return invalid('reason must not be blank');
         const note = `Disposed of by ${caller.userId}: ${reason}`;
         return end(tx, caller, params.id, { event: { type: 'dispose' }, note }, 'disposed');
       },

@@ -38,7 +38,7 @@ async function serveBatch(
 ): Promise<(Outcome<JobIdAndStatus> | typeof LOCKED)[]> {
   const [rows, callers, executors, facts, used, ids] = await Promise.all([
     locking,
-    identity.read(tx, [...new Set(batch.map(({ tokenHash }) => tokenHash))]),
+    identity.read(tx, batch),
     readExecutors(tx, [...new Set(batch.map(({ executor }) => executor))]),
     readClaimFacts(
       tx,

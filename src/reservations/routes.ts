@@ -8,7 +8,8 @@ import { HistoryEntry, listHistory } from './log/history.ts';
 import { listQueue, QueueEntry } from './queue/listing.ts';
 import { Prefix, Ttl } from './rules/requests.ts';
 
-const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
+/** For an operation that shows reservations and makes no run. */
+export const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
 const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
 

@@ -42,7 +42,7 @@ function bedOperation(services: RunServices, name: BedActionName): BedOperation 
     summary: action.summary,
     body: Strict({ ...action.fields, ...COMMON_FIELDS }),
     answer: BedRun,
-    refusals: [...action.refusals, 'run_not_found', 'idempotency_conflict'],
+    refusals: [...action.refusals, 'run_not_found'],
     async run(tx, caller, { body: { label, hours, ...parameters }, idempotencyKey }) {
       if (hours !== undefined) return noTimeLimit('hours');
       const run = await startRun(tx, services, caller, {

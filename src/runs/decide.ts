@@ -2,7 +2,7 @@
 
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { BedCall } from '../beds/actions/actions.ts';
-import { LOCK_NAME } from '../db/locks.ts';
+import { lockName } from '../db/locks.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { createLeases, lockLeases } from '../leases/rows.ts';
 import { type Actor, type LeaseContext, readContext } from '../reservations/context/context.ts';
@@ -27,7 +27,7 @@ export interface RunDecision {
 /** The lineage is locked too, since whether it holds or waits spans spaces. */
 export function lockForRun(tx: Transaction, spaces: Iterable<string>, lineageId?: string, shared = false): void {
   lockSpaces(tx, spaces, { shared });
-  if (lineageId) tx.send(LOCK_NAME, [lineageId]);
+  if (lineageId) lockName(tx, lineageId);
 }
 
 export async function decideRequests(
@@ -59,7 +59,7 @@ export async function decideAction(
   const predecessor = input.parameters.predecessor ? undefined : action.predecessor?.(input, context);
   const joined = predecessor === undefined ? undefined : await findOwnRun(tx, actor, predecessor);
   if (isRefusal(joined)) return joined;
-  if (joined) tx.send(LOCK_NAME, [joined.lineageId]);
+  if (joined) lockName(tx, joined.lineageId);
   // Jobs and time move on without the space's lock, so the requests are decided afresh on their locked rows.
   const { changes } = await decideRequests(tx, { ...actor, lineageId: (joined ?? actor).lineageId }, requests);
   return { context, requests, changes, joined, wants };

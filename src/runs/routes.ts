@@ -29,7 +29,7 @@ export function runOperations(services: RunServices) {
       body: NewRun,
       bodyLimitBytes: 2 * 1024 * 1024,
       answer: RunAnswer,
-      refusals: ['run_not_found', 'lease_unavailable', 'idempotency_conflict'],
+      refusals: ['run_not_found', 'lease_unavailable'],
       run: async (tx, caller, { body, idempotencyKey }) =>
         refuseMalformed(body) ?? startRun(tx, services, caller, { ...body, idempotencyKey }),
     }),

@@ -15,7 +15,7 @@ import { dataPaths } from '../settings/data-directory.ts';
 import { httpUrl, type Settings } from '../settings/settings.ts';
 import { type App, buildApp } from './app.ts';
 
-export interface RunningServer {
+interface RunningServer {
   readonly app: App;
   /** Where it listens, which behind a proxy is not its public URL. */
   readonly url: string;

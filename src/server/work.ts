@@ -8,7 +8,7 @@ import { openServices } from '../runtime/services.ts';
 import { dataPaths } from '../settings/data-directory.ts';
 import { httpUrl, type Settings } from '../settings/settings.ts';
 
-export interface RunningWorkers {
+interface RunningWorkers {
   /** Where executors are told to report. */
   readonly publicUrl: string;
   stop(): Promise<void>;

@@ -4,7 +4,7 @@ import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { newSecret } from '../basics/secrets.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import type { Sql } from '../db/sql.ts';
+import { queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { foldName } from '../identity/users.ts';
@@ -86,15 +86,13 @@ export async function deleteSubscription(tx: Transaction, id: string): Promise<O
   return deleted.length > 0 ? {} : refuse('subscription_not_found');
 }
 
-export async function findSubscription(
-  sql: Sql,
-  id: string,
-): Promise<Outcome<Subscription & { documents: Documents }>> {
-  const [found] = await sql.query<Subscription & { documents: Documents }>(
+export function findSubscription(sql: Sql, id: string): Promise<Outcome<Subscription & { documents: Documents }>> {
+  return queryOr(
+    sql,
+    'subscription_not_found',
     `select ${FIELDS}, f.documents from ${WITH_SUBSCRIBERS} where f.id = $1`,
     [id],
   );
-  return found ?? refuse('subscription_not_found');
 }
 
 export function listSubscriptions(sql: Sql, filter: PageRequest & SubscriberName): Promise<Page<Subscription>> {

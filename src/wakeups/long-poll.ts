@@ -6,7 +6,7 @@ const SHORTEST_PAUSE_MS = 10;
 /** A timer may fire this much early, which at the end of a poll would cost one check more. */
 const TIMER_SLACK_MS = 2;
 
-export interface LongPoll<Answer> {
+interface LongPoll<Answer> {
   readonly topics: readonly string[];
   readonly seconds: number;
   readonly signal: AbortSignal;

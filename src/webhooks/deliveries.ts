@@ -1,8 +1,8 @@
 /** Deliveries as an admin sees them and sends them again. */
 import Type, { type Static } from 'typebox';
-import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE, type Page, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
+import { queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Paged, Time } from '../http/schemas.ts';
 import { addTasks, type Task } from '../tasks/tasks.ts';
@@ -35,9 +35,8 @@ const SELECT = `
   from webhook_deliveries d join webhook_endpoints e on e.id = d.endpoint_id and e.deleted_at is null`;
 const LIVE_ENDPOINTS = 'select id as webhook_id from webhook_endpoints where deleted_at is null';
 
-export async function findDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
-  const [delivery] = await sql.query<Delivery>(`${SELECT} where d.id = $1`, [id]);
-  return delivery ?? refuse('delivery_not_found');
+export function findDelivery(sql: Sql, id: string): Promise<Outcome<Delivery>> {
+  return queryOr(sql, 'delivery_not_found', `${SELECT} where d.id = $1`, [id]);
 }
 
 /** Reads a page of each endpoint's deliveries and keeps the newest, so that no endpoint's are passed to reach another's. */

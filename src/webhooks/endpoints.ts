@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { lockName } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
+import { queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import { createQueue } from '../tasks/tasks.ts';
@@ -52,10 +52,8 @@ export async function createEndpoint(
 ): Promise<Outcome<EndpointWithSecret>> {
   const refusal = checkUrl(url);
   if (refusal) return refusal;
-  const [, others] = await Promise.all([
-    lockName(tx, 'webhook endpoints'),
-    tx.query<{ name: string }>('select name from webhook_endpoints where deleted_at is null'),
-  ]);
+  lockName(tx, 'webhook endpoints');
+  const others = await tx.query<{ name: string }>('select name from webhook_endpoints where deleted_at is null');
   if (others.some((other) => other.name === name)) return refuse('name_taken');
   if (others.length >= MAX_ENDPOINTS) {
     return invalid(`There can be ${MAX_ENDPOINTS} endpoints at most. Delete one first.`);
@@ -70,9 +68,8 @@ export async function createEndpoint(
 }
 
 /** Wherever an endpoint is named, its id serves as well. */
-export async function findEndpoint(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
-  const [endpoint] = await sql.query<Endpoint>(`${SELECT} where $1 in (id, name) order by id = $1 desc`, [name]);
-  return endpoint ?? refuse('webhook_not_found');
+export function findEndpoint(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
+  return queryOr(sql, 'webhook_not_found', `${SELECT} where $1 in (id, name) order by id = $1 desc`, [name]);
 }
 
 export function listEndpoints(sql: Sql, page: PageRequest): Promise<Page<Endpoint>> {
@@ -89,11 +86,12 @@ async function change<Row>(
 ): Promise<Outcome<Row>> {
   const endpoint = await findEndpoint(sql, name);
   if (isRefusal(endpoint)) return endpoint;
-  const [row] = await sql.query<Row>(
+  return queryOr(
+    sql,
+    'webhook_not_found',
     `update webhook_endpoints e set ${assignments} where id = $1 and deleted_at is null returning ${fields}`,
     [endpoint.webhook_id, ...values],
   );
-  return row ?? refuse('webhook_not_found');
 }
 
 export async function updateEndpoint(

@@ -3,11 +3,12 @@ import pg from 'pg';
 import { Registry } from 'prom-client';
 import t from 'tap';
 import { hashSecret } from '../../src/basics/secrets.ts';
+import { MAX_BATCH, MAX_PENDING } from '../../src/db/batcher.ts';
 import { Database } from '../../src/db/database.ts';
 import { Callers } from '../../src/identity/callers.ts';
 import { lockLeases } from '../../src/leases/rows.ts';
 import { serveSeatBatch } from '../../src/licensing/seats/batch.ts';
-import { MAX_BATCH, MAX_PENDING, seatBatcher } from '../../src/licensing/seats/batcher.ts';
+import { seatBatcher } from '../../src/licensing/seats/batcher.ts';
 import { seatRequest } from '../../src/licensing/seats/requests.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -19,12 +20,12 @@ const attempt = ({ authorization_id, device_id }, fields = {}) => ({
   body: { authorization_id, device_id, instance_id: randomUUID(), ...fields },
 });
 
-/** Requests that are given to the desk in one turn of the event loop share a batch. */
+/** Requests that are given to the submit in one turn of the event loop share a batch. */
 function deskOf(server) {
   const metrics = new Registry();
-  const desk = seatBatcher({ ...server.app.services, metrics }, new Callers(undefined));
+  const submit = seatBatcher({ ...server.app.services, metrics }, new Callers(undefined));
   const batches = async () => Number(/batch_size_count (\d+)/.exec(await metrics.metrics())[1]);
-  return { desk, batches };
+  return { submit, batches };
 }
 
 async function sellSeats(shop, count) {
@@ -34,19 +35,19 @@ async function sellSeats(shop, count) {
 
 t.test('one request takes one transaction, and a thousand take eight', async (t) => {
   const { server, customer, laptop } = await licensedPair(t);
-  const { desk, batches } = deskOf(server);
+  const { submit, batches } = deskOf(server);
   const first = attempt(laptop);
-  const lease = await desk(callOf(customer), first);
+  const lease = await submit(callOf(customer), first);
   t.equal(await batches(), 1);
   const heartbeat = (generation) => ({ kind: 'heartbeat', body: { ...first.body, ...lease, generation } });
-  const answers = await Promise.all(Array.from({ length: 1000 }, (_, n) => desk(callOf(customer), heartbeat(n % 2))));
+  const answers = await Promise.all(Array.from({ length: 1000 }, (_, n) => submit(callOf(customer), heartbeat(n % 2))));
   t.ok(answers.every((answer, n) => (n % 2 ? answer.lease_id === lease.lease_id : answer.error === 'lease_stale')));
   t.equal(await batches(), 1 + 8);
 });
 
 t.test('requests for one seat in one batch see the grants, tombstones and bindings before them', async (t) => {
   const { server, customer, laptop, desktop } = await licensedPair(t);
-  const { desk, batches } = deskOf(server);
+  const { submit, batches } = deskOf(server);
   const old = await desktop.acquire();
   const first = attempt(laptop);
   const actions = [
@@ -60,7 +61,7 @@ t.test('requests for one seat in one batch see the grants, tombstones and bindin
     { kind: 'transfer', body: desktop },
     first,
   ];
-  const answers = await Promise.all(actions.map((action) => desk(callOf(customer), action)));
+  const answers = await Promise.all(actions.map((action) => submit(callOf(customer), action)));
   t.same(
     answers.map(({ error, status, generation }) => error ?? status ?? generation),
     [
@@ -93,9 +94,9 @@ t.test('a request that the database rejects fails alone, and writes nothing', as
   const { server, database, shop } = await licensedPair(t);
   const seats = await sellSeats(shop, 7);
   await database.sql(`alter table bindings add check (device_name <> 'device 4')`);
-  const { desk } = deskOf(server);
+  const { submit } = deskOf(server);
   const results = await Promise.allSettled(
-    seats.map((seat, n) => desk(callOf(seat.customer), attempt(seat, { device_name: `device ${n}` }))),
+    seats.map((seat, n) => submit(callOf(seat.customer), attempt(seat, { device_name: `device ${n}` }))),
   );
   t.same(
     results.map(({ value, reason }) => value?.generation ?? reason.code),

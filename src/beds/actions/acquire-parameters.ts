@@ -1,13 +1,13 @@
 /** What an acquire asks for, and the refusals that follow from the inventory alone. */
 
 import Type, { type Static, type TObject } from 'typebox';
-import { type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, type Refusal, refuse } from '../../basics/refusals.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/keys/names.ts';
 import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/rules/requests.ts';
 import { type Bed, bedOf, countKeys, type Inventory, matching } from '../inventory/bed.ts';
 import { propertiesOf } from '../status.ts';
 import { bedsWith } from '../wording.ts';
-import { BedName, Devices, invalid, Need } from './action.ts';
+import { BedName, Devices, Need } from './action.ts';
 import { whyNothingMatches } from './no-match.ts';
 
 export const MAX_BEDS_IN_RUN = 100;

@@ -1,7 +1,7 @@
 /** A bed action loads the context of some beds, says what to request on it, and puts the run's record into words. */
 
 import Type, { type Static, type TObject, type TProperties } from 'typebox';
-import { type Outcome, type Refusal, type RefusalCode, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome, type Refusal, type RefusalCode } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import { Name, next_cursor } from '../../http/schemas.ts';
 import { type Actor, type LeaseContext, readContext } from '../../reservations/context/context.ts';
@@ -75,8 +75,4 @@ export function pickParts(bed: string, keys: readonly string[], names: readonly 
   const unknown = names.find((name) => !parts.includes(name));
   if (unknown === undefined) return [...new Set(keys.filter((key) => names.includes(partOf(key))))];
   return invalid(`devices holds "${unknown}", which ${bed} lacks. It has ${listed(parts) || 'none'}.`);
-}
-
-export function invalid(detail: string): Refusal {
-  return refuse('invalid_request', { detail });
 }

@@ -1,10 +1,11 @@
 /** Owning a bed, and keeping it for its owner. */
 import Type from 'typebox';
+import { invalid } from '../../basics/refusals.ts';
 import { Reason, type Request } from '../../reservations/rules/requests.ts';
 import { type Inventory, prefixOf } from '../inventory/bed.ts';
 import { bedNotFound, contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
 import { holdersInWords, ON_RECORD, quoted } from '../wording.ts';
-import { BedName, type BedReport, bedAction, invalid, loadBed } from './action.ts';
+import { BedName, type BedReport, bedAction, loadBed } from './action.ts';
 
 function reportOn(bed: string, inventory: Inventory, ...lines: string[]): BedReport {
   return { beds: [propertiesOf(bed, inventory)], conclusion: [...lines, ON_RECORD].join('\n') };

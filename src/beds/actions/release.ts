@@ -1,6 +1,6 @@
 /** Giving a bed back, and taking it back. */
 import Type from 'typebox';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { Id } from '../../http/schemas.ts';
 import { type LeaseContext, readContext } from '../../reservations/context/context.ts';
 import { readKeysOfLineage } from '../../reservations/context/rows.ts';
@@ -9,7 +9,7 @@ import { Reason } from '../../reservations/rules/requests.ts';
 import { BED_SPACE, bedOf, bedsOf, type Inventory, keysOfBed, partOf, prefixOf } from '../inventory/bed.ts';
 import { contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
 import { byRun, holderInWords, listed, ON_RECORD, quoted } from '../wording.ts';
-import { BedName, bedAction, Devices, invalid, keysChanged, loadBed, pickParts } from './action.ts';
+import { BedName, bedAction, Devices, keysChanged, loadBed, pickParts } from './action.ts';
 
 const PERHAPS_GONE = 'It may have been released already, or taken back by its owner. See: leasehold bed facts BED';
 

@@ -1,5 +1,6 @@
 /** The actions that change nothing. */
 import Type from 'typebox';
+import { invalid } from '../../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import { PAGING } from '../../http/schemas.ts';
 import { readContext } from '../../reservations/context/context.ts';
@@ -7,7 +8,7 @@ import type { Run } from '../../reservations/runs.ts';
 import { type Inventory, type Labels, matching, prefixOf } from '../inventory/bed.ts';
 import { contextByBed, refuseUnknown, withStatus } from '../status.ts';
 import { bedInWords, counted, labelsInWords, ON_RECORD } from '../wording.ts';
-import { type ActionInput, BedName, type BedReport, bedAction, invalid, loadBed, Need } from './action.ts';
+import { type ActionInput, BedName, type BedReport, bedAction, loadBed, Need } from './action.ts';
 import { whyNothingMatches } from './no-match.ts';
 
 interface Query {

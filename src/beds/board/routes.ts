@@ -4,13 +4,12 @@ import type { Sql } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
 import { viewerOf } from '../../reservations/context/views.ts';
+import { READ } from '../../reservations/routes.ts';
 import { BedName } from '../actions/action.ts';
 import { type Inventory, keysOfBed } from '../inventory/bed.ts';
 import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
 import { readUsage, Usage } from './usage.ts';
-
-const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 
 export function boardOperations(inventories: Inventories) {
   const latest = async (sql: Sql): Promise<Inventory> => inventories.read(sql, await latestVersion(sql));

@@ -10,7 +10,7 @@ export const PERIODS = {
   day: { steps: 24, stepSeconds: 3600 },
   week: { steps: 28, stepSeconds: 6 * 3600 },
 } as const;
-export type Period = keyof typeof PERIODS;
+type Period = keyof typeof PERIODS;
 
 const Step = Type.Object({
   from: Time,

@@ -1,5 +1,5 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
 import { InventoryError, type Item, readDocument } from './document.ts';
 
@@ -119,7 +119,7 @@ export function parseInventory(text: string): Outcome<Bed[]> {
       throw new InventoryError(beds?.line ?? root.line, 'No beds are listed. To have none, write "beds: {}".');
     return [...entriesOf(beds, 'beds')].map(readBed);
   } catch (error) {
-    if (error instanceof InventoryError) return refuse('invalid_request', { detail: error.message });
+    if (error instanceof InventoryError) return invalid(error.message);
     throw error;
   }
 }

@@ -23,7 +23,7 @@ export const Publication = Type.Object({
 });
 type Publication = Static<typeof Publication>;
 
-export interface NewVersion {
+interface NewVersion {
   readonly source: string;
   readonly beds: readonly Bed[];
   readonly userId: string;
@@ -53,7 +53,8 @@ export async function publish(
   file: NewVersion,
 ): Promise<Outcome<Publication>> {
   const { source, beds, userId, dryRun } = file;
-  const [, latest] = await Promise.all([lockName(tx, 'inventory'), latestVersion(tx)]);
+  lockName(tx, 'inventory');
+  const latest = await latestVersion(tx);
   const space = await declareBedSpace(tx, dryRun);
   if (isRefusal(space)) return space;
 

@@ -1,8 +1,8 @@
 /** The published versions of the inventory. None ever changes, so a process keeps the last few that it has used. */
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Outcome } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import { prepared, queryOne, type Sql } from '../../db/sql.ts';
+import { prepared, queryOne, queryOr, type Sql } from '../../db/sql.ts';
 import { Id, Time } from '../../http/schemas.ts';
 import { type Bed, type Inventory, inventoryOf } from './bed.ts';
 
@@ -51,8 +51,7 @@ type VersionInFull = Version & { source: string; beds: Bed[] };
 
 /** The latest, unless one is named. */
 export async function findVersion(sql: Sql, version?: number): Promise<Outcome<VersionInFull>> {
-  const [found] = await sql.query<VersionInFull>(`select ${FIELDS}, source, beds from inventories where version = $1`, [
+  return queryOr(sql, 'inventory_not_found', `select ${FIELDS}, source, beds from inventories where version = $1`, [
     version ?? (await latestVersion(sql)),
   ]);
-  return found ?? refuse('inventory_not_found');
 }

@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { type Command, Option } from 'commander';
+import { isRefusal } from '../../basics/refusals.ts';
 import { type BedRun, Beds, type Publication } from '../../client/beds.ts';
+import { textOfFile } from '../../http/text-file.ts';
 import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { printable, table } from '../output.ts';
-import { addList } from '../route-command.ts';
+import { addCall, addList, argument, option, required } from '../route-command.ts';
 import { notice } from '../run/notice.ts';
 import { duration, NO_TIME_LIMIT, repeatable, requestFrom, withNeed, withRequestOptions } from '../run/options.ts';
 import { stopRequested } from '../signals.ts';
@@ -31,12 +33,9 @@ function difference({ added, removed, changed, conclusion }: Publication): strin
 }
 
 async function readText(file: string): Promise<string> {
-  const bytes = await readFile(file);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  }
+  const text = textOfFile(await readFile(file));
+  if (isRefusal(text)) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
 }
 
 function addInventoryCommands(bed: Command): void {
@@ -88,9 +87,12 @@ function addUserCommands(bed: Command): void {
       conclusion(run) +
       (run.next_cursor ? `\nFor more, add --after ${printable(JSON.stringify(run.next_cursor))}` : ''),
   );
-  callsApi(
-    bed.command('facts <bed>').description("show a bed's properties and holders"),
-    ({ api, argument }) => new Beds(api).facts(argument),
+  addCall(
+    bed,
+    'facts <bed>',
+    "show a bed's properties and holders",
+    'POST /beds/facts',
+    { bed: argument },
     withProperties,
   );
   callsApi(
@@ -115,28 +117,28 @@ function addUserCommands(bed: Command): void {
 }
 
 function addOwnerCommands(bed: Command): void {
-  callsApi(
-    bed.command('register <bed>').description('become the owner of a bed'),
-    ({ api, argument }) => new Beds(api).register(argument),
+  addCall(bed, 'register <bed>', 'become the owner of a bed', 'POST /beds/register', { bed: argument }, conclusion);
+  addCall(
+    bed,
+    'unregister <bed>',
+    'leave a bed without an owner',
+    'POST /beds/unregister',
+    { bed: argument, reason: option('--reason <text>') },
     conclusion,
   );
-  callsApi(
-    bed.command('unregister <bed>').description('leave a bed without an owner').option('--reason <text>'),
-    ({ api, argument, options }) => new Beds(api).unregister(argument, options.reason),
+  addCall(
+    bed,
+    'force-release <bed>',
+    'take a bed back from its holder (its owner, or admins)',
+    'POST /beds/force_release',
+    {
+      bed: argument,
+      reason: required('--reason <text>', 'why, which goes on record word for word'),
+      devices: option('--device <device>', 'only this device or address; repeat it for several', repeatable),
+      expected_run: option('--expected-run <run>', 'only if this run is still the holder'),
+    },
     conclusion,
-  );
-  callsApi(
-    bed
-      .command('force-release <bed>')
-      .alias('force_release')
-      .description('take a bed back from its holder (its owner, or admins)')
-      .requiredOption('--reason <text>', 'why, which goes on record word for word')
-      .option('--device <device>', 'only this device or address; repeat it for several', repeatable)
-      .option('--expected-run <run>', 'only if this run is still the holder'),
-    ({ api, argument, options: { reason, device, expectedRun } }) =>
-      new Beds(api).forceRelease({ bed: argument, reason, devices: device, expected_run: expectedRun }),
-    conclusion,
-  );
+  ).alias('force_release');
   callsApi(
     bed
       .command('maintenance <bed>')

@@ -37,10 +37,10 @@ function addJobSubcommands(job: Command): void {
     async ({ api, argument, options }) => {
       const run_id = options.run ?? process.env.LEASEHOLD_RUN_ID;
       if (!run_id) throw new Error('Give --run, or submit from inside `leasehold run`.');
-      const receipt = await api.call('POST /jobs', {
+      const submitted = await api.call('POST /jobs', {
         body: { executor: argument, run_id, keys: options.key, payload: options.payload?.value },
       });
-      return options.wait ? waitFor(api, receipt.job_id) : receipt;
+      return options.wait ? waitFor(api, submitted.job_id) : submitted;
     },
   );
   callsApi(

@@ -1,5 +1,6 @@
 /** `lease list`: held keys, draining keys and registered prefixes, in one table. */
 import type { LeaseListing, LeaseView, Person, RegistrationView, Reservations } from '../../client/reservations.ts';
+import { pathTo } from '../../reservations/keys/names.ts';
 import { table } from '../output.ts';
 
 export async function readLeases(reservations: Reservations, prefix: string, limit: number): Promise<LeaseListing> {
@@ -33,11 +34,9 @@ export function formatLeases({ leases, registrations, draining }: LeaseListing):
   const owners = new Map(registrations.map(({ prefix, owner, mine }) => [prefix, who(owner, mine)]));
   const unused = new Set(owners.keys());
   const ownerOf = (key: string): string | undefined => {
-    const prefix = [...key.matchAll(/\//g)]
-      .map(({ index }) => key.slice(0, index + 1))
-      .find((each) => owners.has(each));
-    unused.delete(prefix ?? '');
-    return owners.get(prefix ?? '');
+    const prefix = pathTo(key).find((each) => owners.has(each)) ?? '';
+    unused.delete(prefix);
+    return owners.get(prefix);
   };
   const rows: Line[] = [
     ...leases.map((lease) => ({

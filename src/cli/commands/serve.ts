@@ -44,4 +44,10 @@ export function addServeCommands(program: Command): void {
       await stopped;
       await running.stop();
     });
+
+  program
+    .command('demo')
+    .description('start a throwaway server and show what it does')
+    .option('--keep', 'then fill its console with customers and a lab, and serve it until Ctrl-C')
+    .action(async (options: { keep?: boolean }) => (await import('../demo/run-demo.ts')).runDemo(options));
 }

@@ -21,7 +21,7 @@ const NOT_ACQUIRED = 75;
 const LEASE_LOST = 76;
 const REACH_SERVER_MS = 60_000;
 
-export interface RunPlan {
+interface RunPlan {
   readonly wanted: BedRequest;
   readonly command: readonly string[];
   readonly graceSeconds: number;

@@ -13,9 +13,9 @@ import { day } from '../shell/times.ts';
 import { licenceActions, licences } from './licences.ts';
 
 async function show(page: Page): Promise<Screen> {
-  const signIns = await page.list('GET /account/sign-ins', 'sign_ins', { cursorName: 'sign_ins' });
+  const signIns = await page.list('GET /account/sign-ins', { cursorName: 'sign_ins' });
   const consents = table(
-    await page.list('GET /account/consents', 'consents', { cursorName: 'consents' }),
+    await page.list('GET /account/consents', { cursorName: 'consents' }),
     {
       Application: (row) => html`<strong>${row.application_name}</strong>`,
       Allowed: (row) => day(row.created_at),

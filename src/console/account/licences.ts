@@ -6,7 +6,7 @@ import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
-import { day, moment, relative } from '../shell/times.ts';
+import { day, endDay, moment, relative } from '../shell/times.ts';
 import type { Licence } from './operations.ts';
 
 const LICENCES_ON_A_PAGE = 10;
@@ -32,7 +32,7 @@ async function deviceTable(page: Page, { authorization_id, application_id, appli
       tone: 'danger',
     });
   return table(
-    await page.list('GET /auth/bindings', 'bindings', {
+    await page.list('GET /auth/bindings', {
       query: { authorization_id },
       applicationId: application_id,
       cursorName: authorization_id,
@@ -59,7 +59,7 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
 }
 
 async function poolPanel(page: Page): Promise<Html | undefined> {
-  const pools = await page.list('GET /console/own-pools', 'pools', { cursorName: 'pools' });
+  const pools = await page.list('GET /console/own-pools', { cursorName: 'pools' });
   if (pools.rows.length === 0) return undefined;
   const list = table(
     pools,
@@ -67,7 +67,7 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
       Pool: ({ name }) => html`<strong>${name}</strong>`,
       Status: ({ status }) => badge(status),
       'Free seats': (pool) => recoveryNotice(pool) ?? `${count(pool.seats_free)} of ${count(pool.seats)}`,
-      Ends: ({ expires_at }) => (expires_at ? day(expires_at) : 'Never'),
+      Ends: endDay,
     },
     empty('None'),
   );
@@ -77,7 +77,7 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
 }
 
 export async function licences(page: Page): Promise<Content> {
-  const list = await page.list('GET /console/licences', 'licences', { query: { limit: LICENCES_ON_A_PAGE } });
+  const list = await page.list('GET /console/licences', { query: { limit: LICENCES_ON_A_PAGE } });
   const panels: Html[] = [];
   for (const licence of list.rows) panels.push(await licencePanel(page, licence));
   const shared = await poolPanel(page);

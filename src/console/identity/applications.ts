@@ -4,7 +4,7 @@ import { createProduct, productDialog, productTable } from '../licensing/product
 import type { BodyOf } from '../shell/calls.ts';
 import type { ControlOf } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
+import { activeOrDisabled, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
   createAction,
   createDialog,
@@ -44,10 +44,10 @@ async function showAll(page: Page): Promise<Screen> {
     lead: 'The programs that sign their users in and ask for seats.',
     tools: createDialog(page, 'application', fields()),
     body: table(
-      await page.list('GET /admin/applications', 'applications'),
+      await page.list('GET /admin/applications'),
       {
         Name: (row) => link(path`/console/applications/${row.application_id}`, row.name),
-        Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+        Status: activeOrDisabled,
         'Client id': (row) => code(row.client_id),
         'Sign-up': (row) => (row.allow_signup ? 'Open' : 'Closed'),
         Created: (row) => day(row.created_at),
@@ -59,12 +59,12 @@ async function showAll(page: Page): Promise<Screen> {
 
 async function showOne(page: Page): Promise<Screen> {
   const application = await page.read('GET /admin/applications/:id', { params: page.id() });
-  const { name, disabled, redirect_uris } = application;
+  const { name, redirect_uris } = application;
   const text = 'Its tokens stop working at once, so every running copy loses its seat. You can enable it again.';
   return {
     title: name,
     parent: LIST,
-    badge: badge(disabled ? 'disabled' : 'active'),
+    badge: activeOrDisabled(application),
     tools: [editDialog(page, name, fields(application)), enableOrDisableButton(page, application, text)],
     body: [
       panel(

@@ -3,7 +3,7 @@ import type { ControlOf } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import { userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
+import { activeOrDisabled, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
   createAction,
   createDialog,
@@ -67,10 +67,10 @@ async function showAll(page: Page): Promise<Screen> {
     lead: 'Let people sign in with the account that they have at your own OpenID Connect provider.',
     tools: createDialog(page, 'provider', allFields()),
     body: table(
-      await page.list('GET /admin/providers', 'providers'),
+      await page.list('GET /admin/providers'),
       {
         Label: (row) => link(path`/console/providers/${row.provider_id}`, row.label),
-        Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+        Status: activeOrDisabled,
         Issuer: (row) => code(row.issuer),
         Newcomers: signUpRule,
       },
@@ -82,7 +82,7 @@ async function showAll(page: Page): Promise<Screen> {
 async function linksPanel(page: Page, { provider_id }: Provider): Promise<Screen['body']> {
   const text = 'The sign-ins that came through it end at once. The user stays.';
   const links = table(
-    await page.list('GET /admin/links', 'links', { query: { provider_id } }),
+    await page.list('GET /admin/links', { query: { provider_id } }),
     {
       User: (row) => userLink(row.user_id, row.user_name),
       'Known there as': (row) => row.known_as,
@@ -110,7 +110,7 @@ async function showOne(page: Page): Promise<Screen> {
   return {
     title: label,
     parent: LIST,
-    badge: badge(disabled ? 'disabled' : 'active'),
+    badge: activeOrDisabled(provider),
     tools: [
       editDialog(page, label, settingsFields(provider)),
       button(page, disabled ? { action: 'enable', label: 'Enable' } : { action: 'disable', label: 'Disable' }),

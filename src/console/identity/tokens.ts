@@ -53,7 +53,7 @@ export async function tokenDialog(page: Page, user?: User): Promise<Html> {
 }
 
 export async function tokenTable(page: Page, user?: User): Promise<Html> {
-  const tokens = await page.list('GET /admin/tokens', 'tokens', {
+  const tokens = await page.list('GET /admin/tokens', {
     query: { user_id: user?.user_id },
     cursorName: 'tokens',
   });

@@ -7,7 +7,7 @@ import { type ControlOf, choicesOf } from '../shell/controls.ts';
 import { button } from '../shell/forms.ts';
 import { userLink } from '../shell/names.ts';
 import type { Page, Rows } from '../shell/page.ts';
-import { badge, code, empty, panel, secret, table } from '../shell/parts.ts';
+import { activeOrDisabled, badge, code, empty, panel, secret, table } from '../shell/parts.ts';
 import {
   createAction,
   createDialog,
@@ -45,7 +45,7 @@ export function userTable(users: Rows<User>): Html {
     {
       Name: (row) => userLink(row.user_id, row.name),
       Role: (row) => badge(row.role),
-      Status: (row) => badge(row.disabled ? 'disabled' : 'active'),
+      Status: activeOrDisabled,
       Created: (row) => day(row.created_at),
     },
     empty('No more users'),
@@ -57,7 +57,7 @@ async function showAll(page: Page): Promise<Screen> {
     title: 'Users',
     lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
     tools: createDialog(page, 'user', fields()),
-    body: userTable(await page.list('GET /admin/users', 'users')),
+    body: userTable(await page.list('GET /admin/users')),
   };
 }
 
@@ -71,7 +71,7 @@ function dangerButtons(page: Page, user: User): Html[] {
 async function showOne(page: Page): Promise<Screen> {
   const user = await page.read('GET /admin/users/:id', { params: page.id() });
   const { user_id, name } = user;
-  const signIns = await page.list('GET /admin/sign-ins', 'sign_ins', { query: { user_id }, cursorName: 'sign_ins' });
+  const signIns = await page.list('GET /admin/sign-ins', { query: { user_id }, cursorName: 'sign_ins' });
   return {
     title: name,
     parent: LIST,

@@ -6,7 +6,7 @@ import type { Choice, ControlOf } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import { readApplications } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, empty, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
+import { activeOrDisabled, code, empty, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
 import { createDialog, recordPages } from '../shell/records.ts';
 import { Reveal, type Screen, type Section } from '../shell/section.ts';
 
@@ -67,10 +67,10 @@ async function show(page: Page): Promise<Screen> {
     lead: 'Your services that carry out jobs, each behind a fencing token.',
     tools: createDialog(page, 'executor', fields(applications.choices)),
     body: table(
-      await page.list('GET /admin/executors', 'executors'),
+      await page.list('GET /admin/executors'),
       {
         Name: ({ name, url }) => html`<strong>${name}</strong><small>${url}</small>`,
-        Status: ({ disabled }) => badge(disabled ? 'disabled' : 'active'),
+        Status: activeOrDisabled,
         'Acts on': ({ prefix, application_id }) => (prefix ? code(prefix) : applications.linkTo(application_id)),
         '': (row) => buttons(page, row),
       },

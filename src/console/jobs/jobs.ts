@@ -30,7 +30,7 @@ function nextStep({ detail, fix }: JobSummary): Content {
 }
 
 async function unknownJobsPanel(page: Page): Promise<Content> {
-  const { rows, next } = await page.list('GET /jobs', 'jobs', {
+  const { rows, next } = await page.list('GET /jobs', {
     query: { status: 'unknown', limit: 3, cursor: undefined },
   });
   const each = rows.map(
@@ -45,7 +45,7 @@ async function showAll(page: Page): Promise<Screen> {
   const status = page.query('status');
   const query: QueryOf<'GET /jobs'> = status === 'unfinished' ? { unfinished: true } : { status };
   const listing = table(
-    await page.list('GET /jobs', 'jobs', { query }),
+    await page.list('GET /jobs', { query }),
     {
       Job: (job) => jobLink(job.job_id),
       Status: (job) => [badge(job.status), status && job.fix && html`<small>${job.fix}</small>`],
@@ -110,7 +110,7 @@ async function showOne(page: Page): Promise<Screen> {
 }
 
 export async function jobsSummary(page: Page, limit: number): Promise<Html> {
-  const { rows } = await page.list('GET /jobs', 'jobs', { query: { unfinished: true, limit, cursor: undefined } });
+  const { rows } = await page.list('GET /jobs', { query: { unfinished: true, limit, cursor: undefined } });
   const summary = table(
     { rows },
     {

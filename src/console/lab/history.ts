@@ -42,7 +42,7 @@ function details({ reason, previous_run, parts }: Event): Content {
 
 export async function historyPanel(page: Page, bed: string, keyCount: number): Promise<Html> {
   const limit = Math.min(MOST_ENTRIES, EVENTS_ON_A_PAGE * Math.max(1, keyCount));
-  const entries = await page.list('GET /leases/history', 'entries', { query: { prefix: prefixOf(bed), limit } });
+  const entries = await page.list('GET /leases/history', { query: { prefix: prefixOf(bed), limit } });
   return panel(
     'History',
     table(

@@ -18,7 +18,7 @@ export function readQueue(
   query?: QueryOf<'GET /leases/queue'>,
   cursorName?: string,
 ): Promise<Rows<QueueEntry>> {
-  return page.list('GET /leases/queue', 'waiters', { query, cursorName });
+  return page.list('GET /leases/queue', { query, cursorName });
 }
 
 const place = ({ position }: QueueEntry): Html => (position === 1 ? badge('next', 'good') : badge(`no. ${position}`));

@@ -11,7 +11,7 @@ import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, pager, panel, path, table } from '../shell/parts.ts';
 import { DAYS, extendAction, recordPages } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
-import { day } from '../shell/times.ts';
+import { day, endDay } from '../shell/times.ts';
 import { chart } from './timeline-chart.ts';
 import { deviceName, eventList, seatNotice } from './timeline-text.ts';
 
@@ -39,14 +39,14 @@ export async function authorizationTable(
 ): Promise<Html> {
   const products = await readProducts(page);
   return table(
-    await page.list('GET /admin/authorizations', 'authorizations', { query }),
+    await page.list('GET /admin/authorizations', { query }),
     {
       Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
       Product: (row) => products.nameOf(row.product_id),
       Status: (row) => badge(row.status),
       Seat: seatOf,
       Order: (row) => row.order_id,
-      Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
+      Ends: endDay,
     },
     whenEmpty,
   );

@@ -60,7 +60,7 @@ export function issueDialog(page: Page, product: string | ControlOf<'POST /admin
 export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, whenEmpty: Html): Promise<Html> {
   const products = await readProducts(page);
   return table(
-    await page.list('GET /admin/codes', 'codes', { query }),
+    await page.list('GET /admin/codes', { query }),
     {
       Code: (row) => code(row.code),
       Status: (row) => badge(row.status),

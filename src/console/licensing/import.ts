@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isRefusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, refuse } from '../../basics/refusals.ts';
 import { UPLOAD_SCRIPT } from '../../http/pages/assets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden, problem } from '../../http/pages/parts.ts';
@@ -82,7 +82,7 @@ async function showProgress(page: Page): Promise<Screen> {
 
 async function send(page: Page, dry_run: boolean): Promise<unknown> {
   const file = page.visit.file('file');
-  if (!file) return refuse('invalid_request', { detail: 'Choose a file.' });
+  if (!file) return invalid('Choose a file.');
   if (file.size > MAX_FILE_BYTES) return refuse('payload_too_large', { detail: FILE_TOO_LARGE });
   const body = textOfFile(new Uint8Array(await file.arrayBuffer()));
   if (isRefusal(body)) return body;

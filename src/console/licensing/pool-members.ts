@@ -1,6 +1,6 @@
 /** Who may use a pool's seats, and who is using them. */
 
-import { isRefusal, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal } from '../../basics/refusals.ts';
 import type { Html } from '../../http/pages/html.ts';
 import { dialog } from '../shell/forms.ts';
 import { findUserId, userLink } from '../shell/names.ts';
@@ -15,7 +15,7 @@ const MAX_NAMES = 200;
 
 export async function seatTable(page: Page): Promise<Html> {
   return table(
-    await page.list('GET /admin/pools/:id/seats', 'seats', { params: page.id(), cursorName: 'seats' }),
+    await page.list('GET /admin/pools/:id/seats', { params: page.id(), cursorName: 'seats' }),
     {
       Seat: (row) => link(path`/console/authorizations/${row.authorization_id}`, code(row.authorization_id)),
       Status: (row) =>
@@ -30,7 +30,7 @@ export async function seatTable(page: Page): Promise<Html> {
 
 export async function membersPanel(page: Page): Promise<Html> {
   const members = table(
-    await page.list('GET /admin/pools/:id/members', 'members', { params: page.id(), cursorName: 'members' }),
+    await page.list('GET /admin/pools/:id/members', { params: page.id(), cursorName: 'members' }),
     {
       Name: (row) => userLink(row.user_id, row.user_name),
       '': (row) =>
@@ -61,7 +61,7 @@ export const memberActions: Record<string, Action> = {
       const lines = (page.text('names') ?? '').split(/[\r\n]/).map((line) => line.trim());
       const names = new Set(lines.filter(Boolean));
       if (names.size === 0 || names.size > MAX_NAMES) {
-        return refuse('invalid_request', { detail: `names must have 1 to ${MAX_NAMES} lines` });
+        return invalid(`names must have 1 to ${MAX_NAMES} lines`);
       }
       const member_ids: string[] = [];
       for (const name of names) {

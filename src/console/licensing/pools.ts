@@ -16,7 +16,7 @@ import {
   recordPages,
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
-import { day, duration } from '../shell/times.ts';
+import { duration, endDay } from '../shell/times.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
 
 const LIST = { label: 'Pools', path: '/console/pools' };
@@ -31,7 +31,7 @@ const PRODUCT = { name: 'product_id', label: 'Product' } as const;
 const useOf = ({ seats_in_use, seats }: Pool): string => `${count(seats_in_use)} of ${count(seats)}`;
 
 async function showAll(page: Page): Promise<Screen> {
-  const [products, list] = await Promise.all([readProducts(page), page.list('GET /admin/pools', 'pools')]);
+  const [products, list] = await Promise.all([readProducts(page), page.list('GET /admin/pools')]);
   return {
     title: 'Pools',
     lead: 'Seats that the members of a team share, on any devices.',
@@ -46,7 +46,7 @@ async function showAll(page: Page): Promise<Screen> {
         Product: (row) => products.linkTo(row.product_id),
         'Seats in use': useOf,
         Members: (row) => count(row.members),
-        Ends: (row) => (row.expires_at ? day(row.expires_at) : 'Never'),
+        Ends: endDay,
       },
       empty('No pools yet', html`A pool is a number of seats of a ${link('/console/products', 'product')}.`),
     ),
@@ -88,7 +88,7 @@ async function showOne(page: Page): Promise<Screen> {
             Product: products.linkTo(pool.product_id),
             Features: features.join(', ') || null,
             Borrowing: max_borrow_seconds > 0 ? `Up to ${duration(max_borrow_seconds * 1000)}` : 'Not allowed',
-            Ends: expires_at ? day(expires_at) : 'Never',
+            Ends: endDay(pool),
             'Pool id': code(pool.pool_id),
           }),
         ),

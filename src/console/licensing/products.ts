@@ -84,7 +84,7 @@ export function productDialog(page: Page, application: string | ControlOf<'POST 
 export async function productTable(page: Page, application_id: string | undefined, whenEmpty: Html): Promise<Html> {
   const applications = await readApplications(page);
   return table(
-    await page.list('GET /admin/products', 'products', { query: { application_id } }),
+    await page.list('GET /admin/products', { query: { application_id } }),
     {
       Name: (row) => link(path`/console/products/${row.product_id}`, row.name),
       Application: (row) => applications.nameOf(row.application_id),

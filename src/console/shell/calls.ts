@@ -1,11 +1,10 @@
 /** The types by which the compiler checks a page's calls. */
-import type { ItemOf, ListsIn } from '../../client/routes.ts';
+import type { ItemOf } from '../../client/routes.ts';
 import type { ConsoleRoutes } from '../operations.ts';
 
 export type CallName = keyof ConsoleRoutes;
 export type AnswerOf<Name extends CallName> = ConsoleRoutes[Name]['answer'];
-export type ListsOf<Name extends CallName> = ListsIn<AnswerOf<Name>>;
-export type RowOf<Name extends CallName, Field extends ListsOf<Name>> = ItemOf<AnswerOf<Name>[Field]>;
+export type RowOf<Name extends CallName> = ItemOf<AnswerOf<Name>[Exclude<keyof AnswerOf<Name>, 'next_cursor'>]>;
 
 /** Any field may hold what a person typed, or nothing: the operation validates it. A file is text. */
 type Entered<Fields> = Fields extends string | Uint8Array

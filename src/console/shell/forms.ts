@@ -10,7 +10,7 @@ import { type Control, control } from './controls.ts';
 import { FORM_ID } from './local-api.ts';
 import type { Page } from './page.ts';
 
-export interface Form {
+interface Form {
   readonly action: string;
   /** What the action is about, where a page has one such form for each row. Read it as the field `subject`. */
   readonly subject?: string;
@@ -23,7 +23,7 @@ export interface Form {
   readonly tone?: 'primary' | 'secondary' | 'danger';
 }
 
-export interface Dialog extends Form {
+interface Dialog extends Form {
   /** The default is the label. */
   readonly title?: string;
   readonly text?: Content;

@@ -1,6 +1,6 @@
 /** Serves the API's own operations to a page: the same validation, scopes and handlers, as the signed-in user. */
 import type { TSchema } from 'typebox';
-import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
@@ -96,6 +96,6 @@ export class LocalApi {
     this.#validators.set(key, validate);
     // The operation gets what it would get over HTTP: a copy, with no undefined field.
     const { value, error } = Object(validate(JSON.parse(JSON.stringify(given ?? {}))));
-    return error ? refuse('invalid_request', { detail: error.message }) : value;
+    return error ? invalid(error.message) : value;
   }
 }

@@ -9,7 +9,7 @@ import { link, path } from './parts.ts';
 /** The newest. An older one shows as its id, and is managed from its own page. */
 const NEWEST = { query: { limit: 1000 } };
 
-export interface NameLookup {
+interface NameLookup {
   readonly choices: Choice[];
   nameOf(id: string): string;
   linkTo(id: string | null): Content;

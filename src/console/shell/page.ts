@@ -3,7 +3,7 @@ import { href } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Visitor } from '../../identity/browsers.ts';
 import type { Services } from '../../runtime/services.ts';
-import type { AnswerOf, Arguments, CallName, ListsOf, RowOf } from './calls.ts';
+import type { AnswerOf, Arguments, CallName, RowOf } from './calls.ts';
 import type { Control, Values } from './controls.ts';
 import type { AnyRequest, CallOptions, LocalApi } from './local-api.ts';
 import type { Section } from './section.ts';
@@ -60,16 +60,12 @@ export class Page {
   }
 
   /** One page of a list. Give it to `table`. */
-  list<Name extends CallName, Field extends ListsOf<Name>>(
-    name: Name,
-    field: Field,
-    ...request: Arguments<Name, ListOptions>
-  ): Promise<Rows<RowOf<Name, Field>>>;
-  async list(name: string, field: string, request: AnyRequest & ListOptions = {}): Promise<Rows<unknown>> {
+  list<Name extends CallName>(name: Name, ...request: Arguments<Name, ListOptions>): Promise<Rows<RowOf<Name>>>;
+  async list(name: string, request: AnyRequest & ListOptions = {}): Promise<Rows<unknown>> {
     const { cursorName = 'cursor' } = request;
     const query = { limit: PAGE_SIZE, cursor: this.query(cursorName), ...request.query };
-    const { [field]: rows, next_cursor } = Object(await this.#read(name, { ...request, query }));
-    return { rows, ...this.paging(next_cursor, cursorName) };
+    const { next_cursor, ...list } = Object(await this.#read(name, { ...request, query }));
+    return { rows: Object.values(list).flat(), ...this.paging(next_cursor, cursorName) };
   }
 
   async #read(name: string, request: AnyRequest): Promise<unknown> {

@@ -18,6 +18,8 @@ export function badge(status: string, tone?: Tone): Html {
   return html`<span class="badge ${tone ?? usual ?? 'quiet'}">${status}</span>`;
 }
 
+export const activeOrDisabled = ({ disabled }: { disabled: boolean }): Html => badge(disabled ? 'disabled' : 'active');
+
 export const NONE: Html = html`<span class="muted">–</span>`;
 
 /** A path in which each value is one segment, whatever it holds. */

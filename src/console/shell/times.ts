@@ -29,6 +29,8 @@ export function duration(ms: number): string {
 }
 
 export const day = (at: Moment): Html => stamp(at, dayOf(at));
+export const endDay = ({ expires_at }: { expires_at: string | null }): Html | string =>
+  expires_at ? day(expires_at) : 'Never';
 export const moment = (at: Moment): Html => stamp(at, `${exactly(at)} UTC`);
 
 /** Such as `12 min ago` or `in 45 s`. Beyond a week, the day. */

@@ -64,7 +64,7 @@ async function showAll(page: Page): Promise<Screen> {
     body: [
       filters<'GET /admin/subscriptions'>(page, [LABEL]),
       table(
-        await page.list('GET /admin/subscriptions', 'subscriptions', { query: { label } }),
+        await page.list('GET /admin/subscriptions', { query: { label } }),
         {
           Subscriber: (row) => link(path`/console/subscriptions/${row.subscription_id}`, row.name),
           Kind: (row) => badge(row.user_id ? 'user' : 'label'),
@@ -82,7 +82,7 @@ async function showAll(page: Page): Promise<Screen> {
 async function showOne(page: Page): Promise<Screen> {
   const subscription = await readOne(page);
   const { name, user_id, documents } = subscription;
-  const fetches = await page.list('GET /admin/subscription-records', 'records', {
+  const fetches = await page.list('GET /admin/subscription-records', {
     query: subscriberOf(subscription),
   });
   const records = table(

@@ -10,10 +10,12 @@ import type { Page } from '../shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from '../shell/parts.ts';
 import {
   createDialog,
+  dangerDialog,
   deleteAction,
   editAction,
   editDialog,
   enableAndDisableActions,
+  enableOrDisableButton,
   recordAction,
   recordPages,
   rowAction,
@@ -56,7 +58,7 @@ async function showAll(page: Page): Promise<Screen> {
     lead: 'Your own services, which are told of activations, refunds and more as they happen.',
     tools: createDialog(page, 'endpoint', [NAME, ...fields()]),
     body: table(
-      await page.list('GET /admin/webhooks', 'webhooks'),
+      await page.list('GET /admin/webhooks'),
       {
         Name: (row) => link(path`/console/webhooks/${row.webhook_id}`, row.name),
         Status: status,
@@ -71,7 +73,7 @@ async function showAll(page: Page): Promise<Screen> {
 
 async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Promise<Content> {
   const rows = table(
-    await page.list('GET /admin/deliveries', 'deliveries', {
+    await page.list('GET /admin/deliveries', {
       query: { webhook: webhook_id, status: page.query('status') },
     }),
     {
@@ -95,8 +97,6 @@ async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Pro
 async function showOne(page: Page): Promise<Screen> {
   const endpoint = await page.read('GET /admin/webhooks/:id', { params: page.id() });
   const { name, url, events, disabled, pending, failed } = endpoint;
-  const confirm = (action: string, label: string, title: string, text: string): Content =>
-    dialog(page, { action, label, title, text, tone: 'danger' });
   const sending = !disabled && [
     button(page, { action: 'ping', label: 'Send a test event' }),
     failed > 0 && button(page, { action: 'resendFailed', label: 'Resend all that failed' }),
@@ -107,11 +107,15 @@ async function showOne(page: Page): Promise<Screen> {
     badge: status(endpoint),
     tools: [
       editDialog(page, name, fields(endpoint)),
-      confirm('rotate', 'Replace the secret', 'Replace the secret?', 'Everything is signed with the new one at once.'),
-      disabled
-        ? button(page, { action: 'enable', label: 'Enable' })
-        : confirm('disable', 'Disable', `Disable ${name}?`, 'It misses every event until you enable it again.'),
-      confirm('delete', 'Delete', `Delete ${name}?`, 'Its deliveries go too, the pending ones included.'),
+      dialog(page, {
+        action: 'rotate',
+        label: 'Replace the secret',
+        title: 'Replace the secret?',
+        text: 'Everything is signed with the new one at once.',
+        tone: 'danger',
+      }),
+      enableOrDisableButton(page, endpoint, 'It misses every event until you enable it again.'),
+      dangerDialog(page, 'Delete', name, 'Its deliveries go too, the pending ones included.'),
     ],
     body: [
       panel(

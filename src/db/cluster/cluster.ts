@@ -99,7 +99,7 @@ async function startServer(
   throw failure('The private PostgreSQL cluster did not start', logPath);
 }
 
-export interface ClusterOptions {
+interface ClusterOptions {
   /** Told when the server dies, and when it cannot be started again. */
   readonly onError?: (error: unknown) => void;
   /** False spares the first sync to disk, for a cluster that need not outlive a power cut. Commits still sync. */

@@ -4,7 +4,7 @@ import type pg from 'pg';
 const PERMANENT_TABLES = `
   select distinct tgrelid::regclass::text as name from pg_trigger where tgfoid = to_regproc('refuse_change')`;
 
-export type TableSizes = Map<string, number>;
+type TableSizes = Map<string, number>;
 
 export async function measurePermanentTables(client: pg.ClientBase): Promise<TableSizes> {
   const sizes: TableSizes = new Map();

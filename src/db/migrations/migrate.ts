@@ -9,7 +9,7 @@ import { LOCK_CLASS } from '../locks.ts';
 import { checkIntegrity, measurePermanentTables } from './integrity.ts';
 import { type Migration, planMigrations } from './plan.ts';
 
-export interface MigrateOptions {
+interface MigrateOptions {
   /** The operator confirms that no Leasehold process is running, which a database with data needs. */
   readonly serviceStopped: boolean;
   /** Where to write the backup, or one that was taken beforehand. */
@@ -17,7 +17,7 @@ export interface MigrateOptions {
   readonly migrationsDirectory?: string;
 }
 
-export interface MigrationReport {
+interface MigrationReport {
   readonly applied: string[];
   readonly backup?: string;
 }

@@ -17,7 +17,7 @@ export interface Migration {
   readonly checksum: string;
 }
 
-export interface Plan {
+interface Plan {
   /** Leasehold has never been set up here. */
   readonly empty: boolean;
   readonly pending: Migration[];

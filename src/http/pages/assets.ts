@@ -27,7 +27,7 @@ export const UPLOAD_SCRIPT: Asset = readAsset('upload.js', SCRIPT);
 
 export function serveAssets(app: FastifyInstance): void {
   for (const { path, type, content } of [STYLESHEET, ICON, ...CONSOLE_STYLESHEETS, LIVE_SCRIPT, UPLOAD_SCRIPT]) {
-    app.get(path, { schema: { hide: true } }, (_request, reply) =>
+    app.get(path, (_request, reply) =>
       reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
     );
   }

@@ -9,7 +9,6 @@ export interface Field {
   readonly autocomplete?: string;
   readonly hint?: string;
   readonly minLength?: number;
-  readonly optional?: boolean;
   readonly autofocus?: boolean;
 }
 
@@ -17,7 +16,7 @@ export function field({ name, label, type = 'text', autocomplete = 'off', hint, 
   return html`<div class="field">
     <label for="${name}">${label}</label>
     <input id="${name}" name="${name}" type="${type}" value="${more.value}" autocomplete="${autocomplete}"
-      autocapitalize="none" spellcheck="false" ${!more.optional && 'required'} ${more.autofocus && 'autofocus'}
+      autocapitalize="none" spellcheck="false" required ${more.autofocus && 'autofocus'}
       ${more.minLength && html`minlength="${more.minLength}"`} ${hint && html`aria-describedby="${name}-hint"`}>
     ${hint && html`<small id="${name}-hint">${hint}</small>`}
   </div>`;

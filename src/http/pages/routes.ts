@@ -37,7 +37,6 @@ function mount(app: FastifyInstance, publicUrl: () => string, page: PageRoute): 
       method,
       url: page.path,
       bodyLimit: page.bodyLimitBytes,
-      schema: { hide: true },
       handler: async (request, reply) => {
         const visit = new Visit(request, reply, publicUrl());
         if (request.body instanceof Buffer && (await page.mayUpload?.(visit))) await visit.readUpload(request.body);

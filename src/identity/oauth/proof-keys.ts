@@ -32,8 +32,8 @@ function readPublicKeys(sql: Sql): Promise<ProofKey[]> {
   return sql.query<ProofKey>(`select ${PUBLIC_FIELDS} from proof_keys order by position desc`);
 }
 
-async function lockKeys(tx: Transaction): Promise<ProofKey[]> {
-  await lockName(tx, 'proof keys');
+function lockKeys(tx: Transaction): Promise<ProofKey[]> {
+  lockName(tx, 'proof keys');
   return readPublicKeys(tx);
 }
 

@@ -53,7 +53,6 @@ export function oauthRoutes(general: LazyProvider, forTokens: LazyProvider): Fas
       app.route({
         method: ['GET', 'POST', 'OPTIONS'],
         url,
-        schema: { hide: true },
         handler: async (request, reply) => {
           const provider = await lazy();
           const { host, protocol } = new URL(provider.issuer);

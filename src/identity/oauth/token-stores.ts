@@ -11,8 +11,8 @@ import { prepared } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Services } from '../../runtime/services.ts';
 import { purgeExpired } from '../expiry.ts';
-import { revokeSignIn, SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
-import { revokeToken } from '../tokens.ts';
+import { revokeRow } from '../revocation.ts';
+import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { ACCESS_TOKEN_SECONDS, CLI_CLIENT_ID, REFRESH_GRACE_SECONDS } from './protocol.ts';
 
 const familyOf = (refreshToken: string): string => refreshToken.split('~', 1).join();
@@ -74,7 +74,7 @@ export function grantStore({ db, wakeups }: Services): Partial<Adapter> {
       return grant && { ...grant, jti: id, openid: { scope: grant.scope } };
     },
     async destroy(id) {
-      await db.transaction((tx) => revokeSignIn(tx, wakeups, id));
+      await db.transaction((tx) => revokeRow(tx, wakeups, 'sign_ins', id));
     },
   };
 }
@@ -100,7 +100,7 @@ export function accessTokenStore({ db, wakeups }: Services, revoked: () => Error
     async destroy(token) {
       await db.transaction(async (tx) => {
         const [row] = await tx.query<{ id: string }>('select id from tokens where hash = $1', [hashSecret(token)]);
-        if (row) await revokeToken(tx, wakeups, row.id);
+        if (row) await revokeRow(tx, wakeups, 'tokens', row.id);
       });
     },
   };

@@ -5,7 +5,8 @@ import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
-import { type Browser, revokeSignIn } from '../sign-ins.ts';
+import { revokeRow } from '../revocation.ts';
+import type { Browser } from '../sign-ins.ts';
 
 export const ACCOUNT_PATH = '/account';
 /** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
@@ -68,7 +69,7 @@ export function returnPath(visit: Visit): string {
 
 export async function signOut({ db, wakeups }: Services, visit: Visit): Promise<void> {
   const visitor = await currentVisitor(db, visit);
-  if (visitor) await db.transaction((tx) => revokeSignIn(tx, wakeups, visitor.signInId));
+  if (visitor) await db.transaction((tx) => revokeRow(tx, wakeups, 'sign_ins', visitor.signInId));
   visit.setCookie('sign_in', undefined);
 }
 

@@ -16,7 +16,8 @@ export const SIGNED_OUT: Refusal = invalid('You were signed out before the link 
 
 /** The provider is read again, as it may have changed while it was being asked. One person's sign-ins take turns. */
 async function lockProvider(tx: Transaction, id: string, { subject }: Person): Promise<Outcome<StoredProvider>> {
-  const [provider] = await Promise.all([findProvider(tx, id, { lock: true }), lockName(tx, `person ${id} ${subject}`)]);
+  const provider = await findProvider(tx, id, { lock: true });
+  lockName(tx, `person ${id} ${subject}`);
   return isRefusal(provider) || provider.disabled ? PROVIDER_GONE : provider;
 }
 

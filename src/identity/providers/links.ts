@@ -3,7 +3,7 @@
  * Core, section 5.7): a name or an address can be chosen, changed or handed on.
  */
 import Type, { type Static } from 'typebox';
-import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -59,15 +59,10 @@ export function listLinks(
 }
 
 /** The sign-ins that came through it end too. With `ownerId`, another user's link is not found. */
-export async function removeLink(
-  tx: Transaction,
-  wakeups: Wakeups,
-  id: string,
-  ownerId?: string,
-): Promise<Outcome<object>> {
+export function removeLink(tx: Transaction, wakeups: Wakeups, id: string, ownerId?: string): Promise<Outcome<object>> {
   // Whatever makes a sign-in locks its user, so none is made from a link that is being removed.
   tx.send('select from users where id = (select user_id from provider_links where id = $1) for no key update', [id]);
-  return (await revokeRow(tx, wakeups, 'provider_links', id, ownerId)) ? {} : refuse('link_not_found');
+  return revokeRow(tx, wakeups, 'provider_links', id, ownerId);
 }
 
 /** Users may not lock themselves out. */

@@ -3,7 +3,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import { queryOne, type Sql } from '../../db/sql.ts';
+import { queryOne, queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
@@ -69,7 +69,7 @@ export async function createProvider(
       'issuer must be an https URL, or http on loopback, with no user, query, fragment or /.well-known/ part',
     );
   }
-  await lockName(tx, 'providers');
+  lockName(tx, 'providers');
   const { count } = await queryOne<{ count: number }>(tx, 'select count(*) from providers');
   if (count >= MAX_PROVIDERS) return invalid(`The limit is ${MAX_PROVIDERS} providers.`);
   const [provider] = await tx.query<StoredProvider>(
@@ -81,10 +81,9 @@ export async function createProvider(
 }
 
 /** With `lock`, the provider stays as it is until the transaction ends. */
-export async function findProvider(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<StoredProvider>> {
+export function findProvider(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<StoredProvider>> {
   const clause = lock ? 'for share' : '';
-  const [provider] = await sql.query<StoredProvider>(`select ${FIELDS} from providers where id = $1 ${clause}`, [id]);
-  return provider ?? refuse('provider_not_found');
+  return queryOr(sql, 'provider_not_found', `select ${FIELDS} from providers where id = $1 ${clause}`, [id]);
 }
 
 export async function findEnabledProvider(sql: Sql, name: string): Promise<ProviderWithSecret | undefined> {
@@ -105,19 +104,20 @@ export function listProviders(sql: Sql, filter: PageRequest & { name?: string })
   return readPage<StoredProvider>(sql, { select, where, orderBy: 'id', cursorField: 'provider_id' }, filter);
 }
 
-export async function updateProvider(
+export function updateProvider(
   sql: Sql,
   id: string,
   { label, client_id, client_secret, role, allow_signup, disabled }: Static<typeof ProviderChanges>,
 ): Promise<Outcome<StoredProvider>> {
-  const [provider] = await sql.query<StoredProvider>(
+  return queryOr(
+    sql,
+    'provider_not_found',
     `update providers set label = coalesce($2, label), client_id = coalesce($3, client_id), role = coalesce($4, role),
        allow_signup = coalesce($5, allow_signup), disabled = coalesce($6, disabled),
        client_secret = case when $7 then $8 else client_secret end
      where id = $1 returning ${FIELDS}`,
     [id, label, client_id, role, allow_signup, disabled, client_secret !== undefined, client_secret],
   );
-  return provider ?? refuse('provider_not_found');
 }
 
 /** Its links go too, and the sign-ins that came through them. The users stay. */

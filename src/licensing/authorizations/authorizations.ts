@@ -3,7 +3,7 @@
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, readPage } from '../../db/pages.ts';
-import type { Sql } from '../../db/sql.ts';
+import { queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
@@ -43,9 +43,8 @@ const SELECT = `
     left join codes c on c.authorization_id = a.id
     left join leases l on l.key = a.id`;
 
-export async function findAuthorization(sql: Sql, id: string): Promise<Outcome<Authorization>> {
-  const [authorization] = await sql.query<Authorization>(`${SELECT} where a.id = $1`, [id]);
-  return authorization ?? refuse('authorization_not_found');
+export function findAuthorization(sql: Sql, id: string): Promise<Outcome<Authorization>> {
+  return queryOr(sql, 'authorization_not_found', `${SELECT} where a.id = $1`, [id]);
 }
 
 export function listAuthorizations(sql: Sql, filter: Static<typeof AuthorizationFilter>): Promise<Page<Authorization>> {

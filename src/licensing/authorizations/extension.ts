@@ -1,6 +1,6 @@
 /** More time for what has an end. No end moves closer, so no lease needs to be locked. */
 import Type from 'typebox';
-import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Strict } from '../../http/schemas.ts';
 import { findPool, type Pool } from '../pools/pools.ts';
@@ -27,7 +27,7 @@ function addDays(tx: Transaction, table: 'authorizations' | 'pools', id: string,
 export async function extendAuthorization(tx: Transaction, id: string, days: number): Promise<Outcome<Authorization>> {
   const found = await findUnpooled(tx, id, 'Extend');
   if (isRefusal(found)) return found;
-  if (found.perpetual) return refuse('invalid_request', { detail: 'This authorization has no end.' });
+  if (found.perpetual) return invalid('This authorization has no end.');
   addDays(tx, 'authorizations', id, days);
   return findAuthorization(tx, id);
 }
@@ -35,7 +35,7 @@ export async function extendAuthorization(tx: Transaction, id: string, days: num
 export async function extendPool(tx: Transaction, id: string, days: number): Promise<Outcome<Pool>> {
   const found = await findPool(tx, id);
   if (isRefusal(found)) return found;
-  if (found.expires_at === null) return refuse('invalid_request', { detail: 'This pool has no end.' });
+  if (found.expires_at === null) return invalid('This pool has no end.');
   addDays(tx, 'pools', id, days);
   tx.send('update authorizations set expires_at = (select expires_at from pools where id = $1) where pool_id = $1', [
     id,

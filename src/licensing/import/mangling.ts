@@ -10,7 +10,7 @@ const FORMATTED = /^\d+[.,]0+$|^\d{1,3}([.,'’\u00A0\u202F]\d{3})+([.,]\d+)?$/;
 const FORMULA_ERROR = /^#(N\/A|[A-Z/0]+[!?]|#+)$/;
 const FIX = 'Export the column again as text or, if the value is right, write it as ="VALUE".';
 
-export interface Cell {
+interface Cell {
   readonly line: number;
   readonly text: string;
 }

@@ -1,4 +1,4 @@
-import { type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, type Refusal } from '../../basics/refusals.ts';
 
 const MAX_NAMED = 10;
 
@@ -9,7 +9,7 @@ export interface Problem {
 }
 
 export function refuseFile(detail: string): Refusal {
-  return refuse('invalid_request', { detail: `Nothing was imported. ${detail}` });
+  return invalid(`Nothing was imported. ${detail}`);
 }
 
 /** Undefined when there are none. */

@@ -73,7 +73,7 @@ export const importOperations = (services: Services) => [
     bodyLimitBytes: MAX_FILE_BYTES,
     query: ImportOptions,
     answer: ImportReport,
-    refusals: ['product_not_found', 'idempotency_conflict'],
+    refusals: ['product_not_found'],
     serve: (call) => importCodes(services, call),
   }),
   operation({

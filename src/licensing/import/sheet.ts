@@ -19,12 +19,12 @@ const CODE_HEADING = /^((activation|licen[cs]e|product(?=key))?(code|key)s?|seri
 const ORDER_HEADING = /^order(id|no|nr|number|ref|reference)?$/;
 const STATUS_HEADING = /status$|^(licen[cs]e|code|key|order)?state$/;
 
-export interface ColumnChoice {
+interface ColumnChoice {
   readonly code_column?: string;
   readonly order_column?: string;
 }
 
-export interface SheetRow {
+interface SheetRow {
   readonly line: number;
   readonly code: string;
   /** Empty where there is none. */

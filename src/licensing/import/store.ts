@@ -54,7 +54,7 @@ export async function findNewCodes(
   codes: readonly ImportedCode[],
   progress: Progress,
 ): Promise<Outcome<ImportedCode[]>> {
-  await lockName(tx, 'code import');
+  lockName(tx, 'code import');
   const fresh: ImportedCode[] = [];
   const problems: Problem[] = [];
   for (const part of inParts(codes, progress)) {

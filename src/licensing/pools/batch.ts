@@ -57,10 +57,7 @@ async function admitAll(
       tx,
       requests.map(({ body }) => body.pool_id),
     ),
-    identity.read(
-      tx,
-      requests.map(({ tokenHash }) => tokenHash),
-    ),
+    identity.read(tx, requests),
   ]);
   const memberships = await readMemberships(
     tx,

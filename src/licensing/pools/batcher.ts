@@ -1,11 +1,9 @@
 import type { Outcome } from '../../basics/refusals.ts';
 import { Batcher } from '../../db/batcher.ts';
-import { LOCK_WAIT_MS } from '../../db/database.ts';
 import type { Call } from '../../http/operation.ts';
 import type { Callers } from '../../identity/callers.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { LeaseAnswer } from '../seats/answers.ts';
-import { MAX_BATCH, MAX_PENDING } from '../seats/batcher.ts';
 import { hashId, type PoolAcquire } from '../seats/requests.ts';
 import { type PoolRequest, servePoolBatch } from './batch.ts';
 
@@ -18,9 +16,6 @@ export type SubmitPool = (
 /** Pool acquires have batches of their own, so that no heartbeat waits for the search of a large pool. */
 export function poolBatcher({ batchDb, settings }: Services, callers: Callers): SubmitPool {
   const batcher = new Batcher<PoolRequest, Outcome<LeaseAnswer>>({
-    maxBatch: MAX_BATCH,
-    maxPending: MAX_PENDING,
-    maxLockWaitMs: LOCK_WAIT_MS,
     run: (requests) => batchDb.transaction((tx) => servePoolBatch(tx, settings.lease, callers, requests)),
   });
   return ({ tokenHash, access }, body, signal) =>

@@ -2,7 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import type { Sql } from '../../db/sql.ts';
+import { queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
@@ -62,9 +62,8 @@ const SELECT_OWN = `
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
 const BY_ID = { orderBy: 'p.id', cursorField: 'pool_id' } as const;
 
-export async function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
-  const [pool] = await sql.query<Pool>(`${SELECT} where p.id = $1`, [id]);
-  return pool ?? refuse('pool_not_found');
+export function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
+  return queryOr(sql, 'pool_not_found', `${SELECT} where p.id = $1`, [id]);
 }
 
 export function listPools(sql: Sql, filter: Static<typeof PoolFilter>): Promise<Page<Pool>> {

@@ -7,7 +7,7 @@ import { saveTombstones, type Tombstone } from '../seats/grants.ts';
 import { IS_HELD } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
-export interface Requester {
+interface Requester {
   readonly poolId: string;
   readonly userId: string | undefined;
   readonly instanceHash: string;

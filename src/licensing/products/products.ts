@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import type { Outcome } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import type { Sql } from '../../db/sql.ts';
+import { queryOr, type Sql } from '../../db/sql.ts';
 import { Id, Name, Strict, Time } from '../../http/schemas.ts';
 
 export const AuthType = Type.Enum(['device', 'account']);
@@ -35,19 +35,19 @@ const SETTABLE = 'name, auth_type, duration_days, max_devices, features, max_bor
 const FIELDS = `id as product_id, application_id, ${SETTABLE}, created_at`;
 const DEFAULTS = { max_devices: 1, features: [], max_borrow_seconds: 0, trial_days: 0 };
 
-export async function createProduct(sql: Sql, fields: Static<typeof NewProduct>): Promise<Outcome<Product>> {
-  const [product] = await sql.query<Product>(
+export function createProduct(sql: Sql, fields: Static<typeof NewProduct>): Promise<Outcome<Product>> {
+  return queryOr(
+    sql,
+    'application_not_found',
     `insert into products (application_id, ${SETTABLE})
      select $1, ${SETTABLE} from jsonb_populate_record(null::products, $2)
      where exists (select from applications where id = $1::id) returning ${FIELDS}`,
     [fields.application_id, { ...DEFAULTS, ...fields }],
   );
-  return product ?? refuse('application_not_found');
 }
 
-export async function findProduct(sql: Sql, id: string): Promise<Outcome<Product>> {
-  const [product] = await sql.query<Product>(`select ${FIELDS} from products where id = $1`, [id]);
-  return product ?? refuse('product_not_found');
+export function findProduct(sql: Sql, id: string): Promise<Outcome<Product>> {
+  return queryOr(sql, 'product_not_found', `select ${FIELDS} from products where id = $1`, [id]);
 }
 
 export function listProducts(
@@ -63,15 +63,12 @@ export function listProducts(
 }
 
 /** Only later activations see a change of policy. */
-export async function updateProduct(
-  sql: Sql,
-  id: string,
-  changes: Static<typeof ProductChanges>,
-): Promise<Outcome<Product>> {
-  const [product] = await sql.query<Product>(
+export function updateProduct(sql: Sql, id: string, changes: Static<typeof ProductChanges>): Promise<Outcome<Product>> {
+  return queryOr(
+    sql,
+    'product_not_found',
     `update products set (${SETTABLE}) = (select ${SETTABLE} from jsonb_populate_record(products, $2))
      where id = $1 returning ${FIELDS}`,
     [id, changes],
   );
-  return product ?? refuse('product_not_found');
 }

@@ -12,7 +12,6 @@ import { prepared } from '../../db/sql.ts';
 import { loadPrivateProofKeys, type PrivateProofKey } from '../../identity/oauth/proof-keys.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { LeaseAnswer } from '../seats/answers.ts';
-import { MAX_BATCH, MAX_PENDING } from '../seats/batcher.ts';
 import type { Challenge } from '../seats/requests.ts';
 
 interface Subject {
@@ -50,8 +49,6 @@ export class ProofSigner {
     const { db } = services;
     this.#services = services;
     this.#reader = new Batcher({
-      maxBatch: MAX_BATCH,
-      maxPending: MAX_PENDING,
       async run(ids) {
         const [subjects, keys] = await Promise.all([db.query<Subject>(READ_SUBJECTS, [ids]), loadPrivateProofKeys(db)]);
         return subjects.map((subject) => ({ subject, keys }));

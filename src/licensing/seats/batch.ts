@@ -80,10 +80,7 @@ export async function serveSeatBatch(
   const keys = requests.map(({ body }) => body.authorization_id);
   const [leases, callers, rights, facts, borrowLimits] = await Promise.all([
     lockFreeLeases(tx, keys),
-    identity.read(
-      tx,
-      requests.map(({ tokenHash }) => tokenHash),
-    ),
+    identity.read(tx, requests),
     readRights(tx, keys),
     readGrantFacts(tx, requests),
     readBorrowLimits(tx, requests),

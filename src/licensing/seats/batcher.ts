@@ -1,20 +1,12 @@
 import { Counter, Gauge, Histogram } from 'prom-client';
 import type { Outcome } from '../../basics/refusals.ts';
-import { Batcher } from '../../db/batcher.ts';
-import { LOCK_WAIT_MS } from '../../db/database.ts';
+import { Batcher, MAX_BATCH } from '../../db/batcher.ts';
 import type { Call } from '../../http/operation.ts';
 import type { Callers } from '../../identity/callers.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { SeatAnswer, SeatAnswers } from './answers.ts';
 import { serveSeatBatch } from './batch.ts';
 import { type SeatAction, type SeatRequest, seatRequest } from './requests.ts';
-
-/**
- * No timeout frees a backend that is blocked writing to a frozen process. A batch of this size reads under 100 KB,
- * which the socket's buffers take whole.
- */
-export const MAX_BATCH = 128;
-export const MAX_PENDING = 4096;
 
 /** Takes one seat request, and answers once the batch that it joined has committed. */
 export type SubmitSeat = <Action extends SeatAction>(
@@ -31,9 +23,6 @@ export function seatBatcher(services: Services, callers: Callers): SubmitSeat {
     registers,
   });
   const batcher = new Batcher<SeatRequest, Outcome<SeatAnswer>>({
-    maxBatch: MAX_BATCH,
-    maxPending: MAX_PENDING,
-    maxLockWaitMs: LOCK_WAIT_MS,
     isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
     run(requests) {
       sizes.observe(requests.length);

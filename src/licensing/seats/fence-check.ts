@@ -10,7 +10,6 @@ import { FencingToken, Id, Nullable, Strict, Time } from '../../http/schemas.ts'
 import { type Callers, checkAccess } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
-import { MAX_BATCH, MAX_PENDING } from './batcher.ts';
 import { readSeatFence } from './fence.ts';
 
 const CheckBody = Strict({ authorization_id: Id, generation: FencingToken });
@@ -22,7 +21,7 @@ type Answer = Outcome<Static<typeof CheckAnswer>>;
 async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<Answer[]> {
   const keys = checks.map(({ body }) => body.authorization_id);
   const [callers, leases, passes] = await Promise.all([
-    identity.read(sql, [...new Set(checks.map(({ tokenHash }) => tokenHash))]),
+    identity.read(sql, checks),
     readLeases(sql, keys),
     readSeatFence(sql, keys),
   ]);
@@ -38,8 +37,6 @@ async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<
 
 export function fenceCheck({ batchDb }: Services, callers: Callers) {
   const batcher = new Batcher<Check, Answer>({
-    maxBatch: MAX_BATCH,
-    maxPending: MAX_PENDING,
     run: (checks) => batchDb.transaction((tx) => answerAll(tx, callers, checks)),
   });
   return operation({

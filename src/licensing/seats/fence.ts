@@ -9,7 +9,7 @@ const READ_ENABLED = prepared(`
     and (select not disabled from applications where id = a.application_id)`);
 
 /** Whether the claim's holder may act on the seat now. Given an application, the seat must also be that application's. */
-export type SeatFence = (lease: Lease, claim: Claim, applicationId?: string | null) => boolean;
+type SeatFence = (lease: Lease, claim: Claim, applicationId?: string | null) => boolean;
 
 /** Reads what the fence check needs besides the lease rows. Issue it after the statement that reads or locks those. */
 export async function readSeatFence(sql: Sql, authorizationIds: string[]): Promise<SeatFence> {

@@ -1,9 +1,8 @@
 /** What can end a token while its call waits. This admits nobody: each decision checks the token for itself. */
 import { Batcher } from '../../db/batcher.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
-import { MAX_BATCH } from './batcher.ts';
 
-export interface TokenLife {
+interface TokenLife {
   /** Its user and application, under whose ids a loss of rights is published. */
   readonly topics: string[];
   readonly expiresAt: number | null;
@@ -16,7 +15,6 @@ const READ_LIVES = prepared(`
 /** Reads for many calls at once. A token that is not stored has no topics and no end. */
 export function tokenLifeReader(sql: Sql, maxPending: number): (tokenHash: string) => Promise<TokenLife> {
   const batcher = new Batcher<string, TokenLife>({
-    maxBatch: MAX_BATCH,
     maxPending,
     async run(hashes) {
       const rows = await sql.query<TokenLife & { hash: string }>(READ_LIVES, [hashes]);

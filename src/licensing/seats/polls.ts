@@ -9,12 +9,13 @@ import type { LimitFunction } from 'p-limit';
 import pLimit from 'p-limit';
 import { Gauge } from 'prom-client';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
+import { MAX_BATCH } from '../../db/batcher.ts';
 import { overloaded } from '../../http/envelope.ts';
 import type { Call } from '../../http/operation.ts';
 import type { Services } from '../../runtime/services.ts';
 import { longPoll } from '../../wakeups/long-poll.ts';
 import type { SeatAnswers } from './answers.ts';
-import { MAX_BATCH, type SubmitSeat } from './batcher.ts';
+import type { SubmitSeat } from './batcher.ts';
 import { tokenLifeReader } from './poll-tokens.ts';
 import type { Claim } from './requests.ts';
 

@@ -1,5 +1,5 @@
 import Type from 'typebox';
-import { type RefusalCode, refuse } from '../../basics/refusals.ts';
+import { invalid, type RefusalCode } from '../../basics/refusals.ts';
 import { operation } from '../../http/operation.ts';
 import { Id } from '../../http/schemas.ts';
 import { MAX_POLL_SECONDS } from '../../wakeups/long-poll.ts';
@@ -49,9 +49,7 @@ export const seatOperations = (
       const { body } = call;
       const topic = body.authorization_id ?? body.pool_id;
       if (!topic || (body.authorization_id && body.pool_id)) {
-        return Promise.resolve(
-          refuse('invalid_request', { detail: 'authorization_id is required, or else pool_id, but not both' }),
-        );
+        return Promise.resolve(invalid('authorization_id is required, or else pool_id, but not both'));
       }
       const ask = (signal?: AbortSignal): ReturnType<SubmitPool> =>
         body.pool_id

@@ -51,7 +51,7 @@ export interface Actor extends Viewer {
 }
 
 /** What a context covers. */
-export interface Coverage {
+interface Coverage {
   readonly keys?: readonly string[];
   /** Everything under these. */
   readonly prefixes?: readonly string[];

@@ -48,7 +48,7 @@ export interface Viewer {
 }
 
 /** What is stored, before anything is hidden from a viewer. */
-export interface Stored {
+interface Stored {
   readonly now: number;
   readonly holdings: ReadonlyMap<string, Holding>;
   readonly pins: ReadonlyMap<string, readonly Pin[]>;
@@ -74,23 +74,16 @@ export function unfinishedJob({ pins, holdings }: Pick<Stored, 'pins' | 'holding
 }
 
 function viewLeases(stored: Stored, viewer: Viewer): LeaseView[] {
-  // The keys of one run share their times, and formatting them is most of the cost of a large view.
-  const times = new Map<number, string>();
-  function time(ms: number): string {
-    const text = times.get(ms) ?? rfc3339(ms);
-    times.set(ms, text);
-    return text;
-  }
   return [...stored.holdings.values()].map(({ key, since, until, runId, lastSeen, userId, userName, label }) => {
     const lease: LeaseView = {
       key,
-      since: time(since),
-      until: until === null ? null : time(until),
+      since: rfc3339(since),
+      until: rfc3339(until),
       run: runId,
       mine: userId === viewer.userId,
       unfinished_job: unfinishedJob(stored, key)?.jobId ?? null,
-      last_seen: time(lastSeen),
-      silent_since: isSilent(lastSeen, stored.now) ? time(lastSeen) : null,
+      last_seen: rfc3339(lastSeen),
+      silent_since: isSilent(lastSeen, stored.now) ? rfc3339(lastSeen) : null,
     };
     const asOwner = hasOwnersPowers(stored.registrations, viewer, key);
     if (asOwner || lease.mine) lease.label = label;

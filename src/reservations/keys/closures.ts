@@ -25,7 +25,7 @@ export function closureOn(closures: ReadonlyMap<string, Closure>, key: string, a
     .find((closure) => closure && (closure.admits === 'nobody' || !asOwner));
 }
 
-export interface Withdrawal {
+interface Withdrawal {
   readonly space: string;
   /** Prefixes, or single keys, that nobody may acquire from now on. Present leases stay. */
   readonly withdraw: readonly string[];

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
 import { LOCK_CLASS, lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { prepared, queryOne, type Sql } from '../../db/sql.ts';
@@ -20,14 +20,12 @@ export async function declareSpace(
   { unlessDeclared = false } = {},
 ): Promise<Outcome<Space>> {
   const problem = prefixProblem(prefix);
-  if (problem) return refuse('invalid_request', { detail: `prefix ${problem}` });
-  const [, [other]] = await Promise.all([
-    lockName(tx, 'spaces'),
-    tx.query<Space>('select prefix, max_ttl_seconds from spaces where prefix = any($1) or starts_with(prefix, $2)', [
-      pathTo(prefix),
-      prefix,
-    ]),
-  ]);
+  if (problem) return invalid(`prefix ${problem}`);
+  lockName(tx, 'spaces');
+  const [other] = await tx.query<Space>(
+    'select prefix, max_ttl_seconds from spaces where prefix = any($1) or starts_with(prefix, $2)',
+    [pathTo(prefix), prefix],
+  );
   if (!other) {
     return queryOne(tx, 'insert into spaces values ($1, $2) returning prefix, max_ttl_seconds', [
       prefix,

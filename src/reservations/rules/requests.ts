@@ -1,7 +1,7 @@
 /** What a run may ask for. */
 
 import Type, { type Static } from 'typebox';
-import { type Refusal, refuse } from '../../basics/refusals.ts';
+import { invalid, type Refusal } from '../../basics/refusals.ts';
 import { Id, Name, Strict } from '../../http/schemas.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../keys/names.ts';
 
@@ -87,7 +87,6 @@ export function prefixesOf(requests: readonly Request[]): string[] {
 }
 
 export function refuseMalformed({ requests, wait_seconds }: Static<typeof NewRun>): Refusal | undefined {
-  const invalid = (detail: string): Refusal => refuse('invalid_request', { detail });
   if (requests.reduce((sum, request) => sum + ('keys' in request ? request.keys.length : 0), 0) > MAX_KEYS_IN_RUN) {
     return invalid(`requests must not name more than ${MAX_KEYS_IN_RUN} keys in all`);
   }

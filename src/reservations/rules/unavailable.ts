@@ -67,7 +67,7 @@ const WORDING = {
   ],
 } satisfies Record<string, (name: string, fact: string) => [detail: string, fix: string]>;
 
-export type UnavailableReason = keyof typeof WORDING;
+type UnavailableReason = keyof typeof WORDING;
 
 export function unavailable(reason: UnavailableReason, name: string, fact: string | number | null = ''): Refusal {
   const [detail, fix] = WORDING[reason](name, `${fact ?? ''}`);

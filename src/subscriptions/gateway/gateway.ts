@@ -18,7 +18,7 @@ const RECEIVE_REQUEST_MS = 30_000;
 /** When stopping, a fetch in flight gets its wait for the main server, and this much to be saved and answered. */
 const DRAIN_MARGIN_MS = 2000;
 
-export interface RunningGateway {
+interface RunningGateway {
   readonly url: string;
   /** Finishes the fetches in flight. The backlog stays on disk for the next start. */
   stop(): Promise<void>;

@@ -6,7 +6,7 @@ import { type FetchEvent, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, parseEvent, parseOb
 import { describeAnswer, type Upstream } from './upstream.ts';
 
 /** `rejection` says why the event was not acknowledged. Without one its file is gone. */
-export interface UploadResult {
+interface UploadResult {
   readonly file: string;
   readonly rejection?: string;
 }
