@@ -4,8 +4,8 @@ import { NEW_QUEUE } from '../src/tasks/tasks.ts';
 import { QueueWorkers, type TaskHandler } from './queue-workers.ts';
 
 /**
- * How often one statement reads all queues, to find those with a retry that may be due. Workers that polled for
- * themselves as often kept 48% of a core busy with 1,000 idle executors, and this keeps 6%.
+ * How often one statement reads all queues, to find those with a retry that may be due. With 1,000 idle executors
+ * this takes 6% of a core, and pg-boss's own polling at this rate takes 48%.
  */
 const POLL_MS = 1000;
 
@@ -16,12 +16,12 @@ export async function repeat(
   topics: readonly string[],
   work: () => Promise<void>,
 ): Promise<void> {
-  const subscription = wakeups.subscribe(topics);
+  const listener = wakeups.listen(topics);
   while (!stopping.aborted) {
     await work().catch((err) => log.warn({ err }, 'A worker met a fault, and will try again'));
-    await subscription.next(pauseMs, stopping);
+    await listener.next(pauseMs, stopping);
   }
-  subscription.close();
+  listener.close();
 }
 
 /** Resolves when the process is stopping and the tasks in flight are done. */

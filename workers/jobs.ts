@@ -52,7 +52,7 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
     const change = interpret(await sender.send({ url, secret, id, at: started.at, body }), started.attempt);
     attempts.inc({ outcome: change.event.type });
     const { taskId } = await record(id, change);
-    // A worker that was frozen has started a later attempt on the same task, which must come back if that worker dies.
+    // Another worker has started a later attempt on this task. Completing the task would lose the job if that worker died.
     if (taskId === task.id) throw new Error(`The job ${id} still needs its task`);
   }
 

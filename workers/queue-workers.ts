@@ -41,7 +41,7 @@ export class QueueWorkers {
     this.#startWorker();
   }
 
-  /** pg-boss notifies no worker when a delayed task falls due. This has one look, if the queue may hold any task. */
+  /** pg-boss notifies no worker when a delayed task falls due. This makes one fetch, if the queue may hold a task. */
   async poll({ queuedCount, activeCount }: QueueResult): Promise<void> {
     const mayHoldTasks = queuedCount + activeCount > 0 || performance.now() - this.#lastTaskAt < COUNT_LAG_MS;
     if (mayHoldTasks && this.#idleWorker) this.#services.boss.notifyWorker(await this.#idleWorker);

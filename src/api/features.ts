@@ -2,7 +2,6 @@
 import { beds } from '../beds/feature.ts';
 import { Inventories } from '../beds/inventory/versions.ts';
 import type { RoutesOf } from '../http/route-map.ts';
-import type { Callers } from '../identity/callers.ts';
 import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';
 import { licensing } from '../licensing/feature.ts';
@@ -12,15 +11,15 @@ import type { Services } from '../runtime/services.ts';
 import { subscriptions } from '../subscriptions/feature.ts';
 import { webhooks } from '../webhooks/feature.ts';
 
-export async function openFeatures(services: Services, callers: Callers) {
+export async function openFeatures(services: Services) {
   const inventories = new Inventories();
   return [
     await identity(services),
-    licensing(services, callers),
+    licensing(services),
     await reservations(services),
     runs(services, inventories),
     beds(services, inventories),
-    jobs(services, callers),
+    jobs(services),
     await subscriptions(services),
     webhooks(services),
   ] as const;

@@ -18,7 +18,7 @@ export { Product } from '../licensing/products/products.ts';
 export { LeaseAnswer as SeatLease } from '../licensing/seats/answers.ts';
 export { Claim as SeatClaim } from '../licensing/seats/requests.ts';
 export { LeaseContext } from '../reservations/context/context.ts';
-export { LeaseView as KeyLease, Person } from '../reservations/context/views.ts';
+export { LeaseView as KeyLease, UserView as Person } from '../reservations/context/views.ts';
 export { Space } from '../reservations/keys/spaces.ts';
 export { Request as RunRequest } from '../reservations/rules/requests.ts';
 export { Action as RunAction } from '../reservations/runs.ts';

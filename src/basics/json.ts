@@ -1,4 +1,4 @@
-/** Where JSON's text and JavaScript's values part ways: the order of fields, and large numbers. */
+/** What differs between JSON's text and JavaScript's values: the order of fields, and large numbers. */
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 

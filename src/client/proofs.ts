@@ -1,5 +1,5 @@
 /**
- * Reads a lease's signed proof. With pinned keys its signature must hold. Without, it is trusted like the rest of the
+ * Reads a lease's signed proof. With `proofKeys` its signature must hold. Without, it is trusted like the rest of the
  * answer, because of the connection that it came over.
  */
 

@@ -8,7 +8,7 @@
  *
  * That leaves the planner a choice of indexes, and these wordings take it away:
  *
- * - A subquery, or `lateral (… limit 1)`, in place of a join: one look-up for each row, and no other way in.
+ * - A subquery, or `lateral (… limit 1)`, in place of a join: one look-up for each row, on that key alone.
  * - `ctid = (select ctid … where id = …)` in an update from arrays: the same. The rows must be locked.
  * - `column = any(array[…])` in place of `=`, with the column first in `order by`: only that column's index gives the
  *   order. After `=` the planner may walk the primary key, in the hope of meeting the value soon.

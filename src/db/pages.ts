@@ -5,7 +5,7 @@ export interface PageRequest {
   readonly cursor?: string;
 }
 
-export interface Listing<Row> {
+export interface Listing {
   /** A `select` with no `where`. */
   readonly select: string;
   /** Conditions, each with `?` for its value. One whose value is undefined is left out. */
@@ -15,10 +15,8 @@ export interface Listing<Row> {
    * the index, as index-plans.ts explains.
    */
   readonly within?: Readonly<Record<string, string | undefined>>;
-  /** A unique, indexed text column. */
+  /** A unique, indexed column. Its value in a page's last row is the cursor. */
   readonly orderBy: string;
-  /** The field of a row that holds that column. */
-  readonly cursorField: keyof Row;
   /** The default is descending, which for ids is the newest first. */
   readonly ascending?: boolean;
 }
@@ -35,7 +33,7 @@ type Condition = [text: string, value: unknown];
 /** Pages by key, so that the last page costs as little as the first. */
 export async function readPage<Row>(
   sql: Sql,
-  { select, where = {}, within = {}, orderBy, cursorField, ascending }: Listing<Row>,
+  { select, where = {}, within = {}, orderBy, ascending }: Listing,
   { limit = DEFAULT_PAGE_SIZE, cursor }: PageRequest,
 ): Promise<Page<Row>> {
   const hasValue = ([, value]: Condition): boolean => value !== undefined;
@@ -52,10 +50,11 @@ export async function readPage<Row>(
 
   const filter = conditions.map(([text], index) => `(${text.replaceAll('?', () => `$${index + 2}`)})`).join(' and ');
   const sorting = order.map((column) => `${column} ${ascending ? 'asc' : 'desc'}`).join(', ');
-  const found = await sql.query<Row>(`${select} where ${filter || 'true'} order by ${sorting} limit $1`, [
-    limit + 1,
-    ...conditions.map(([, value]) => value),
-  ]);
-  const rows = found.slice(0, limit);
-  return { rows, next_cursor: found.length > limit ? String(rows.at(-1)?.[cursorField]) : null };
+  const withKey = select.replace('select', `select ${orderBy} as page_key,`);
+  const found = await sql.query<Row & { page_key: unknown }>(
+    `${withKey} where ${filter || 'true'} order by ${sorting} limit $1`,
+    [limit + 1, ...conditions.map(([, value]) => value)],
+  );
+  const rows = found.slice(0, limit).map(({ page_key, ...row }) => row as Row);
+  return { rows, next_cursor: found.length > limit ? String(found[limit - 1]?.page_key) : null };
 }

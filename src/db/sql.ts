@@ -30,6 +30,15 @@ export async function queryOr<Row>(
   return (await sql.query<Row>(statement, values))[0] ?? refuse(missing);
 }
 
+/** For a statement that selects one column. */
+export async function queryColumn<Value = string>(
+  sql: Sql,
+  statement: Statement,
+  values?: unknown[],
+): Promise<Value[]> {
+  return (await sql.query<object>(statement, values)).flatMap(Object.values);
+}
+
 /** Turns rows into the one array for each column that `unnest` takes. */
 export function columns<Row>(rows: readonly Row[], names: readonly (keyof Row)[]): unknown[][] {
   return names.map((name) => rows.map((row) => row[name]));

@@ -1,7 +1,7 @@
 /**
  * Decides, before a body is read, whether a request starts now, waits for a later turn or is refused.
  *
- * The promise: whatever else floods the server, what keeps a customer running does not queue behind it. That ends at
+ * The promise: whatever else floods the server, heartbeats and token refreshes do not queue behind it. That ends at
  * a flood of those very routes, since a token is not checked until its request is served.
  */
 import type { Server } from 'node:http';

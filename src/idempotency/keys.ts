@@ -12,7 +12,7 @@ import { lockName } from '../db/locks.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 
-/** A user's keys of one kind are apart from those of another. The result of a run or a job is its id. */
+/** A user may use the same key once for each kind. The result of a run or a job is its id. */
 type Kind = 'run' | 'job' | 'answer';
 
 export interface KeyedRequest {
@@ -51,7 +51,7 @@ export class UsedKeys {
     this.#known = new Map(rows.map((row) => [row.keyHash + row.userId, row]));
   }
 
-  /** For a batch, which waits for no lock. If a repeat commits meanwhile, `save` breaks the table's unique key. */
+  /** For a batch, which waits for no lock. If a repeat commits meanwhile, `save` violates the primary key. */
   static async read(tx: Transaction, kind: Kind, requests: readonly KeyedRequest[]): Promise<UsedKeys> {
     const rows = requests.length > 0 ? await tx.query<UsedKey>(READ, [...columns(requests, ['keyHash']), kind]) : [];
     return new UsedKeys(kind, rows);

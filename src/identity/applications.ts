@@ -81,11 +81,7 @@ export async function findEnabledClient(sql: Sql, clientId: string): Promise<App
 
 export function listApplications(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<Application>> {
   const select = `select ${FIELDS} from applications`;
-  return readPage<Application>(
-    sql,
-    { select, where: { 'name = ?': filter.name }, orderBy: 'id', cursorField: 'application_id' },
-    filter,
-  );
+  return readPage<Application>(sql, { select, where: { 'name = ?': filter.name }, orderBy: 'id' }, filter);
 }
 
 export async function updateApplication(

@@ -3,7 +3,9 @@
 import { type Outcome, refuse } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
 import { prepared, type Sql } from '../db/sql.ts';
+import type { CallServices } from '../http/call.ts';
 import type { Access, Caller } from '../http/caller.ts';
+import type { Settings } from '../settings/settings.ts';
 import { ADMIN_ID, ADMIN_TOKEN_SCOPES, ROLE_SCOPES, type Role } from './roles.ts';
 
 interface TokenRow extends Omit<Caller, 'scopes'> {
@@ -12,8 +14,8 @@ interface TokenRow extends Omit<Caller, 'scopes'> {
   readonly scope: string;
 }
 
-// Subqueries, not joins, which leaves the planner no way in but the token's hash. They ask for the exceptions, which have
-// small indexes of their own: a token's user and application exist, and nearly always are a customer and enabled.
+// Subqueries, not joins, as db/index-plans.ts explains. Nearly every user is an enabled customer and nearly every
+// application is enabled, so they look for the exceptions, which have small indexes of their own.
 const READ_LIVE_TOKENS = prepared(`
   select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", scope, coalesce((
       select case when disabled then 'disabled' else role end from users
@@ -34,28 +36,26 @@ export function checkAccess(caller: Caller | undefined, { scopes, orScope }: Acc
   });
 }
 
-export class Callers {
-  readonly #adminTokenHash: string | undefined;
-
-  constructor(adminToken: string | undefined) {
-    this.#adminTokenHash = adminToken && hashSecret(adminToken);
+/** The callers by token hash. A token that is not valid now has no entry. */
+export async function readCallers(
+  sql: Sql,
+  { adminToken }: Settings,
+  requests: readonly { tokenHash: string }[],
+): Promise<Map<string, Caller>> {
+  const callers = new Map<string, Caller>();
+  const hashes = new Set(requests.map(({ tokenHash }) => tokenHash));
+  const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [[...hashes]]);
+  for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
+    if (role === 'disabled') continue;
+    const granted = scope.split(' ');
+    const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));
+    callers.set(hash, { userId, tokenId, applicationId, scopes });
   }
+  if (adminToken) callers.set(hashSecret(adminToken), SETTINGS_ADMIN);
+  return callers;
+}
 
-  /** The callers by token hash. A token that is not valid now has no entry. */
-  async read(sql: Sql, requests: readonly { tokenHash: string }[]): Promise<Map<string, Caller>> {
-    const callers = new Map<string, Caller>();
-    const hashes = new Set(requests.map(({ tokenHash }) => tokenHash));
-    const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [[...hashes]]);
-    for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
-      if (role === 'disabled') continue;
-      const granted = scope.split(' ');
-      const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));
-      callers.set(hash, { userId, tokenId, applicationId, scopes });
-    }
-    if (this.#adminTokenHash) callers.set(this.#adminTokenHash, SETTINGS_ADMIN);
-    return callers;
-  }
-
-  readonly authenticate = async (sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>> =>
-    checkAccess((await this.read(sql, [{ tokenHash }])).get(tokenHash), access);
+export function authenticator(settings: Settings): CallServices['authenticate'] {
+  return async (sql, tokenHash, access) =>
+    checkAccess((await readCallers(sql, settings, [{ tokenHash }])).get(tokenHash), access);
 }

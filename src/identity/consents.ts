@@ -36,5 +36,5 @@ export function listConsents(sql: Sql, filter: PageRequest & { user_id?: string 
   const select = `select c.id as consent_id, c.user_id, c.application_id, a.name as application_name, c.scopes, c.created_at
     from consents c join applications a on a.id = c.application_id`;
   const where = { 'c.user_id = ?': filter.user_id };
-  return readPage<Consent>(sql, { select, where, orderBy: 'c.id', cursorField: 'consent_id' }, filter);
+  return readPage<Consent>(sql, { select, where, orderBy: 'c.id' }, filter);
 }

@@ -7,7 +7,7 @@ import { Name } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createBrowserSignIn } from './browsers.ts';
 import { countWrongGuess, refuseIfLimited } from './guesses.ts';
-import { findLinkedUser } from './password-links.ts';
+import { findUserOfLink } from './password-links.ts';
 import { hashPassword, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, Password, verifyPassword } from './passwords.ts';
 import type { Browser } from './sign-ins.ts';
 import { createUser, foldName, updateUser } from './users.ts';
@@ -117,11 +117,11 @@ export async function setPasswordByLink(
   password: string,
   browser: Browser,
 ): SignedIn {
-  const user = await findLinkedUser(services.db, link);
+  const user = await findUserOfLink(services.db, link);
   if (!user) return EXPIRED_LINK;
   return replacePassword(services, user.id, password, browser, async (tx) => {
     // Two uses of one link take turns here, and the second finds it gone.
     tx.send('select from users where id = $1 for no key update', [user.id]);
-    return (await findLinkedUser(tx, link)) ? undefined : EXPIRED_LINK;
+    return (await findUserOfLink(tx, link)) ? undefined : EXPIRED_LINK;
   });
 }

@@ -14,7 +14,7 @@ interface GuessCount {
 
 const COUNT_FIELDS = 'failures, ceil(extract(epoch from resets_at - leasehold_now()))::int as seconds';
 
-/** One subscriber gets a whole IPv6 /64, so that is one source. */
+/** One household gets a whole IPv6 /64, so that is one source. */
 function sourceOf(address: string): string {
   if (!ipaddr.isValid(address)) return 'unknown';
   const parsed = ipaddr.process(address);

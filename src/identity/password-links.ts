@@ -25,7 +25,7 @@ export async function createPasswordLink(
 }
 
 /** Looking does not use the link up, since mail scanners open links too. Setting a password does. */
-export async function findLinkedUser(sql: Sql, secret: string): Promise<{ id: string; name: string } | undefined> {
+export async function findUserOfLink(sql: Sql, secret: string): Promise<{ id: string; name: string } | undefined> {
   const [user] = await sql.query<{ id: string; name: string }>(
     `select u.id, u.name from password_links l join users u on u.id = l.user_id
      where l.hash = $1 and l.expires_at > leasehold_now() and not u.disabled`,

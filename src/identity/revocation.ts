@@ -4,7 +4,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 
 /**
  * Call it in every transaction that takes rights from a user or an application. Its answer then waits for the
- * transactions in flight, and long polls that subscribed to that id check again.
+ * transactions in flight, and long polls that listen for that id check again.
  */
 export function accessRevoked(tx: Transaction, wakeups: Wakeups, userOrApplicationId: string): void {
   tx.revokesAccess = true;

@@ -67,7 +67,7 @@ const SELECT_LIVE = `
 
 export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<SignIn>> {
   const where = { 's.user_id = ?': filter.user_id };
-  return readPage<SignIn>(sql, { select: SELECT_LIVE, where, orderBy: 's.id', cursorField: 'sign_in_id' }, filter);
+  return readPage<SignIn>(sql, { select: SELECT_LIVE, where, orderBy: 's.id' }, filter);
 }
 
 /** A new password calls for this. Tokens that an admin issued belong to no sign-in, and stay. */

@@ -67,5 +67,5 @@ export function findToken(sql: Sql, id: string): Promise<Outcome<Token>> {
 
 export function listTokens(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<Token>> {
   const where = { 'user_id = ?': filter.user_id };
-  return readPage<Token>(sql, { select: SELECT_NAMED, where, orderBy: 'id', cursorField: 'token_id' }, filter);
+  return readPage<Token>(sql, { select: SELECT_NAMED, where, orderBy: 'id' }, filter);
 }

@@ -62,11 +62,7 @@ export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
 
 export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
   const where = { 'folded_name = ?': filter.name && foldName(filter.name) };
-  return readPage<User>(
-    sql,
-    { select: `select ${FIELDS} from users`, where, orderBy: 'id', cursorField: 'user_id' },
-    filter,
-  );
+  return readPage<User>(sql, { select: `select ${FIELDS} from users`, where, orderBy: 'id' }, filter);
 }
 
 export interface UserChanges {

@@ -27,7 +27,7 @@ interface KeysClaim {
   readonly runId: string;
   readonly keys: readonly string[];
 }
-export type Claim = KeysClaim | { readonly seat: SeatClaim };
+export type JobClaim = KeysClaim | { readonly seat: SeatClaim };
 
 export interface CheckedClaim {
   readonly runId: string | null;
@@ -35,13 +35,13 @@ export interface CheckedClaim {
   readonly fences: Fence[];
 }
 
-export function claimOf({ run_id, keys, seat }: Static<typeof NewJob>): Outcome<Claim> {
+export function claimOf({ run_id, keys, seat }: Static<typeof NewJob>): Outcome<JobClaim> {
   if (seat && !run_id && !keys) return { seat };
   if (!seat && run_id && keys) return { runId: run_id, keys: [...new Set(keys)] };
   return invalid('Give either run_id and keys, or seat');
 }
 
-export function keysOfClaim(claim: Claim): readonly string[] {
+export function keysOfClaim(claim: JobClaim): readonly string[] {
   return 'seat' in claim ? [claim.seat.authorization_id] : claim.keys;
 }
 
@@ -61,7 +61,7 @@ interface ClaimFacts {
   readonly anyStop: boolean;
 }
 
-export async function readClaimFacts(sql: Sql, claims: readonly Claim[]): Promise<ClaimFacts> {
+export async function readClaimFacts(sql: Sql, claims: readonly JobClaim[]): Promise<ClaimFacts> {
   const seats = claims.flatMap((claim) => ('seat' in claim ? keysOfClaim(claim) : []));
   const onKeys = claims.filter((claim) => 'runId' in claim);
   const [rights, runs, stop] = await Promise.all([
@@ -118,7 +118,7 @@ function checkKeys(
 
 export function checkClaim(
   caller: Caller,
-  claim: Claim,
+  claim: JobClaim,
   executor: Executor,
   rows: LeaseRows,
   facts: ClaimFacts,
@@ -128,8 +128,8 @@ export function checkClaim(
     : checkKeys(caller, claim, executor, rows, facts);
 }
 
-/** Asked claim by claim only when the batch has met a stop at all, since owners and admins are exempt. */
-export async function checkStop(sql: Sql, caller: Caller, claim: Claim): Promise<Refusal | undefined> {
+/** Owners and admins are exempt from a stop, so where a batch has one, each claim is checked by itself. */
+export async function checkStop(sql: Sql, caller: Caller, claim: JobClaim): Promise<Refusal | undefined> {
   const stop = 'keys' in claim ? await findJobStop(sql, claim.keys, viewerOf(caller)) : undefined;
   return stop && unavailable('closed', stop.prefix, stop.reason);
 }

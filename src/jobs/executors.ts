@@ -82,11 +82,7 @@ export async function findExecutor(sql: Sql, name: string): Promise<Outcome<Exec
 }
 
 export function listExecutors(sql: Sql, page: PageRequest): Promise<Page<Executor>> {
-  return readPage<Executor>(
-    sql,
-    { select: `select ${FIELDS} from executors`, orderBy: 'id', cursorField: 'executor_id' },
-    page,
-  );
+  return readPage<Executor>(sql, { select: `select ${FIELDS} from executors`, orderBy: 'id' }, page);
 }
 
 export async function updateExecutor(

@@ -1,12 +1,11 @@
 import type { Feature } from '../http/operation.ts';
-import type { Callers } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { executorOperations } from './executor-routes.ts';
 import { jobOperations } from './job-routes.ts';
 import { jobSubmitter } from './submit.ts';
 
-export function jobs(services: Services, callers: Callers) {
+export function jobs(services: Services) {
   return {
-    operations: [...jobOperations(services, jobSubmitter(services, callers)), ...executorOperations(services.wakeups)],
+    operations: [...jobOperations(services, jobSubmitter(services)), ...executorOperations(services.wakeups)],
   } satisfies Feature;
 }

@@ -13,7 +13,7 @@ import { endJob } from './end.ts';
 import type { JobChange } from './locked-jobs.ts';
 import { Report, reportJob } from './reports.ts';
 import type { SubmitJob } from './submit.ts';
-import { findJob, Job, JobIdAndStatus, JobSummary, listJobs, Status } from './views.ts';
+import { findJob, Job, JobIdAndStatus, JobSummary, listJobs } from './views.ts';
 import { awaitJob } from './waiting.ts';
 
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
@@ -58,7 +58,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       query: Paged({
         run_id: Type.String({ ...Id, description: "The jobs of every run of this run's lineage" }),
         unfinished: Type.Boolean({ description: 'Queued, running or unknown' }),
-        status: Status,
+        status: Job.properties.status,
         executor: Id,
       }),
       rows: { jobs: JobSummary },

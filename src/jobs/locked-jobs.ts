@@ -1,4 +1,4 @@
-/** Every change to a submitted job goes through here, which keeps its row, its pins and its task in step. */
+/** Every change to a submitted job goes through here, which keeps its row, its pins and its task consistent. */
 import { randomUUID } from 'node:crypto';
 import {
   isFinal,

@@ -8,9 +8,10 @@ import { prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { type KeyedRequest, keyedRequest, UsedKeys } from '../idempotency/keys.ts';
-import { type Callers, checkAccess } from '../identity/callers.ts';
+import { checkAccess, readCallers } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
-import { type Claim, checkClaim, checkStop, claimOf, keysOfClaim, type NewJob, readClaimFacts } from './claims.ts';
+import type { Settings } from '../settings/settings.ts';
+import { checkClaim, checkStop, claimOf, type JobClaim, keysOfClaim, type NewJob, readClaimFacts } from './claims.ts';
 import { type AcceptedJob, enqueue } from './enqueue.ts';
 import { readExecutors } from './executors.ts';
 import { fencedBatcher, type LeaseRows } from './fences.ts';
@@ -21,7 +22,7 @@ const MAX_PENDING = 2048;
 interface Submission {
   readonly tokenHash: string;
   readonly executor: string;
-  readonly claim: Claim;
+  readonly claim: JobClaim;
   readonly payload: string;
   readonly keyed: KeyedRequest | undefined;
 }
@@ -32,13 +33,13 @@ const READ_STATUS = prepared('select status from jobs where id = $1');
 
 async function serveBatch(
   tx: Transaction,
-  identity: Callers,
+  settings: Settings,
   locking: Promise<LeaseRows>,
   batch: Submission[],
 ): Promise<(Outcome<JobIdAndStatus> | typeof LOCKED)[]> {
   const [rows, callers, executors, facts, used, ids] = await Promise.all([
     locking,
-    identity.read(tx, batch),
+    readCallers(tx, settings, batch),
     readExecutors(tx, [...new Set(batch.map(({ executor }) => executor))]),
     readClaimFacts(
       tx,
@@ -90,11 +91,11 @@ async function serveBatch(
 
 export type SubmitJob = (call: Call<string, Static<typeof NewJob>>) => Promise<Outcome<JobIdAndStatus>>;
 
-export function jobSubmitter(services: Services, identity: Callers): SubmitJob {
+export function jobSubmitter(services: Services): SubmitJob {
   const batcher = fencedBatcher<Submission, Outcome<JobIdAndStatus>>(services.jobDb, {
     maxPending: MAX_PENDING,
     keysOf: ({ claim }) => keysOfClaim(claim),
-    serve: (tx, locking, batch) => serveBatch(tx, identity, locking, batch),
+    serve: (tx, locking, batch) => serveBatch(tx, services.settings, locking, batch),
   });
 
   return async ({ body, tokenHash, idempotencyKey }) => {

@@ -8,8 +8,7 @@ import { type Caller, isAdmin } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
 import { findExecutor } from './executors.ts';
 
-export const Status = Type.Enum(JOB_STATUSES);
-export const JobIdAndStatus = Type.Object({ job_id: Id, status: Status });
+export const JobIdAndStatus = Type.Object({ job_id: Id, status: Type.Enum(JOB_STATUSES) });
 export type JobIdAndStatus = Static<typeof JobIdAndStatus>;
 
 export const JobSummary = Type.Object({
@@ -38,11 +37,11 @@ const select = (more = ''): string => `
     j.attempts, j.note as detail, j.created_at, j.ended_at, j.awaited, j.task_id is not null as "hasTask" ${more}
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e`;
 
-/** The one user whose jobs the caller may see, unless that is everyone. */
+/** The user whose jobs the caller may see. An admin sees everyone's. */
 const ownerFor = (caller: Caller): string | undefined => (isAdmin(caller) ? undefined : caller.userId);
 
 /** An application's token reaches only the jobs on that application's seats. */
-function withinScopes(caller: Caller): Listing<Row>['where'] {
+function withinScopes(caller: Caller): Listing['where'] {
   if (isAdmin(caller)) return {};
   return {
     'e.application_id = ?': caller.applicationId ?? undefined,
@@ -66,11 +65,7 @@ function summarise(row: Row): JobSummary {
 
 export async function findJob(sql: Sql, caller: Caller, jobId: string): Promise<Outcome<Job>> {
   const where = { 'j.id = ?': jobId, 'j.user_id = ?': ownerFor(caller), ...withinScopes(caller) };
-  const page = await readPage<Row>(
-    sql,
-    { select: select(', j.result'), where, orderBy: 'j.id', cursorField: 'job_id' },
-    {},
-  );
+  const page = await readPage<Row>(sql, { select: select(', j.result'), where, orderBy: 'j.id' }, {});
   const [row] = page.rows;
   return row ? { ...summarise(row), result: JSON.parse(row.result ?? 'null') } : refuse('job_not_found');
 }
@@ -89,7 +84,7 @@ export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Pro
   const contradictory = unfinished !== undefined && unfinished !== isUnfinished;
   if (isRefusal(executor) || contradictory) return { rows: [], next_cursor: null };
 
-  const listing: Listing<Row> = {
+  const listing: Listing = {
     select: select(),
     within: {
       'j.lineage_id': lineageId,
@@ -105,8 +100,7 @@ export async function listJobs(sql: Sql, caller: Caller, filter: JobFilter): Pro
       '? and j.ended_at is not null': isUnfinished === false || undefined,
     },
     orderBy: 'j.id',
-    cursorField: 'job_id',
   };
-  const page = await readPage(sql, listing, filter);
+  const page = await readPage<Row>(sql, listing, filter);
   return { ...page, rows: page.rows.map(summarise) };
 }

@@ -1,10 +1,10 @@
 /**
  * Which unfinished jobs pin which keys. Jobs write pins and reservations read them.
  *
- * A pin is added, marked as sent and read only with its key's row locked. Loosening one needs no lock, since a reader
- * that misses the change errs on the safe side.
+ * A pin is added, marked as sent and read only with its key's row locked. Removing one, or marking it unsent,
+ * needs no lock: a reader that misses the change only waits longer.
  */
-import { columns, prepared, type Sql } from '../db/sql.ts';
+import { columns, prepared, queryColumn, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 
 export interface Pin {
@@ -45,10 +45,10 @@ export function addPins(tx: Transaction, pins: readonly Omit<Pin, 'sent'>[]): vo
 
 /** Returns the keys that the jobs pin. */
 export async function markPins(tx: Transaction, jobIds: readonly string[], sent: boolean): Promise<string[]> {
-  return jobIds.length === 0 ? [] : (await tx.query<Pick<Pin, 'key'>>(MARK, [jobIds, sent])).map(({ key }) => key);
+  return jobIds.length === 0 ? [] : queryColumn(tx, MARK, [jobIds, sent]);
 }
 
 /** Returns the keys that the jobs pinned. */
 export async function removePins(tx: Transaction, jobIds: readonly string[]): Promise<string[]> {
-  return jobIds.length === 0 ? [] : (await tx.query<Pick<Pin, 'key'>>(REMOVE, [jobIds])).map(({ key }) => key);
+  return jobIds.length === 0 ? [] : queryColumn(tx, REMOVE, [jobIds]);
 }

@@ -1,5 +1,4 @@
 import type { Feature } from '../http/operation.ts';
-import type { Callers } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
@@ -16,8 +15,8 @@ import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
-export function licensing(services: Services, callers: Callers) {
-  const submitSeat = seatBatcher(services, callers);
+export function licensing(services: Services) {
+  const submitSeat = seatBatcher(services);
   return {
     operations: [
       ...codeOperations(services),
@@ -25,11 +24,11 @@ export function licensing(services: Services, callers: Callers) {
       ...bindingOperations(services),
       ...seatOperations(
         submitSeat,
-        poolBatcher(services, callers),
+        poolBatcher(services),
         new SeatPolls(services, submitSeat),
         new ProofSigner(services),
       ),
-      fenceCheck(services, callers),
+      fenceCheck(services),
       ...productOperations,
       ...poolOperations(services),
       ...proofKeyOperations,

@@ -1,15 +1,36 @@
+import type { FastifyInstance } from 'fastify';
+import { isRefusal } from '../basics/refusals.ts';
+import { hashSecret } from '../basics/secrets.ts';
 import { Database } from '../db/database.ts';
-import { serveHealth } from '../http/health.ts';
+import { bearerToken } from '../http/call.ts';
+import { overloaded, sendOutcome } from '../http/envelope.ts';
 import type { Feature } from '../http/operation.ts';
-import type { Callers } from '../identity/callers.ts';
+import { authenticator } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { backlogGauges } from './backlog.ts';
 
-export function monitoring({ db: { url }, log, metrics, stopping }: Services, { authenticate }: Callers): Feature {
+export function monitoring({ db: { url }, log, metrics, stopping, settings }: Services): Feature {
   // Connections of its own, so that a busy server can still be watched, and is not taken out of service for being busy.
   const db = new Database({ url, log, connections: 2, indexPlans: true });
-  return {
-    routes: async (app) => serveHealth(app, { db, stopping, authenticate }, metrics, backlogGauges(db, metrics)),
-    close: () => db.close(),
-  };
+  const authenticate = authenticator(settings);
+
+  async function routes(app: FastifyInstance): Promise<void> {
+    const beforeScrape = backlogGauges(db, metrics);
+    app.traffic.publish(metrics);
+
+    app.get('/healthz', async () => ({ status: 'ok' }));
+
+    app.get('/readyz', async (_request, reply) => {
+      const rows = await db.query('select 1 where not pg_is_in_recovery()').catch(() => []);
+      return rows.length > 0 && !stopping.aborted ? { status: 'ok' } : sendOutcome(reply, overloaded());
+    });
+
+    app.get('/metrics', async (request, reply) => {
+      const caller = await authenticate(db, hashSecret(bearerToken(request) ?? ''), { scopes: ['admin'] });
+      if (isRefusal(caller)) return sendOutcome(reply, caller);
+      await beforeScrape();
+      return reply.type(metrics.contentType).send(await metrics.metrics());
+    });
+  }
+  return { routes, close: () => db.close() };
 }

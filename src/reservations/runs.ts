@@ -68,7 +68,7 @@ export function readActionRuns(sql: Sql, after: string, limit: number): Promise<
   return sql.query(`${SELECT} where action is not null and id > $1 order by id limit $2`, [after, limit]);
 }
 
-/** Whoever's it is. */
+/** It does not check whose run it is. */
 export async function readRun(sql: Sql, runId: string): Promise<StoredRun> {
   const [run] = await sql.query<StoredRun>(READ, [runId]);
   if (!run) throw new Error(`The run ${runId} has no record`);

@@ -43,7 +43,7 @@ export async function decideRequests(
   return { context, requests, changes: applyRequests(context, leases, actor, requests), wants: () => keys };
 }
 
-/** It is refused outright where it has no context. */
+/** An action that cannot load its context is refused outright. Any other refusal is in `changes`. */
 export async function decideAction(
   tx: Transaction,
   actor: Actor,

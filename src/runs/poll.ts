@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { isRefusal, type Outcome, type Refusal } from '../basics/refusals.ts';
-import { presentCall } from '../beds/actions/actions.ts';
+import { latestCall } from '../beds/actions/actions.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Caller, isAdmin } from '../http/caller.ts';
 import type { Call } from '../http/operation.ts';
@@ -19,7 +19,7 @@ import { decideAction, decideRequests, lockForRun } from './decide.ts';
 
 /** In case a wake-up is lost. */
 const RECHECK_MS = 3000;
-/** A check keeps the space locked for longer the more keys it wants, so one that wants a whole lab is made seldom. */
+/** A check locks the space for longer the more keys the run wants, so a run that wants many is checked less often. */
 const PAUSE_FOR_A_KEY_MS = 2;
 
 interface Check {
@@ -28,7 +28,7 @@ interface Check {
   readonly pauseMs?: number;
 }
 
-/** A closure that admits the owner is lifted in time, so a waiter sits it out. A withdrawal ends the wait. */
+/** A closure that admits the owner is lifted in time, so a waiter stays in the queue. A withdrawal ends the wait. */
 function mayYetBeGranted(refusal: Refusal, { closed }: LeaseContext): boolean {
   return (
     isRetryable(refusal) || (refusal.fields.reason === 'closed' && closed.every(({ admits }) => admits === 'owner'))
@@ -46,15 +46,15 @@ async function checkRun(
   if (isRefusal(head)) return head;
   if (head.status !== 'waiting') return { run: await readRun(tx, runId) };
   lockForRun(tx, head.spaces, head.lineageId);
-  const [spaces, place, run] = await Promise.all([
+  const [spaces, waiter, run] = await Promise.all([
     findSpaces(tx, head.spaces),
     stayInQueue(tx, runId, isAdmin(caller)),
     readRun(tx, runId),
   ]);
-  if (!place) return { run: await readSettledRun(tx, wakeups, runId) };
+  if (!waiter) return { run: await readSettledRun(tx, wakeups, runId) };
 
-  const actor = { ...viewerOf(caller), runId, lineageId: head.lineageId, spaces, ticket: place.ticket };
-  const call = run.action && (await presentCall(tx, inventories, caller.userId, run.action));
+  const actor = { ...viewerOf(caller), runId, lineageId: head.lineageId, spaces, ticket: waiter.ticket };
+  const call = run.action && (await latestCall(tx, inventories, caller.userId, run.action));
   const decision = await (call ? decideAction(tx, actor, call) : decideRequests(tx, actor, run.requests));
   if (gone.aborted) return { run };
 
@@ -78,13 +78,13 @@ async function checkRun(
   const wants = decision.wants();
   const inventoryChanged = !isDeepStrictEqual(decided.action, run.action);
   if (inventoryChanged) {
-    await replaceWants(tx, wakeups, place.ticket, wants);
+    await replaceWants(tx, wakeups, waiter.ticket, wants);
     updateRun(tx, decided);
   }
   const stalled = !isRetryable(changes);
-  if (stalled !== place.stalled) markStalled(tx, wakeups, place.ticket, stalled, wants);
+  if (stalled !== waiter.stalled) markStalled(tx, wakeups, waiter.ticket, stalled, wants);
   const expiries = context.leases.flatMap(({ until }) => (until ? Date.parse(until) - Date.parse(context.at) : []));
-  const changesInMs = Math.min(place.remainingMs, ...expiries) + 1;
+  const changesInMs = Math.min(waiter.remainingMs, ...expiries) + 1;
   const pauseMs = Math.min(changesInMs, Math.max(RECHECK_MS, wants.length * PAUSE_FOR_A_KEY_MS));
   return { run: inventoryChanged ? decided : run, pauseMs };
 }

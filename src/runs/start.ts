@@ -1,7 +1,7 @@
 /** Starting a run: lock, load, decide, write. */
 
 import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
-import { namesOf, presentCall } from '../beds/actions/actions.ts';
+import { latestCall, namesOf } from '../beds/actions/actions.ts';
 import { prepared, queryOne } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Caller } from '../http/caller.ts';
@@ -57,7 +57,7 @@ export async function startRun(
   const { userId } = caller;
   const keyed = request.idempotencyKey && keyedRequest(request.idempotencyKey, bodyOf(request));
   const requests = 'requests' in request ? request.requests : [];
-  const call = 'name' in request ? await presentCall(tx, services.inventories, userId, request) : undefined;
+  const call = 'name' in request ? await latestCall(tx, services.inventories, userId, request) : undefined;
   const [used, predecessor, ids, spaces] = await Promise.all([
     keyed ? UsedKeys.lock(tx, 'run', userId, keyed) : undefined,
     request.predecessor === undefined ? undefined : findOwnRun(tx, caller, request.predecessor),

@@ -1,4 +1,4 @@
-/** Two habits of V8 that cost a busy server time or memory. Neither changes what any code does. */
+/** Two settings of V8 that save a busy server time or memory. Neither changes what any code does. */
 import { createHook } from 'node:async_hooks';
 import { setFlagsFromString } from 'node:v8';
 

@@ -11,7 +11,7 @@ import { mountApi } from '../http/api.ts';
 import { serveApiDocs } from '../http/openapi.ts';
 import type { Feature, Operation } from '../http/operation.ts';
 import { createServer } from '../http/server.ts';
-import { Callers } from '../identity/callers.ts';
+import { authenticator } from '../identity/callers.ts';
 import { monitoring } from '../monitoring/feature.ts';
 import { type OpenServices, openServices, type Services, type Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
@@ -43,11 +43,10 @@ export async function buildApp(setup: Omit<Setup, 'publicUrl'>): Promise<App> {
 async function assemble(http: FastifyInstance, { services, beginToStop, close }: OpenServices): Promise<App> {
   collectDefaultMetrics({ register: services.metrics });
 
-  const callers = new Callers(services.settings.adminToken);
-  const api = await openFeatures(services, callers);
+  const api = await openFeatures(services);
   const operations = api.flatMap((feature: Feature) => feature.operations ?? []);
-  const features: Feature[] = [monitoring(services, callers), ...api, webConsole(services, operations)];
-  const callServices = { db: services.db, stopping: services.stopping, authenticate: callers.authenticate };
+  const features: Feature[] = [monitoring(services), ...api, webConsole(services, operations)];
+  const callServices = { db: services.db, stopping: services.stopping, authenticate: authenticator(services.settings) };
 
   await serveApiDocs(http, services.publicUrl, SHARED_SCHEMAS);
   await mountApi(http, callServices, operations);

@@ -9,6 +9,7 @@ import {
   createSubscription,
   deleteSubscription,
   findSubscription,
+  IssuedKey,
   listSubscriptions,
   replaceDocuments,
   resetKey,
@@ -21,10 +22,6 @@ const bodyLimitBytes = 4 * 1024 * 1024;
 const Document = Type.Optional(Type.String({ maxLength: MAX_DOCUMENT_CHARACTERS }));
 const documents = Strict({ v2: Document, cat: Document } satisfies Record<ClientType, unknown>);
 const SUBSCRIBER = { user_id: Type.Optional(Id), label: Type.Optional(Name) };
-const IssuedKey = Type.Object({
-  subscription_id: Id,
-  key: Type.String({ description: 'Shown only here. The feeds are at `/sub/{client}/{key}`' }),
-});
 
 export const subscriptionOperations = [
   operation({

@@ -1,12 +1,12 @@
 /**
- * Takes events in.
+ * Receives events.
  *
  * The promise: an event that is acknowledged has a permanent receipt, and only the transaction that wrote the receipt
  * writes a record. Every batch takes its event ids in order and then its subscribers in order, so none deadlock.
  */
 import { hash } from 'node:crypto';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
-import { columns, prepared } from '../db/sql.ts';
+import { columns, prepared, queryColumn } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { FetchEvent } from './events.ts';
 import { addRecords } from './records.ts';
@@ -60,16 +60,17 @@ export async function receiveEvents(tx: Transaction, events: readonly FetchEvent
     return subscriberId === undefined ? [] : { event, eventId, fingerprint, subscriberId };
   });
 
-  const inserted = await tx.query<{ event_id: string }>(
+  const inserted = await queryColumn(
+    tx,
     INSERT_NEW_RECEIPTS,
     columns(known, ['eventId', 'subscriberId', 'fingerprint']),
   );
-  const isNew = new Set(inserted.map((receipt) => receipt.event_id));
+  const isNew = new Set(inserted);
   const others = sent.filter(({ eventId }) => !isNew.has(eventId));
   if (others.length > 0) {
     // A statement of its own, so that it sees the receipts for which the insert had to wait.
-    const [found] = await tx.query<{ event_id: string }>(FIND_CONFLICT, columns(others, ['eventId', 'fingerprint']));
-    if (found) return conflict(found.event_id);
+    const [found] = await queryColumn(tx, FIND_CONFLICT, columns(others, ['eventId', 'fingerprint']));
+    if (found) return conflict(found);
   }
 
   addRecords(

@@ -75,9 +75,9 @@ export async function listRecords(
 }
 
 export async function deleteRecords(tx: Transaction, subscriberId: number | null): Promise<{ deleted: number }> {
-  const [, deleted] = await Promise.all([
-    lockSubscriber(tx, subscriberId),
-    tx.query('delete from subscription_records where subscriber_id = $1 returning event_id', [subscriberId]),
+  lockSubscriber(tx, subscriberId);
+  const deleted = await tx.query('delete from subscription_records where subscriber_id = $1 returning event_id', [
+    subscriberId,
   ]);
   return { deleted: deleted.length };
 }

@@ -2,6 +2,7 @@
 
 import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { findUser, foldName } from '../identity/users.ts';
 
 /** Exactly one of the two must be given. */
@@ -16,8 +17,8 @@ function userOrLabel({ user_id, label }: SubscriberName): Outcome<{ userId: stri
   return invalid('Give either user_id or label.');
 }
 
-export async function lockSubscriber(tx: Sql, id: number | null): Promise<void> {
-  await tx.query('select from subscribers where id = $1 for no key update', [id]);
+export function lockSubscriber(tx: Transaction, id: number | null): void {
+  tx.send('select from subscribers where id = $1 for no key update', [id]);
 }
 
 /** Returns the id of a user's subscriber, new or old, or of a label that is new. The row is then locked. */

@@ -21,10 +21,11 @@ export const Subscription = Type.Object({
 });
 export type Subscription = Static<typeof Subscription>;
 
-export interface IssuedKey {
-  readonly subscription_id: string;
-  readonly key: string;
-}
+export const IssuedKey = Type.Object({
+  subscription_id: Id,
+  key: Type.String({ description: 'Shown only here. The feeds are at `/sub/{client}/{key}`' }),
+});
+export type IssuedKey = Static<typeof IssuedKey>;
 
 const FIELDS = `f.id as subscription_id, s.user_id, s.label, coalesce(u.name, s.label) as name,
   array(select jsonb_object_keys(f.documents)) as clients, f.created_at`;
@@ -61,7 +62,7 @@ export async function resetKey(tx: Transaction, id: string): Promise<Outcome<Iss
     id,
   ]);
   if (!found) return refuse('subscription_not_found');
-  await lockSubscriber(tx, found.subscriber_id);
+  lockSubscriber(tx, found.subscriber_id);
   const key = issueKey(tx, found.subscriber_id);
   const changed = await tx.query('update subscriptions set key_hash = $2 where id = $1 returning id', [
     id,
@@ -99,7 +100,7 @@ export function listSubscriptions(sql: Sql, filter: PageRequest & SubscriberName
   const where = { 's.user_id = ?': filter.user_id, 's.folded_label = ?': filter.label && foldName(filter.label) };
   return readPage<Subscription>(
     sql,
-    { select: `select ${FIELDS} from ${WITH_SUBSCRIBERS}`, where, orderBy: 'f.id', cursorField: 'subscription_id' },
+    { select: `select ${FIELDS} from ${WITH_SUBSCRIBERS}`, where, orderBy: 'f.id' },
     filter,
   );
 }

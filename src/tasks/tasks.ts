@@ -1,6 +1,6 @@
 /**
  * A task is a pg-boss job that asks for one attempt: at a job for an executor, or at a delivery for a webhook endpoint.
- * Each of these recipients has a queue of its own, named by its id, so that no backlog stands before another's work.
+ * Each of these recipients has a queue of its own, named by its id, so that its backlog delays no other.
  *
  * The promise: a task is added and deleted in the transaction that changes its subject, and comes back if the worker
  * that took it fails or dies. So whatever is due an attempt always has one.

@@ -20,15 +20,15 @@ export async function longPoll<Answer extends object>(
   { topics, seconds, signal, check }: LongPoll<Answer>,
 ): Promise<Answer> {
   const endsAt = performance.now() + seconds * 1000;
-  const subscription = wakeups.subscribe(topics);
+  const listener = wakeups.listen(topics);
   try {
     for (;;) {
       const result = await check(signal.aborted || performance.now() >= endsAt);
       if (typeof result !== 'number') return result;
       const leftMs = endsAt - performance.now() + TIMER_SLACK_MS;
-      await subscription.next(Math.min(Math.max(result, SHORTEST_PAUSE_MS), leftMs), signal);
+      await listener.next(Math.min(Math.max(result, SHORTEST_PAUSE_MS), leftMs), signal);
     }
   } finally {
-    subscription.close();
+    listener.close();
   }
 }

@@ -2,7 +2,7 @@
  * Wake-ups through LISTEN and NOTIFY, on one connection for each process and outside every request's transaction.
  *
  * The promise: a running process loses none. What it could not send goes once it is connected again, and since it cannot
- * know what it missed meanwhile, it then wakes all of its waiters.
+ * know what it missed meanwhile, it then wakes all of its listeners.
  */
 
 import { setTimeout as sleep } from 'node:timers/promises';

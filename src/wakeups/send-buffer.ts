@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EVERY_TOPIC } from './wakeups.ts';
 
-/** Past this many unsent topics, the other processes are told to look at everything. */
+/** Past this many unsent topics, the other processes are told that every topic changed. */
 export const MAX_UNSENT_TOPICS = 20_000;
 
 /** Gathers topics while a send is under way and during the pause after it. The first after an idle time goes at once. */

@@ -10,16 +10,16 @@ export interface Relay {
 /** What a relay calls with each topic that another process sent. */
 export type Wake = (topic: string) => void;
 
-export interface Subscription {
+export interface Listener {
   /** Ends at the first wake-up since the last call, at the timeout, or when the signal is aborted. */
   next(timeoutMs: number, signal: AbortSignal): Promise<void>;
   close(): void;
 }
 
 /**
- * Tells waiters, in any process, that something they care about may have changed.
+ * Tells long polls, in any process, that something they wait for may have changed.
  *
- * A wake-up is a hint and carries no state: it may be late, repeated or lost, and the waiter checks the database.
+ * A wake-up is a hint and carries no state: it may be late, repeated or lost, and the poll checks the database.
  */
 export class Wakeups {
   readonly #listeners = new Map<string, Set<() => void>>();
@@ -31,7 +31,7 @@ export class Wakeups {
     for (const relay of this.#relays) relay.send(topic);
   }
 
-  /** Wakes this process's waiters alone. */
+  /** Wakes this process's listeners alone. */
   readonly wake: Wake = (topic) => {
     const groups = topic === EVERY_TOPIC ? this.#listeners.values() : [this.#listeners.get(topic) ?? []];
     for (const group of groups) for (const listener of group) listener();
@@ -41,33 +41,33 @@ export class Wakeups {
     this.#relays.push(relay);
   }
 
-  /** Subscribe before checking, so that no change falls between the check and the wait. */
-  subscribe(topics: readonly string[]): Subscription {
+  /** Listen before checking, so that no change falls between the check and the wait. */
+  listen(topics: readonly string[]): Listener {
     let woken = false;
     let endWait: (() => void) | undefined;
-    const listener = (): void => {
+    const onWake = (): void => {
       woken = true;
       endWait?.();
     };
-    for (const topic of topics) this.#listeners.set(topic, (this.#listeners.get(topic) ?? new Set()).add(listener));
+    for (const topic of topics) this.#listeners.set(topic, (this.#listeners.get(topic) ?? new Set()).add(onWake));
 
     return {
       next: async (timeoutMs, signal) => {
         if (!woken && !signal.aborted) {
-          const timer = setTimeout(listener, timeoutMs);
-          signal.addEventListener('abort', listener);
+          const timer = setTimeout(onWake, timeoutMs);
+          signal.addEventListener('abort', onWake);
           await new Promise<void>((resolve) => {
             endWait = resolve;
           });
           clearTimeout(timer);
-          signal.removeEventListener('abort', listener);
+          signal.removeEventListener('abort', onWake);
         }
         woken = false;
       },
       close: () => {
         for (const topic of topics) {
           const listeners = this.#listeners.get(topic);
-          if (listeners?.delete(listener) && listeners.size === 0) this.#listeners.delete(topic);
+          if (listeners?.delete(onWake) && listeners.size === 0) this.#listeners.delete(topic);
         }
       },
     };

@@ -47,12 +47,11 @@ export async function listDeliveries(
   const named = filter.webhook === undefined ? undefined : await findEndpoint(sql, filter.webhook);
   if (isRefusal(named)) return named;
   const endpoints = named ? [named] : await sql.query<{ webhook_id: string }>(LIVE_ENDPOINTS);
-  const listing = { select: SELECT, orderBy: 'd.id', cursorField: 'delivery_id' } as const;
   const pages = await Promise.all(
     endpoints.map(({ webhook_id }) =>
       readPage<Delivery>(
         sql,
-        { ...listing, within: { 'd.endpoint_id': webhook_id, 'd.status': filter.status } },
+        { select: SELECT, orderBy: 'd.id', within: { 'd.endpoint_id': webhook_id, 'd.status': filter.status } },
         filter,
       ),
     ),

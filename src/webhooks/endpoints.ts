@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import { lockName } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, queryOr, type Sql } from '../db/sql.ts';
+import { queryColumn, queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import { createQueue } from '../tasks/tasks.ts';
@@ -53,8 +53,8 @@ export async function createEndpoint(
   const refusal = checkUrl(url);
   if (refusal) return refusal;
   lockName(tx, 'webhook endpoints');
-  const others = await tx.query<{ name: string }>('select name from webhook_endpoints where deleted_at is null');
-  if (others.some((other) => other.name === name)) return refuse('name_taken');
+  const others = await queryColumn(tx, 'select name from webhook_endpoints where deleted_at is null');
+  if (others.includes(name)) return refuse('name_taken');
   if (others.length >= MAX_ENDPOINTS) {
     return invalid(`There can be ${MAX_ENDPOINTS} endpoints at most. Delete one first.`);
   }
@@ -73,7 +73,7 @@ export function findEndpoint(sql: Sql, name: string): Promise<Outcome<Endpoint>>
 }
 
 export function listEndpoints(sql: Sql, page: PageRequest): Promise<Page<Endpoint>> {
-  return readPage<Endpoint>(sql, { select: SELECT, orderBy: 'id', cursorField: 'webhook_id' }, page);
+  return readPage<Endpoint>(sql, { select: SELECT, orderBy: 'id' }, page);
 }
 
 /** The values of `assignments` begin at `$2`. */

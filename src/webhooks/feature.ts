@@ -2,7 +2,6 @@ import Type from 'typebox';
 import { type Feature, listOperation, operation } from '../http/operation.ts';
 import { Nothing } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
-import type { Wakeups } from '../wakeups/wakeups.ts';
 import {
   Delivery,
   DeliveryFilter,
@@ -26,7 +25,7 @@ import {
   updateEndpoint,
 } from './endpoints.ts';
 
-const endpointOperations = (wakeups: Wakeups) => [
+const webhookOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /admin/webhooks',
     summary: 'Declare a webhook endpoint, and get its signing secret',
@@ -70,9 +69,6 @@ const endpointOperations = (wakeups: Wakeups) => [
     answer: EndpointWithSecret,
     run: (tx, _, { params }) => replaceSecret(tx, params.id),
   }),
-];
-
-const deliveryOperations = [
   operation({
     route: 'POST /admin/webhooks/:id/ping',
     summary: 'Send an endpoint a `ping` event',
@@ -111,6 +107,6 @@ const deliveryOperations = [
   }),
 ];
 
-export function webhooks({ wakeups }: Services) {
-  return { operations: [...endpointOperations(wakeups), ...deliveryOperations] } satisfies Feature;
+export function webhooks(services: Services) {
+  return { operations: webhookOperations(services) } satisfies Feature;
 }

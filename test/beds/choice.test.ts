@@ -58,9 +58,9 @@ t.test("a job's end wakes a waiter for a bed that is not on its shortlist", asyn
   await jobBecomes(bob, job_id, 'running');
   await bob.bed('release', { predecessor: run_id });
   const waiter = await carol.bed('acquire', { need, ...PATIENT });
-  const subscription = server.app.services.wakeups.subscribe([waiter.run_id]);
+  const listener = server.app.services.wakeups.listen([waiter.run_id]);
   await executor.report(job_id);
-  await subscription.next(600_000, new AbortController().signal);
+  await listener.next(600_000, new AbortController().signal);
   t.same(names(await carol.poll(waiter)), ['b149']);
 });
 
@@ -87,7 +87,7 @@ t.test('a waiter for thousands of keys checks less often, unless it is woken', a
     pauses.push(ms);
     await bob.cancel(waiter);
   };
-  server.app.services.wakeups.subscribe = () => ({ next, close() {} });
+  server.app.services.wakeups.listen = () => ({ next, close() {} });
   await bob.wait(waiter);
   t.same(pauses, [4002]);
 });

@@ -5,7 +5,6 @@ import t from 'tap';
 import { hashSecret } from '../../src/basics/secrets.ts';
 import { MAX_BATCH, MAX_PENDING } from '../../src/db/batcher.ts';
 import { Database } from '../../src/db/database.ts';
-import { Callers } from '../../src/identity/callers.ts';
 import { lockLeases } from '../../src/leases/rows.ts';
 import { serveSeatBatch } from '../../src/licensing/seats/batch.ts';
 import { seatBatcher } from '../../src/licensing/seats/batcher.ts';
@@ -20,10 +19,10 @@ const attempt = ({ authorization_id, device_id }, fields = {}) => ({
   body: { authorization_id, device_id, instance_id: randomUUID(), ...fields },
 });
 
-/** Requests that are given to the submit in one turn of the event loop share a batch. */
-function deskOf(server) {
+/** Requests that are submitted in one turn of the event loop share a batch. */
+function batcherOf(server) {
   const metrics = new Registry();
-  const submit = seatBatcher({ ...server.app.services, metrics }, new Callers(undefined));
+  const submit = seatBatcher({ ...server.app.services, metrics });
   const batches = async () => Number(/batch_size_count (\d+)/.exec(await metrics.metrics())[1]);
   return { submit, batches };
 }
@@ -35,7 +34,7 @@ async function sellSeats(shop, count) {
 
 t.test('one request takes one transaction, and a thousand take eight', async (t) => {
   const { server, customer, laptop } = await licensedPair(t);
-  const { submit, batches } = deskOf(server);
+  const { submit, batches } = batcherOf(server);
   const first = attempt(laptop);
   const lease = await submit(callOf(customer), first);
   t.equal(await batches(), 1);
@@ -47,7 +46,7 @@ t.test('one request takes one transaction, and a thousand take eight', async (t)
 
 t.test('requests for one seat in one batch see the grants, tombstones and bindings before them', async (t) => {
   const { server, customer, laptop, desktop } = await licensedPair(t);
-  const { submit, batches } = deskOf(server);
+  const { submit, batches } = batcherOf(server);
   const old = await desktop.acquire();
   const first = attempt(laptop);
   const actions = [
@@ -94,7 +93,7 @@ t.test('a request that the database rejects fails alone, and writes nothing', as
   const { server, database, shop } = await licensedPair(t);
   const seats = await sellSeats(shop, 7);
   await database.sql(`alter table bindings add check (device_name <> 'device 4')`);
-  const { submit } = deskOf(server);
+  const { submit } = batcherOf(server);
   const results = await Promise.allSettled(
     seats.map((seat, n) => submit(callOf(seat.customer), attempt(seat, { device_name: `device ${n}` }))),
   );
@@ -135,7 +134,7 @@ t.test('a full batch', async (t) => {
   const leases = await Promise.all(seats.map((seat) => seat.acquire()));
   const serveAll = (tx, action) => {
     const requests = seats.map((seat, n) => seatRequest(callOf(seat.customer), action(seat, leases[n])));
-    return serveSeatBatch(tx, services, new Callers(undefined), requests);
+    return serveSeatBatch(tx, services, requests);
   };
 
   await t.test('of heartbeats writes one row each, and soon touches no index', async (t) => {

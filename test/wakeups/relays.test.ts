@@ -30,9 +30,9 @@ async function postgresPair(t) {
 t.test('a wake-up between the look and the wait is kept', async (t) => {
   const wakeups = await openWakeups({}, await emptyDatabase(t), log);
   t.teardown(() => wakeups.close());
-  const subscription = wakeups.subscribe(['a', 'b']);
+  const listener = wakeups.listen(['a', 'b']);
   wakeups.publish('b');
-  await t.resolves(woken(subscription.next(25_000, never)));
+  await t.resolves(woken(listener.next(25_000, never)));
 });
 
 t.test('PostgreSQL carries more topics than one notification holds, each once, and none back', async (t) => {
@@ -110,9 +110,9 @@ for (const fault of ['kill', 'freeze']) {
     const early = await open();
     await redis[fault]();
     const late = await open();
-    const subscription = late.subscribe(['seat']);
+    const listener = late.listen(['seat']);
     early.publish('seat');
-    await t.resolves(woken(subscription.next(25_000, never)));
+    await t.resolves(woken(listener.next(25_000, never)));
     await Promise.all([early.close(), late.close()]);
   });
 }

@@ -26,7 +26,7 @@ type Input = ActionInput<Acquire>;
 /** An unoccupied bed may still be draining, or wanted by an earlier waiter. */
 const SPARE_BEDS = 4;
 
-/** A key that a new inventory no longer lists still stands for someone on the bed, so it blocks the whole bed too. */
+/** Someone who holds a key that a new inventory no longer lists is still using the bed, so that key is included. */
 function wholeBed(bed: Bed, { leases, draining }: BedContext): string[] {
   return [...new Set([...keysOfBed(bed), ...[...leases, ...draining].map(({ key }) => key)])];
 }
@@ -88,7 +88,7 @@ async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<Lease
     if (!isRefusal(requests(input, context))) return context;
     if (unoccupied.length === enough) unoccupied = await readUnoccupied(sql, matches);
   }
-  // Only an unoccupied bed can be free, or for its owner a closed one. The first open ones say whether waiting can help.
+  // A free bed is unoccupied, or else closed and this user's. If too few are free, the first open ones give the refusal.
   const kept = new Set(await readKeptForOwners(sql));
   const open = matches.filter((prefix) => !kept.has(prefix)).slice(0, count);
   const wide = await read([...unoccupied, ...matches.filter((prefix) => kept.has(prefix)), ...open]);
@@ -99,7 +99,6 @@ async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<Lease
 export const acquire = bedAction({
   summary: 'Reserve beds by name or by their labels, or queue for them',
   fields: ACQUIRE_FIELDS,
-  refusals: ['bed_not_found', 'lease_unavailable'],
   load,
   requests,
   wants(input, context) {

@@ -42,7 +42,8 @@ export interface ActionInput<Parameters = unknown> {
 export interface BedAction<Fields extends TProperties = TProperties, Input = ActionInput<Static<TObject<Fields>>>> {
   readonly summary: string;
   readonly fields: Fields;
-  readonly refusals: readonly RefusalCode[];
+  /** Only where they are fewer than those of an action that changes a bed. */
+  readonly refusals?: readonly RefusalCode[];
   /** It never makes a request, so it shares the space's lock with other readers. */
   readonly readOnly?: boolean;
   needsOwned?(parameters: Static<TObject<Fields>>): boolean;

@@ -31,7 +31,7 @@ export function actionNamed(name: string): BedAction {
   return BED_ACTIONS[name.slice(RECORDED_PREFIX.length) as BedActionName] as unknown as BedAction;
 }
 
-/** As the record has it. */
+/** On the inventory that the record names. */
 export async function recordedCall(sql: Sql, inventories: Inventories, record: Action): Promise<BedCall> {
   const { name, parameters, inputs } = record;
   const inventory = await inventories.read(sql, Number(inputs.inventory_version));
@@ -40,7 +40,7 @@ export async function recordedCall(sql: Sql, inventories: Inventories, record: A
 }
 
 /** On the latest inventory. That may be out of date by the time of the space's lock, but closures are read under it. */
-export async function presentCall(
+export async function latestCall(
   sql: Sql,
   inventories: Inventories,
   userId: string,

@@ -14,7 +14,6 @@ function reportOn(bed: string, inventory: Inventory, ...lines: string[]): BedRep
 export const register = bedAction({
   summary: 'Become the owner of a bed that has none',
   fields: { bed: BedName },
-  refusals: ['bed_not_found', 'lease_unavailable'],
   load: loadBed,
   requests: ({ parameters: { bed }, inventory }) =>
     inventory.beds.has(bed) ? [{ op: 'register', prefix: prefixOf(bed) }] : bedNotFound(bed, inventory),
@@ -25,7 +24,6 @@ export const register = bedAction({
 export const unregister = bedAction({
   summary: 'Leave a bed without an owner, as its owner or an admin',
   fields: { bed: BedName, reason: Type.Optional(Reason) },
-  refusals: ['bed_not_found', 'lease_unavailable'],
   load: loadBed,
   requests: ({ parameters: { bed, reason }, inventory }, context) =>
     refuseUnknown(bed, inventory, context) ?? [{ op: 'unregister', prefix: prefixOf(bed), reason }],
@@ -43,7 +41,6 @@ export const maintenance = bedAction({
     reason: Type.Union([Reason, Type.Null()], { description: 'Null ends the maintenance' }),
     stop_jobs: Type.Optional(Type.Boolean({ description: "Refuse the present holder's new jobs" })),
   },
-  refusals: ['bed_not_found', 'lease_unavailable'],
   load: loadBed,
   requests({ parameters: { bed, reason, stop_jobs }, inventory }, context) {
     if (reason === null && stop_jobs) return invalid('stop_jobs needs a reason');

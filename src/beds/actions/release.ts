@@ -35,7 +35,6 @@ function leasesToRelease(
 export const release = bedAction({
   summary: "Release one of the caller's beds, or all that a run's lineage holds",
   fields: { bed: Type.Optional(BedName), predecessor: Type.Optional(Id) },
-  refusals: ['bed_not_found', 'lease_unavailable'],
   async load({ parameters: { bed, predecessor } }, sql, actor) {
     if (bed !== undefined) return readContext(sql, actor, { prefixes: [prefixOf(bed)] });
     if (predecessor === undefined) return invalid('bed or predecessor is required');
@@ -106,7 +105,6 @@ export const force_release = bedAction({
     reason: Type.Optional(Reason),
     expected_run: Type.Optional(Type.String({ ...Id, description: 'Take back only what this run holds' })),
   },
-  refusals: ['bed_not_found', 'lease_unavailable'],
   load: loadBed,
   requests({ parameters, inventory }, context) {
     const keys = keysToTakeBack(parameters, inventory, context);

@@ -55,8 +55,8 @@ export const search = bedAction({
   needsOwned: ({ need = {} }) => Object.keys(need).length === 0,
   load(input, sql, actor) {
     const { names, skipped } = find(input);
-    const isLost = input.parameters.cursor !== undefined && skipped === 0;
-    if (isLost) return invalid('cursor is not among these beds. Search again.');
+    const isUnknownCursor = input.parameters.cursor !== undefined && skipped === 0;
+    if (isUnknownCursor) return invalid('cursor is not among these beds. Search again.');
     return readContext(sql, actor, { prefixes: names.map(prefixOf) });
   },
   requests: () => [],

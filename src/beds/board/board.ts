@@ -6,7 +6,7 @@ import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { next_cursor, PAGING } from '../../http/schemas.ts';
 import { readContext } from '../../reservations/context/context.ts';
-import { Person, ReservationsView, type Viewer } from '../../reservations/context/views.ts';
+import { ReservationsView, UserView, type Viewer } from '../../reservations/context/views.ts';
 import { Bed, type Inventory, prefixOf } from '../inventory/bed.ts';
 import { readOwned } from '../owned.ts';
 import { type BedContext, contextByBed, propertiesOf, refuseUnknown, Status, withStatus } from '../status.ts';
@@ -17,7 +17,7 @@ export const BedView = Type.Object({
   ...Status.properties,
   draining: ReservationsView.properties.draining,
   wanted: Type.Boolean({ description: 'A run is waiting for it' }),
-  owner: Type.Optional(Person),
+  owner: Type.Optional(UserView),
 });
 export type BedView = Static<typeof BedView>;
 

@@ -1,5 +1,5 @@
 /** Which beds are in which condition, across the whole lab. It reads one short row for a bed, and nobody's name. */
-import { readClock, type Sql } from '../../db/sql.ts';
+import { queryColumn, readClock, type Sql } from '../../db/sql.ts';
 import { readPins } from '../../leases/pins.ts';
 import { isSilent, unfinishedJob } from '../../reservations/context/views.ts';
 import { under } from '../../reservations/keys/names.ts';
@@ -30,19 +30,18 @@ const namesOf = (rows: readonly Named[]): Set<string> => new Set(rows.map(({ nam
 
 export async function readConditions(sql: Sql, inventory: Inventory): Promise<Record<Condition, Set<string>>> {
   const { from, to } = under(BED_SPACE);
-  const [holders, released, wanted, kept, now] = await Promise.all([
+  const [holders, keys, wanted, kept, now] = await Promise.all([
     sql.query<Named & { lastSeen: number }>(HELD, [from, to]),
-    sql.query<{ key: string }>(RELEASED_WITH_A_JOB, [from, to]),
-    sql.query<Named>(WANTED, [from, to]),
-    sql.query<Named>(KEPT),
+    queryColumn(sql, RELEASED_WITH_A_JOB, [from, to]),
+    queryColumn(sql, WANTED, [from, to]),
+    queryColumn(sql, KEPT),
     readClock(sql),
   ]);
-  const keys = released.map(({ key }) => key);
   const stored = { pins: await readPins(sql, keys), holdings: new Map() };
   const draining = new Set(bedsOf(keys.filter((key) => unfinishedJob(stored, key))));
   const held = namesOf(holders);
-  const maintenance = namesOf(kept);
-  const taken = [held, draining, maintenance, namesOf(wanted)];
+  const maintenance = new Set(kept);
+  const taken = [held, draining, maintenance, new Set(wanted)];
   const free = new Set([...inventory.beds.keys()].filter((name) => !taken.some((names) => names.has(name))));
   const silent = namesOf(holders.filter(({ lastSeen }) => isSilent(lastSeen, now)));
   return { free, held, silent, draining, maintenance };

@@ -12,7 +12,7 @@ export const PERIODS = {
 } as const;
 type Period = keyof typeof PERIODS;
 
-const Step = Type.Object({
+const UsageStep = Type.Object({
   from: Time,
   seconds: Type.Number({ description: 'Its length. The last step ends now' }),
   held_seconds: Type.Number({ description: 'How long any part of the bed was held' }),
@@ -20,9 +20,9 @@ const Step = Type.Object({
   waited_seconds: Type.Number({ description: 'By all of those runs together' }),
   longest_wait_seconds: Type.Number(),
 });
-export type Step = Static<typeof Step>;
+export type UsageStep = Static<typeof UsageStep>;
 
-export const Usage = Type.Object({ steps: Type.Array(Step) });
+export const Usage = Type.Object({ steps: Type.Array(UsageStep) });
 export type Usage = Static<typeof Usage>;
 
 // Each key's log is read back only to its last entry before the period, which says whether it began held.
@@ -52,5 +52,5 @@ const USAGE = `
 
 export async function readUsage(sql: Sql, keys: readonly string[], period: Period): Promise<Usage> {
   const { steps, stepSeconds } = PERIODS[period];
-  return { steps: await sql.query<Step>(USAGE, [keys, steps, `${stepSeconds} seconds`]) };
+  return { steps: await sql.query<UsageStep>(USAGE, [keys, steps, `${stepSeconds} seconds`]) };
 }

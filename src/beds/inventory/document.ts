@@ -23,12 +23,12 @@ export class InventoryError extends Error {
   }
 }
 
-export type Content = string | Item[] | Map<string, Item>;
+export type YamlValue = string | Item[] | Map<string, Item>;
 
 export interface Item {
   /** For the value of a mapping, the line of its name. */
   readonly line: number;
-  readonly content: Content;
+  readonly content: YamlValue;
 }
 
 const SYNTAX_ADVICE: Readonly<Record<string, string>> = {
@@ -59,7 +59,7 @@ class Reader {
     });
   }
 
-  read(node: unknown, line: number, depth: number): Content {
+  read(node: unknown, line: number, depth: number): YamlValue {
     this.#characters += isScalar(node) ? String(node.value).length + 1 : 1;
     if (this.#characters > MAX_EXPANDED_CHARACTERS)
       throw new InventoryError(line, 'Aliases expand to more than 8 MiB.');
@@ -118,7 +118,7 @@ function withMerged(own: Map<string, Item>): Map<string, Item> {
   return new Map([...merged, ...own]);
 }
 
-/** Throws a `InventoryError`. */
+/** Throws an `InventoryError`. */
 export function readDocument(text: string): Item {
   if (findUnstorable(text)) {
     const line = text.split('\n').findIndex((each) => findUnstorable(each)) + 1;

@@ -1,4 +1,4 @@
-/** The other end of parser.ts. It ends when its parent disconnects. */
+/** The child process of parser.ts. It ends when its parent disconnects. */
 import { isRefusal } from '../../basics/refusals.ts';
 import { parseInventory } from './parse.ts';
 import type { Parsed } from './parser.ts';

@@ -44,7 +44,7 @@ const FIELDS = 'version, published_at, published_by, bed_count';
 
 export function listVersions(sql: Sql, page: PageRequest): Promise<Page<Version>> {
   const select = `select ${FIELDS} from inventories`;
-  return readPage<Version>(sql, { select, orderBy: 'version', cursorField: 'version' }, page);
+  return readPage<Version>(sql, { select, orderBy: 'version' }, page);
 }
 
 type VersionInFull = Version & { source: string; beds: Bed[] };

@@ -43,11 +43,7 @@ export const accountOperations = ({ wakeups }: Services) => [
     rows: { licences: Licence },
     read(tx, page, { userId }) {
       const where = { 'a.user_id = ? and a.pool_id is null': userId };
-      return readPage<Licence>(
-        tx,
-        { select: SELECT_LICENCES, where, orderBy: 'a.id', cursorField: 'authorization_id' },
-        page,
-      );
+      return readPage<Licence>(tx, { select: SELECT_LICENCES, where, orderBy: 'a.id' }, page);
     },
   }),
   operation({

@@ -6,11 +6,10 @@ import type { ControlOf } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { activeOrDisabled, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
+  changeActions,
   createAction,
   createDialog,
-  editAction,
   editDialog,
-  enableAndDisableActions,
   enableOrDisableButton,
   recordPages,
 } from '../shell/records.ts';
@@ -104,7 +103,6 @@ export const applications: Section = recordPages({
   showOne,
   actions: {
     product: createProduct,
-    edit: editAction('PATCH /admin/applications/:id', bodyOf),
-    ...enableAndDisableActions('PATCH /admin/applications/:id', 'application'),
+    ...changeActions('PATCH /admin/applications/:id', bodyOf, 'application'),
   },
 });

@@ -5,13 +5,12 @@ import { userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { activeOrDisabled, code, empty, facts, link, panel, path, table } from '../shell/parts.ts';
 import {
+  changeActions,
   createAction,
   createDialog,
   dangerDialog,
   deleteAction,
-  editAction,
   editDialog,
-  enableAndDisableActions,
   recordPages,
   rowAction,
 } from '../shell/records.ts';
@@ -146,8 +145,12 @@ export const providers: Section = recordPages({
   },
   showOne,
   actions: {
-    edit: editAction('PATCH /admin/providers/:id', (page) => page.values(settingsFields())),
-    ...enableAndDisableActions('PATCH /admin/providers/:id', 'provider', 'Those who are signed in stay so.'),
+    ...changeActions(
+      'PATCH /admin/providers/:id',
+      (page) => page.values(settingsFields()),
+      'provider',
+      'Those who are signed in stay so.',
+    ),
     unlink: rowAction('DELETE /admin/links/:id', 'The link is removed.'),
     delete: deleteAction('DELETE /admin/providers/:id', LIST, 'The provider is deleted.'),
   },

@@ -9,13 +9,12 @@ import { userLink } from '../shell/names.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { activeOrDisabled, badge, code, empty, panel, secret, table } from '../shell/parts.ts';
 import {
+  changeActions,
   createAction,
   createDialog,
   dangerDialog,
   deleteAction,
-  editAction,
   editDialog,
-  enableAndDisableActions,
   enableOrDisableButton,
   recordPages,
   rowAction,
@@ -107,8 +106,7 @@ export const users: Section = recordPages({
   showOne,
   actions: {
     ...tokenActions,
-    edit: editAction('PATCH /admin/users/:id', (page) => page.values(fields())),
-    ...enableAndDisableActions('PATCH /admin/users/:id', 'user'),
+    ...changeActions('PATCH /admin/users/:id', (page) => page.values(fields()), 'user'),
     end: rowAction('DELETE /admin/sign-ins/:id', 'That sign-in has ended.'),
     delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),
     link: {

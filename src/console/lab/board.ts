@@ -22,7 +22,7 @@ function conditionCounts(page: Page, { total, counts }: Board): Html {
   const countLink = (condition: Condition | undefined, label: string, amount: number, tone?: Tone): Html =>
     html`<a class="${tone}" href="${page.here({ condition, cursor: undefined })}"
       ${condition === page.query('condition') && html`aria-current="true"`}><span>${label}</span> <b>${count(amount)}</b></a>`;
-  return html`<nav class="tallies" aria-label="Beds by condition">
+  return html`<nav class="counts" aria-label="Beds by condition">
     ${countLink(undefined, 'All beds', total)}
     ${CONDITION_LINKS.map(([condition, label, tone]) => countLink(condition, label, counts[condition], counts[condition] > 0 ? tone : 'quiet'))}
   </nav>`;
@@ -74,7 +74,7 @@ function emptyBoard(page: Page): Html {
 }
 
 function filterForm(page: Page): Html {
-  return html`<form class="finder" method="get">
+  return html`<form class="bed-filter" method="get">
     ${hidden('condition', page.query('condition') ?? '')}
     <input type="search" name="q" value="${page.query('q')}" maxlength="255" autocapitalize="none" spellcheck="false"
       aria-label="Name or label" placeholder="Name or label">
@@ -96,7 +96,7 @@ async function show(page: Page): Promise<Screen> {
     lead: 'Who is on what, as Leasehold has it on record.',
     tools: filterForm(page),
     body: [
-      live('tallies', conditionCounts(page, found)),
+      live('counts', conditionCounts(page, found)),
       live('beds', [
         tiles.length > 0
           ? html`<ul class="board" aria-label="Beds">${tiles}</ul>`

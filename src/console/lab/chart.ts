@@ -1,5 +1,5 @@
 /** A bed's use and waiting times, as two bar charts over the same steps. */
-import { PERIODS, type Step } from '../../beds/board/usage.ts';
+import { PERIODS, type UsageStep } from '../../beds/board/usage.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import type { Page } from '../shell/page.ts';
 import { empty, panel, plural, sideBySide, type Tone } from '../shell/parts.ts';
@@ -19,15 +19,15 @@ interface Series {
   readonly summary: string;
   readonly tone: Tone;
   readonly top: number;
-  value(step: Step): number;
+  value(step: UsageStep): number;
   inWords(value: number): string;
 }
 
-const when = (step?: Step): string => (step ? WHEN.format(new Date(step.from)) : '');
+const when = (step?: UsageStep): string => (step ? WHEN.format(new Date(step.from)) : '');
 const percent = (share: number): string => (share > 0 && share < 0.01 ? 'under 1%' : `${Math.round(share * 100)}%`);
 const seconds = (amount: number): string => duration(amount * 1000);
 
-function bars(steps: readonly Step[], { title, summary, tone, top, value, inWords }: Series): Html {
+function bars(steps: readonly UsageStep[], { title, summary, tone, top, value, inWords }: Series): Html {
   const width = 100 / steps.length;
   const drawn = steps.map((step, index) => {
     const height = value(step) > 0 ? Math.max(1.5, (100 * value(step)) / top) : 0;
@@ -43,8 +43,9 @@ function bars(steps: readonly Step[], { title, summary, tone, top, value, inWord
   </figure>`;
 }
 
-function charts(steps: readonly Step[]): Html {
-  const sum = (field: Exclude<keyof Step, 'from'>): number => steps.reduce((total, step) => total + step[field], 0);
+function charts(steps: readonly UsageStep[]): Html {
+  const sum = (field: Exclude<keyof UsageStep, 'from'>): number =>
+    steps.reduce((total, step) => total + step[field], 0);
   const grants = sum('grants');
   if (grants + sum('held_seconds') === 0)
     return empty('Not used in this period', 'Its use shows here once a run has held it.');

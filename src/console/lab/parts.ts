@@ -6,12 +6,12 @@ import type { LeaseView } from '../../reservations/context/views.ts';
 import type { Choice } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { code, link, path, type Tone } from '../shell/parts.ts';
-import type { Link } from '../shell/section.ts';
+import type { NavLink } from '../shell/section.ts';
 import { duration } from '../shell/times.ts';
 
-export const BEDS: Link = { label: 'Beds', path: '/console/beds' };
-export const QUEUE: Link = { label: 'Queue', path: '/console/queue' };
-export const JOBS: Link = { label: 'Jobs', path: '/console/jobs' };
+export const BEDS: NavLink = { label: 'Beds', path: '/console/beds' };
+export const QUEUE: NavLink = { label: 'Queue', path: '/console/queue' };
+export const JOBS: NavLink = { label: 'Jobs', path: '/console/jobs' };
 export const BED_PATH = '/console/bed';
 
 const MOST_SHOWN = 3;

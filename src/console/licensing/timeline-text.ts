@@ -60,7 +60,7 @@ export function eventList(timeline: Timeline): Html {
       }),
     ),
   ].sort((a, b) => Date.parse(b.at) - Date.parse(a.at) || b.generation - a.generation);
-  return html`<ol class="story">${entries.map(({ at, tone, text }) => html`<li class="${tone}"><span>${text}</span>${moment(at)}</li>`)}</ol>`;
+  return html`<ol class="events">${entries.map(({ at, tone, text }) => html`<li class="${tone}"><span>${text}</span>${moment(at)}</li>`)}</ol>`;
 }
 
 /** What a device that asked for the seat now would run into. It takes the first page of the timeline. */

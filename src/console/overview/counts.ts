@@ -35,7 +35,7 @@ const Work = Type.Object({
 const Counts = Type.Object({ counted: Nullable(Seats), ...Work.properties });
 export type Counts = Static<typeof Counts>;
 
-// The range spares a lab's keys the scan, and any of them that lies within it has a slash.
+// The range keeps most reservation keys out of the scan, and the second test leaves out the rest.
 const IS_SEAT = `key like 'auth\\_%' and ${isSeatSql('key')}`;
 const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
 

@@ -5,10 +5,10 @@ import type { Paging, Rows } from './page.ts';
 export type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'quiet';
 
 const TONES: Readonly<Record<Tone, readonly string[]>> = {
-  good: ['active', 'enabled', 'free', 'unused', 'succeeded', 'delivered', 'done'],
-  busy: ['in use', 'running', 'held', 'admin'],
-  warn: ['waiting', 'queued', 'pending', 'silent', 'draining', 'maintenance', 'unknown'],
-  bad: ['disabled', 'refunded', 'revoked', 'failed', 'fenced', 'voided'],
+  good: ['active', 'free', 'unused', 'succeeded', 'delivered'],
+  busy: ['in use', 'running', 'admin'],
+  warn: ['queued', 'pending', 'unknown'],
+  bad: ['disabled', 'refunded', 'failed', 'fenced', 'voided'],
   quiet: [],
 };
 

@@ -8,15 +8,15 @@ import { button, dialog } from './forms.ts';
 import type { Page } from './page.ts';
 import {
   type Action,
-  type Link,
   type NAVIGATION_GROUPS,
+  type NavLink,
   Redirect,
   type Section,
   type SectionRoute,
 } from './section.ts';
 
 interface RecordPages {
-  readonly list: Link;
+  readonly list: NavLink;
   readonly group: (typeof NAVIGATION_GROUPS)[number];
   readonly showAll: SectionRoute['show'];
   readonly listActions?: SectionRoute['actions'];
@@ -59,7 +59,7 @@ export function enableOrDisableButton(
 export function createAction<Name extends CallName & `POST ${string}`>(
   name: Name,
   bodyOf: (page: Page) => BodyOf<Name>,
-  { list, idField, done }: { list: Link; idField: keyof AnswerOf<Name>; done: string },
+  { list, idField, done }: { list: NavLink; idField: keyof AnswerOf<Name>; done: string },
 ): Action {
   async function run(page: Page): Promise<unknown> {
     const made = await page.site.api.call(page.visit, name, { body: bodyOf(page) });
@@ -88,13 +88,17 @@ export function rowAction(name: RouteWithIdAlone, done: string): Action {
   return { done, run: (page) => page.call(name, { params: page.subject() }) };
 }
 
-export function enableAndDisableActions(
-  name: RouteWithField<'disabled'>,
+/** For a record that can be edited, disabled and enabled. */
+export function changeActions<Name extends RouteWithField<'disabled'>>(
+  name: Name,
+  bodyOf: (page: Page) => BodyOf<Name>,
   noun: string,
   whenDisabled = '',
-): { disable: Action; enable: Action } {
-  const set = (disabled: boolean) => (page: Page) => page.call(name, { params: page.id(), body: { disabled } });
+): Record<'edit' | 'disable' | 'enable', Action> {
+  const set = (disabled: boolean) => (page: Page) =>
+    page.site.api.call(page.visit, name, { params: page.id(), body: { disabled } });
   return {
+    edit: editAction(name, bodyOf),
     disable: { done: `The ${noun} is disabled. ${whenDisabled}`.trim(), run: set(true) },
     enable: { done: `The ${noun} is enabled.`, run: set(false) },
   };
@@ -110,7 +114,7 @@ export function extendAction(name: RouteWithField<typeof DAYS.name>, noun: strin
   };
 }
 
-export function deleteAction(name: RouteWithIdAlone & `DELETE ${string}`, list: Link, done: string): Action {
+export function deleteAction(name: RouteWithIdAlone & `DELETE ${string}`, list: NavLink, done: string): Action {
   async function run(page: Page): Promise<unknown> {
     const outcome = await page.call(name, { params: page.id() });
     return isRefusal(outcome) ? outcome : new Redirect(list.path);

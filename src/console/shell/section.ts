@@ -7,7 +7,7 @@ import type { Page } from './page.ts';
 
 export const NAVIGATION_GROUPS = ['Home', 'Licensing', 'Lab', 'Delivery', 'Access', 'You'] as const;
 
-export interface Link {
+export interface NavLink {
   readonly label: string;
   readonly path: string;
 }
@@ -19,7 +19,7 @@ export interface Screen {
   /** A sentence below the title. */
   readonly lead?: Content;
   /** The list that this page belongs to. */
-  readonly parent?: Link;
+  readonly parent?: NavLink;
   /** Buttons at the end of the title's line. */
   readonly tools?: Content;
   readonly body: Content;
@@ -70,7 +70,7 @@ export interface SectionRoute {
 export interface Section {
   /** Anyone else gets neither its pages nor its navigation. Each operation still checks its own scopes. */
   readonly roles: readonly Role[];
-  readonly navigation?: readonly (Link & { readonly group: (typeof NAVIGATION_GROUPS)[number] })[];
+  readonly navigation?: readonly (NavLink & { readonly group: (typeof NAVIGATION_GROUPS)[number] })[];
   readonly routes: readonly SectionRoute[];
   /** Shown at the end of the admins' overview, and refreshed with it. */
   overview?(page: Page): Promise<Content>;

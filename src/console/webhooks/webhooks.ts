@@ -9,12 +9,11 @@ import { button, dialog, filters } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, count, empty, facts, link, live, panel, path, secret, table } from '../shell/parts.ts';
 import {
+  changeActions,
   createDialog,
   dangerDialog,
   deleteAction,
-  editAction,
   editDialog,
-  enableAndDisableActions,
   enableOrDisableButton,
   recordAction,
   recordPages,
@@ -151,8 +150,7 @@ const create: Action = {
 };
 
 const actions: Record<string, Action> = {
-  edit: editAction('PATCH /admin/webhooks/:id', bodyOf),
-  ...enableAndDisableActions('PATCH /admin/webhooks/:id', 'endpoint'),
+  ...changeActions('PATCH /admin/webhooks/:id', bodyOf, 'endpoint'),
   rotate: {
     done: 'The secret is replaced.',
     run: (page) => page.call('POST /admin/webhooks/:id/secret', { params: page.id() }).then(revealSecret),

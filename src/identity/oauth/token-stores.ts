@@ -1,6 +1,6 @@
 /**
  * The provider's grants and tokens, kept as sign-ins. A grant is a sign-in, and nothing that is found has an `exp`:
- * the database's clock has already decided that it lives.
+ * the database's clock has already decided that it is valid.
  *
  * Every refresh token of a sign-in begins with the same secret. So a retired token needs no row to be recognised,
  * and a sign-in stays a few rows however often it is refreshed.
@@ -21,7 +21,7 @@ export function newRefreshToken(predecessor: string | undefined): string {
   return `${predecessor ? familyOf(predecessor) : newSecret('lhr')}~${newSecret('r')}`;
 }
 
-// Subqueries, not joins, which leaves the planner no way in but the sign-in.
+// Subqueries, not joins, as db/index-plans.ts explains.
 const LIVE_GRANTS = `
   select s.id as "grantId", s.user_id as "accountId", array_to_string(s.scopes, ' ') as scope,
     coalesce(

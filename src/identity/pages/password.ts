@@ -7,7 +7,7 @@ import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import { changePassword, EXPIRED_LINK, setPasswordByLink } from '../credentials.ts';
-import { findLinkedUser } from '../password-links.ts';
+import { findUserOfLink } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
 import { hasPassword } from '../users.ts';
 import { ACCOUNT_PATH, browserOf, finishSignIn, signedIn } from './visitor.ts';
@@ -50,7 +50,7 @@ function showForm(visit: Visit, name: string, refusal?: Refusal): void {
 
 export function passwordPage(services: Services): PageRoute {
   async function showLinkForm(visit: Visit, refusal?: Refusal): Promise<void> {
-    const user = await findLinkedUser(services.db, visit.query('link'));
+    const user = await findUserOfLink(services.db, visit.query('link'));
     if (user) return showForm(visit, user.name, refusal);
     const footer = html`<a href="/sign-in">Sign in</a>`;
     visit.show({ title: 'This link no longer works', lead: explain(EXPIRED_LINK), footer }, EXPIRED_LINK);

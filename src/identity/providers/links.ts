@@ -55,7 +55,7 @@ export function listLinks(
 ): Promise<Page<Link>> {
   const where = { 'l.user_id = ?': filter.user_id };
   const within = { 'l.provider_id': filter.provider_id };
-  return readPage<Link>(sql, { select: SELECT, where, within, orderBy: 'l.id', cursorField: 'link_id' }, filter);
+  return readPage<Link>(sql, { select: SELECT, where, within, orderBy: 'l.id' }, filter);
 }
 
 /** The sign-ins that came through it end too. With `ownerId`, another user's link is not found. */

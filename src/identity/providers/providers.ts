@@ -101,7 +101,7 @@ export function enabledProviders(sql: Sql): Promise<StoredProvider[]> {
 export function listProviders(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<StoredProvider>> {
   const select = `select ${FIELDS} from providers`;
   const where = { 'name = ?': filter.name };
-  return readPage<StoredProvider>(sql, { select, where, orderBy: 'id', cursorField: 'provider_id' }, filter);
+  return readPage<StoredProvider>(sql, { select, where, orderBy: 'id' }, filter);
 }
 
 export function updateProvider(

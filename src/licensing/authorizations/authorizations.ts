@@ -65,11 +65,7 @@ export function listAuthorizations(sql: Sql, filter: Static<typeof Authorization
       'a.product_id = ?': product_id,
     }),
   };
-  return readPage<Authorization>(
-    sql,
-    { select: SELECT, where, within, orderBy: 'a.id', cursorField: 'authorization_id' },
-    filter,
-  );
+  return readPage<Authorization>(sql, { select: SELECT, where, within, orderBy: 'a.id' }, filter);
 }
 
 /** The seats' locks order the change with their heartbeats. Restoring a status brings no revoked lease back. */

@@ -49,7 +49,7 @@ export async function listEntitlements(
   const where = { 'a.user_id = ? and a.pool_id is null': caller.userId, 'a.application_id = ?': caller.applicationId };
   const [{ rows: pools, next_cursor: morePools }, own] = await Promise.all([
     listPoolEntitlements(sql, caller, page),
-    readPage<Entitlement>(sql, { select: SELECT, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page),
+    readPage<Entitlement>(sql, { select: SELECT, where, orderBy: 'a.id' }, page),
   ]);
   const authorizations = own.rows.slice(0, (page.limit ?? DEFAULT_PAGE_SIZE) - pools.length);
   const more = morePools !== null || own.next_cursor !== null || authorizations.length < own.rows.length;

@@ -67,7 +67,6 @@ export async function listBindings(
         select: 'select id as binding_id, device_name, last_used_at, device_hash from bindings',
         where: { 'authorization_id = ?': authorization_id },
         orderBy: 'id',
-        cursorField: 'binding_id',
       },
       query,
     ),

@@ -38,7 +38,7 @@ export async function createAuthorization(
   return id;
 }
 
-/** A buyer who reinstalls types the code again, and gets what they already have, dead or alive. */
+/** A buyer who reinstalls types the code again, and gets what they already have, even if it has ended. */
 async function restore(tx: Transaction, caller: Caller, authorizationId: string): Promise<Outcome<Entitlement>> {
   const own = await tx.query(`select from authorizations where id = $1 and user_id = $2 and auth_type = 'device'`, [
     authorizationId,

@@ -85,7 +85,7 @@ export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<
     from codes c left join authorizations a on a.id = c.authorization_id`;
   const within = { 'c.order_id': filter.order_id, 'c.product_id': filter.product_id };
   const where = { 'c.folded_code = ?': filter.code && foldCode(filter.code) };
-  return readPage<Code>(sql, { select, where, within, orderBy: 'c.id', cursorField: 'code_id' }, filter);
+  return readPage<Code>(sql, { select, where, within, orderBy: 'c.id' }, filter);
 }
 
 /** Gives the same answer however often it is sent. */

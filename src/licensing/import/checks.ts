@@ -13,7 +13,7 @@ const NAME = new RegExp(NAME_PATTERN, 'u');
 /** Signs of two cells run together, of a formula, or of text that was once decoded wrongly. */
 const NOT_IN_A_CODE = /[\p{Cc},;|"\uFFFD]|^=/u;
 const GUESSABLE = 'so it could be guessed. To import it all the same, set allow_guessable.';
-/** Any other status may mean that the buyer has lost the right, in words that nobody can list. */
+/** Any other status may mean that the buyer has lost the licence, and those are too many to list. */
 const GOOD_STATUS =
   /^(|new|unused|used|active|activated|redeemed|valid|enabled|available|issued|sold|paid|complete|completed|delivered)$/;
 

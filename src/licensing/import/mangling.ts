@@ -3,7 +3,7 @@ import type { Problem } from './problems.ts';
 
 const SIGNIFICANT_DIGITS = 15;
 /** Fewer zeros than this may well be chance. */
-const TELLING_ZEROS = 3;
+const MIN_ROUNDED_ZEROS = 3;
 
 const SCIENTIFIC = /^\d([.,]\d+)?E[+-]\d+$|^\d[.,]\d+E\d+$/i;
 const FORMATTED = /^\d+[.,]0+$|^\d{1,3}([.,'’\u00A0\u202F]\d{3})+([.,]\d+)?$/;
@@ -15,7 +15,7 @@ interface Cell {
   readonly text: string;
 }
 
-/** `="00123"` and `'00123` are how a spreadsheet is told that a cell is text. Such a cell is taken at its word. */
+/** `="00123"` and `'00123` are how a spreadsheet is told that a cell is text. Such a cell is never suspected. */
 export function unwrap(text: string): string {
   return (/^="(.*)"$/.exec(text)?.[1] ?? text.replace(/^'(?=\d+$)/, '')).trim();
 }
@@ -26,7 +26,7 @@ const digitsOnly = (cells: readonly Cell[]): Cell[] => cells.filter(({ text }) =
 function rounded(cells: readonly Cell[]): Cell[] {
   const long = digitsOnly(cells).filter(({ text }) => text.length > SIGNIFICANT_DIGITS);
   const tails = long.map(({ text }) => text.slice(SIGNIFICANT_DIGITS)).join('');
-  return tails.length >= TELLING_ZEROS && !/[1-9]/.test(tails) ? long : [];
+  return tails.length >= MIN_ROUNDED_ZEROS && !/[1-9]/.test(tails) ? long : [];
 }
 
 /** `noun` names what the column holds. */

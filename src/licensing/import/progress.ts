@@ -1,11 +1,11 @@
-/** An import is one transaction, so how far it has come is written on another connection. Losing that loses nothing. */
+/** An import is one transaction, so how far it has come is written on another connection. It is only for display. */
 import type { Sql } from '../../db/sql.ts';
 
 /** Told what share of a step is done, from 0 to 1. */
-export type Progress = (share: number) => void;
+export type OnProgress = (share: number) => void;
 
 const WRITE = `
-  with forgotten as (delete from import_progress where at < (select leasehold_now()) - interval '1 hour' and id <> $1)
+  with expired as (delete from import_progress where at < (select leasehold_now()) - interval '1 hour' and id <> $1)
   insert into import_progress values ($1, $2) on conflict (id) do update set percent = $2, at = excluded.at`;
 
 /** The import never waits for a write, and makes none while one is under way. */

@@ -6,7 +6,7 @@ import { parse as parseAtOnce } from 'csv-parse/sync';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { MAX_CODES, MAX_LINE_LENGTH, MAX_LINES } from './limits.ts';
 import { type Problem, refuseFile, refuseLines } from './problems.ts';
-import type { Progress } from './progress.ts';
+import type { OnProgress } from './progress.ts';
 
 /** A title and notes may stand above the headings. */
 const LINES_TO_HEADINGS = 20;
@@ -90,7 +90,7 @@ function findHeadings(lines: string[], choice: ColumnChoice): Outcome<Headings> 
   return refuseFile(`Line ${best.line}: no column is headed ${JSON.stringify(choice.order_column)}.`);
 }
 
-async function* inPieces(bytes: Buffer, progress: Progress): AsyncGenerator<Buffer> {
+async function* inPieces(bytes: Buffer, progress: OnProgress): AsyncGenerator<Buffer> {
   for (let start = 0; start < bytes.length; start += BYTES_AT_ONCE) {
     progress(start / bytes.length);
     yield bytes.subarray(start, start + BYTES_AT_ONCE);
@@ -101,7 +101,7 @@ async function* inPieces(bytes: Buffer, progress: Progress): AsyncGenerator<Buff
 async function readRows(
   lines: string[],
   headings: Headings,
-  progress: Progress,
+  progress: OnProgress,
 ): Promise<Outcome<Pick<Sheet, 'rows' | 'problems'>>> {
   const { delimiter, names } = headings;
   const [code = -1, order = -1] = [headings.codes[0], headings.orders[0]];
@@ -134,7 +134,7 @@ async function readRows(
 export async function readSheet(
   text: string,
   choice: ColumnChoice,
-  progress: Progress = () => {},
+  progress: OnProgress = () => {},
 ): Promise<Outcome<Sheet>> {
   const lines = text.split(/\r\n|\n|\r/, MAX_LINES + 1);
   if (lines.length > MAX_LINES) return refuseFile(`A file can have ${MAX_LINES} lines at most, empty ones included.`);

@@ -7,11 +7,11 @@ import type { Transaction } from '../../db/transaction.ts';
 import { PRESENT_STATUS } from '../authorizations/entitlements.ts';
 import type { ImportedCode } from './checks.ts';
 import { type Problem, refuseLines } from './problems.ts';
-import type { Progress } from './progress.ts';
+import type { OnProgress } from './progress.ts';
 
 const ROWS_AT_ONCE = 2000;
 
-function* inParts<Row>(rows: readonly Row[], progress: Progress): Generator<Row[]> {
+function* inParts<Row>(rows: readonly Row[], progress: OnProgress): Generator<Row[]> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     progress(start / rows.length);
     yield rows.slice(start, start + ROWS_AT_ONCE);
@@ -52,7 +52,7 @@ export async function findNewCodes(
   tx: Transaction,
   productId: string,
   codes: readonly ImportedCode[],
-  progress: Progress,
+  progress: OnProgress,
 ): Promise<Outcome<ImportedCode[]>> {
   lockName(tx, 'code import');
   const fresh: ImportedCode[] = [];
@@ -80,7 +80,7 @@ export async function saveCodes(
   tx: Transaction,
   productId: string,
   codes: readonly ImportedCode[],
-  progress: Progress,
+  progress: OnProgress,
 ): Promise<Refusal | undefined> {
   const unplaced = ordersOf(codes);
   for (const part of inParts(codes, progress)) {

@@ -13,9 +13,9 @@ import { readClock } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Access } from '../../http/caller.ts';
 import { overloaded } from '../../http/envelope.ts';
-import { type Callers, checkAccess } from '../../identity/callers.ts';
+import { checkAccess, readCallers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
-import type { LeaseSettings } from '../../settings/settings.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
 import { tombstoneOf } from '../seats/grants.ts';
 import type { PoolAcquire } from '../seats/requests.ts';
@@ -49,7 +49,7 @@ const isAdmitted = (entry: Admitted | Result): entry is Admitted => entry !== LO
 
 async function admitAll(
   tx: Transaction,
-  identity: Callers,
+  settings: Settings,
   requests: PoolRequest[],
 ): Promise<(Admitted | Refusal | typeof LOCKED)[]> {
   const [locked, callers] = await Promise.all([
@@ -57,7 +57,7 @@ async function admitAll(
       tx,
       requests.map(({ body }) => body.pool_id),
     ),
-    identity.read(tx, requests),
+    readCallers(tx, settings, requests),
   ]);
   const memberships = await readMemberships(
     tx,
@@ -103,13 +103,8 @@ async function lockSeats(tx: Transaction, requests: Admitted[]): Promise<Seats> 
   return { now, leases, rights, free: new Map(free) };
 }
 
-export async function servePoolBatch(
-  tx: Transaction,
-  settings: LeaseSettings,
-  identity: Callers,
-  requests: PoolRequest[],
-): Promise<Result[]> {
-  const entries = await admitAll(tx, identity, requests);
+export async function servePoolBatch(tx: Transaction, settings: Settings, requests: PoolRequest[]): Promise<Result[]> {
+  const entries = await admitAll(tx, settings, requests);
   const { now, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
   const grants = new Map<string, PoolGrant>();
 
@@ -121,7 +116,7 @@ export async function servePoolBatch(
       holder,
       origin,
       now,
-      until: deadlineFor(now, body.borrow_seconds ?? settings.ttlSeconds, request.endsAt),
+      until: deadlineFor(now, body.borrow_seconds ?? settings.lease.ttlSeconds, request.endsAt),
       tombstoned: isRetry,
       bindings: NO_DEVICE_LIMIT,
       borrowSeconds: isRetry ? 0 : (body.borrow_seconds ?? 0),
@@ -130,11 +125,11 @@ export async function servePoolBatch(
   }
 
   function answer(request: Admitted, decision: Decision<SeatEvent>): Result {
-    const lease = leaseAnswer(decision, now, settings, request.maxBorrowSeconds ?? 0);
+    const lease = leaseAnswer(decision, now, settings.lease, request.maxBorrowSeconds ?? 0);
     return isRefusal(lease) ? lease : { ...lease, authorization_id: decision.lease.key };
   }
 
-  /** Gives the request back if the pool has no seat for it. */
+  /** Returns the request itself if the pool has no seat for it. */
   function serve(request: Admitted): Result | Admitted {
     const { poolId, userId, instanceHash, body } = request;
     if (request.signal?.aborted) return overloaded();
@@ -150,7 +145,7 @@ export async function servePoolBatch(
       if (!justGranted && !right?.active) return refuse('authorization_inactive');
       return answer(request, decideOn(request, lease, true));
     }
-    // A full pool is asked about a seat that it does not have, since a refusal that waiting cannot mend comes first.
+    // In a full pool the machine decides on a made-up seat, since a refusal that waiting cannot mend must come first.
     const seat = free.get(poolId)?.[0];
     const decision = decideOn(request, seat ?? newLease(poolId), false);
     if (decision.accepted === 'granted') {

@@ -1,7 +1,6 @@
 import type { Outcome } from '../../basics/refusals.ts';
 import { Batcher } from '../../db/batcher.ts';
 import type { Call } from '../../http/operation.ts';
-import type { Callers } from '../../identity/callers.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { LeaseAnswer } from '../seats/answers.ts';
 import { hashId, type PoolAcquire } from '../seats/requests.ts';
@@ -14,9 +13,9 @@ export type SubmitPool = (
 ) => Promise<Outcome<LeaseAnswer>>;
 
 /** Pool acquires have batches of their own, so that no heartbeat waits for the search of a large pool. */
-export function poolBatcher({ batchDb, settings }: Services, callers: Callers): SubmitPool {
+export function poolBatcher({ batchDb, settings }: Services): SubmitPool {
   const batcher = new Batcher<PoolRequest, Outcome<LeaseAnswer>>({
-    run: (requests) => batchDb.transaction((tx) => servePoolBatch(tx, settings.lease, callers, requests)),
+    run: (requests) => batchDb.transaction((tx) => servePoolBatch(tx, settings, requests)),
   });
   return ({ tokenHash, access }, body, signal) =>
     batcher.submit({

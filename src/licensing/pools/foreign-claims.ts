@@ -1,4 +1,4 @@
-import { columns, prepared, type Sql } from '../../db/sql.ts';
+import { columns, prepared, queryColumn, type Sql } from '../../db/sql.ts';
 
 /** A claim on a pool's seat by someone who is not its user. */
 export interface ForeignClaim {
@@ -13,7 +13,6 @@ const READ_OF_MEMBERS = prepared(`
   where (select true from pool_members where pool_id = claim.pool_id and user_id = claim.user_id)`);
 
 /** The places of the claims that members made. Theirs are stale, while for anyone else the seat does not exist. */
-export async function claimsOfMembers(sql: Sql, claims: ForeignClaim[]): Promise<number[]> {
-  const rows = await sql.query<{ index: number }>(READ_OF_MEMBERS, columns(claims, ['index', 'poolId', 'userId']));
-  return rows.map(({ index }) => index);
+export function claimsOfMembers(sql: Sql, claims: ForeignClaim[]): Promise<number[]> {
+  return queryColumn(sql, READ_OF_MEMBERS, columns(claims, ['index', 'poolId', 'userId']));
 }

@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import type { Sql } from '../../db/sql.ts';
+import { queryColumn, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
@@ -16,16 +16,16 @@ export type Member = Static<typeof Member>;
 export function listMembers(sql: Sql, poolId: string, page: PageRequest): Promise<Page<Member>> {
   const select = 'select m.user_id, u.name as user_name from pool_members m join users u on u.id = m.user_id';
   const where = { 'm.pool_id = ?': poolId };
-  return readPage<Member>(sql, { select, where, orderBy: 'm.user_id', cursorField: 'user_id' }, page);
+  return readPage<Member>(sql, { select, where, orderBy: 'm.user_id' }, page);
 }
 
 export async function addMembers(tx: Transaction, poolId: string, userIds: string[]): Promise<Outcome<Pool>> {
   const [users, missingPool] = await Promise.all([
-    tx.query<{ id: string }>('select id from users where id = any($1) for key share', [userIds]),
+    queryColumn(tx, 'select id from users where id = any($1) for key share', [userIds]),
     lockPool(tx, poolId),
   ]);
   if (missingPool) return missingPool;
-  const known = new Set(users.map(({ id }) => id));
+  const known = new Set(users);
   const unknown = userIds.find((id) => !known.has(id));
   if (unknown) return refuse('user_not_found', { detail: `There is no user ${unknown}.` });
   tx.send('insert into pool_members select $1, unnest($2::text[]) on conflict do nothing', [poolId, userIds]);
@@ -45,14 +45,11 @@ export async function removeMember(
   const values = [poolId, userId];
   const [missingPool, seats] = await Promise.all([
     lockPool(tx, poolId),
-    tx.query<{ id: string }>('select id from authorizations where pool_id = $1 and user_id = $2', values),
+    queryColumn(tx, 'select id from authorizations where pool_id = $1 and user_id = $2', values),
     tx.query('delete from pool_members where pool_id = $1 and user_id = $2', values),
   ]);
   if (missingPool) return missingPool;
-  const leases = await lockLeases(
-    tx,
-    seats.map(({ id }) => id),
-  );
+  const leases = await lockLeases(tx, seats);
   revokeSeats(tx, wakeups, [...leases.values()]);
   tx.afterCommit(() => wakeups.publish(poolId));
   return findPool(tx, poolId);

@@ -60,7 +60,6 @@ const SELECT_OWN = `
       having bool_and(${IS_RECOVERING})) as recovery_until
   ${FROM}`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
-const BY_ID = { orderBy: 'p.id', cursorField: 'pool_id' } as const;
 
 export function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
   return queryOr(sql, 'pool_not_found', `${SELECT} where p.id = $1`, [id]);
@@ -68,17 +67,21 @@ export function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
 
 export function listPools(sql: Sql, filter: Static<typeof PoolFilter>): Promise<Page<Pool>> {
   const where = { 'p.product_id = ?': filter.product_id, 'p.name = ?': filter.name, [HAS_MEMBER]: filter.user_id };
-  return readPage<Pool>(sql, { select: SELECT, where, ...BY_ID }, filter);
+  return readPage<Pool>(sql, { select: SELECT, where, orderBy: 'p.id' }, filter);
 }
 
 export function listPoolEntitlements(sql: Sql, caller: Caller, page: PageRequest): Promise<Page<PoolEntitlement>> {
   const where = { [HAS_MEMBER]: caller.userId, 'product.application_id = ?': caller.applicationId };
-  return readPage<PoolEntitlement>(sql, { select: `select ${ENTITLEMENT_FIELDS} ${FROM}`, where, ...BY_ID }, page);
+  return readPage<PoolEntitlement>(
+    sql,
+    { select: `select ${ENTITLEMENT_FIELDS} ${FROM}`, where, orderBy: 'p.id' },
+    page,
+  );
 }
 
 /** Those of every application. */
 export function listOwnPools(sql: Sql, userId: string, page: PageRequest): Promise<Page<OwnPool>> {
-  return readPage<OwnPool>(sql, { select: SELECT_OWN, where: { [HAS_MEMBER]: userId }, ...BY_ID }, page);
+  return readPage<OwnPool>(sql, { select: SELECT_OWN, where: { [HAS_MEMBER]: userId }, orderBy: 'p.id' }, page);
 }
 
 export async function refuseMissingPool(sql: Sql, id: string, lock = ''): Promise<Refusal | undefined> {

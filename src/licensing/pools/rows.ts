@@ -1,6 +1,6 @@
 /** What a batch of pool acquires reads and writes. It skips whatever is locked, and so never waits for anyone. */
 import type { Lease } from '../../../machines/lease/lease.ts';
-import { columns, prepared, queryOne, type Sql } from '../../db/sql.ts';
+import { columns, prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { LEASE_FIELDS } from '../../leases/rows.ts';
 import { saveTombstones, type Tombstone } from '../seats/grants.ts';
@@ -73,7 +73,7 @@ const SET_LAST_SEATS = prepared(`
   where pools.ctid = (select ctid from pools where id = new.id)`);
 
 export async function lockFreePools(tx: Transaction, ids: string[]): Promise<Set<string>> {
-  return new Set((await tx.query<{ id: string }>(LOCK_POOLS, [ids])).map(({ id }) => id));
+  return new Set(await queryColumn(tx, LOCK_POOLS, [ids]));
 }
 
 /** In the requesters' order. */

@@ -2,7 +2,7 @@
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import { queryOne, type Sql } from '../../db/sql.ts';
+import { queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
@@ -43,21 +43,19 @@ export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Prom
       left join users u on u.id = a.user_id and held.until is not null and l.holder is not null
       left join pool_grants g on g.pool_id = a.pool_id and g.instance_hash = l.holder and held.until is not null`;
   const where = { "a.pool_id = ? and (a.status = 'active' or held.until is not null)": poolId };
-  return readPage<PoolSeat>(sql, { select, where, orderBy: 'a.id', cursorField: 'authorization_id' }, page);
+  return readPage<PoolSeat>(sql, { select, where, orderBy: 'a.id' }, page);
 }
 
 async function createSeats(tx: Transaction, poolId: string, first: number, last: number): Promise<void> {
-  const seats = await tx.query<{ id: string }>(
+  const seats = await queryColumn(
+    tx,
     `insert into authorizations (id, pool_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
      select seat_id(p.id, number), p.id, product.application_id, product.id, 'device', 0, p.created_at, p.expires_at
      from pools p join products product on product.id = p.product_id, generate_series($2::int, $3) number
      where p.id = $1 returning id`,
     [poolId, first, last],
   );
-  createLeases(
-    tx,
-    seats.map(({ id }) => id),
-  );
+  createLeases(tx, seats);
 }
 
 /**

@@ -55,11 +55,7 @@ export function listProducts(
   filter: PageRequest & { application_id?: string; name?: string },
 ): Promise<Page<Product>> {
   const where = { 'application_id = ?': filter.application_id, 'name = ?': filter.name };
-  return readPage<Product>(
-    sql,
-    { select: `select ${FIELDS} from products`, where, orderBy: 'id', cursorField: 'product_id' },
-    filter,
-  );
+  return readPage<Product>(sql, { select: `select ${FIELDS} from products`, where, orderBy: 'id' }, filter);
 }
 
 /** Only later activations see a change of policy. */

@@ -11,7 +11,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { LOCKED } from '../../db/batcher.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
-import { type Callers, checkAccess } from '../../identity/callers.ts';
+import { checkAccess, readCallers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -74,13 +74,12 @@ function eventFor(
 export async function serveSeatBatch(
   tx: Transaction,
   { settings, wakeups }: Services,
-  identity: Callers,
   requests: SeatRequest[],
 ): Promise<(Outcome<SeatAnswer> | typeof LOCKED)[]> {
   const keys = requests.map(({ body }) => body.authorization_id);
   const [leases, callers, rights, facts, borrowLimits] = await Promise.all([
     lockFreeLeases(tx, keys),
-    identity.read(tx, requests),
+    readCallers(tx, settings, requests),
     readRights(tx, keys),
     readGrantFacts(tx, requests),
     readBorrowLimits(tx, requests),
@@ -101,7 +100,7 @@ export async function serveSeatBatch(
       if (isOwn && !isClaim) return refusePoolSeat();
       if (!isOwn && isClaim) foreignClaims.push({ index, poolId: found.poolId, userId: caller.userId });
     }
-    // A seat that was removed from its pool may come back, so its holder can still hand it in.
+    // A seat that was removed from its pool may come back, so its holder can still release it.
     const check = request.kind === 'release' && found?.poolId ? checkOwnSeat : checkUsableSeat;
     const right = check(caller, found);
     if (isRefusal(right)) return right;

@@ -2,7 +2,6 @@ import { Counter, Gauge, Histogram } from 'prom-client';
 import type { Outcome } from '../../basics/refusals.ts';
 import { Batcher, MAX_BATCH } from '../../db/batcher.ts';
 import type { Call } from '../../http/operation.ts';
-import type { Callers } from '../../identity/callers.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { SeatAnswer, SeatAnswers } from './answers.ts';
 import { serveSeatBatch } from './batch.ts';
@@ -14,7 +13,7 @@ export type SubmitSeat = <Action extends SeatAction>(
   action: Action,
 ) => Promise<Outcome<SeatAnswers[Action['kind']]>>;
 
-export function seatBatcher(services: Services, callers: Callers): SubmitSeat {
+export function seatBatcher(services: Services): SubmitSeat {
   const registers = [services.metrics];
   const sizes = new Histogram({
     name: 'leasehold_batch_size',
@@ -26,7 +25,7 @@ export function seatBatcher(services: Services, callers: Callers): SubmitSeat {
     isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
     run(requests) {
       sizes.observe(requests.length);
-      return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, callers, requests));
+      return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, requests));
     },
   });
   new Gauge({

@@ -7,9 +7,10 @@ import { Batcher } from '../../db/batcher.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Call, operation } from '../../http/operation.ts';
 import { FencingToken, Id, Nullable, Strict, Time } from '../../http/schemas.ts';
-import { type Callers, checkAccess } from '../../identity/callers.ts';
+import { checkAccess, readCallers } from '../../identity/callers.ts';
 import { readLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { readSeatFence } from './fence.ts';
 
 const CheckBody = Strict({ authorization_id: Id, generation: FencingToken });
@@ -18,10 +19,10 @@ const CheckAnswer = Type.Object({ valid: Type.Boolean(), expires_at: Nullable(Ti
 type Check = Call<string, Static<typeof CheckBody>>;
 type Answer = Outcome<Static<typeof CheckAnswer>>;
 
-async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<Answer[]> {
+async function answerAll(sql: Sql, settings: Settings, checks: Check[]): Promise<Answer[]> {
   const keys = checks.map(({ body }) => body.authorization_id);
   const [callers, leases, passes] = await Promise.all([
-    identity.read(sql, checks),
+    readCallers(sql, settings, checks),
     readLeases(sql, keys),
     readSeatFence(sql, keys),
   ]);
@@ -35,9 +36,9 @@ async function answerAll(sql: Sql, identity: Callers, checks: Check[]): Promise<
   });
 }
 
-export function fenceCheck({ batchDb }: Services, callers: Callers) {
+export function fenceCheck({ batchDb, settings }: Services) {
   const batcher = new Batcher<Check, Answer>({
-    run: (checks) => batchDb.transaction((tx) => answerAll(tx, callers, checks)),
+    run: (checks) => batchDb.transaction((tx) => answerAll(tx, settings, checks)),
   });
   return operation({
     route: 'POST /fence/check',

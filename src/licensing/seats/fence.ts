@@ -1,6 +1,6 @@
 import type { Claim, Lease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
-import { prepared, type Sql } from '../../db/sql.ts';
+import { prepared, queryColumn, type Sql } from '../../db/sql.ts';
 import { readRights } from './rights.ts';
 
 const READ_ENABLED = prepared(`
@@ -13,11 +13,11 @@ type SeatFence = (lease: Lease, claim: Claim, applicationId?: string | null) => 
 
 /** Reads what the fence check needs besides the lease rows. Issue it after the statement that reads or locks those. */
 export async function readSeatFence(sql: Sql, authorizationIds: string[]): Promise<SeatFence> {
-  const [rights, enabledRows] = await Promise.all([
+  const [rights, enabledIds] = await Promise.all([
     readRights(sql, authorizationIds),
-    sql.query<{ id: string }>(READ_ENABLED, [authorizationIds]),
+    queryColumn(sql, READ_ENABLED, [authorizationIds]),
   ]);
-  const enabled = new Set(enabledRows.map(({ id }) => id));
+  const enabled = new Set(enabledIds);
   return (lease, claim, applicationId) => {
     const right = rights.get(lease.key);
     if (!right?.active || !enabled.has(right.id) || (applicationId && applicationId !== right.applicationId))

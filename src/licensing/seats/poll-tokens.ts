@@ -1,4 +1,4 @@
-/** What can end a token while its call waits. This admits nobody: each decision checks the token for itself. */
+/** What can end a token while its call waits. It authenticates nobody: each decision checks the token for itself. */
 import { Batcher } from '../../db/batcher.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
 

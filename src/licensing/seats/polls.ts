@@ -2,7 +2,7 @@
  * The long polls of a seat: a holder watches its lease, and a successor waits for the window to close.
  *
  * Each check is an ordinary request in a batch, token check included. Between checks a call is a timer and a
- * subscription, and costs the database nothing.
+ * listener, and costs the database nothing.
  */
 
 import type { LimitFunction } from 'p-limit';
@@ -27,7 +27,7 @@ const ACQUIRE_RECHECK_MS = 2000;
 type LeaseOutcome = Outcome<SeatAnswers['acquire']>;
 type WaitingCall = Pick<Call, 'tokenHash' | 'access' | 'signal'>;
 
-/** The database's time at a check, and when that check's answer changes by itself. */
+/** The database's time at a check, and the time at which its answer changes if nothing else happens. */
 interface Pause {
   readonly now: number;
   readonly until: number;

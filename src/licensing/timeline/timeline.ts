@@ -13,7 +13,7 @@ import { Authorization, findAuthorization } from '../authorizations/authorizatio
 import { STORED_STATUSES } from '../authorizations/entitlements.ts';
 
 const MAX_EVENTS = 1000;
-/** Where the lease row stands among the grants. */
+/** The lease row is sorted as a grant of this generation. */
 const AFTER_ALL = Number.MAX_SAFE_INTEGER;
 
 const Hold = Type.Object({

@@ -46,7 +46,7 @@ export interface Actor extends Viewer {
   readonly runId: string;
   readonly lineageId: string;
   readonly spaces: Spaces;
-  /** Its place in the queue, if it has one. */
+  /** While it waits. */
   readonly ticket?: number;
 }
 
@@ -61,7 +61,7 @@ interface Coverage {
 
 const LEASES_IN_SAMPLE = 10;
 
-/** For a viewer who is no run, nothing is locked, so nothing may be decided on it. */
+/** Without an `Actor` nothing is locked, so the context may be shown, but nothing may be decided on it. */
 export async function readContext(
   sql: Sql,
   viewer: Viewer & Partial<Actor>,
@@ -72,7 +72,7 @@ export async function readContext(
   const around = [...pathsTo([...keys, ...prefixes, ...sampled]).map(exactly), ...prefixes.map(under)];
   const [held, sample, registered, closed, waiters, pinned, { now, ...lineage }] = await Promise.all([
     readHoldings(sql, ranges),
-    // The run may itself free as many of them as it names keys.
+    // The run may itself take away one of these for each key that it names, so that many more are read.
     readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
     readRegistrations(sql, [...around, ...sampled.map(under)]),
     readClosures(sql, around),

@@ -1,5 +1,5 @@
 /** Every read here is a scan of given ranges of an index, so its cost does not depend on what is held elsewhere. */
-import { columns, prepared, queryOne, type Sql, type Statement } from '../../db/sql.ts';
+import { columns, prepared, queryColumn, queryOne, type Sql, type Statement } from '../../db/sql.ts';
 import type { Closure } from '../keys/closures.ts';
 import type { Range } from '../keys/names.ts';
 import { WANTS_WITH_WAITERS } from '../queue/queue.ts';
@@ -118,17 +118,17 @@ export async function readPinnedKeys(sql: Sql, ranges: readonly Range[], limit?:
 }
 
 /** Those of these prefixes that are not closed and have no key held. A key that has just expired counts as held. */
-export async function readUnoccupied(sql: Sql, prefixes: readonly string[], limit?: number): Promise<string[]> {
-  return (await sql.query<{ prefix: string }>(UNOCCUPIED, [prefixes, limit])).map(({ prefix }) => prefix);
+export function readUnoccupied(sql: Sql, prefixes: readonly string[], limit?: number): Promise<string[]> {
+  return queryColumn(sql, UNOCCUPIED, [prefixes, limit]);
 }
 
-export async function readKeptForOwners(sql: Sql): Promise<string[]> {
-  return (await sql.query<{ prefix: string }>(KEPT_FOR_OWNERS)).map(({ prefix }) => prefix);
+export function readKeptForOwners(sql: Sql): Promise<string[]> {
+  return queryColumn(sql, KEPT_FOR_OWNERS);
 }
 
 /** It may include keys that have just expired. */
-export async function readKeysOfLineage(sql: Sql, lineageId: string): Promise<string[]> {
-  return (await sql.query<{ key: string }>(KEYS_OF_LINEAGE, [lineageId])).map(({ key }) => key);
+export function readKeysOfLineage(sql: Sql, lineageId: string): Promise<string[]> {
+  return queryColumn(sql, KEYS_OF_LINEAGE, [lineageId]);
 }
 
 export function indexBy<Row, Field extends keyof Row>(rows: readonly Row[], field: Field): Map<Row[Field], Row> {

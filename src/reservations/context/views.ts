@@ -12,7 +12,7 @@ const SILENT_AFTER_MS = 5 * 60_000;
 
 export const isSilent = (lastSeen: number, now: number): boolean => now - lastSeen >= SILENT_AFTER_MS;
 
-export const Person = Type.Object({ user_id: Id, name: Nullable(Type.String({ description: 'Null once deleted' })) });
+export const UserView = Type.Object({ user_id: Id, name: Nullable(Type.String({ description: 'Null once deleted' })) });
 
 export const LeaseView = Type.Object({
   key: Type.String(),
@@ -24,14 +24,14 @@ export const LeaseView = Type.Object({
   last_seen: Time,
   silent_since: Nullable(Time),
   label: Type.Optional(Nullable(Type.String({ description: 'For the holder, the owner and admins' }))),
-  holder: Type.Optional(Person),
+  holder: Type.Optional(UserView),
 });
 export type LeaseView = Static<typeof LeaseView>;
 
 const RegistrationView = Type.Object({
   prefix: Type.String(),
   mine: Type.Boolean(),
-  owner: Type.Optional(Person),
+  owner: Type.Optional(UserView),
 });
 export type RegistrationView = Static<typeof RegistrationView>;
 
@@ -67,7 +67,7 @@ export function hasOwnersPowers(
   return admin || covering(registrations, name)?.ownerId === userId;
 }
 
-/** A job that was never sent, and whose lease has gone, will be fenced. It stands in nobody's way. */
+/** A job that was never sent, and whose lease has gone, will be fenced. It blocks nobody. */
 export function unfinishedJob({ pins, holdings }: Pick<Stored, 'pins' | 'holdings'>, key: string): Pin | undefined {
   const generation = holdings.get(key)?.generation;
   return pins.get(key)?.find((pin) => pin.sent || pin.generation === generation);

@@ -1,4 +1,4 @@
-/** Closed prefixes. Those kept for an owner are closed and reopened by runs; withdrawals are made here. */
+/** Closed prefixes. Runs close a prefix to all but its owner. A withdrawal, which is made here, closes it to all. */
 
 import Type, { type Static } from 'typebox';
 import { prepared, type Sql } from '../../db/sql.ts';
@@ -27,7 +27,7 @@ export function closureOn(closures: ReadonlyMap<string, Closure>, key: string, a
 
 interface Withdrawal {
   readonly space: string;
-  /** Prefixes, or single keys, that nobody may acquire from now on. Present leases stay. */
+  /** Prefixes that nobody may acquire from now on. Present leases stay. */
   readonly withdraw: readonly string[];
   readonly restore: readonly string[];
   readonly reason: string;

@@ -42,7 +42,7 @@ export async function declareSpace(
 
 export function listSpaces(sql: Sql, page: PageRequest): Promise<Page<Space>> {
   const select = 'select prefix, max_ttl_seconds from spaces';
-  return readPage<Space>(sql, { select, orderBy: 'prefix', cursorField: 'prefix', ascending: true }, page);
+  return readPage<Space>(sql, { select, orderBy: 'prefix', ascending: true }, page);
 }
 
 export type Spaces = ReadonlyMap<string, Space>;

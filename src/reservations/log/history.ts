@@ -55,7 +55,6 @@ export async function listHistory(
         from action_log log`,
       where: { 'id = any(?)': await findEntries(tx, filter, limit + 1, cursor) },
       orderBy: 'id',
-      cursorField: 'entry',
     },
     { limit },
   );

@@ -4,7 +4,7 @@
  * No one index gives that order for a prefix. A busy prefix is found among the latest entries. For a quiet one the
  * newest entries of each of its subjects are merged or, if it has too many subjects, all of its entries are sorted.
  */
-import type { Sql } from '../../db/sql.ts';
+import { queryColumn, type Sql } from '../../db/sql.ts';
 import { under } from '../keys/names.ts';
 
 /** How many of the latest entries are read for each one that is wanted, before the prefix is taken to be quiet. */
@@ -27,7 +27,7 @@ const LATEST_OF_SEGMENT = amongTheLatest(
   `and ${FIRST_SEGMENT} = any(array[$5]) order by ${FIRST_SEGMENT} desc, id desc`,
 );
 
-/** The distinct subjects in a range, found by hopping from each to the next in the index. */
+/** The distinct subjects in a range, found by skipping from each to the next in the index. */
 const SUBJECTS = `
   with recursive found (subject) as (
     (select subject from action_log where subject >= $1 order by subject limit 1)
@@ -52,8 +52,8 @@ export async function findEntries(
   count: number,
   before: string = END_OF_LOG,
 ): Promise<number[]> {
-  const find = async (statement: string, ...where: unknown[]): Promise<number[]> =>
-    (await sql.query<{ id: number }>(statement, [before, count, ...where])).map(({ id }) => id);
+  const find = (statement: string, ...where: unknown[]): Promise<number[]> =>
+    queryColumn(sql, statement, [before, count, ...where]);
   if (key !== undefined) return key.startsWith(prefix) ? find(MERGED, [key]) : [];
 
   const { from, to } = under(prefix);
@@ -61,6 +61,6 @@ export async function findEntries(
   const latest = await (rest.length > 0 ? find(LATEST_OF_SEGMENT, from, to, segment) : find(LATEST_OF_ALL, from, to));
   const everyEntryMatches = prefix === '' || prefix === `${segment}/`;
   if (latest.length === count || everyEntryMatches) return latest;
-  const subjects = (await sql.query<{ subject: string }>(SUBJECTS, [from, to])).map(({ subject }) => subject);
+  const subjects = await queryColumn(sql, SUBJECTS, [from, to]);
   return subjects.length > MOST_SUBJECTS_MERGED ? find(SORTED, from, to) : find(MERGED, subjects);
 }

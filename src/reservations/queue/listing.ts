@@ -42,7 +42,6 @@ export async function listQueue(
           prefix,
       },
       orderBy: 'ticket',
-      cursorField: 'ticket',
       ascending: true,
     },
     paging,

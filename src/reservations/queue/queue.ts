@@ -1,6 +1,6 @@
 /** The durable queue. A waiter that is past `lapses_at` no longer counts, whether or not its row has gone yet. */
 import { hash } from 'node:crypto';
-import { prepared, queryOne, type Sql } from '../../db/sql.ts';
+import { prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import type { Actor } from '../context/context.ts';
@@ -64,7 +64,7 @@ export function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonl
   if (keys.length > 0) wake(tx, wakeups, tx.query(FIRST_IN_LINE, [keys]));
 }
 
-/** What stalled them may be over, so each counts again until it has been decided again, and nobody slips in ahead of it. */
+/** The closure that stalled a waiter may be gone, so it counts in the queue again until its next check. */
 export function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): void {
   const { from, to } = under(prefix);
   const waiters = 'waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
@@ -98,8 +98,8 @@ export async function joinQueue(
 }
 
 async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly number[]): Promise<void> {
-  const dropped = await tx.query<{ key: string }>('delete from wants where ticket = any($1) returning key', [tickets]);
-  wakeFirstInLine(tx, wakeups, [...new Set(dropped.map(({ key }) => key))]);
+  const dropped = await queryColumn(tx, 'delete from wants where ticket = any($1) returning key', [tickets]);
+  wakeFirstInLine(tx, wakeups, [...new Set(dropped)]);
 }
 
 export async function replaceWants(
@@ -124,15 +124,15 @@ export function markStalled(
   if (stalled) wakeFirstInLine(tx, wakeups, keys);
 }
 
-export interface Place {
+interface WaiterState {
   readonly ticket: number;
   readonly stalled: boolean;
   readonly remainingMs: number;
 }
 
-/** Counts as a poll, and locks the waiter. There is no place for a run that has lapsed or left. */
-export async function stayInQueue(sql: Sql, runId: string, admin: boolean): Promise<Place | undefined> {
-  return (await sql.query<Place>(STAY, [runId, admin]))[0];
+/** Counts as a poll, and locks the waiter. Gives nothing for a run that has lapsed or left. */
+export async function stayInQueue(sql: Sql, runId: string, admin: boolean): Promise<WaiterState | undefined> {
+  return (await sql.query<WaiterState>(STAY, [runId, admin]))[0];
 }
 
 type Waiter = { ticket: number; run_id: string };

@@ -9,7 +9,7 @@ import { isRetryable, worst } from './unavailable.ts';
 
 const NEWCOMER = { leaseId: '', holder: '', origin: '' };
 
-/** Why a lineage that holds none of these keys could not take them now. The context stands in for their rows. */
+/** Why a lineage that holds none of these keys could not take them now. Their rows are made up from the context. */
 function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined {
   const rowOf = (key: string): Lease =>
     facts.held.has(key) ? { ...newLease(key), state: 'leased', released: false } : newLease(key);

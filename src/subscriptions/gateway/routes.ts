@@ -26,7 +26,7 @@ export function sendRefusal(reply: FastifyReply, error: RefusalCode, detail?: st
   return reply.code(status).send({ code: status * 100, message: error, error, detail });
 }
 
-/** Whatever stands between here and the main server, no answer of its own is relayed as a page. */
+/** The answer may be a proxy's, so it is never relayed as a page. */
 function relay(reply: FastifyReply, { status, headers, body }: Answer): FastifyReply {
   reply.code(status).headers(DOCUMENT_HEADERS);
   if (headers.get('content-type')?.startsWith('application/json')) reply.type('application/json; charset=utf-8');
