@@ -72,7 +72,12 @@ async function checkRun(
     return end({ ...decided, status: 'done', leases: effectsOf(changes.entries) });
   }
   if (!mayYetBeGranted(changes, context)) {
-    return end({ ...decided, status: 'cancelled', detail: changes.fields.detail ?? null });
+    // An action that can request nothing now keeps what it had requested on record.
+    return end({
+      ...(requests.length > 0 ? decided : run),
+      status: 'cancelled',
+      detail: changes.fields.detail ?? null,
+    });
   }
 
   const wants = decision.wants();

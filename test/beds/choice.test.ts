@@ -130,3 +130,12 @@ t.test("a bed's removal keeps the holder of its keys, ends the waits and admits 
   await admin.publish(inventory);
   t.match(await bob.acquire(dut('a')), { status: 'done' });
 });
+
+t.test('a closed bed is the reason that a choice gives first, even to a lineage that waits elsewhere', async (t) => {
+  const { admin, alice, bob } = await openBedLab(t, inventoryOf(bedsNamed(['closed', 'held', 'free'])));
+  await admin.bed('maintenance', { bed: 'closed', reason: 'repair' });
+  await alice.acquire(dut('held'));
+  const { run_id: predecessor } = await bob.bed('acquire', { bed: 'held', ...PATIENT });
+  t.match(await bob.tryBed('acquire', { need, bed: 'closed', predecessor }), unavailable('closed'));
+  t.match(await bob.tryBed('acquire', { need, predecessor }), unavailable('would_deadlock'));
+});

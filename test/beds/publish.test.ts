@@ -52,7 +52,13 @@ t.test('a removed bed keeps its holder, takes no new one by any route, and opens
 
   t.match(await admin.publish(WITHOUT_RACK_3), { data: { in_use: ['rack-3'], conclusion: /keeps the lease/ } });
   t.same(await held(), ['bed/rack-3/device/dut']);
-  t.match(await carol.wait(waiter), { status: 'cancelled', conclusion: /removed in version 2/ });
+  const cancelled = await carol.wait(waiter);
+  t.match(cancelled, { status: 'cancelled', conclusion: /removed in version 2/ });
+  t.same(
+    cancelled.requests,
+    [{ op: 'acquire', keys: ['bed/rack-3/device/dut'] }],
+    'its record keeps what it asked for',
+  );
   t.match((await bob.show(run)).beds, [{ devices: { dut: { model: 'imx8' } } }]);
   t.match((await alice.bed('search')).beds[0], { name: 'rack-3', state: 'removed' });
   t.match(await bob.bed('release', { bed: 'rack-3' }), { conclusion: /Released rack-3: dut/ });

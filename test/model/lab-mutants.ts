@@ -5,8 +5,8 @@ export const mutants = [
   {
     name: 'a run keeps the keys that were free when another was taken',
     file: 'src/reservations/rules/apply.ts',
-    find: 'return (mayWait ? worst(refusals) : refusals[0]) ?? changes;',
-    replace: 'return (mayWait ? changes.entries.length === 0 && worst(refusals) : refusals[0]) || changes;',
+    find: '?? refusals[0] ?? changes;',
+    replace: '?? (mayWait && changes.entries.length > 0 ? undefined : refusals[0]) ?? changes;',
   },
   {
     name: 'a key changes hands while a job on it still runs',

@@ -14,7 +14,7 @@ import { factsOf } from './facts.ts';
 import { applyToKey } from './keys.ts';
 import { applyClosure, applyOwnerChange } from './owners.ts';
 import type { Request } from './requests.ts';
-import { worst } from './unavailable.ts';
+import { isRetryable } from './unavailable.ts';
 
 /** `leases` are the locked rows of the keys that the requests name. */
 export function applyRequests(
@@ -33,5 +33,6 @@ export function applyRequests(
     })
     .filter(isRefusal);
   const mayWait = requests.every(({ op }) => op === 'acquire');
-  return (mayWait ? worst(refusals) : refusals[0]) ?? changes;
+  // A refusal that waiting cannot mend comes first, or the run would queue for nothing.
+  return refusals.find((refusal) => mayWait && !isRetryable(refusal)) ?? refusals[0] ?? changes;
 }

@@ -5,15 +5,20 @@ import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts'
 import type { LeaseContext } from '../context/context.ts';
 import { type Facts, factsOf } from './facts.ts';
 import { acquireKey } from './keys.ts';
-import { isRetryable, worst } from './unavailable.ts';
+import { isRetryable } from './unavailable.ts';
 
 const NEWCOMER = { leaseId: '', holder: '', origin: '' };
+
+/** A lineage that waits in another run is refused every key alike, which says nothing about any one of them. */
+const isClosedOrInvalid = (refusal: Refusal): boolean =>
+  !isRetryable(refusal) && refusal.fields.reason !== 'would_deadlock';
 
 /** Why a lineage that holds none of these keys could not take them now. Their rows are made up from the context. */
 function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined {
   const rowOf = (key: string): Lease =>
     facts.held.has(key) ? { ...newLease(key), state: 'leased', released: false } : newLease(key);
-  return worst(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)).filter(isRefusal));
+  const refusals = keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)).filter(isRefusal);
+  return refusals.find(isClosedOrInvalid) ?? refusals[0];
 }
 
 /** The best `count` options: those that are free, then those that waiting may free. The earlier are preferred. */
@@ -27,7 +32,7 @@ export function best<Option extends { keys: readonly string[] }>(
   for (const option of options) {
     if (free.length === count) break;
     const refusal = refusalFor(facts, option.keys);
-    (refusal ? (isRetryable(refusal) ? busy : closed) : free).push(option);
+    (refusal ? (isClosedOrInvalid(refusal) ? closed : busy) : free).push(option);
   }
   return [...free, ...busy, ...closed].slice(0, count);
 }

@@ -78,8 +78,3 @@ export function unavailable(reason: UnavailableReason, name: string, fact: strin
 export function isRetryable({ fields: { reason } }: Refusal): boolean {
   return reason === 'held' || reason === 'queued' || reason === 'job_unfinished';
 }
-
-/** A refusal that waiting cannot mend comes first, or a run would queue for nothing. */
-export function worst(refusals: readonly Refusal[]): Refusal | undefined {
-  return refusals.find((refusal) => !isRetryable(refusal)) ?? refusals[0];
-}
