@@ -14,3 +14,14 @@ const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, ha
 export function lockName(tx: Transaction, name: string): void {
   tx.send(LOCK_NAME, [name]);
 }
+
+/**
+ * Call it before a statement that changes several rows of a table. An update or a cascade locks rows in whatever order its
+ * plan finds them, so two of them could each hold a row that the other needs.
+ */
+export function lockInOrder(tx: Transaction, table: string, condition: string, values: unknown[]): void {
+  tx.send(
+    `select count(*) from (select from ${table} where ${condition} order by id for no key update) locked`,
+    values,
+  );
+}

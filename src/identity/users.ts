@@ -1,6 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
+import { lockInOrder } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -105,6 +106,9 @@ export async function updateUser(
 export async function deleteUser(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
   if (id === ADMIN_ID) return refuse('admin_protected');
   accessRevoked(tx, wakeups, id);
+  // Locking the user first stops new authorizations from naming them.
+  tx.send('select from users where id = $1 for update', [id]);
+  lockInOrder(tx, 'authorizations', 'user_id = $1', [id]);
   const deleted = await tx.query('delete from users where id = $1 returning id', [id]);
   return deleted.length > 0 ? {} : refuse('user_not_found');
 }

@@ -2,6 +2,7 @@
 
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
+import { lockInOrder } from '../../db/locks.ts';
 import { type Page, readPage } from '../../db/pages.ts';
 import { queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -71,6 +72,7 @@ export function listAuthorizations(sql: Sql, filter: Static<typeof Authorization
 /** The seats' locks order the change with their heartbeats. Restoring a status brings no revoked lease back. */
 export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
   const leases = await lockLeases(tx, ids);
+  lockInOrder(tx, 'authorizations', 'id = any($1)', [ids]);
   announce(tx, 'authorization.revoked', ids, { status });
   tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
   if (status !== 'active') revokeSeats(tx, wakeups, [...leases.values()]);

@@ -1,6 +1,7 @@
 /** More time for what has an end. No end moves closer, so no lease needs to be locked. */
 import Type from 'typebox';
 import { invalid, isRefusal, type Outcome } from '../../basics/refusals.ts';
+import { lockInOrder } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Strict } from '../../http/schemas.ts';
 import { findPool, type Pool } from '../pools/pools.ts';
@@ -37,6 +38,7 @@ export async function extendPool(tx: Transaction, id: string, days: number): Pro
   if (isRefusal(found)) return found;
   if (found.expires_at === null) return invalid('This pool has no end.');
   addDays(tx, 'pools', id, days);
+  lockInOrder(tx, 'authorizations', 'pool_id = $1', [id]);
   tx.send('update authorizations set expires_at = (select expires_at from pools where id = $1) where pool_id = $1', [
     id,
   ]);
