@@ -241,7 +241,6 @@ CREATE TABLE public.idempotency_keys (
     user_id public.id NOT NULL,
     request_hash text NOT NULL,
     result text NOT NULL,
-    expires_at timestamp with time zone,
     CONSTRAINT idempotency_keys_kind_check CHECK ((kind = ANY (ARRAY['run'::text, 'job'::text, 'answer'::text])))
 );
 
@@ -871,8 +870,6 @@ CREATE INDEX failed_guesses_resets_at_idx ON public.failed_guesses USING btree (
 CREATE INDEX holdings_lineage_id_key_idx ON public.holdings USING btree (lineage_id, key);
 
 CREATE INDEX holdings_until_idx ON public.holdings USING btree (until) WHERE (until IS NOT NULL);
-
-CREATE INDEX idempotency_keys_expires_at_idx ON public.idempotency_keys USING btree (expires_at) WHERE (expires_at IS NOT NULL);
 
 CREATE INDEX job_pins_job_id_idx ON public.job_pins USING btree (job_id);
 

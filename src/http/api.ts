@@ -6,6 +6,7 @@ import { isOverload, overloaded, sendOutcome } from './envelope.ts';
 import { routeSchema } from './openapi.ts';
 import type { Operation } from './operation.ts';
 import { textOfFile } from './text-file.ts';
+import { refuseUnreadInput } from './unread-input.ts';
 
 export const API_PREFIX = '/api/v1';
 
@@ -33,6 +34,8 @@ export async function mountApi(
       url: operation.path,
       bodyLimit: operation.bodyLimitBytes,
       schema: routeSchema(operation),
+      preValidation: (request, reply, next) =>
+        refuseUnreadInput(operation, request, (refusal) => (refusal ? sendOutcome(reply, refusal) : next())),
       handler: (request, reply) => {
         operation.serve(new HttpCall(callServices, operation, request, reply)).then(
           (outcome) => void sendOutcome(reply, outcome),

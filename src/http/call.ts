@@ -77,7 +77,7 @@ export class HttpCall implements Call {
       const { method } = this.access;
       const key = this.idempotencyKey;
       if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
-      // A body that the operation does not take has not been validated, and is no part of the request.
+      // To an operation that takes no body, `{}` is the same request as none.
       const request = canonicalJson([method, this.#request.url, this.access.body && this.body]);
       return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, () => work(tx, caller));
     }, this.access);

@@ -51,7 +51,7 @@ interface Description<Route> extends Planning {
   readonly bodyLimitBytes?: number;
   /** The body is a file of this media type. It reaches the handler as text, whatever its Content-Type. */
   readonly fileType?: string;
-  /** The operation makes its own repeats safe, so an `Idempotency-Key` does not replay its first answer. */
+  /** A repeat of the operation is harmless whatever has happened since, so an `Idempotency-Key` does not replay its first answer. */
   readonly handlesRepeats?: boolean;
 }
 

@@ -12,11 +12,6 @@ import { idempotencyConflict, keyedRequest, UsedKeys } from './keys.ts';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-const DELETE_EXPIRED = `
-  delete from idempotency_keys where ctid = any(array(
-    select ctid from idempotency_keys where expires_at < (select leasehold_now())
-    order by expires_at limit 2 for update skip locked))`;
-
 interface RepeatableCall {
   readonly userId: string;
   readonly key: string;
@@ -61,7 +56,6 @@ export async function answerOnce<Result>(
   const result = await work();
   if (isRefusal(result)) return result;
   used.add(userId, keyed, seal(secret, JSON.stringify(result)).toString('base64'));
-  used.save(tx, '1 day');
-  tx.send(DELETE_EXPIRED);
+  used.save(tx);
   return result;
 }

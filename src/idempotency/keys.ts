@@ -2,7 +2,7 @@
  * The `Idempotency-Key`s that have been used, each with its request's hash and its result.
  *
  * The promise: a key is stored in the transaction that does its work, so a repeat finds the first result or none of
- * the work. A refused request stores nothing.
+ * the work. It is kept for good, so that holds however late the repeat comes. A refused request stores nothing.
  */
 
 import { canonicalJson } from '../basics/json.ts';
@@ -30,8 +30,8 @@ const READ = prepared(`
   from idempotency_keys where key_hash = any($1) and kind = $2`);
 
 const INSERT = prepared(`
-  insert into idempotency_keys (kind, expires_at, key_hash, user_id, request_hash, result)
-  select $1, (select leasehold_now()) + $2::interval, * from unnest($3::text[], $4::text[], $5::text[], $6::text[])`);
+  insert into idempotency_keys (kind, key_hash, user_id, request_hash, result)
+  select $1, * from unnest($2::text[], $3::text[], $4::text[], $5::text[])`);
 
 export const idempotencyConflict = (): Refusal =>
   refuse('idempotency_conflict', { detail: 'This Idempotency-Key was used with another request or token.' });
@@ -75,9 +75,8 @@ export class UsedKeys {
     this.#added.push(used);
   }
 
-  /** With no `lifetime`, which is an SQL interval, the keys are kept for good. */
-  save(tx: Transaction, lifetime?: string): void {
+  save(tx: Transaction): void {
     if (this.#added.length === 0) return;
-    tx.send(INSERT, [this.#kind, lifetime, ...columns(this.#added, ['keyHash', 'userId', 'requestHash', 'result'])]);
+    tx.send(INSERT, [this.#kind, ...columns(this.#added, ['keyHash', 'userId', 'requestHash', 'result'])]);
   }
 }

@@ -8,11 +8,12 @@ import { hashSecret } from '../basics/secrets.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { API_PREFIX } from '../http/api.ts';
 import type { Call } from '../http/operation.ts';
+import { Strict } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { endJob } from './end.ts';
 import type { JobChange } from './locked-jobs.ts';
 
-export const Report = Type.Object({
+export const Report = Strict({
   status: Type.Enum(['succeeded', 'failed']),
   result: Type.Optional(Type.Unknown({ description: 'Any JSON' })),
 });

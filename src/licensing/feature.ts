@@ -13,6 +13,7 @@ import { seatBatcher } from './seats/batcher.ts';
 import { fenceCheck } from './seats/fence-check.ts';
 import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
+import { seatTransfer } from './seats/transfer.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
 export function licensing(services: Services) {
@@ -27,6 +28,7 @@ export function licensing(services: Services) {
         poolBatcher(services),
         new SeatPolls(services, submitSeat),
         new ProofSigner(services),
+        seatTransfer(services, submitSeat),
       ),
       fenceCheck(services),
       ...productOperations,

@@ -66,6 +66,7 @@ export function bedOperations(services: RunServices) {
       ...COMMON,
       route: 'POST /beds/extend',
       summary: 'Always refused: beds have no time limit',
+      body: Type.Object({}, { description: 'Any fields' }),
       answer: Nothing,
       run: async () => noTimeLimit('extend'),
     }),

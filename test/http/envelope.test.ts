@@ -77,7 +77,7 @@ t.test('odd text is stored as it came, or refused, and is never a fault', async 
   }
   const deep = `${'['.repeat(30_000)}${']'.repeat(30_000)}`;
   t.has(await raw('/api/v1/admin/users', `{"name":${deep}}`), INVALID);
-  t.has(await raw('/api/v1/admin/users/usr_admin/password-link', deep, { 'idempotency-key': 'k' }), { code: 0 });
+  t.has(await raw('/api/v1/admin/users/usr_admin/password-link', deep, { 'idempotency-key': 'k' }), INVALID);
 
   const faults = [];
   for (const { method, path } of server.app.operations.filter((each) => each.path.includes(':'))) {

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { newUser } from '../support/api.ts';
+import { device, licensedPair } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 
 const keyed = (key) => ({ headers: { 'idempotency-key': key } });
@@ -51,11 +52,35 @@ t.test('a repeated deletion succeeds again, and a refusal is not remembered', as
   t.has(await admin.send('POST', '/admin/users', user, keyed('make')), { status: 200 });
 });
 
-t.test('answers that are a day old are cleared as new ones arrive', async (t) => {
-  const { admin, database } = await startServer(t);
-  const clock = await database.stopClock();
-  for (const key of ['a', 'b']) await admin.post('/admin/tokens', NEW_TOKEN, keyed(key));
-  await clock.advance(86_401);
-  await admin.post('/admin/tokens', NEW_TOKEN, keyed('c'));
-  t.same(await database.sql('select count(*)::int from idempotency_keys'), [{ count: 1 }]);
+t.test('a retry a year later gets the first answer, and undoes nothing that was done since', async (t) => {
+  const { admin, clock, shop, customer, authorization_id, laptop, desktop } = await licensedPair(t, {
+    duration_days: 1000,
+    max_devices: 3,
+  });
+  const refunded = await shop.sell('order');
+  const phone = device(customer, authorization_id);
+  const calls = [
+    [admin, `/admin/authorizations/${authorization_id}/extend`, { days: 30 }],
+    [admin, '/admin/orders/order/refund'],
+    [customer, '/auth/bindings', { authorization_id, device_id: phone.device_id }],
+    [customer, '/auth/leases/transfer', { authorization_id, device_id: laptop.device_id }],
+  ];
+  const sendAll = async () => {
+    const answers = [];
+    for (const [api, path, body] of calls) answers.push(await api.post(path, body, keyed(path)));
+    return answers;
+  };
+  const first = await sendAll();
+
+  await clock.advance(365 * 86_400);
+  await admin.patch(`/admin/authorizations/${refunded.authorization_id}`, { status: 'active' }, keyed('restore'));
+  await customer.delete(`/auth/bindings/${first[2].binding_id}`, undefined, keyed('unbind'));
+  await desktop.transfer();
+  const lease = await desktop.acquire();
+
+  t.strictSame(await sendAll(), first);
+  t.has(await admin.get(`/admin/authorizations/${authorization_id}`), { expires_at: first[0].expires_at });
+  t.has(await admin.get(`/admin/authorizations/${refunded.authorization_id}`), { status: 'active' });
+  t.equal((await customer.get(`/auth/bindings?authorization_id=${authorization_id}`)).bindings.length, 1);
+  t.has(await desktop.tryHeartbeat(lease), { status: 200 });
 });

@@ -14,7 +14,6 @@ export const bindingOperations = ({ wakeups }: Services) => [
     body: Device,
     answer: Type.Object({ binding_id: Id }),
     refusals: [...SEAT_REFUSALS, 'binding_limit_reached'],
-    handlesRepeats: true,
     run: (tx, caller, { body }) => bindDevice(tx, caller, body),
   }),
   listOperation({

@@ -38,7 +38,6 @@ export const codeOperations = ({ wakeups }: Services) => [
     orScope: 'orders',
     answer: Refund,
     refusals: ['order_not_found'],
-    handlesRepeats: true,
     run: (tx, _, { params }) => refundOrder(tx, wakeups, params.order_id),
   }),
 ];

@@ -9,6 +9,7 @@ import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SubmitSeat } from './batcher.ts';
 import type { SeatPolls } from './polls.ts';
 import { Acquire, Challenge, Claim, type PoolAcquire, Target } from './requests.ts';
+import type { Transfer } from './transfer.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
   'authorization_not_found',
@@ -25,6 +26,7 @@ export const seatOperations = (
   submitPool: SubmitPool,
   polls: SeatPolls,
   signer: ProofSigner,
+  transfer: Transfer,
 ) => [
   operation({
     route: 'POST /auth/leases/acquire',
@@ -95,6 +97,6 @@ export const seatOperations = (
     body: Target,
     answer: TransferAnswer,
     refusals: SEAT_REFUSALS,
-    serve: (call) => submitSeat(call, { kind: 'transfer', body: call.body }),
+    serve: transfer,
   }),
 ];
