@@ -18,6 +18,6 @@ export function tidyDump(dump: string): string {
 }
 
 export function dumpSchema(url: string): string {
-  const flags = ['--schema-only', '--exclude-schema=pgboss', '--no-owner', '--no-acl', `--dbname=${url}`];
+  const flags = ['--schema-only', '--schema=leasehold', '--no-owner', '--no-acl', `--dbname=${url}`];
   return tidyDump(execFileSync(join(newestPostgres().directory, 'pg_dump'), flags, { encoding: 'utf8' }));
 }

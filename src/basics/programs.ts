@@ -33,15 +33,15 @@ export type ProgramName = keyof typeof PROGRAMS;
 const POSTGRES_HOMES = ['/usr/lib/postgresql', '/usr', '/usr/libexec', '/opt/homebrew/opt', '/usr/local/opt'];
 const POSTGRES_FOLDER = /^(pgsql-|postgresql@?)?\d+$/;
 
-/** Every directory that holds a PostgreSQL server. */
-export function postgresDirectories(): string[] {
-  const onPath = (which.sync('initdb', { all: true, nothrow: true }) ?? []).map((path) => dirname(realpathSync(path)));
+/** Every directory that holds a PostgreSQL server, or its client programs. */
+export function postgresDirectories(program: 'postgres' | 'pg_dump' = 'postgres'): string[] {
+  const onPath = (which.sync(program === 'postgres' ? 'initdb' : program, { all: true, nothrow: true }) ?? []).map((path) => dirname(realpathSync(path)));
   const elsewhere = POSTGRES_HOMES.filter(existsSync).flatMap((home) =>
     readdirSync(home)
       .filter((name) => POSTGRES_FOLDER.test(name))
       .flatMap((name) => [join(home, name), join(home, name, 'bin')]),
   );
-  return [...new Set([...onPath, ...elsewhere])].filter((directory) => existsSync(join(directory, 'postgres')));
+  return [...new Set([...onPath, ...elsewhere])].filter((directory) => existsSync(join(directory, program)));
 }
 
 export function findProgram(name: ProgramName): string | undefined {

@@ -1,43 +1,65 @@
-import { execFile } from 'node:child_process';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { devNull } from 'node:os';
+/**
+ * Backups, in pg_dump's custom format.
+ *
+ * The promise: a backup holds Leasehold's data and no other application's, and restores into any database that Leasehold
+ * can use. A restore adds our two schemas and touches nothing else.
+ */
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { devNull, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
-import { newestPostgres } from './cluster/binaries.ts';
+import { pipeline } from 'node:stream/promises';
+import type pg from 'pg';
+import { newestTools, toolsFor } from './cluster/binaries.ts';
+import { withClient } from './connections/client.ts';
+import { type Contents, selectContents } from './dumps/contents.ts';
+import { adaptScript } from './dumps/script.ts';
+import { runTool, startTool } from './dumps/tools.ts';
+import { FIRST_BOSS_SCHEMA, FIRST_TABLES } from './first-release.ts';
+import { BOSS_SCHEMA, CLOSE_SCHEMAS, CREATE_SCHEMAS, findInstallation, SCHEMA } from './schemas.ts';
 
 /** A file name that sorts by age. */
 export function datedName(prefix: string): string {
   return `${prefix}-${new Date().toISOString().replace(/[:.]/g, '-')}`;
 }
 
-async function runTool(tool: 'pg_dump' | 'pg_restore', args: string[], url?: string): Promise<string> {
-  const env = { ...process.env };
-  const target: string[] = [];
-  if (url) {
-    // Any user of the machine can read a command line, so the password goes in the environment.
-    const address = new URL(url);
-    const password = address.searchParams.get('password') ?? decodeURIComponent(address.password);
-    if (password) env.PGPASSWORD = password;
-    address.password = '';
-    if (address.searchParams.has('password')) address.searchParams.delete('password');
-    target.push('--no-password', `--dbname=${address}`);
-  }
-  const program = join(newestPostgres().directory, tool);
-  const { stdout } = await promisify(execFile)(program, [...target, ...args], { env }).catch((error) => {
-    throw new Error(error.stderr?.trim() || `${tool} failed (${error.code ?? error.signal}).`);
-  });
-  return stdout;
+/** pg_dump cannot be told to take single functions, so a dump of release 0.1.0 is of all that is not plainly another's. */
+const EXCLUDE_OTHERS = `
+  select '--extension=plpgsql' as flag
+  union all
+  select format('--exclude-schema=%I', nspname) from pg_namespace where nspname not in ($1, '${FIRST_BOSS_SCHEMA}')
+  union all
+  select format('--exclude-table=%I.%I', nspname, relname) from pg_class c join pg_namespace n on n.oid = relnamespace
+  where nspname = $1 and relkind in ('r', 'p', 'v', 'm', 'f', 'S') and relname <> all($2) and not exists (
+    select from pg_depend join pg_class owner on owner.oid = refobjid
+    where objid = c.oid and deptype = 'i' and owner.relname = any($2))`;
+
+/** Any version's schema will do, since a backup is most wanted when the schema is not the expected one. */
+async function selectOurs(client: pg.Client): Promise<string[]> {
+  const installation = await findInstallation(client);
+  if (!installation) throw new Error('The database is not set up, so there is nothing to back up.');
+  if (installation.inOwnSchemas) return [`--schema=${SCHEMA}`, `--schema=${BOSS_SCHEMA}`];
+  const { rows } = await client.query<{ flag: string }>(EXCLUDE_OTHERS, [installation.schema, FIRST_TABLES]);
+  return ['--no-blobs', '--no-publications', '--no-subscriptions', ...rows.map(({ flag }) => flag)];
+}
+
+async function readMajorVersion(client: pg.Client): Promise<number> {
+  return (await client.query(`select current_setting('server_version_num')::int / 10000 as major`)).rows[0].major;
 }
 
 /** Dumps the database to a new file that only its owner can read, and returns the path. pg_dump syncs it to disk. */
 export async function writeBackup(url: string, directory: string): Promise<string> {
+  const { ours, tools } = await withClient(url, async (client) => ({
+    ours: await selectOurs(client),
+    tools: toolsFor(await readMajorVersion(client)),
+  }));
   await mkdir(directory, { recursive: true, mode: 0o700 });
   const path = resolve(directory, `${datedName('leasehold')}.dump`);
   const draft = `${path}.partial`;
   await writeFile(draft, '', { mode: 0o600, flag: 'wx' });
   try {
     // Without the row of `original`, a restored copy is not served until it has been recovered.
-    await runTool('pg_dump', ['--format=custom', '--exclude-table-data=original', `--file=${draft}`], url);
+    const flags = ['--format=custom', '--encoding=UTF8', '--exclude-table-data=*.original', `--file=${draft}`];
+    await runTool(tools, 'pg_dump', [...flags, ...ours], url);
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
@@ -45,17 +67,43 @@ export async function writeBackup(url: string, directory: string): Promise<strin
   return path;
 }
 
+async function readContents(path: string): Promise<Contents> {
+  const contents = selectContents(await runTool(newestTools(), 'pg_restore', ['--list', '--verbose', path]));
+  if (!contents) throw new Error(`${path} is not a backup of a Leasehold database.`);
+  return contents;
+}
+
 /** Reads a backup to its end, and returns its full path if it is a whole dump of a Leasehold database. */
 export async function checkBackup(file: string): Promise<string> {
   const path = resolve(file);
-  if (!/TABLE DATA \S+ leases /.test(await runTool('pg_restore', ['--list', path]))) {
-    throw new Error(`${path} is not a backup of a Leasehold database.`);
-  }
-  await runTool('pg_restore', [`--file=${devNull}`, path]);
+  await readContents(path);
+  await runTool(newestTools(), 'pg_restore', [`--file=${devNull}`, path]);
   return path;
 }
 
-/** Restores into an empty database, all or nothing. */
+/** One transaction, whose commit is sent only once pg_restore has read the whole file. */
+async function* restoreScript(path: string, listPath: string, firstSchema?: string): AsyncGenerator<string | Buffer> {
+  const flags = ['--file=-', '--no-owner', '--no-acl', '--no-tablespaces', `--use-list=${listPath}`];
+  yield `begin; ${CREATE_SCHEMAS}\n`;
+  const { output, done } = startTool(newestTools(), 'pg_restore', [...flags, path]);
+  yield* adaptScript(output, firstSchema);
+  await done;
+  yield `${CLOSE_SCHEMAS} commit;\n`;
+}
+
+/** Restores into a database where Leasehold is not set up, all or nothing. */
 export async function restoreBackup(url: string, file: string): Promise<void> {
-  await runTool('pg_restore', ['--single-transaction', '--no-owner', '--no-acl', resolve(file)], url);
+  const path = resolve(file);
+  const { list, firstSchema } = await readContents(path);
+  const directory = await mkdtemp(join(tmpdir(), 'leasehold-restore-'));
+  try {
+    const listPath = join(directory, 'list');
+    await writeFile(listPath, list);
+    const flags = ['--no-psqlrc', '--set=ON_ERROR_STOP=1', `--output=${devNull}`];
+    const psql = startTool(newestTools(), 'psql', flags, url);
+    // If psql gave up, its message is the cause of the broken pipe.
+    await pipeline(restoreScript(path, listPath, firstSchema), psql.input).finally(() => psql.done);
+  } finally {
+    await rm(directory, { recursive: true });
+  }
 }

@@ -7,6 +7,7 @@ import pg from 'pg';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../basics/refusals.ts';
+import { SESSION_SETTINGS } from './connections/session.ts';
 import { isReadOnly } from './faults.ts';
 import { awaitTransactionsInFlight } from './in-flight.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
@@ -24,21 +25,16 @@ const CONNECT_MS = 5000;
 const MAX_WAITING_FOR_CONNECTION = 1000;
 
 /**
- * `remote_apply` is the one level that is stricter than `on`. The keepalives end the session of a machine that vanished
- * in the middle of a message, which the limit on idle transactions does not cover.
+ * The keepalives end the session of a machine that vanished in the middle of a message, which the limit on idle
+ * transactions does not cover.
  */
-const SESSION_SETUP = `
-  select set_config('synchronous_commit',
-    case current_setting('synchronous_commit') when 'remote_apply' then 'remote_apply' else 'on' end, false);
-  set default_transaction_isolation = 'read committed';
+const SESSION_SETUP = `${SESSION_SETTINGS}
   set idle_in_transaction_session_timeout = ${IDLE_IN_TRANSACTION_MS};
   set lock_timeout = ${LOCK_WAIT_MS};
   set tcp_keepalives_idle = 5;
   set tcp_keepalives_interval = 1;
   set tcp_keepalives_count = 5;
   set jit = off;
-  set timezone = 'UTC';
-  set datestyle = 'ISO';
   select pg_advisory_lock_shared(${LOCK_CLASS.schema}, 0);`;
 
 /**

@@ -1,8 +1,8 @@
 /** The process's one pg-boss. It runs no DDL: `migrate` installs its schema, and a queue is only a row. */
 import { type ConstructorOptions, PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
+import { BOSS_SCHEMA } from '../db/schemas.ts';
 
-export const BOSS_SCHEMA = 'pgboss';
 /** How often a process with workers counts each queue's tasks, and takes back those of a dead worker. */
 export const SUPERVISE_SECONDS = 3;
 /** A task comes back when its worker has sent no heartbeat for this long. It is the least that pg-boss allows. */
@@ -42,7 +42,5 @@ export async function startBoss(url: string, log: Logger, workers: boolean): Pro
   const boss = new PgBoss(options);
   boss.on('error', (err) => log.warn({ err }, 'The job queue met a database fault'));
   await boss.start();
-  // A database from Leasehold 0.1.0 has queues without `notify`.
-  for (const { name, notify } of await boss.getQueues()) if (!notify) await boss.updateQueue(name, QUEUE_OPTIONS);
   return boss;
 }

@@ -1,7 +1,7 @@
 import { getMigrationPlans, getRollbackPlans, PgBoss } from 'pg-boss';
 import t from 'tap';
 import { migrate, rehearse } from '../../src/db/migrations/migrate.ts';
-import { BOSS_SCHEMA } from '../../src/tasks/pg-boss.ts';
+import { BOSS_SCHEMA } from '../../src/db/schemas.ts';
 import { labWithExecutor } from '../jobs/setting.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { succeed } from '../support/executor.ts';

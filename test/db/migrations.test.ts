@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { newestTools } from '../../src/db/cluster/binaries.ts';
 import { appendFileSync, cpSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
@@ -54,7 +56,8 @@ t.test('a backup that is missing, cut short or of something else is refused', as
   const { url, directory, apply, isUntouched } = await upgrade(t);
   const cutShort = await writeBackup(url, directory);
   truncateSync(cutShort, statSync(cutShort).size - 40);
-  const foreign = await writeBackup((await emptyDatabase(t)).url, directory);
+  const foreign = join(directory, 'foreign.dump');
+  execFileSync(join(newestTools().directory, 'pg_dump'), ['-Fc', `--file=${foreign}`, (await emptyDatabase(t)).url]);
   for (const existingFile of [join(directory, 'none'), join(directory, '9000_notes.sql'), cutShort, foreign]) {
     await t.rejects(apply({ existingFile }), /pg_restore|not a backup/);
   }
@@ -72,6 +75,6 @@ t.test('an applied migration may change its line endings, and nothing else', asy
 
 t.test("a job queue's schema from a later release is refused", async (t) => {
   const database = await migratedDatabase(t);
-  await database.sql('update pgboss.version set version = version + 1');
+  await database.sql('update leasehold_tasks.version set version = version + 1');
   await t.rejects(rehearse(database.url), /newer than this Leasehold knows \(pg-boss/);
 });

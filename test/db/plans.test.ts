@@ -114,7 +114,7 @@ t.test('every foreign key that a deletion follows leads an index', async (t) => 
   const database = await migratedDatabase(t);
   const followed = await database.sql(`
     select conname, exists (select from pg_index where indrelid = conrelid and indkey[0] = conkey[1]) as indexed
-    from pg_constraint where contype = 'f' and confdeltype <> 'a' and connamespace = 'public'::regnamespace`);
+    from pg_constraint where contype = 'f' and confdeltype <> 'a' and connamespace = 'leasehold'::regnamespace`);
   t.ok(followed.length > 0);
   t.same(
     followed.filter(({ indexed }) => !indexed),

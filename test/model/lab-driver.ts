@@ -8,7 +8,7 @@ import { LIMIT } from './lab-model.ts';
 const HOLD_JOBS_BACK = `
   create function hold_back() returns trigger language plpgsql
     as $$ begin new.start_after = now() + interval '1 hour'; return new; end $$;
-  create trigger hold_back before insert on pgboss.job for each row execute function hold_back()`;
+  create trigger hold_back before insert on leasehold_tasks.job for each row execute function hold_back()`;
 
 export async function openTwoServers(t) {
   const lab = await stoppedLab(t);

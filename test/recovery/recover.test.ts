@@ -164,7 +164,7 @@ t.test('keys and jobs after a restore', async (t) => {
 
   await t.test('a job that was queued is in doubt, and keeps its key until its executor reports', async (t) => {
     await skipBackoff(server.database);
-    const itsTask = `select from pgboss.job where data ->> 'subjectId' = $1 and state = 'completed'`;
+    const itsTask = `select from leasehold_tasks.job where data ->> 'subjectId' = $1 and state = 'completed'`;
     await until(async () => (await server.database.sql(itsTask, [job_id]))[0]);
     t.match(await alice.get(`/jobs/${job_id}`), { status: 'unknown', detail: /recovered/, fix: /not be sent again/ });
     t.equal(sends(), sendsBefore);

@@ -19,7 +19,7 @@ t.test('a worker killed in mid-send loses no job and strands none, and no proces
   const { alice, executor, submit, database, run } = lab;
   await database.sql(`
     create table ddl (tag text);
-    create function note_ddl() returns event_trigger language plpgsql as $$ begin insert into public.ddl values (tg_tag); end $$;
+    create function note_ddl() returns event_trigger language plpgsql as $$ begin insert into leasehold.ddl values (tg_tag); end $$;
     create event trigger note_ddl on ddl_command_start execute function note_ddl()`);
   await alice.acquire('lab/fan', { predecessor: run });
   const doomed = await startWorker(t, lab);

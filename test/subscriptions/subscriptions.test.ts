@@ -50,7 +50,7 @@ t.test('a reset or a deletion ends the key, and only hashes are ever stored', as
   const { key } = await admin.post(`${kiosk.path}/reset`, {}, { headers: { 'idempotency-key': 'once' } });
   t.equal((await fetchFeed(url, kiosk.key)).status, 404);
   t.equal((await fetchFeed(url, key)).status, 200);
-  const [{ everything }] = await database.sql(`select schema_to_xml('public', true, false, '')::text as everything`);
+  const [{ everything }] = await database.sql(`select schema_to_xml('leasehold', true, false, '')::text as everything`);
   await admin.delete(kiosk.path);
   t.equal((await fetchFeed(url, key)).status, 404);
 

@@ -64,7 +64,7 @@ function open(t, { name, url }) {
       await sql(`
         create table test_clock as select leasehold_now() as at;
         create or replace function leasehold_now() returns timestamptz language sql volatile
-          as $$ select at from public.test_clock $$`);
+          as $$ select at from leasehold.test_clock $$`);
       const move = async (to, values) =>
         (await sql(`update test_clock set at = ${to} returning at`, values))[0].at.toISOString();
       return {

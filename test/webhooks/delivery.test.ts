@@ -89,7 +89,7 @@ t.test('a disabled endpoint is sent nothing, and what ended 30 days ago is remov
   await (await openShop(admin)).sell();
   await admin.post(`/admin/deliveries/${await on.ping()}/resend`);
   const first = await startServer(t, { database });
-  await until(async () => (await database.sql('select from pgboss.job')).length === 0);
+  await until(async () => (await database.sql('select from leasehold_tasks.job')).length === 0);
   t.match(await off.deliveries(), { length: 1, 0: { status: 'failed', attempts: 0, detail: /disabled/ } });
   t.same(
     [off, gone, on].map(({ received }) => received.length),
@@ -103,7 +103,7 @@ t.test('a disabled endpoint is sent nothing, and what ended 30 days ago is remov
   await database.sql("update webhook_deliveries set ended_at = leasehold_now() where type <> 'ping'");
   await startServer(t, { database });
   await until(
-    async () => (await database.sql('select from pgboss.queue where name = $1', [gone.webhook_id])).length === 0,
+    async () => (await database.sql('select from leasehold_tasks.queue where name = $1', [gone.webhook_id])).length === 0,
   );
   t.same(await database.sql('select type from webhook_deliveries'), [{ type: 'authorization.activated' }]);
 });

@@ -74,13 +74,13 @@ t.test('an event and its announcement commit together or not at all', async (t) 
     t.has(await admin.send('POST', '/admin/orders/A-1/refund'), { status: 500 });
     await database.sql(`drop trigger fails on ${table}`);
   }
-  await database.sql(`create trigger fails before insert on pgboss.job
+  await database.sql(`create trigger fails before insert on leasehold_tasks.job
     for each row execute function refuse_change('no task')`);
   t.has(await admin.send('POST', '/admin/orders/A-1/refund'), { status: 500 });
-  await database.sql('drop trigger fails on pgboss.job');
+  await database.sql('drop trigger fails on leasehold_tasks.job');
   t.has(await admin.get(`/admin/authorizations/${authorization_id}`), { status: 'active' });
   t.match(await receiver.events(), { length: 1, 0: { type: 'authorization.activated' } });
-  t.same(await database.sql('select from pgboss.job'), []);
+  t.same(await database.sql('select from leasehold_tasks.job'), []);
 });
 
 t.test("a job's end and a force release are announced once, with no fencing token", async (t) => {

@@ -32,7 +32,7 @@ t.test('a 200 ends a job as it says, whatever its result holds, and leaves nothi
   const result = { console: 'boot\0\ud800' };
   const { alice, submit, database } = await labWithExecutor(t, answers(200, { status: 'failed', result }));
   t.strictSame((await jobBecomes(alice, await submit(), 'failed')).result, result);
-  t.same(await database.sql('select 1 from job_pins union all select 1 from pgboss.job'), []);
+  t.same(await database.sql('select 1 from job_pins union all select 1 from leasehold_tasks.job'), []);
 });
 
 t.test('after a 202 a job runs until its own token reports on it', async (t) => {
@@ -83,7 +83,7 @@ t.test('an executor that stays busy fails the job after ten attempts, each after
   const id = await submit();
   const pauses = [];
   const pauseAfter = `select round(extract(epoch from start_after - created_on))::int as seconds
-    from jobs join pgboss.job t on t.id = task_id where status = 'queued' and attempts = $1`;
+    from jobs join leasehold_tasks.job t on t.id = task_id where status = 'queued' and attempts = $1`;
   for (let attempt = 1; attempt < 10; attempt++) {
     await afterAttempt(alice, id, attempt);
     pauses.push((await database.sql(pauseAfter, [attempt]))[0]?.seconds);

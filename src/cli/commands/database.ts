@@ -106,8 +106,8 @@ export function addDatabaseCommands(program: Command): void {
     .description('dump the database, live or stopped, and print the path of the file')
     .argument('[directory]', 'where to write it (default: backups/ in the data directory)')
     .action(async (directory?: string) => {
-      const { backUp } = await import('../../recovery/recover.ts');
-      console.log(await withExistingDatabase((url, usual) => backUp(url, directory ?? usual)));
+      const { writeBackup } = await import('../../db/backup.ts');
+      console.log(await withExistingDatabase((url, usual) => writeBackup(url, directory ?? usual)));
     });
 
   program

@@ -2,12 +2,17 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import pg from 'pg';
+import type pg from 'pg';
 import { checkBackup, restoreBackup, writeBackup } from '../backup.ts';
 import { startScratchCluster } from '../cluster/cluster.ts';
+import { withClient } from '../connections/client.ts';
+import { MOVE_TASKS, moveTables } from '../first-release.ts';
 import { LOCK_CLASS } from '../locks.ts';
+import { CLOSE_SCHEMAS, CREATE_SCHEMAS, findInstallation } from '../schemas.ts';
 import { checkIntegrity, measurePermanentTables } from './integrity.ts';
 import { type Migration, planMigrations } from './plan.ts';
+
+export { withClient };
 
 interface MigrateOptions {
   /** The operator confirms that no Leasehold process is running, which a database with data needs. */
@@ -22,20 +27,6 @@ interface MigrationReport {
   readonly backup?: string;
 }
 
-/** A connection of its own, free of the time limits that serving needs. */
-export async function withClient<Result>(url: string, work: (client: pg.Client) => Promise<Result>): Promise<Result> {
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
-  client.on('error', () => {});
-  await client.connect().catch((error) => {
-    throw new Error(`The database could not be reached (${error.message || error.code}). Check DATABASE_URL.`);
-  });
-  try {
-    return await work(client);
-  } finally {
-    await client.end();
-  }
-}
-
 /** Keeps every Leasehold process out until the connection ends. */
 export async function excludeService(client: pg.Client): Promise<void> {
   const { rows } = await client.query(`select pg_try_advisory_lock(${LOCK_CLASS.schema}, 0) as alone`);
@@ -43,17 +34,27 @@ export async function excludeService(client: pg.Client): Promise<void> {
 }
 
 export async function applyAll(client: pg.Client, pending: Migration[]): Promise<string[]> {
-  await client.query(`begin;
-    set local synchronous_commit = on;
-    create table if not exists schema_migrations (
-      name text primary key, checksum text not null, applied_at timestamptz not null default now())`);
-  const sizes = await measurePermanentTables(client);
-  for (const { name, sql, checksum } of pending) {
-    await client.query(sql).catch((error) => {
-      throw new Error(`The migration ${name} failed (${error.message}). Nothing was changed.`);
+  const run = (what: string, sql: string): Promise<unknown> =>
+    client.query(sql).catch((error) => {
+      throw new Error(`${what} failed (${error.message}). Nothing was changed.`);
     });
-    await client.query('insert into schema_migrations (name, checksum) values ($1, $2)', [name, checksum]);
+  const installation = await findInstallation(client);
+  const isFirstRelease = installation?.inOwnSchemas === false;
+  await client.query('begin');
+  await run("Making Leasehold's schemas", CREATE_SCHEMAS);
+  if (isFirstRelease) await run("Moving the tables into Leasehold's schema", moveTables(installation.schema));
+  await client.query(`create table if not exists schema_migrations (
+    name text primary key, checksum text not null, applied_at timestamptz not null default now())`);
+  const sizes = await measurePermanentTables(client);
+  for (const migration of pending) {
+    const { name, sql, checksum } = migration;
+    await run(`The migration ${name}`, sql);
+    // The tasks follow as soon as pg-boss's new schema is there, which is always the first migration.
+    if (isFirstRelease && migration === pending[0]) await run("Moving the tasks into Leasehold's schema", MOVE_TASKS);
+    await client.query('insert into schema_migrations values ($1, $2) on conflict do nothing', [name, checksum]);
   }
+  // Only once, so that what an operator grants later stays.
+  if (!installation?.inOwnSchemas) await client.query(CLOSE_SCHEMAS);
   await checkIntegrity(client, sizes);
   await client.query('commit');
   return pending.map(({ name }) => name);
@@ -84,7 +85,10 @@ export async function rehearse(url: string, migrationsDirectory?: string): Promi
   const directory = await mkdtemp(join(tmpdir(), 'leasehold-rehearsal-'));
   try {
     if (!empty) await restoreBackup(scratch.url, await writeBackup(url, directory));
-    return await withClient(scratch.url, (client) => applyAll(client, pending));
+    await withClient(scratch.url, async (client) =>
+      applyAll(client, (await planMigrations(client, migrationsDirectory)).pending),
+    );
+    return pending.map(({ name }) => name);
   } finally {
     await Promise.all([scratch.stop(), rm(directory, { recursive: true })]);
   }

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type pg from 'pg';
+import pg from 'pg';
 import { getConstructionPlans, getMigrationPlans, PgBoss } from 'pg-boss';
 import pgBossManifest from 'pg-boss/package.json' with { type: 'json' };
 import { PACKAGE_ROOT } from '../../basics/package.ts';
 import { hashSecret } from '../../basics/secrets.ts';
-import { BOSS_SCHEMA } from '../../tasks/pg-boss.ts';
 import { OLDEST_POSTGRES } from '../cluster/binaries.ts';
+import { BOSS_SCHEMA, findInstallation } from '../schemas.ts';
 
 export const MIGRATIONS_DIRECTORY: string = join(PACKAGE_ROOT, 'migrations');
 const BOSS_VERSION = pgBossManifest.pgboss.schema;
@@ -39,7 +39,7 @@ function readMigrations(directory: string): Migration[] {
  * No process is running, so their indexes need not be built concurrently, which a transaction would refuse.
  */
 function bossMigration(installedVersion: number): Migration {
-  const plan = installedVersion ? getMigrationPlans(BOSS_SCHEMA, installedVersion) : getConstructionPlans(BOSS_SCHEMA);
+  const plan = installedVersion ? getMigrationPlans(BOSS_SCHEMA, installedVersion) : getConstructionPlans(BOSS_SCHEMA, { createSchema: false });
   const sql = plan.replace(/^\s*(BEGIN|COMMIT|SET LOCAL \w+_timeout = \d+);|(?<=\bINDEX) CONCURRENTLY\b/gm, '');
   return { name: `pg-boss ${BOSS_VERSION}`, sql, checksum: '' };
 }
@@ -52,7 +52,7 @@ function readBossVersion(client: pg.ClientBase): Promise<number | null> {
 /** Reads what a database lacks, changing nothing. Throws when this version of Leasehold cannot use it at all. */
 export async function planMigrations(client: pg.ClientBase, directory = MIGRATIONS_DIRECTORY): Promise<Plan> {
   const [server] = (
-    await client.query(`select to_regclass('schema_migrations') is null as empty,
+    await client.query(`select
       current_setting('server_version_num')::int / 10000 as major, current_setting('server_encoding') as encoding`)
   ).rows;
   if (server.major < OLDEST_POSTGRES) {
@@ -60,12 +60,13 @@ export async function planMigrations(client: pg.ClientBase, directory = MIGRATIO
   }
   if (server.encoding !== 'UTF8') throw new Error(`DATABASE_URL must name a UTF8 database, not ${server.encoding}.`);
   const known = readMigrations(directory);
-  if (server.empty) return { empty: true, pending: [bossMigration(0), ...known] };
+  const installation = await findInstallation(client);
+  if (!installation) return { empty: true, pending: [bossMigration(0), ...known] };
 
   const { rows: applied } = await client.query<Omit<Migration, 'sql'>>(
-    `select name, checksum from schema_migrations where name like '%.sql'`,
+    `select name, checksum from ${pg.escapeIdentifier(installation.schema)}.schema_migrations where name like '%.sql'`,
   );
-  const bossVersion = (await readBossVersion(client)) ?? 0;
+  const bossVersion = (installation.inOwnSchemas && (await readBossVersion(client))) || 0;
   const newer = (what: string): Error =>
     new Error(`The database's schema is newer than this Leasehold knows (${what}). Run: npm install leasehold@latest`);
   if (bossVersion > BOSS_VERSION) throw newer(`pg-boss ${bossVersion}`);
