@@ -1,8 +1,10 @@
 -- The schema that the migrations make, less pg-boss's own. `npm run docs` rewrites this file.
 
-CREATE DOMAIN public.id AS text COLLATE pg_catalog."C";
+CREATE SCHEMA leasehold;
 
-CREATE FUNCTION public.end_subscription_of_deleted_user() RETURNS trigger
+CREATE DOMAIN leasehold.id AS text COLLATE pg_catalog."C";
+
+CREATE FUNCTION leasehold.end_subscription_of_deleted_user() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
   begin
@@ -11,70 +13,70 @@ CREATE FUNCTION public.end_subscription_of_deleted_user() RETURNS trigger
     return null;
   end $$;
 
-CREATE FUNCTION public.epoch_ms(timestamp with time zone) RETURNS double precision
+CREATE FUNCTION leasehold.epoch_ms(timestamp with time zone) RETURNS double precision
     LANGUAGE sql STABLE
     RETURN round((date_part('epoch'::text, $1) * (1000)::double precision));
 
-CREATE FUNCTION public.from_epoch_ms(double precision) RETURNS timestamp with time zone
+CREATE FUNCTION leasehold.from_epoch_ms(double precision) RETURNS timestamp with time zone
     LANGUAGE sql IMMUTABLE
     RETURN to_timestamp(($1 / (1000)::double precision));
 
-CREATE FUNCTION public.leasehold_now() RETURNS timestamp with time zone
+CREATE FUNCTION leasehold.leasehold_now() RETURNS timestamp with time zone
     LANGUAGE sql
     AS $$ select date_trunc('milliseconds', clock_timestamp()) $$;
 
-CREATE FUNCTION public.new_id(prefix text) RETURNS public.id
+CREATE FUNCTION leasehold.new_id(prefix text) RETURNS leasehold.id
     LANGUAGE sql
     RETURN (((prefix || '_'::text) || to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000000)::numeric))::bigint)) || "right"((gen_random_uuid())::text, 11));
 
-CREATE TABLE public.authorizations (
-    id public.id DEFAULT public.new_id('auth'::text) NOT NULL,
-    user_id public.id,
-    application_id public.id NOT NULL,
-    product_id public.id NOT NULL,
+CREATE TABLE leasehold.authorizations (
+    id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL,
+    user_id leasehold.id,
+    application_id leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
     auth_type text NOT NULL,
     max_devices integer NOT NULL,
     status text DEFAULT 'active'::text NOT NULL,
     starts_at timestamp with time zone NOT NULL,
     expires_at timestamp with time zone,
     trial boolean DEFAULT false NOT NULL,
-    pool_id public.id,
+    pool_id leasehold.id,
     CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
     CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
-CREATE TABLE public.codes (
-    id public.id DEFAULT public.new_id('code'::text) NOT NULL,
+CREATE TABLE leasehold.codes (
+    id leasehold.id DEFAULT leasehold.new_id('code'::text) NOT NULL,
     code text NOT NULL,
-    folded_code public.id NOT NULL,
-    product_id public.id NOT NULL,
-    order_id public.id,
-    authorization_id public.id,
+    folded_code leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
+    order_id leasehold.id,
+    authorization_id leasehold.id,
     voided boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     imported boolean DEFAULT false NOT NULL,
     CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
 );
 
-CREATE TABLE public.loan_holds (
-    product_id public.id NOT NULL,
+CREATE TABLE leasehold.loan_holds (
+    product_id leasehold.id NOT NULL,
     recovered_at timestamp with time zone NOT NULL,
     held_until timestamp with time zone NOT NULL
 );
 
-CREATE TABLE public.pools (
-    id public.id DEFAULT public.new_id('pool'::text) NOT NULL,
-    product_id public.id NOT NULL,
+CREATE TABLE leasehold.pools (
+    id leasehold.id DEFAULT leasehold.new_id('pool'::text) NOT NULL,
+    product_id leasehold.id NOT NULL,
     name text NOT NULL,
     seats integer DEFAULT 0 NOT NULL,
     expires_at timestamp with time zone,
-    last_seat_id public.id DEFAULT ''::text NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    last_seat_id leasehold.id DEFAULT ''::text NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     deleted boolean DEFAULT false NOT NULL,
     CONSTRAINT deleted_has_no_seats CHECK (((NOT deleted) OR (seats = 0)))
 );
 
-CREATE TABLE public.recoveries (
+CREATE TABLE leasehold.recoveries (
     floor bigint NOT NULL,
     at timestamp with time zone NOT NULL,
     held_until timestamp with time zone NOT NULL,
@@ -82,23 +84,23 @@ CREATE TABLE public.recoveries (
     CONSTRAINT recoveries_floor_check CHECK (((floor)::double precision < ((2)::double precision ^ (53)::double precision)))
 );
 
-CREATE FUNCTION public.hold_end(seat public.id, recovery public.recoveries) RETURNS timestamp with time zone
+CREATE FUNCTION leasehold.hold_end(seat leasehold.id, recovery leasehold.recoveries) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
-    RETURN GREATEST((recovery).held_until, (SELECT max(loan_holds.held_until) AS max FROM (public.authorizations a JOIN public.loan_holds USING (product_id)) WHERE (((a.id)::text = (hold_end.seat)::text) AND (NOT a.trial) AND (loan_holds.recovered_at >= COALESCE((SELECT codes.created_at FROM public.codes WHERE (((codes.authorization_id)::text = (hold_end.seat)::text) AND (NOT codes.imported))), (SELECT pools.created_at FROM public.pools WHERE ((pools.id)::text = (a.pool_id)::text)), '-infinity'::timestamp with time zone)))));
+    RETURN GREATEST((recovery).held_until, (SELECT max(loan_holds.held_until) AS max FROM (leasehold.authorizations a JOIN leasehold.loan_holds USING (product_id)) WHERE (((a.id)::text = (hold_end.seat)::text) AND (NOT a.trial) AND (loan_holds.recovered_at >= COALESCE((SELECT codes.created_at FROM leasehold.codes WHERE (((codes.authorization_id)::text = (hold_end.seat)::text) AND (NOT codes.imported))), (SELECT pools.created_at FROM leasehold.pools WHERE ((pools.id)::text = (a.pool_id)::text)), '-infinity'::timestamp with time zone)))));
 
-CREATE TABLE public.leases (
-    key public.id NOT NULL,
+CREATE TABLE leasehold.leases (
+    key leasehold.id NOT NULL,
     state text DEFAULT 'idle'::text NOT NULL,
     generation bigint DEFAULT 0 NOT NULL,
     lease_id uuid,
-    holder public.id,
-    origin public.id,
+    holder leasehold.id,
+    origin leasehold.id,
     granted_at timestamp with time zone,
     seen_at timestamp with time zone,
     expires_at timestamp with time zone,
     released boolean DEFAULT true NOT NULL,
     revoked boolean DEFAULT false NOT NULL,
-    transfer_target public.id,
+    transfer_target leasehold.id,
     CONSTRAINT state_matches_facts CHECK ((state =
 CASE
     WHEN (transfer_target IS NOT NULL) THEN 'transferPending'::text
@@ -109,18 +111,18 @@ END))
 )
 WITH (fillfactor='70');
 
-CREATE FUNCTION public.latest_generation(public.id) RETURNS bigint
+CREATE FUNCTION leasehold.latest_generation(leasehold.id) RETURNS bigint
     LANGUAGE sql STABLE
-    RETURN COALESCE((SELECT leases.generation FROM public.leases WHERE ((leases.key)::text = ($1)::text)), (0)::bigint);
+    RETURN COALESCE((SELECT leases.generation FROM leasehold.leases WHERE ((leases.key)::text = ($1)::text)), (0)::bigint);
 
-CREATE FUNCTION public.record_status() RETURNS trigger
+CREATE FUNCTION leasehold.record_status() RETURNS trigger
     LANGUAGE plpgsql
     AS $$ begin
     insert into seat_events (authorization_id, generation, kind) values (new.id, latest_generation(new.id), new.status);
     return null;
   end $$;
 
-CREATE FUNCTION public.record_unbinding() RETURNS trigger
+CREATE FUNCTION leasehold.record_unbinding() RETURNS trigger
     LANGUAGE plpgsql
     AS $$ begin
     insert into seat_events (authorization_id, generation, kind, device_hash, device_name)
@@ -128,45 +130,45 @@ CREATE FUNCTION public.record_unbinding() RETURNS trigger
     return null;
   end $$;
 
-CREATE FUNCTION public.refuse_change() RETURNS trigger
+CREATE FUNCTION leasehold.refuse_change() RETURNS trigger
     LANGUAGE plpgsql
     AS $$ begin raise exception '% on % is not allowed: %', tg_op, tg_table_name, tg_argv[0]; end $$;
 
-CREATE FUNCTION public.seat_id(pool text, number integer) RETURNS text
+CREATE FUNCTION leasehold.seat_id(pool text, number integer) RETURNS text
     LANGUAGE sql IMMUTABLE
     RETURN (('auth_'::text || substr(pool, (length('pool_'::text) + 1))) || lpad((number)::text, 5, '0'::text));
 
-CREATE TABLE public.uptime (
+CREATE TABLE leasehold.uptime (
     served_ms double precision NOT NULL,
     marked_at timestamp with time zone NOT NULL,
     marked_in_real_time timestamp with time zone NOT NULL
 );
 
-CREATE FUNCTION public.served_by(mark public.uptime, at timestamp with time zone) RETURNS double precision
+CREATE FUNCTION leasehold.served_by(mark leasehold.uptime, at timestamp with time zone) RETURNS double precision
     LANGUAGE sql
-    RETURN ((((mark).served_ms + public.epoch_ms(at)) - public.epoch_ms((mark).marked_at)) - GREATEST((0)::double precision, ((public.epoch_ms(clock_timestamp()) - public.epoch_ms((mark).marked_in_real_time)) - (5000)::double precision)));
+    RETURN ((((mark).served_ms + leasehold.epoch_ms(at)) - leasehold.epoch_ms((mark).marked_at)) - GREATEST((0)::double precision, ((leasehold.epoch_ms(clock_timestamp()) - leasehold.epoch_ms((mark).marked_in_real_time)) - (5000)::double precision)));
 
-CREATE FUNCTION public.served_ms() RETURNS double precision
+CREATE FUNCTION leasehold.served_ms() RETURNS double precision
     LANGUAGE plpgsql
     AS $$ begin return (select served_by(uptime, at) from uptime, leasehold_now() at); end $$;
 
-CREATE TABLE public.action_log (
+CREATE TABLE leasehold.action_log (
     id bigint NOT NULL,
     at timestamp with time zone NOT NULL,
     op text NOT NULL,
-    subject public.id NOT NULL,
-    user_id public.id NOT NULL,
-    run_id public.id NOT NULL,
-    lineage_id public.id NOT NULL,
+    subject leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    run_id leasehold.id NOT NULL,
+    lineage_id leasehold.id NOT NULL,
     until timestamp with time zone,
     reason text,
-    previous_run public.id,
-    owner_id public.id,
-    previous_owner_id public.id
+    previous_run leasehold.id,
+    owner_id leasehold.id,
+    previous_owner_id leasehold.id
 );
 
-ALTER TABLE public.action_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.action_log_id_seq
+ALTER TABLE leasehold.action_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.action_log_id_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -174,106 +176,106 @@ ALTER TABLE public.action_log ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 
-CREATE TABLE public.applications (
-    id public.id DEFAULT public.new_id('app'::text) NOT NULL,
-    client_id public.id DEFAULT public.new_id('client'::text) NOT NULL,
+CREATE TABLE leasehold.applications (
+    id leasehold.id DEFAULT leasehold.new_id('app'::text) NOT NULL,
+    client_id leasehold.id DEFAULT leasehold.new_id('client'::text) NOT NULL,
     name text NOT NULL,
     redirect_uris text[] NOT NULL,
     allow_signup boolean DEFAULT false NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.bindings (
-    id public.id DEFAULT public.new_id('bind'::text) NOT NULL,
-    authorization_id public.id NOT NULL,
-    device_hash public.id NOT NULL,
+CREATE TABLE leasehold.bindings (
+    id leasehold.id DEFAULT leasehold.new_id('bind'::text) NOT NULL,
+    authorization_id leasehold.id NOT NULL,
+    device_hash leasehold.id NOT NULL,
     device_id text NOT NULL,
     device_name text,
     last_used_at timestamp with time zone NOT NULL
 )
 WITH (fillfactor='85');
 
-CREATE TABLE public.closures (
-    prefix public.id NOT NULL,
+CREATE TABLE leasehold.closures (
+    prefix leasehold.id NOT NULL,
     admits text NOT NULL,
     reason text,
     stop_jobs boolean DEFAULT false NOT NULL,
     CONSTRAINT closures_admits_check CHECK ((admits = ANY (ARRAY['nobody'::text, 'owner'::text])))
 );
 
-CREATE TABLE public.consents (
-    id public.id DEFAULT public.new_id('con'::text) NOT NULL,
-    user_id public.id NOT NULL,
-    application_id public.id NOT NULL,
+CREATE TABLE leasehold.consents (
+    id leasehold.id DEFAULT leasehold.new_id('con'::text) NOT NULL,
+    user_id leasehold.id NOT NULL,
+    application_id leasehold.id NOT NULL,
     scopes text[] NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.executors (
-    id public.id DEFAULT public.new_id('exec'::text) NOT NULL,
-    name public.id NOT NULL,
+CREATE TABLE leasehold.executors (
+    id leasehold.id DEFAULT leasehold.new_id('exec'::text) NOT NULL,
+    name leasehold.id NOT NULL,
     url text NOT NULL,
-    prefix public.id,
-    application_id public.id,
+    prefix leasehold.id,
+    application_id leasehold.id,
     secret text NOT NULL,
     report_key text NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT bounded_one_way CHECK (((prefix IS NULL) <> (application_id IS NULL)))
 );
 
-CREATE TABLE public.failed_guesses (
-    source public.id NOT NULL,
+CREATE TABLE leasehold.failed_guesses (
+    source leasehold.id NOT NULL,
     failures integer NOT NULL,
     resets_at timestamp with time zone NOT NULL
 );
 
-CREATE TABLE public.holdings (
-    key public.id NOT NULL,
-    lineage_id public.id NOT NULL,
+CREATE TABLE leasehold.holdings (
+    key leasehold.id NOT NULL,
+    lineage_id leasehold.id NOT NULL,
     until timestamp with time zone
 );
 
-CREATE TABLE public.idempotency_keys (
-    key_hash public.id NOT NULL,
+CREATE TABLE leasehold.idempotency_keys (
+    key_hash leasehold.id NOT NULL,
     kind text NOT NULL,
-    user_id public.id NOT NULL,
+    user_id leasehold.id NOT NULL,
     request_hash text NOT NULL,
     result text NOT NULL,
     CONSTRAINT idempotency_keys_kind_check CHECK ((kind = ANY (ARRAY['run'::text, 'job'::text, 'answer'::text])))
 );
 
-CREATE UNLOGGED TABLE public.import_progress (
-    id public.id NOT NULL,
+CREATE UNLOGGED TABLE leasehold.import_progress (
+    id leasehold.id NOT NULL,
     percent integer NOT NULL,
-    at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.inventories (
+CREATE TABLE leasehold.inventories (
     version integer NOT NULL,
-    published_by public.id NOT NULL,
-    published_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    published_by leasehold.id NOT NULL,
+    published_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     source text NOT NULL,
     bed_count integer NOT NULL,
     beds json NOT NULL,
     CONSTRAINT inventories_version_check CHECK ((version > 0))
 );
 
-CREATE TABLE public.job_pins (
-    key public.id NOT NULL,
-    job_id public.id NOT NULL,
-    holder public.id NOT NULL,
+CREATE TABLE leasehold.job_pins (
+    key leasehold.id NOT NULL,
+    job_id leasehold.id NOT NULL,
+    holder leasehold.id NOT NULL,
     generation bigint NOT NULL,
     sent boolean DEFAULT false NOT NULL
 );
 
-CREATE TABLE public.jobs (
-    id public.id NOT NULL,
-    executor_id public.id NOT NULL,
-    user_id public.id NOT NULL,
-    run_id public.id,
-    lineage_id public.id,
+CREATE TABLE leasehold.jobs (
+    id leasehold.id NOT NULL,
+    executor_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    run_id leasehold.id,
+    lineage_id leasehold.id,
     fences jsonb NOT NULL,
     payload text NOT NULL,
     status text DEFAULT 'queued'::text NOT NULL,
@@ -296,48 +298,48 @@ END) STORED,
 )
 WITH (fillfactor='80');
 
-CREATE TABLE public.oauth_steps (
-    id public.id NOT NULL,
+CREATE TABLE leasehold.oauth_steps (
+    id leasehold.id NOT NULL,
     kind text NOT NULL,
     payload json NOT NULL,
-    user_code_hash public.id,
+    user_code_hash leasehold.id,
     consumed boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     expires_at timestamp with time zone NOT NULL
 );
 
-CREATE TABLE public.orders (
-    id public.id NOT NULL,
-    product_id public.id NOT NULL,
+CREATE TABLE leasehold.orders (
+    id leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
     code_count integer NOT NULL,
     refunded_at timestamp with time zone
 );
 
-CREATE TABLE public.original (
-    table_oid oid DEFAULT 'public.original'::regclass NOT NULL
+CREATE TABLE leasehold.original (
+    table_oid oid DEFAULT 'leasehold.original'::regclass NOT NULL
 );
 
-CREATE TABLE public.password_links (
-    user_id public.id NOT NULL,
-    hash public.id NOT NULL,
+CREATE TABLE leasehold.password_links (
+    user_id leasehold.id NOT NULL,
+    hash leasehold.id NOT NULL,
     expires_at timestamp with time zone NOT NULL
 );
 
-CREATE TABLE public.pool_grants (
-    pool_id public.id NOT NULL,
-    instance_hash public.id NOT NULL,
-    authorization_id public.id NOT NULL,
+CREATE TABLE leasehold.pool_grants (
+    pool_id leasehold.id NOT NULL,
+    instance_hash leasehold.id NOT NULL,
+    authorization_id leasehold.id NOT NULL,
     device_name text
 );
 
-CREATE TABLE public.pool_members (
-    pool_id public.id NOT NULL,
-    user_id public.id NOT NULL
+CREATE TABLE leasehold.pool_members (
+    pool_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL
 );
 
-CREATE TABLE public.products (
-    id public.id DEFAULT public.new_id('prod'::text) NOT NULL,
-    application_id public.id NOT NULL,
+CREATE TABLE leasehold.products (
+    id leasehold.id DEFAULT leasehold.new_id('prod'::text) NOT NULL,
+    application_id leasehold.id NOT NULL,
     name text NOT NULL,
     auth_type text NOT NULL,
     duration_days integer NOT NULL,
@@ -345,7 +347,7 @@ CREATE TABLE public.products (
     features text[] DEFAULT '{}'::text[] NOT NULL,
     max_borrow_seconds integer DEFAULT 0 NOT NULL,
     trial_days integer DEFAULT 0 NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT products_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
     CONSTRAINT products_duration_days_check CHECK ((duration_days >= 0)),
     CONSTRAINT products_max_borrow_seconds_check CHECK ((max_borrow_seconds >= 0)),
@@ -353,15 +355,15 @@ CREATE TABLE public.products (
     CONSTRAINT products_trial_days_check CHECK ((trial_days >= 0))
 );
 
-CREATE TABLE public.proof_keys (
-    kid public.id NOT NULL,
+CREATE TABLE leasehold.proof_keys (
+    kid leasehold.id NOT NULL,
     "position" bigint NOT NULL,
     private_key jsonb NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-ALTER TABLE public.proof_keys ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.proof_keys_position_seq
+ALTER TABLE leasehold.proof_keys ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.proof_keys_position_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -369,18 +371,18 @@ ALTER TABLE public.proof_keys ALTER COLUMN "position" ADD GENERATED ALWAYS AS ID
     CACHE 1
 );
 
-CREATE TABLE public.provider_links (
-    id public.id DEFAULT public.new_id('lnk'::text) NOT NULL,
-    provider_id public.id NOT NULL,
+CREATE TABLE leasehold.provider_links (
+    id leasehold.id DEFAULT leasehold.new_id('lnk'::text) NOT NULL,
+    provider_id leasehold.id NOT NULL,
     issuer text NOT NULL COLLATE pg_catalog."C",
     subject text NOT NULL COLLATE pg_catalog."C",
-    user_id public.id NOT NULL,
+    user_id leasehold.id NOT NULL,
     known_as text NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.providers (
-    id public.id DEFAULT public.new_id('idp'::text) NOT NULL,
+CREATE TABLE leasehold.providers (
+    id leasehold.id DEFAULT leasehold.new_id('idp'::text) NOT NULL,
     name text NOT NULL,
     label text NOT NULL,
     issuer text NOT NULL,
@@ -389,19 +391,19 @@ CREATE TABLE public.providers (
     role text NOT NULL,
     allow_signup boolean NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT providers_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text])))
 );
 
-CREATE TABLE public.refresh_tokens (
-    hash public.id NOT NULL,
-    sign_in_id public.id NOT NULL,
+CREATE TABLE leasehold.refresh_tokens (
+    hash leasehold.id NOT NULL,
+    sign_in_id leasehold.id NOT NULL,
     serial bigint NOT NULL,
     retires_at timestamp with time zone
 );
 
-ALTER TABLE public.refresh_tokens ALTER COLUMN serial ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.refresh_tokens_serial_seq
+ALTER TABLE leasehold.refresh_tokens ALTER COLUMN serial ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.refresh_tokens_serial_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -409,16 +411,16 @@ ALTER TABLE public.refresh_tokens ALTER COLUMN serial ADD GENERATED ALWAYS AS ID
     CACHE 1
 );
 
-CREATE TABLE public.registrations (
-    prefix public.id NOT NULL,
-    owner_id public.id NOT NULL
+CREATE TABLE leasehold.registrations (
+    prefix leasehold.id NOT NULL,
+    owner_id leasehold.id NOT NULL
 );
 
-CREATE TABLE public.runs (
-    id public.id NOT NULL,
-    lineage_id public.id NOT NULL,
-    user_id public.id NOT NULL,
-    predecessor public.id,
+CREATE TABLE leasehold.runs (
+    id leasehold.id NOT NULL,
+    lineage_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    predecessor leasehold.id,
     label text,
     status text NOT NULL,
     detail text,
@@ -432,25 +434,25 @@ CREATE TABLE public.runs (
     CONSTRAINT runs_status_check CHECK ((status = ANY (ARRAY['done'::text, 'waiting'::text, 'lapsed'::text, 'cancelled'::text])))
 );
 
-CREATE TABLE public.schema_migrations (
+CREATE TABLE leasehold.schema_migrations (
     name text NOT NULL,
     checksum text NOT NULL,
     applied_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
-CREATE TABLE public.seat_events (
-    authorization_id public.id NOT NULL,
+CREATE TABLE leasehold.seat_events (
+    authorization_id leasehold.id NOT NULL,
     generation bigint NOT NULL,
     "position" bigint NOT NULL,
-    at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     kind text NOT NULL,
-    device_hash public.id,
+    device_hash leasehold.id,
     device_name text,
     CONSTRAINT seat_events_kind_check CHECK ((kind = ANY (ARRAY['transfer'::text, 'revoked'::text, 'unbound'::text, 'active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
-ALTER TABLE public.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.seat_events_position_seq
+ALTER TABLE leasehold.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.seat_events_position_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -458,49 +460,49 @@ ALTER TABLE public.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS AS I
     CACHE 1
 );
 
-CREATE TABLE public.server_keys (
+CREATE TABLE leasehold.server_keys (
     only_row boolean DEFAULT true NOT NULL,
     signing_key jsonb NOT NULL,
     cookie_key text NOT NULL,
     CONSTRAINT server_keys_only_row_check CHECK (only_row)
 );
 
-CREATE TABLE public.sign_ins (
-    id public.id DEFAULT public.new_id('sin'::text) NOT NULL,
-    user_id public.id NOT NULL,
+CREATE TABLE leasehold.sign_ins (
+    id leasehold.id DEFAULT leasehold.new_id('sin'::text) NOT NULL,
+    user_id leasehold.id NOT NULL,
     kind text NOT NULL,
-    consent_id public.id,
+    consent_id leasehold.id,
     scopes text[] DEFAULT '{}'::text[] NOT NULL,
-    secret_hash public.id,
+    secret_hash leasehold.id,
     address text NOT NULL,
     user_agent text NOT NULL,
-    authenticated_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
-    last_used_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    authenticated_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    last_used_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     expires_at timestamp with time zone NOT NULL,
-    link_id public.id,
+    link_id leasehold.id,
     CONSTRAINT applications_need_consent CHECK (((kind = 'application'::text) = (consent_id IS NOT NULL))),
     CONSTRAINT sign_ins_kind_check CHECK ((kind = ANY (ARRAY['browser'::text, 'application'::text, 'cli'::text])))
 );
 
-CREATE TABLE public.spaces (
-    prefix public.id NOT NULL,
+CREATE TABLE leasehold.spaces (
+    prefix leasehold.id NOT NULL,
     max_ttl_seconds integer,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT spaces_max_ttl_seconds_check CHECK ((max_ttl_seconds > 0)),
     CONSTRAINT spaces_prefix_check CHECK (((prefix)::text ~~ '%/'::text))
 );
 
-CREATE TABLE public.subscribers (
+CREATE TABLE leasehold.subscribers (
     id bigint NOT NULL,
-    user_id public.id,
+    user_id leasehold.id,
     label text,
     folded_label text COLLATE pg_catalog."C",
     CONSTRAINT user_or_label CHECK (((user_id IS NULL) OR (label IS NULL)))
 );
 
-ALTER TABLE public.subscribers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.subscribers_id_seq
+ALTER TABLE leasehold.subscribers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.subscribers_id_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -508,19 +510,19 @@ ALTER TABLE public.subscribers ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY 
     CACHE 1
 );
 
-CREATE TABLE public.subscription_keys (
-    hash public.id NOT NULL,
+CREATE TABLE leasehold.subscription_keys (
+    hash leasehold.id NOT NULL,
     subscriber_id bigint NOT NULL,
-    issued_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    issued_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.subscription_receipts (
+CREATE TABLE leasehold.subscription_receipts (
     event_id uuid NOT NULL,
     subscriber_id bigint NOT NULL,
     fingerprint bytea NOT NULL
 );
 
-CREATE TABLE public.subscription_records (
+CREATE TABLE leasehold.subscription_records (
     subscriber_id bigint NOT NULL,
     occurred_ms double precision NOT NULL,
     event_id uuid NOT NULL,
@@ -529,72 +531,72 @@ CREATE TABLE public.subscription_records (
     user_agent text NOT NULL
 );
 
-CREATE TABLE public.subscriptions (
-    id public.id DEFAULT public.new_id('sub'::text) NOT NULL,
+CREATE TABLE leasehold.subscriptions (
+    id leasehold.id DEFAULT leasehold.new_id('sub'::text) NOT NULL,
     subscriber_id bigint NOT NULL,
-    key_hash public.id NOT NULL,
+    key_hash leasehold.id NOT NULL,
     documents jsonb NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
-CREATE TABLE public.tokens (
-    id public.id DEFAULT public.new_id('tok'::text) NOT NULL,
-    hash public.id NOT NULL,
-    user_id public.id NOT NULL,
-    application_id public.id,
+CREATE TABLE leasehold.tokens (
+    id leasehold.id DEFAULT leasehold.new_id('tok'::text) NOT NULL,
+    hash leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    application_id leasehold.id,
     scope text NOT NULL,
     name text,
     expires_at timestamp with time zone,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
-    sign_in_id public.id,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    sign_in_id leasehold.id,
     CONSTRAINT named_or_signed_in CHECK (((name IS NULL) = (sign_in_id IS NOT NULL)))
 );
 
-CREATE TABLE public.tombstones (
-    authorization_id public.id NOT NULL,
-    instance_hash public.id NOT NULL,
+CREATE TABLE leasehold.tombstones (
+    authorization_id leasehold.id NOT NULL,
+    instance_hash leasehold.id NOT NULL,
     generation bigint,
     granted_at timestamp with time zone,
     previous_seen_at timestamp with time zone,
     previous_ended_at timestamp with time zone,
     previous_released boolean,
-    device_hash public.id
+    device_hash leasehold.id
 );
 
-CREATE TABLE public.trials (
-    product_id public.id NOT NULL,
-    user_id public.id NOT NULL,
-    device_hash public.id NOT NULL,
-    authorization_id public.id DEFAULT public.new_id('auth'::text) NOT NULL
+CREATE TABLE leasehold.trials (
+    product_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    device_hash leasehold.id NOT NULL,
+    authorization_id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL
 );
 
-CREATE TABLE public.users (
-    id public.id DEFAULT public.new_id('usr'::text) NOT NULL,
+CREATE TABLE leasehold.users (
+    id leasehold.id DEFAULT leasehold.new_id('usr'::text) NOT NULL,
     name text NOT NULL,
     folded_name text NOT NULL COLLATE pg_catalog."C",
     role text NOT NULL,
     password_hash text,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT admin_stays_admin CHECK ((((id)::text <> 'usr_admin'::text) OR ((role = 'admin'::text) AND (NOT disabled)))),
     CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text, 'admin'::text])))
 );
 
-CREATE TABLE public.waiters (
+CREATE TABLE leasehold.waiters (
     ticket bigint NOT NULL,
-    run_id public.id NOT NULL,
-    lineage_id public.id NOT NULL,
-    user_id public.id NOT NULL,
+    run_id leasehold.id NOT NULL,
+    lineage_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
     admin boolean NOT NULL,
     stalled boolean DEFAULT false NOT NULL,
-    wants_hash public.id,
+    wants_hash leasehold.id,
     gives_up_at double precision NOT NULL,
     lapses_at double precision NOT NULL
 )
 WITH (fillfactor='70');
 
-ALTER TABLE public.waiters ALTER COLUMN ticket ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.waiters_ticket_seq
+ALTER TABLE leasehold.waiters ALTER COLUMN ticket ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.waiters_ticket_seq
     START WITH 1
     INCREMENT BY 1
     NO MINVALUE
@@ -602,21 +604,21 @@ ALTER TABLE public.waiters ALTER COLUMN ticket ADD GENERATED ALWAYS AS IDENTITY 
     CACHE 1
 );
 
-CREATE TABLE public.wants (
-    key public.id NOT NULL,
+CREATE TABLE leasehold.wants (
+    key leasehold.id NOT NULL,
     ticket bigint NOT NULL
 );
 
-CREATE TABLE public.webhook_deliveries (
-    id public.id DEFAULT public.new_id('msg'::text) NOT NULL,
-    endpoint_id public.id NOT NULL,
+CREATE TABLE leasehold.webhook_deliveries (
+    id leasehold.id DEFAULT leasehold.new_id('msg'::text) NOT NULL,
+    endpoint_id leasehold.id NOT NULL,
     type text NOT NULL,
     data jsonb NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     status text DEFAULT 'pending'::text NOT NULL,
     attempts integer DEFAULT 0 NOT NULL,
     task_id uuid DEFAULT gen_random_uuid(),
-    next_attempt_at timestamp with time zone DEFAULT public.leasehold_now(),
+    next_attempt_at timestamp with time zone DEFAULT leasehold.leasehold_now(),
     note text,
     ended_at timestamp with time zone,
     CONSTRAINT ended_unless_pending CHECK (((status = 'pending'::text) = (ended_at IS NULL))),
@@ -624,449 +626,449 @@ CREATE TABLE public.webhook_deliveries (
     CONSTRAINT webhook_deliveries_status_check CHECK ((status = ANY (ARRAY['pending'::text, 'delivered'::text, 'failed'::text])))
 );
 
-CREATE TABLE public.webhook_endpoints (
-    id public.id DEFAULT public.new_id('hook'::text) NOT NULL,
-    name public.id NOT NULL,
+CREATE TABLE leasehold.webhook_endpoints (
+    id leasehold.id DEFAULT leasehold.new_id('hook'::text) NOT NULL,
+    name leasehold.id NOT NULL,
     url text NOT NULL,
     events text[] NOT NULL,
     secret text NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT public.leasehold_now() NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     deleted_at timestamp with time zone,
     CONSTRAINT deleted_is_disabled CHECK (((deleted_at IS NULL) OR disabled))
 );
 
-ALTER TABLE ONLY public.action_log
+ALTER TABLE ONLY leasehold.action_log
     ADD CONSTRAINT action_log_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.applications
+ALTER TABLE ONLY leasehold.applications
     ADD CONSTRAINT applications_client_id_key UNIQUE (client_id);
 
-ALTER TABLE ONLY public.applications
+ALTER TABLE ONLY leasehold.applications
     ADD CONSTRAINT applications_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.authorizations
+ALTER TABLE ONLY leasehold.authorizations
     ADD CONSTRAINT authorizations_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.bindings
+ALTER TABLE ONLY leasehold.bindings
     ADD CONSTRAINT bindings_id_key UNIQUE (id);
 
-ALTER TABLE ONLY public.bindings
+ALTER TABLE ONLY leasehold.bindings
     ADD CONSTRAINT bindings_pkey PRIMARY KEY (authorization_id, device_hash);
 
-ALTER TABLE ONLY public.closures
+ALTER TABLE ONLY leasehold.closures
     ADD CONSTRAINT closures_pkey PRIMARY KEY (prefix, admits);
 
-ALTER TABLE ONLY public.codes
+ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_authorization_id_key UNIQUE (authorization_id);
 
-ALTER TABLE ONLY public.codes
+ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_folded_code_key UNIQUE (folded_code);
 
-ALTER TABLE ONLY public.codes
+ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.consents
+ALTER TABLE ONLY leasehold.consents
     ADD CONSTRAINT consents_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.consents
+ALTER TABLE ONLY leasehold.consents
     ADD CONSTRAINT consents_user_id_application_id_key UNIQUE (user_id, application_id);
 
-ALTER TABLE ONLY public.executors
+ALTER TABLE ONLY leasehold.executors
     ADD CONSTRAINT executors_name_key UNIQUE (name);
 
-ALTER TABLE ONLY public.executors
+ALTER TABLE ONLY leasehold.executors
     ADD CONSTRAINT executors_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.failed_guesses
+ALTER TABLE ONLY leasehold.failed_guesses
     ADD CONSTRAINT failed_guesses_pkey PRIMARY KEY (source);
 
-ALTER TABLE ONLY public.holdings
+ALTER TABLE ONLY leasehold.holdings
     ADD CONSTRAINT holdings_pkey PRIMARY KEY (key);
 
-ALTER TABLE ONLY public.idempotency_keys
+ALTER TABLE ONLY leasehold.idempotency_keys
     ADD CONSTRAINT idempotency_keys_pkey PRIMARY KEY (key_hash, kind, user_id);
 
-ALTER TABLE ONLY public.import_progress
+ALTER TABLE ONLY leasehold.import_progress
     ADD CONSTRAINT import_progress_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.inventories
+ALTER TABLE ONLY leasehold.inventories
     ADD CONSTRAINT inventories_pkey PRIMARY KEY (version);
 
-ALTER TABLE ONLY public.job_pins
+ALTER TABLE ONLY leasehold.job_pins
     ADD CONSTRAINT job_pins_pkey PRIMARY KEY (key, job_id);
 
-ALTER TABLE ONLY public.jobs
+ALTER TABLE ONLY leasehold.jobs
     ADD CONSTRAINT jobs_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.leases
+ALTER TABLE ONLY leasehold.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (key);
 
-ALTER TABLE ONLY public.loan_holds
+ALTER TABLE ONLY leasehold.loan_holds
     ADD CONSTRAINT loan_holds_pkey PRIMARY KEY (product_id, recovered_at);
 
-ALTER TABLE ONLY public.oauth_steps
+ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.oauth_steps
+ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_user_code_hash_key UNIQUE (user_code_hash);
 
-ALTER TABLE ONLY public.orders
+ALTER TABLE ONLY leasehold.orders
     ADD CONSTRAINT orders_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.password_links
+ALTER TABLE ONLY leasehold.password_links
     ADD CONSTRAINT password_links_hash_key UNIQUE (hash);
 
-ALTER TABLE ONLY public.password_links
+ALTER TABLE ONLY leasehold.password_links
     ADD CONSTRAINT password_links_pkey PRIMARY KEY (user_id);
 
-ALTER TABLE ONLY public.pool_grants
+ALTER TABLE ONLY leasehold.pool_grants
     ADD CONSTRAINT pool_grants_pkey PRIMARY KEY (pool_id, instance_hash);
 
-ALTER TABLE ONLY public.pool_members
+ALTER TABLE ONLY leasehold.pool_members
     ADD CONSTRAINT pool_members_pkey PRIMARY KEY (pool_id, user_id);
 
-ALTER TABLE ONLY public.pools
+ALTER TABLE ONLY leasehold.pools
     ADD CONSTRAINT pools_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.products
+ALTER TABLE ONLY leasehold.products
     ADD CONSTRAINT products_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.proof_keys
+ALTER TABLE ONLY leasehold.proof_keys
     ADD CONSTRAINT proof_keys_pkey PRIMARY KEY (kid);
 
-ALTER TABLE ONLY public.provider_links
+ALTER TABLE ONLY leasehold.provider_links
     ADD CONSTRAINT provider_links_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.provider_links
+ALTER TABLE ONLY leasehold.provider_links
     ADD CONSTRAINT provider_links_provider_id_issuer_subject_key UNIQUE (provider_id, issuer, subject);
 
-ALTER TABLE ONLY public.provider_links
+ALTER TABLE ONLY leasehold.provider_links
     ADD CONSTRAINT provider_links_user_id_provider_id_key UNIQUE (user_id, provider_id);
 
-ALTER TABLE ONLY public.providers
+ALTER TABLE ONLY leasehold.providers
     ADD CONSTRAINT providers_name_key UNIQUE (name);
 
-ALTER TABLE ONLY public.providers
+ALTER TABLE ONLY leasehold.providers
     ADD CONSTRAINT providers_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.recoveries
+ALTER TABLE ONLY leasehold.recoveries
     ADD CONSTRAINT recoveries_pkey PRIMARY KEY (floor);
 
-ALTER TABLE ONLY public.refresh_tokens
+ALTER TABLE ONLY leasehold.refresh_tokens
     ADD CONSTRAINT refresh_tokens_pkey PRIMARY KEY (hash);
 
-ALTER TABLE ONLY public.registrations
+ALTER TABLE ONLY leasehold.registrations
     ADD CONSTRAINT registrations_pkey PRIMARY KEY (prefix);
 
-ALTER TABLE ONLY public.runs
+ALTER TABLE ONLY leasehold.runs
     ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.schema_migrations
+ALTER TABLE ONLY leasehold.schema_migrations
     ADD CONSTRAINT schema_migrations_pkey PRIMARY KEY (name);
 
-ALTER TABLE ONLY public.seat_events
+ALTER TABLE ONLY leasehold.seat_events
     ADD CONSTRAINT seat_events_pkey PRIMARY KEY (authorization_id, generation, "position");
 
-ALTER TABLE ONLY public.server_keys
+ALTER TABLE ONLY leasehold.server_keys
     ADD CONSTRAINT server_keys_pkey PRIMARY KEY (only_row);
 
-ALTER TABLE ONLY public.sign_ins
+ALTER TABLE ONLY leasehold.sign_ins
     ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.sign_ins
+ALTER TABLE ONLY leasehold.sign_ins
     ADD CONSTRAINT sign_ins_secret_hash_key UNIQUE (secret_hash);
 
-ALTER TABLE ONLY public.spaces
+ALTER TABLE ONLY leasehold.spaces
     ADD CONSTRAINT spaces_pkey PRIMARY KEY (prefix);
 
-ALTER TABLE ONLY public.subscribers
+ALTER TABLE ONLY leasehold.subscribers
     ADD CONSTRAINT subscribers_folded_label_key UNIQUE (folded_label);
 
-ALTER TABLE ONLY public.subscribers
+ALTER TABLE ONLY leasehold.subscribers
     ADD CONSTRAINT subscribers_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.subscribers
+ALTER TABLE ONLY leasehold.subscribers
     ADD CONSTRAINT subscribers_user_id_key UNIQUE (user_id);
 
-ALTER TABLE ONLY public.subscription_keys
+ALTER TABLE ONLY leasehold.subscription_keys
     ADD CONSTRAINT subscription_keys_pkey PRIMARY KEY (hash);
 
-ALTER TABLE ONLY public.subscription_receipts
+ALTER TABLE ONLY leasehold.subscription_receipts
     ADD CONSTRAINT subscription_receipts_pkey PRIMARY KEY (event_id);
 
-ALTER TABLE ONLY public.subscription_records
+ALTER TABLE ONLY leasehold.subscription_records
     ADD CONSTRAINT subscription_records_pkey PRIMARY KEY (subscriber_id, occurred_ms, event_id);
 
-ALTER TABLE ONLY public.subscriptions
+ALTER TABLE ONLY leasehold.subscriptions
     ADD CONSTRAINT subscriptions_key_hash_key UNIQUE (key_hash);
 
-ALTER TABLE ONLY public.subscriptions
+ALTER TABLE ONLY leasehold.subscriptions
     ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.subscriptions
+ALTER TABLE ONLY leasehold.subscriptions
     ADD CONSTRAINT subscriptions_subscriber_id_key UNIQUE (subscriber_id);
 
-ALTER TABLE ONLY public.tokens
+ALTER TABLE ONLY leasehold.tokens
     ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
 
-ALTER TABLE ONLY public.tokens
+ALTER TABLE ONLY leasehold.tokens
     ADD CONSTRAINT tokens_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.tombstones
+ALTER TABLE ONLY leasehold.tombstones
     ADD CONSTRAINT tombstones_pkey PRIMARY KEY (authorization_id, instance_hash);
 
-ALTER TABLE ONLY public.trials
+ALTER TABLE ONLY leasehold.trials
     ADD CONSTRAINT trials_pkey PRIMARY KEY (product_id, user_id);
 
-ALTER TABLE ONLY public.trials
+ALTER TABLE ONLY leasehold.trials
     ADD CONSTRAINT trials_product_id_device_hash_key UNIQUE (product_id, device_hash);
 
-ALTER TABLE ONLY public.users
+ALTER TABLE ONLY leasehold.users
     ADD CONSTRAINT users_folded_name_key UNIQUE (folded_name);
 
-ALTER TABLE ONLY public.users
+ALTER TABLE ONLY leasehold.users
     ADD CONSTRAINT users_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.waiters
+ALTER TABLE ONLY leasehold.waiters
     ADD CONSTRAINT waiters_pkey PRIMARY KEY (ticket);
 
-ALTER TABLE ONLY public.waiters
+ALTER TABLE ONLY leasehold.waiters
     ADD CONSTRAINT waiters_run_id_key UNIQUE (run_id);
 
-ALTER TABLE ONLY public.wants
+ALTER TABLE ONLY leasehold.wants
     ADD CONSTRAINT wants_pkey PRIMARY KEY (key, ticket);
 
-ALTER TABLE ONLY public.webhook_deliveries
+ALTER TABLE ONLY leasehold.webhook_deliveries
     ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id);
 
-ALTER TABLE ONLY public.webhook_endpoints
+ALTER TABLE ONLY leasehold.webhook_endpoints
     ADD CONSTRAINT webhook_endpoints_pkey PRIMARY KEY (id);
 
-CREATE INDEX action_log_split_part_id_idx ON public.action_log USING btree (split_part((subject)::text, '/'::text, 1), id);
+CREATE INDEX action_log_split_part_id_idx ON leasehold.action_log USING btree (split_part((subject)::text, '/'::text, 1), id);
 
-CREATE INDEX action_log_subject_id_idx ON public.action_log USING btree (subject, id);
+CREATE INDEX action_log_subject_id_idx ON leasehold.action_log USING btree (subject, id);
 
-CREATE INDEX applications_id_idx ON public.applications USING btree (id) WHERE disabled;
+CREATE INDEX applications_id_idx ON leasehold.applications USING btree (id) WHERE disabled;
 
-CREATE INDEX authorizations_id_expires_at_idx ON public.authorizations USING btree (id, expires_at) WHERE (expires_at IS NOT NULL);
+CREATE INDEX authorizations_id_expires_at_idx ON leasehold.authorizations USING btree (id, expires_at) WHERE (expires_at IS NOT NULL);
 
-CREATE INDEX authorizations_pool_id_id_idx ON public.authorizations USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
+CREATE INDEX authorizations_pool_id_id_idx ON leasehold.authorizations USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
 
-CREATE INDEX authorizations_product_id_id_idx ON public.authorizations USING btree (product_id, id);
+CREATE INDEX authorizations_product_id_id_idx ON leasehold.authorizations USING btree (product_id, id);
 
-CREATE INDEX authorizations_status_id_idx ON public.authorizations USING btree (status, id) WHERE (status <> 'active'::text);
+CREATE INDEX authorizations_status_id_idx ON leasehold.authorizations USING btree (status, id) WHERE (status <> 'active'::text);
 
-CREATE INDEX authorizations_user_id_id_idx ON public.authorizations USING btree (user_id, id);
+CREATE INDEX authorizations_user_id_id_idx ON leasehold.authorizations USING btree (user_id, id);
 
-CREATE INDEX closures_prefix_idx ON public.closures USING btree (prefix) WHERE (admits = 'owner'::text);
+CREATE INDEX closures_prefix_idx ON leasehold.closures USING btree (prefix) WHERE (admits = 'owner'::text);
 
-CREATE INDEX codes_order_id_id_idx ON public.codes USING btree (order_id, id) WHERE (order_id IS NOT NULL);
+CREATE INDEX codes_order_id_id_idx ON leasehold.codes USING btree (order_id, id) WHERE (order_id IS NOT NULL);
 
-CREATE INDEX codes_product_id_id_idx ON public.codes USING btree (product_id, id);
+CREATE INDEX codes_product_id_id_idx ON leasehold.codes USING btree (product_id, id);
 
-CREATE INDEX failed_guesses_resets_at_idx ON public.failed_guesses USING btree (resets_at);
+CREATE INDEX failed_guesses_resets_at_idx ON leasehold.failed_guesses USING btree (resets_at);
 
-CREATE INDEX holdings_lineage_id_key_idx ON public.holdings USING btree (lineage_id, key);
+CREATE INDEX holdings_lineage_id_key_idx ON leasehold.holdings USING btree (lineage_id, key);
 
-CREATE INDEX holdings_until_idx ON public.holdings USING btree (until) WHERE (until IS NOT NULL);
+CREATE INDEX holdings_until_idx ON leasehold.holdings USING btree (until) WHERE (until IS NOT NULL);
 
-CREATE INDEX job_pins_job_id_idx ON public.job_pins USING btree (job_id);
+CREATE INDEX job_pins_job_id_idx ON leasehold.job_pins USING btree (job_id);
 
-CREATE INDEX jobs_executor_id_id_idx ON public.jobs USING btree (executor_id, id);
+CREATE INDEX jobs_executor_id_id_idx ON leasehold.jobs USING btree (executor_id, id);
 
-CREATE INDEX jobs_executor_id_user_id_id_idx ON public.jobs USING btree (executor_id, user_id, id);
+CREATE INDEX jobs_executor_id_user_id_id_idx ON leasehold.jobs USING btree (executor_id, user_id, id);
 
-CREATE INDEX jobs_failure_status_executor_id_id_idx ON public.jobs USING btree (failure_status, executor_id, id) WHERE (failure_status IS NOT NULL);
+CREATE INDEX jobs_failure_status_executor_id_id_idx ON leasehold.jobs USING btree (failure_status, executor_id, id) WHERE (failure_status IS NOT NULL);
 
-CREATE INDEX jobs_failure_status_id_idx ON public.jobs USING btree (failure_status, id) WHERE (failure_status IS NOT NULL);
+CREATE INDEX jobs_failure_status_id_idx ON leasehold.jobs USING btree (failure_status, id) WHERE (failure_status IS NOT NULL);
 
-CREATE INDEX jobs_failure_status_user_id_id_idx ON public.jobs USING btree (failure_status, user_id, id) WHERE (failure_status IS NOT NULL);
+CREATE INDEX jobs_failure_status_user_id_id_idx ON leasehold.jobs USING btree (failure_status, user_id, id) WHERE (failure_status IS NOT NULL);
 
-CREATE INDEX jobs_lineage_id_id_idx ON public.jobs USING btree (lineage_id, id) WHERE (lineage_id IS NOT NULL);
+CREATE INDEX jobs_lineage_id_id_idx ON leasehold.jobs USING btree (lineage_id, id) WHERE (lineage_id IS NOT NULL);
 
-CREATE INDEX jobs_lineage_id_id_idx1 ON public.jobs USING btree (lineage_id, id) WHERE (ended_at IS NULL);
+CREATE INDEX jobs_lineage_id_id_idx1 ON leasehold.jobs USING btree (lineage_id, id) WHERE (ended_at IS NULL);
 
-CREATE INDEX jobs_user_id_id_idx ON public.jobs USING btree (user_id, id);
+CREATE INDEX jobs_user_id_id_idx ON leasehold.jobs USING btree (user_id, id);
 
-CREATE INDEX oauth_steps_expires_at_idx ON public.oauth_steps USING btree (expires_at);
+CREATE INDEX oauth_steps_expires_at_idx ON leasehold.oauth_steps USING btree (expires_at);
 
-CREATE INDEX pool_members_user_id_pool_id_idx ON public.pool_members USING btree (user_id, pool_id);
+CREATE INDEX pool_members_user_id_pool_id_idx ON leasehold.pool_members USING btree (user_id, pool_id);
 
-CREATE INDEX pools_product_id_id_idx ON public.pools USING btree (product_id, id);
+CREATE INDEX pools_product_id_id_idx ON leasehold.pools USING btree (product_id, id);
 
-CREATE INDEX provider_links_provider_id_id_idx ON public.provider_links USING btree (provider_id, id);
+CREATE INDEX provider_links_provider_id_id_idx ON leasehold.provider_links USING btree (provider_id, id);
 
-CREATE INDEX refresh_tokens_sign_in_id_serial_idx ON public.refresh_tokens USING btree (sign_in_id, serial);
+CREATE INDEX refresh_tokens_sign_in_id_serial_idx ON leasehold.refresh_tokens USING btree (sign_in_id, serial);
 
-CREATE INDEX runs_id_idx ON public.runs USING btree (id) WHERE (action IS NOT NULL);
+CREATE INDEX runs_id_idx ON leasehold.runs USING btree (id) WHERE (action IS NOT NULL);
 
-CREATE INDEX sign_ins_consent_id_idx ON public.sign_ins USING btree (consent_id);
+CREATE INDEX sign_ins_consent_id_idx ON leasehold.sign_ins USING btree (consent_id);
 
-CREATE INDEX sign_ins_expires_at_idx ON public.sign_ins USING btree (expires_at);
+CREATE INDEX sign_ins_expires_at_idx ON leasehold.sign_ins USING btree (expires_at);
 
-CREATE INDEX sign_ins_link_id_idx ON public.sign_ins USING btree (link_id) WHERE (link_id IS NOT NULL);
+CREATE INDEX sign_ins_link_id_idx ON leasehold.sign_ins USING btree (link_id) WHERE (link_id IS NOT NULL);
 
-CREATE INDEX sign_ins_user_id_id_idx ON public.sign_ins USING btree (user_id, id);
+CREATE INDEX sign_ins_user_id_id_idx ON leasehold.sign_ins USING btree (user_id, id);
 
-CREATE INDEX tokens_expires_at_idx ON public.tokens USING btree (expires_at) WHERE (name IS NULL);
+CREATE INDEX tokens_expires_at_idx ON leasehold.tokens USING btree (expires_at) WHERE (name IS NULL);
 
-CREATE INDEX tokens_id_idx ON public.tokens USING btree (id) WHERE (name IS NOT NULL);
+CREATE INDEX tokens_id_idx ON leasehold.tokens USING btree (id) WHERE (name IS NOT NULL);
 
-CREATE INDEX tokens_sign_in_id_idx ON public.tokens USING btree (sign_in_id);
+CREATE INDEX tokens_sign_in_id_idx ON leasehold.tokens USING btree (sign_in_id);
 
-CREATE INDEX tokens_user_id_id_idx ON public.tokens USING btree (user_id, id);
+CREATE INDEX tokens_user_id_id_idx ON leasehold.tokens USING btree (user_id, id);
 
-CREATE INDEX users_id_idx ON public.users USING btree (id) WHERE (disabled OR (role <> 'customer'::text));
+CREATE INDEX users_id_idx ON leasehold.users USING btree (id) WHERE (disabled OR (role <> 'customer'::text));
 
-CREATE INDEX waiters_lineage_id_idx ON public.waiters USING btree (lineage_id);
+CREATE INDEX waiters_lineage_id_idx ON leasehold.waiters USING btree (lineage_id);
 
-CREATE INDEX wants_ticket_key_idx ON public.wants USING btree (ticket, key) WHERE (ticket IS NOT NULL);
+CREATE INDEX wants_ticket_key_idx ON leasehold.wants USING btree (ticket, key) WHERE (ticket IS NOT NULL);
 
-CREATE INDEX webhook_deliveries_ended_at_idx ON public.webhook_deliveries USING btree (ended_at) WHERE (ended_at IS NOT NULL);
+CREATE INDEX webhook_deliveries_ended_at_idx ON leasehold.webhook_deliveries USING btree (ended_at) WHERE (ended_at IS NOT NULL);
 
-CREATE INDEX webhook_deliveries_endpoint_id_id_idx ON public.webhook_deliveries USING btree (endpoint_id, id);
+CREATE INDEX webhook_deliveries_endpoint_id_id_idx ON leasehold.webhook_deliveries USING btree (endpoint_id, id);
 
-CREATE INDEX webhook_deliveries_endpoint_id_status_id_idx ON public.webhook_deliveries USING btree (endpoint_id, status, id) WHERE (status <> 'delivered'::text);
+CREATE INDEX webhook_deliveries_endpoint_id_status_id_idx ON leasehold.webhook_deliveries USING btree (endpoint_id, status, id) WHERE (status <> 'delivered'::text);
 
-CREATE UNIQUE INDEX webhook_endpoints_name_idx ON public.webhook_endpoints USING btree (name) WHERE (deleted_at IS NULL);
+CREATE UNIQUE INDEX webhook_endpoints_name_idx ON leasehold.webhook_endpoints USING btree (name) WHERE (deleted_at IS NULL);
 
-CREATE TRIGGER action_log_only_grows BEFORE DELETE OR UPDATE OR TRUNCATE ON public.action_log FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('the action log is only ever appended to');
+CREATE TRIGGER action_log_only_grows BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.action_log FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('the action log is only ever appended to');
 
-CREATE TRIGGER deleted_users_leave_only_history AFTER UPDATE OF user_id ON public.subscribers FOR EACH ROW WHEN (((old.user_id IS NOT NULL) AND (new.user_id IS NULL))) EXECUTE FUNCTION public.end_subscription_of_deleted_user();
+CREATE TRIGGER deleted_users_leave_only_history AFTER UPDATE OF user_id ON leasehold.subscribers FOR EACH ROW WHEN (((old.user_id IS NOT NULL) AND (new.user_id IS NULL))) EXECUTE FUNCTION leasehold.end_subscription_of_deleted_user();
 
-CREATE TRIGGER final_statuses_stay AFTER UPDATE OF status ON public.jobs FOR EACH ROW WHEN (((old.ended_at IS NOT NULL) AND (new.status <> old.status))) EXECUTE FUNCTION public.refuse_change('a final status never changes');
+CREATE TRIGGER final_statuses_stay AFTER UPDATE OF status ON leasehold.jobs FOR EACH ROW WHEN (((old.ended_at IS NOT NULL) AND (new.status <> old.status))) EXECUTE FUNCTION leasehold.refuse_change('a final status never changes');
 
-CREATE TRIGGER generations_never_fall AFTER UPDATE OF generation ON public.leases FOR EACH ROW WHEN ((new.generation < old.generation)) EXECUTE FUNCTION public.refuse_change('a generation never falls');
+CREATE TRIGGER generations_never_fall AFTER UPDATE OF generation ON leasehold.leases FOR EACH ROW WHEN ((new.generation < old.generation)) EXECUTE FUNCTION leasehold.refuse_change('a generation never falls');
 
-CREATE TRIGGER inventories_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.inventories FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('past runs were decided on it');
+CREATE TRIGGER inventories_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.inventories FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('past runs were decided on it');
 
-CREATE TRIGGER leases_are_permanent BEFORE DELETE OR TRUNCATE ON public.leases FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('a new row would hand out old generations again');
+CREATE TRIGGER leases_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.leases FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a new row would hand out old generations again');
 
-CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('an instance could be granted twice');
+CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
 
-CREATE TRIGGER recoveries_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.recoveries FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('new lease rows would start below lost generations');
+CREATE TRIGGER recoveries_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.recoveries FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('new lease rows would start below lost generations');
 
-CREATE TRIGGER runs_are_permanent BEFORE DELETE OR TRUNCATE ON public.runs FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('leases and the action log refer to runs');
+CREATE TRIGGER runs_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.runs FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('leases and the action log refer to runs');
 
-CREATE TRIGGER spaces_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.spaces FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('leases rely on the terms of their space');
+CREATE TRIGGER spaces_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.spaces FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('leases rely on the terms of their space');
 
-CREATE TRIGGER statuses_are_recorded AFTER UPDATE OF status ON public.authorizations FOR EACH ROW WHEN ((new.status <> old.status)) EXECUTE FUNCTION public.record_status();
+CREATE TRIGGER statuses_are_recorded AFTER UPDATE OF status ON leasehold.authorizations FOR EACH ROW WHEN ((new.status <> old.status)) EXECUTE FUNCTION leasehold.record_status();
 
-CREATE TRIGGER subscribers_are_permanent BEFORE DELETE OR TRUNCATE ON public.subscribers FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('a label is never issued twice');
+CREATE TRIGGER subscribers_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.subscribers FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a label is never issued twice');
 
-CREATE TRIGGER subscription_keys_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.subscription_keys FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('a late event still has to find its subscriber');
+CREATE TRIGGER subscription_keys_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.subscription_keys FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a late event still has to find its subscriber');
 
-CREATE TRIGGER subscription_receipts_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.subscription_receipts FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('the event would be recorded again');
+CREATE TRIGGER subscription_receipts_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.subscription_receipts FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('the event would be recorded again');
 
-CREATE TRIGGER tombstones_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON public.tombstones FOR EACH STATEMENT EXECUTE FUNCTION public.refuse_change('an instance could be granted twice');
+CREATE TRIGGER tombstones_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.tombstones FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
 
-CREATE TRIGGER unbindings_are_recorded AFTER DELETE ON public.bindings FOR EACH ROW EXECUTE FUNCTION public.record_unbinding();
+CREATE TRIGGER unbindings_are_recorded AFTER DELETE ON leasehold.bindings FOR EACH ROW EXECUTE FUNCTION leasehold.record_unbinding();
 
-ALTER TABLE ONLY public.authorizations
-    ADD CONSTRAINT authorizations_application_id_fkey FOREIGN KEY (application_id) REFERENCES public.applications(id);
+ALTER TABLE ONLY leasehold.authorizations
+    ADD CONSTRAINT authorizations_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);
 
-ALTER TABLE ONLY public.authorizations
-    ADD CONSTRAINT authorizations_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES public.pools(id);
+ALTER TABLE ONLY leasehold.authorizations
+    ADD CONSTRAINT authorizations_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);
 
-ALTER TABLE ONLY public.authorizations
-    ADD CONSTRAINT authorizations_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.authorizations
+    ADD CONSTRAINT authorizations_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.authorizations
-    ADD CONSTRAINT authorizations_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE SET NULL;
+ALTER TABLE ONLY leasehold.authorizations
+    ADD CONSTRAINT authorizations_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE SET NULL;
 
-ALTER TABLE ONLY public.bindings
-    ADD CONSTRAINT bindings_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES public.authorizations(id);
+ALTER TABLE ONLY leasehold.bindings
+    ADD CONSTRAINT bindings_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES leasehold.authorizations(id);
 
-ALTER TABLE ONLY public.codes
-    ADD CONSTRAINT codes_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES public.authorizations(id);
+ALTER TABLE ONLY leasehold.codes
+    ADD CONSTRAINT codes_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES leasehold.authorizations(id);
 
-ALTER TABLE ONLY public.codes
-    ADD CONSTRAINT codes_order_id_fkey FOREIGN KEY (order_id) REFERENCES public.orders(id);
+ALTER TABLE ONLY leasehold.codes
+    ADD CONSTRAINT codes_order_id_fkey FOREIGN KEY (order_id) REFERENCES leasehold.orders(id);
 
-ALTER TABLE ONLY public.codes
-    ADD CONSTRAINT codes_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.codes
+    ADD CONSTRAINT codes_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.consents
-    ADD CONSTRAINT consents_application_id_fkey FOREIGN KEY (application_id) REFERENCES public.applications(id);
+ALTER TABLE ONLY leasehold.consents
+    ADD CONSTRAINT consents_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);
 
-ALTER TABLE ONLY public.consents
-    ADD CONSTRAINT consents_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.consents
+    ADD CONSTRAINT consents_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.executors
-    ADD CONSTRAINT executors_application_id_fkey FOREIGN KEY (application_id) REFERENCES public.applications(id);
+ALTER TABLE ONLY leasehold.executors
+    ADD CONSTRAINT executors_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);
 
-ALTER TABLE ONLY public.jobs
-    ADD CONSTRAINT jobs_executor_id_fkey FOREIGN KEY (executor_id) REFERENCES public.executors(id);
+ALTER TABLE ONLY leasehold.jobs
+    ADD CONSTRAINT jobs_executor_id_fkey FOREIGN KEY (executor_id) REFERENCES leasehold.executors(id);
 
-ALTER TABLE ONLY public.loan_holds
-    ADD CONSTRAINT loan_holds_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.loan_holds
+    ADD CONSTRAINT loan_holds_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.orders
-    ADD CONSTRAINT orders_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.orders
+    ADD CONSTRAINT orders_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.password_links
-    ADD CONSTRAINT password_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.password_links
+    ADD CONSTRAINT password_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.pool_members
-    ADD CONSTRAINT pool_members_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES public.pools(id);
+ALTER TABLE ONLY leasehold.pool_members
+    ADD CONSTRAINT pool_members_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);
 
-ALTER TABLE ONLY public.pool_members
-    ADD CONSTRAINT pool_members_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.pool_members
+    ADD CONSTRAINT pool_members_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.pools
-    ADD CONSTRAINT pools_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.pools
+    ADD CONSTRAINT pools_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.products
-    ADD CONSTRAINT products_application_id_fkey FOREIGN KEY (application_id) REFERENCES public.applications(id);
+ALTER TABLE ONLY leasehold.products
+    ADD CONSTRAINT products_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);
 
-ALTER TABLE ONLY public.provider_links
-    ADD CONSTRAINT provider_links_provider_id_fkey FOREIGN KEY (provider_id) REFERENCES public.providers(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.provider_links
+    ADD CONSTRAINT provider_links_provider_id_fkey FOREIGN KEY (provider_id) REFERENCES leasehold.providers(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.provider_links
-    ADD CONSTRAINT provider_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.provider_links
+    ADD CONSTRAINT provider_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.refresh_tokens
-    ADD CONSTRAINT refresh_tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES public.sign_ins(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.refresh_tokens
+    ADD CONSTRAINT refresh_tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES leasehold.sign_ins(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.sign_ins
-    ADD CONSTRAINT sign_ins_consent_id_fkey FOREIGN KEY (consent_id) REFERENCES public.consents(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.sign_ins
+    ADD CONSTRAINT sign_ins_consent_id_fkey FOREIGN KEY (consent_id) REFERENCES leasehold.consents(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.sign_ins
-    ADD CONSTRAINT sign_ins_link_id_fkey FOREIGN KEY (link_id) REFERENCES public.provider_links(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.sign_ins
+    ADD CONSTRAINT sign_ins_link_id_fkey FOREIGN KEY (link_id) REFERENCES leasehold.provider_links(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.sign_ins
-    ADD CONSTRAINT sign_ins_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.sign_ins
+    ADD CONSTRAINT sign_ins_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.subscribers
-    ADD CONSTRAINT subscribers_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE SET NULL;
+ALTER TABLE ONLY leasehold.subscribers
+    ADD CONSTRAINT subscribers_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE SET NULL;
 
-ALTER TABLE ONLY public.subscription_keys
-    ADD CONSTRAINT subscription_keys_subscriber_id_fkey FOREIGN KEY (subscriber_id) REFERENCES public.subscribers(id);
+ALTER TABLE ONLY leasehold.subscription_keys
+    ADD CONSTRAINT subscription_keys_subscriber_id_fkey FOREIGN KEY (subscriber_id) REFERENCES leasehold.subscribers(id);
 
-ALTER TABLE ONLY public.subscriptions
-    ADD CONSTRAINT subscriptions_key_hash_fkey FOREIGN KEY (key_hash) REFERENCES public.subscription_keys(hash);
+ALTER TABLE ONLY leasehold.subscriptions
+    ADD CONSTRAINT subscriptions_key_hash_fkey FOREIGN KEY (key_hash) REFERENCES leasehold.subscription_keys(hash);
 
-ALTER TABLE ONLY public.subscriptions
-    ADD CONSTRAINT subscriptions_subscriber_id_fkey FOREIGN KEY (subscriber_id) REFERENCES public.subscribers(id);
+ALTER TABLE ONLY leasehold.subscriptions
+    ADD CONSTRAINT subscriptions_subscriber_id_fkey FOREIGN KEY (subscriber_id) REFERENCES leasehold.subscribers(id);
 
-ALTER TABLE ONLY public.tokens
-    ADD CONSTRAINT tokens_application_id_fkey FOREIGN KEY (application_id) REFERENCES public.applications(id);
+ALTER TABLE ONLY leasehold.tokens
+    ADD CONSTRAINT tokens_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);
 
-ALTER TABLE ONLY public.tokens
-    ADD CONSTRAINT tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES public.sign_ins(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.tokens
+    ADD CONSTRAINT tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES leasehold.sign_ins(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.tokens
-    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES public.users(id) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.tokens
+    ADD CONSTRAINT tokens_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.trials
-    ADD CONSTRAINT trials_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES public.authorizations(id) DEFERRABLE INITIALLY DEFERRED;
+ALTER TABLE ONLY leasehold.trials
+    ADD CONSTRAINT trials_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES leasehold.authorizations(id) DEFERRABLE INITIALLY DEFERRED;
 
-ALTER TABLE ONLY public.trials
-    ADD CONSTRAINT trials_product_id_fkey FOREIGN KEY (product_id) REFERENCES public.products(id);
+ALTER TABLE ONLY leasehold.trials
+    ADD CONSTRAINT trials_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY public.wants
-    ADD CONSTRAINT wants_ticket_fkey FOREIGN KEY (ticket) REFERENCES public.waiters(ticket) ON DELETE CASCADE;
+ALTER TABLE ONLY leasehold.wants
+    ADD CONSTRAINT wants_ticket_fkey FOREIGN KEY (ticket) REFERENCES leasehold.waiters(ticket) ON DELETE CASCADE;
 
-ALTER TABLE ONLY public.webhook_deliveries
-    ADD CONSTRAINT webhook_deliveries_endpoint_id_fkey FOREIGN KEY (endpoint_id) REFERENCES public.webhook_endpoints(id);
+ALTER TABLE ONLY leasehold.webhook_deliveries
+    ADD CONSTRAINT webhook_deliveries_endpoint_id_fkey FOREIGN KEY (endpoint_id) REFERENCES leasehold.webhook_endpoints(id);

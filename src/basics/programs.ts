@@ -35,7 +35,9 @@ const POSTGRES_FOLDER = /^(pgsql-|postgresql@?)?\d+$/;
 
 /** Every directory that holds a PostgreSQL server, or its client programs. */
 export function postgresDirectories(program: 'postgres' | 'pg_dump' = 'postgres'): string[] {
-  const onPath = (which.sync(program === 'postgres' ? 'initdb' : program, { all: true, nothrow: true }) ?? []).map((path) => dirname(realpathSync(path)));
+  const onPath = (which.sync(program === 'postgres' ? 'initdb' : program, { all: true, nothrow: true }) ?? []).map(
+    (path) => dirname(realpathSync(path)),
+  );
   const elsewhere = POSTGRES_HOMES.filter(existsSync).flatMap((home) =>
     readdirSync(home)
       .filter((name) => POSTGRES_FOLDER.test(name))

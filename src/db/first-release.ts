@@ -40,9 +40,11 @@ export const FIRST_DOMAIN = 'id';
 export function moveTables(schema: string): string {
   const move = (kind: string) => (name: string) =>
     `alter ${kind} ${pg.escapeIdentifier(schema)}.${name} set schema ${SCHEMA};`;
-  return [move('domain')(FIRST_DOMAIN), ...FIRST_TABLES.map(move('table')), ...FIRST_FUNCTIONS.map(move('function'))].join(
-    '\n',
-  );
+  return [
+    move('domain')(FIRST_DOMAIN),
+    ...FIRST_TABLES.map(move('table')),
+    ...FIRST_FUNCTIONS.map(move('function')),
+  ].join('\n');
 }
 
 const IS_OUR_QUEUE = `name ~ '^(exec|hook)_[0-9a-f]{24}$'`;

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { newestTools } from '../../src/db/cluster/binaries.ts';
 import { appendFileSync, cpSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { writeBackup } from '../../src/db/backup.ts';
+import { newestTools } from '../../src/db/cluster/binaries.ts';
 import { migrate, rehearse } from '../../src/db/migrations/migrate.ts';
 import { MIGRATIONS_DIRECTORY } from '../../src/db/migrations/plan.ts';
 import { temporaryDirectory } from '../support/cli.ts';

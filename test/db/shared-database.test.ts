@@ -18,7 +18,10 @@ const recoverFrom = (t, file, { url }) => runCli(t, ['recover', '--from', file],
 
 /** All that is outside our schemas. */
 const theirs = ({ url }) =>
-  tool('pg_dump', '--exclude-schema=leasehold*', url.replace(/\w+@/, 'leasehold@')).replace(/^\\(un)?restrict .*/gm, '');
+  tool('pg_dump', '--exclude-schema=leasehold*', url.replace(/\w+@/, 'leasehold@')).replace(
+    /^\\(un)?restrict .*/gm,
+    '',
+  );
 
 async function crowdedDatabase(t) {
   const database = await sharedDatabase(t);
@@ -26,33 +29,38 @@ async function crowdedDatabase(t) {
   return { ...database, before: theirs(database) };
 }
 
-t.test('beside another application, Leasehold is set up, served, backed up and restored in closed schemas', async (t) => {
-  const [database, target] = [await crowdedDatabase(t), await crowdedDatabase(t)];
-  await upgrade(t, database);
-  const { admin } = await startServer(t, { database });
-  const { name } = await admin.post('/admin/users', { name: 'alice', role: 'member' });
-  await database.sql(`
+t.test(
+  'beside another application, Leasehold is set up, served, backed up and restored in closed schemas',
+  async (t) => {
+    const [database, target] = [await crowdedDatabase(t), await crowdedDatabase(t)];
+    await upgrade(t, database);
+    const { admin } = await startServer(t, { database });
+    const { name } = await admin.post('/admin/users', { name: 'alice', role: 'member' });
+    await database.sql(`
     create function public.audit() returns trigger language plpgsql as $$ begin return null; end $$;
     create trigger audit after insert on leasehold.users execute function public.audit();
     create policy own on leasehold.users using (exists (select from billing.cards))`);
-  const backup = await writeBackup(database.url, temporaryDirectory(t));
-  await database.sql('drop function public.audit cascade');
-  t.notMatch(tool('pg_restore', '--file=-', backup), 'theirs');
+    const backup = await writeBackup(database.url, temporaryDirectory(t));
+    await database.sql('drop function public.audit cascade');
+    t.notMatch(tool('pg_restore', '--file=-', backup), 'theirs');
 
-  t.match(await recoverFrom(t, backup, target), { code: 0, stderr: /^$/ });
-  t.has(await target.sql('select name from leasehold.users where name = $1', [name]), [{ name: 'alice' }]);
-  for (const each of [database, target]) {
-    t.strictSame(await each.exposed(), []);
-    t.equal(theirs(each), each.before);
-  }
-});
+    t.match(await recoverFrom(t, backup, target), { code: 0, stderr: /^$/ });
+    t.has(await target.sql('select name from leasehold.users where name = $1', [name]), [{ name: 'alice' }]);
+    for (const each of [database, target]) {
+      t.strictSame(await each.exposed(), []);
+      t.equal(theirs(each), each.before);
+    }
+  },
+);
 
 t.test("the release's database moves out from among another application's things", async (t) => {
   const database = await sharedDatabase(t);
   await loadDatabase(database.url);
   await database.sql(`${INVOICES + QUEUE} alter table public.invoices add user_id public.id references public.users`);
   const tasks = (schema) =>
-    database.sql(`select id, name, data, state::text, start_after::text from ${schema}.job where name <> 'mail' order by id`);
+    database.sql(
+      `select id, name, data, state::text, start_after::text from ${schema}.job where name <> 'mail' order by id`,
+    );
   const before = await tasks('pgboss');
   t.match(await rehearse(database.url), [/pg-boss/, /^0014/]);
   const { backup } = await upgrade(t, database);

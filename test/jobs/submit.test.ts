@@ -15,7 +15,9 @@ t.test('a job needs every key held now by the lineage of its run', async (t) => 
   t.match(await trySubmit({ keys: ['lab/never-used'] }), fenced);
   t.match(await trySubmit({ run_id: theirs.run_id, keys: ['lab/psu'] }), { status: 404, error: 'run_not_found' });
   t.same(
-    await database.sql('select 1 from jobs union all select 1 from job_pins union all select 1 from leasehold_tasks.job'),
+    await database.sql(
+      'select 1 from jobs union all select 1 from job_pins union all select 1 from leasehold_tasks.job',
+    ),
     [],
   );
 

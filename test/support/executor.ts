@@ -66,7 +66,10 @@ export function jobBecomes(api, job_id, wanted) {
 
 /** Ends every back-off now, or one job's. pg-boss keeps real time, whatever a test does to the database's clock. */
 export async function skipBackoff(database, job_id?) {
-  const boss = new PgBoss({ schema: 'leasehold_tasks', db: { executeSql: async (text, values) => ({ rows: await database.sql(text, values) }) } });
+  const boss = new PgBoss({
+    schema: 'leasehold_tasks',
+    db: { executeSql: async (text, values) => ({ rows: await database.sql(text, values) }) },
+  });
   const delayed = await database.sql(
     `select name, id from leasehold_tasks.job
      where state < 'active' and start_after > now() and coalesce(data ->> 'subjectId' = $1, true)`,

@@ -103,7 +103,8 @@ t.test('a disabled endpoint is sent nothing, and what ended 30 days ago is remov
   await database.sql("update webhook_deliveries set ended_at = leasehold_now() where type <> 'ping'");
   await startServer(t, { database });
   await until(
-    async () => (await database.sql('select from leasehold_tasks.queue where name = $1', [gone.webhook_id])).length === 0,
+    async () =>
+      (await database.sql('select from leasehold_tasks.queue where name = $1', [gone.webhook_id])).length === 0,
   );
   t.same(await database.sql('select type from webhook_deliveries'), [{ type: 'authorization.activated' }]);
 });

@@ -34,7 +34,9 @@ export function selectContents(listing: string): Contents | undefined {
   for (const [, id = '', kind = '', rest = '', dependencies] of listing.matchAll(ENTRY)) {
     const begins = (words: string): boolean => rest.replace(TYPE_SCHEMA, '').startsWith(`${words} `);
     const isFirst = (): boolean =>
-      OBJECTS.includes(kind) ? firstObjects.some(begins) : Boolean(dependencies?.split(' ').every((each) => ids.has(each)));
+      OBJECTS.includes(kind)
+        ? firstObjects.some(begins)
+        : Boolean(dependencies?.split(' ').every((each) => ids.has(each)));
     if (ownSchemas.some(begins) || (!isCurrent && isFirst())) ids.add(id);
   }
   return { list: [...ids].map((id) => `${id};\n`).join(''), firstSchema: isCurrent ? undefined : schema };

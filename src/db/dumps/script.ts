@@ -7,7 +7,9 @@ const TRANSACTION_TIMEOUT = 'SET transaction_timeout = 0;';
 const TRANSACTION_TIMEOUT_IF_KNOWN = `select set_config(name, '0', false) from pg_settings where name = 'transaction_timeout';`;
 
 /** A trigger that somebody added to one of our tables, whose function no backup holds. */
-const FOREIGN_TRIGGER = new RegExp(`^CREATE (CONSTRAINT )?TRIGGER .* EXECUTE FUNCTION (?!(${SCHEMA}|${BOSS_SCHEMA})\\.)`);
+const FOREIGN_TRIGGER = new RegExp(
+  `^CREATE (CONSTRAINT )?TRIGGER .* EXECUTE FUNCTION (?!(${SCHEMA}|${BOSS_SCHEMA})\\.)`,
+);
 
 /** A schema's name, quoted or not, before a dot. */
 function qualifier(schema: string): RegExp {

@@ -39,7 +39,9 @@ function readMigrations(directory: string): Migration[] {
  * No process is running, so their indexes need not be built concurrently, which a transaction would refuse.
  */
 function bossMigration(installedVersion: number): Migration {
-  const plan = installedVersion ? getMigrationPlans(BOSS_SCHEMA, installedVersion) : getConstructionPlans(BOSS_SCHEMA, { createSchema: false });
+  const plan = installedVersion
+    ? getMigrationPlans(BOSS_SCHEMA, installedVersion)
+    : getConstructionPlans(BOSS_SCHEMA, { createSchema: false });
   const sql = plan.replace(/^\s*(BEGIN|COMMIT|SET LOCAL \w+_timeout = \d+);|(?<=\bINDEX) CONCURRENTLY\b/gm, '');
   return { name: `pg-boss ${BOSS_VERSION}`, sql, checksum: '' };
 }
