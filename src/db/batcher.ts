@@ -2,6 +2,7 @@
  * Group commit's scheduler. Requests that arrive while one batch runs make up the next; nothing waits for a batch to
  * fill. It knows nothing of what a request means.
  */
+import { FairQueue } from '../basics/fair-queue.ts';
 import { Overloaded } from '../basics/refusals.ts';
 import { LOCK_WAIT_MS } from './database.ts';
 import { isDataFault } from './faults.ts';
@@ -22,8 +23,8 @@ export const STALL_MS = 1000;
 export const MAX_BATCHES_IN_FLIGHT = 3;
 /** Up to this size, a second transaction would cost more than it overlaps. */
 const UNSPLIT_BATCH = 32;
-/** The part of a batch that urgent requests leave to the others, so that those are slowed and never starved. */
-const ORDINARY_SHARE = 1 / 8;
+/** Urgent requests leave one place in this many to the others, so that those are slowed and never starved. */
+const ORDINARY_TURN = 8;
 /** Made once, because a stack trace costs more than the rest of a refusal. */
 const QUEUE_FULL = new Overloaded('The queue is full');
 
@@ -31,19 +32,18 @@ interface BatcherOptions<Request, Result> {
   /** Serves the requests in one transaction, and gives their results in the same order. */
   run(requests: Request[]): Promise<(Result | typeof LOCKED)[]>;
   readonly maxBatch?: number;
-  /** How many requests may be unanswered at once. Urgent ones have as many places again. */
+  /** How many requests may wait beyond the next batch. Urgent ones have as many places again. */
   readonly maxPending?: number;
   /** How long a request may go on being `LOCKED`. */
   readonly maxLockWaitMs?: number;
-  /** These go first when more wait than a batch holds. Within a batch, requests keep their order of arrival. */
+  /** These go first when more wait than a batch holds. */
   isUrgent?(request: Request): boolean;
+  /** When more wait than a batch holds, callers take turns. Otherwise requests keep their order of arrival. */
+  callerOf?(request: Request): string;
 }
-
-type Rank = 'urgent' | 'ordinary';
 
 interface Entry<Request, Result> {
   readonly request: Request;
-  readonly rank: Rank;
   readonly resolve: (result: Result) => void;
   readonly reject: (error: unknown) => void;
   lockedSince?: number;
@@ -51,8 +51,12 @@ interface Entry<Request, Result> {
 
 export class Batcher<Request, Result> {
   readonly #options: BatcherOptions<Request, Result> & typeof DEFAULTS;
-  readonly #pending: Record<Rank, number> = { urgent: 0, ordinary: 0 };
-  #queue: Entry<Request, Result>[] = [];
+  /** The next batch at most. Whatever does not fit waits in a backlog, so it is full while a backlog has anything. */
+  readonly #queue: Entry<Request, Result>[] = [];
+  readonly #urgent: FairQueue<Entry<Request, Result>>;
+  readonly #ordinary: FairQueue<Entry<Request, Result>>;
+  #pending = 0;
+  #turn = 0;
   #running = false;
   #inFlight = 0;
   #overtaken = 0;
@@ -60,10 +64,12 @@ export class Batcher<Request, Result> {
 
   constructor(options: BatcherOptions<Request, Result>) {
     this.#options = { ...DEFAULTS, ...options };
+    this.#urgent = new FairQueue(this.#options.maxPending);
+    this.#ordinary = new FairQueue(this.#options.maxPending);
   }
 
   get pending(): number {
-    return this.#pending.urgent + this.#pending.ordinary;
+    return this.#pending;
   }
 
   /** How many batches have stalled so far. */
@@ -72,14 +78,18 @@ export class Batcher<Request, Result> {
   }
 
   submit(request: Request): Promise<Result> {
-    const rank = this.#options.isUrgent?.(request) ? 'urgent' : 'ordinary';
-    if (this.#pending[rank] >= this.#options.maxPending) return Promise.reject(QUEUE_FULL);
-    this.#pending[rank]++;
-    return new Promise((resolve, reject) => this.#enqueue({ request, rank, resolve, reject }));
+    this.#pending++;
+    return new Promise((resolve, reject) => this.#enqueue({ request, resolve, reject }));
   }
 
   #enqueue(entry: Entry<Request, Result>): void {
-    this.#queue.push(entry);
+    const { maxBatch, isUrgent, callerOf } = this.#options;
+    if (this.#queue.length < maxBatch) {
+      this.#queue.push(entry);
+    } else {
+      const backlog = isUrgent?.(entry.request) ? this.#urgent : this.#ordinary;
+      if (!backlog.push(callerOf?.(entry.request) ?? '', entry)) this.#fail(entry, QUEUE_FULL);
+    }
     if (this.#running) return;
     this.#running = true;
     // Requests that were read in the same turn of the event loop share the first batch.
@@ -112,20 +122,13 @@ export class Batcher<Request, Result> {
 
   /** A batch takes half of the unanswered requests at most, so that Node serves one half while the database has the other. */
   #takeBatch(): Entry<Request, Result>[] {
-    const maxBatch = Math.min(this.#options.maxBatch, Math.max(Math.ceil(this.pending / 2), UNSPLIT_BATCH));
-    if (this.#queue.length <= maxBatch || this.#pending.urgent === 0 || this.#pending.ordinary === 0) {
-      return this.#queue.splice(0, maxBatch);
+    const batch = this.#queue.splice(0, Math.max(Math.ceil(this.#pending / 2), UNSPLIT_BATCH));
+    while (this.#queue.length < this.#options.maxBatch) {
+      const first = ++this.#turn % ORDINARY_TURN === 0 ? this.#ordinary : this.#urgent;
+      const entry = first.shift() ?? this.#urgent.shift() ?? this.#ordinary.shift();
+      if (!entry) break;
+      this.#queue.push(entry);
     }
-    const urgent = this.#queue.reduce((count, { rank }) => count + Number(rank === 'urgent'), 0);
-    const ordinary = Math.min(
-      this.#queue.length - urgent,
-      Math.max(maxBatch - urgent, Math.ceil(maxBatch * ORDINARY_SHARE)),
-    );
-    const places = { ordinary, urgent: maxBatch - ordinary };
-    const batch: Entry<Request, Result>[] = [];
-    const left: Entry<Request, Result>[] = [];
-    for (const entry of this.#queue) (places[entry.rank]-- > 0 ? batch : left).push(entry);
-    this.#queue = left;
     return batch;
   }
 
@@ -149,7 +152,7 @@ export class Batcher<Request, Result> {
 
   #answer(entry: Entry<Request, Result>, result: Result | typeof LOCKED): void {
     if (result !== LOCKED) {
-      this.#pending[entry.rank]--;
+      this.#pending--;
       entry.resolve(result);
       return;
     }
@@ -160,7 +163,7 @@ export class Batcher<Request, Result> {
   }
 
   #fail(entry: Entry<Request, Result>, error: unknown): void {
-    this.#pending[entry.rank]--;
+    this.#pending--;
     entry.reject(error);
   }
 }

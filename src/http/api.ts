@@ -1,8 +1,9 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, refuse } from '../basics/refusals.ts';
-import { refuseInTurn } from './admission.ts';
+import { hashSecret } from '../basics/secrets.ts';
+import { hasLargeBody } from './body-budget.ts';
 import { bearerToken, type CallServices, HttpCall } from './call.ts';
-import { isOverload, overloaded, sendOutcome } from './envelope.ts';
+import { overloaded, sendOutcome } from './envelope.ts';
 import { routeSchema } from './openapi.ts';
 import type { Operation } from './operation.ts';
 import { textOfFile } from './text-file.ts';
@@ -27,6 +28,7 @@ export async function mountApi(
     for (const call of waiting) call.abort();
   });
   const callServices = { ...services, waiting };
+  const { shares } = services;
 
   const mount = (scope: FastifyInstance, operation: Operation): void => {
     scope.route({
@@ -36,11 +38,22 @@ export async function mountApi(
       schema: routeSchema(operation),
       preValidation: (request, reply, next) =>
         refuseUnreadInput(operation, request, (refusal) => (refusal ? sendOutcome(reply, refusal) : next())),
+      // Reading and parsing a large body is work, which only a valid token may ask for.
+      onRequest: (request, reply, next) => {
+        if (!hasLargeBody(request)) return next();
+        const tokenHash = hashSecret(bearerToken(request) ?? '');
+        shares
+          .screen({ tokenHash, access: operation })
+          .then(
+            (caller) =>
+              isRefusal(caller) ? void sendOutcome(reply, caller) : app.bodies.admit(tokenHash, reply, next),
+            next,
+          );
+      },
       handler: (request, reply) => {
-        operation.serve(new HttpCall(callServices, operation, request, reply)).then(
+        shares.serve(operation, new HttpCall(callServices, operation, request, reply)).then(
           (outcome) => void sendOutcome(reply, outcome),
-          (error) =>
-            isOverload(error) ? refuseInTurn(() => sendOutcome(reply, overloaded())) : void reply.send(error),
+          (error) => void reply.send(error),
         );
       },
     });

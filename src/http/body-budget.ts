@@ -1,37 +1,66 @@
-import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Quota } from '../basics/quota.ts';
+import { Overloaded } from '../basics/refusals.ts';
+import { refuseInTurn } from './throttle.ts';
 
-/** The bytes that the bodies of unanswered requests may take up together. */
+declare module 'fastify' {
+  interface FastifyInstance {
+    readonly bodies: BodyBudget;
+  }
+}
+
+export const BODY_BUDGET_BYTES: number = 128 * 1024 * 1024;
+/** Bodies up to this size are outside the budget, so that slow uploads cannot shut everyday calls out. */
+const SMALL_BODY_BYTES = 4096;
+const NO_ROOM = new Overloaded('There is no room for the body');
+
+/** A body in chunks may grow to any size. */
+function declaredBytes({ headers }: FastifyRequest): number {
+  return headers['transfer-encoding'] === undefined ? Number(headers['content-length'] ?? 0) : Number.POSITIVE_INFINITY;
+}
+
+export function hasLargeBody(request: FastifyRequest): boolean {
+  return declaredBytes(request) > SMALL_BODY_BYTES;
+}
+
+/** The bytes that the large bodies of unanswered requests may take up together. */
 export class BodyBudget {
-  readonly #held = new WeakMap<Socket, { bytes: number }>();
-  #freeBytes: number;
+  readonly #bytes = new Quota(BODY_BUDGET_BYTES);
+  readonly #endings = new WeakMap<Socket, Set<() => void>>();
 
-  constructor(bytes: number) {
-    this.#freeBytes = bytes;
+  /** Holds room for the body until the response or its connection is over, and calls `next`, with an error if there is none. */
+  admit(caller: string, reply: FastifyReply, next: (error?: Error) => void): void {
+    const { request } = reply;
+    if (request.raw.socket.destroyed) return;
+    // A body past the route's limit is never read.
+    const bytes = Math.min(declaredBytes(request), request.routeOptions.bodyLimit);
+    if (this.#bytes.take(caller, bytes)) {
+      this.#whenOver(reply, () => this.#bytes.give(caller, bytes));
+      next();
+    } else {
+      refuseInTurn(() => next(NO_ROOM));
+    }
   }
 
-  /** Holds `bytes` until the response or its connection is over. False when there is no room. */
-  reserve(response: ServerResponse, bytes: number): boolean {
-    if (bytes > this.#freeBytes) return false;
-    const held = this.#heldBy(response.req.socket);
-    held.bytes += bytes;
-    this.#freeBytes -= bytes;
-    response.once('close', () => this.#release(held, Math.min(bytes, held.bytes)));
-    return true;
+  /** A response that is pipelined behind another hears nothing when the connection closes, so this listens to both. */
+  #whenOver({ raw: response, request }: FastifyReply, action: () => void): void {
+    const endings = this.#endingsOf(request.raw.socket);
+    const end = (): void => {
+      if (endings.delete(end)) action();
+    };
+    endings.add(end);
+    response.once('close', end);
   }
 
-  /** A response that is pipelined behind another hears nothing when the connection closes. */
-  #heldBy(socket: Socket): { bytes: number } {
-    const known = this.#held.get(socket);
+  #endingsOf(socket: Socket): Set<() => void> {
+    const known = this.#endings.get(socket);
     if (known) return known;
-    const held = { bytes: 0 };
-    this.#held.set(socket, held);
-    socket.once('close', () => this.#release(held, held.bytes));
-    return held;
-  }
-
-  #release(held: { bytes: number }, bytes: number): void {
-    held.bytes -= bytes;
-    this.#freeBytes += bytes;
+    const endings = new Set<() => void>();
+    this.#endings.set(socket, endings);
+    socket.once('close', () => {
+      for (const end of endings) end();
+    });
+    return endings;
   }
 }

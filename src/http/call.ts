@@ -8,9 +8,11 @@ import type { Transaction } from '../db/transaction.ts';
 import { answerOnce } from '../idempotency/answers.ts';
 import type { Access, Caller } from './caller.ts';
 import type { Call, Operation } from './operation.ts';
+import type { Shares } from './shares.ts';
 
 export interface CallServices {
   readonly db: Database;
+  readonly shares: Shares;
   readonly stopping: AbortSignal;
   authenticate(sql: Sql, tokenHash: string, access: Access): Promise<Outcome<Caller>>;
 }
@@ -66,13 +68,18 @@ export class HttpCall implements Call {
     return this.#request.headers['idempotency-key']?.toString() || undefined;
   }
 
-  authenticate(sql: Sql = this.#services.db): Promise<Outcome<Caller>> {
-    return this.#services.authenticate(sql, this.tokenHash, this.access);
+  authenticate(): Promise<Outcome<Caller>> {
+    const { db, shares, authenticate } = this.#services;
+    return shares.transact(this.tokenHash, () => authenticate(db, this.tokenHash, this.access));
   }
 
   transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
+    return this.#services.shares.transact(this.tokenHash, () => this.#transact(work));
+  }
+
+  #transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
     return this.#services.db.transaction(async (tx) => {
-      const caller = await this.authenticate(tx);
+      const caller = await this.#services.authenticate(tx, this.tokenHash, this.access);
       if (isRefusal(caller)) return caller;
       const { method } = this.access;
       const key = this.idempotencyKey;

@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
 import { invalid, refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
+import { BodyBudget } from './body-budget.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';
@@ -77,6 +78,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
   app.setErrorHandler<FastifyError>((error, request, reply) => sendOutcome(reply, refusalForFault(error, request)));
   app.setNotFoundHandler((_request, reply) => sendOutcome(reply, refuse('not_found')));
   app.decorate('traffic', new Traffic());
+  app.decorate('bodies', new BodyBudget());
   controlAdmission(app);
   drainOnClose(app);
   return app;

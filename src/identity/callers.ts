@@ -2,9 +2,11 @@
 
 import { type Outcome, refuse } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
+import { Batcher } from '../db/batcher.ts';
 import { prepared, type Sql } from '../db/sql.ts';
 import type { CallServices } from '../http/call.ts';
 import type { Access, Caller } from '../http/caller.ts';
+import type { Screen } from '../http/shares.ts';
 import type { Settings } from '../settings/settings.ts';
 import { ADMIN_ID, ADMIN_TOKEN_SCOPES, ROLE_SCOPES, type Role } from './roles.ts';
 
@@ -58,4 +60,17 @@ export async function readCallers(
 export function authenticator(settings: Settings): CallServices['authenticate'] {
   return async (sql, tokenHash, access) =>
     checkAccess((await readCallers(sql, settings, [{ tokenHash }])).get(tokenHash), access);
+}
+
+/** Checks many tokens in one statement. It locks nothing, so its batches can be large. */
+export function tokenScreen(sql: Sql, settings: Settings): Screen {
+  const batcher = new Batcher<Parameters<Screen>[0], Outcome<Caller>>({
+    maxBatch: 512,
+    callerOf: ({ tokenHash }) => tokenHash,
+    async run(calls) {
+      const callers = await readCallers(sql, settings, calls);
+      return calls.map(({ tokenHash, access }) => checkAccess(callers.get(tokenHash), access));
+    },
+  });
+  return (call) => batcher.submit(call);
 }

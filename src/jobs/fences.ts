@@ -55,6 +55,7 @@ async function lockRows(tx: Transaction, keys: readonly string[], waits: boolean
 
 interface FencedWork<Request, Result> {
   readonly maxPending: number;
+  callerOf?(request: Request): string;
   keysOf(request: Request): readonly string[];
   /** The rows' locks are already asked for, so whatever this issues is read after them, and in the same round trip. */
   serve(tx: Transaction, rows: Promise<LeaseRows>, requests: Request[]): Promise<(Result | typeof LOCKED)[]>;
@@ -66,10 +67,11 @@ interface FencedWork<Request, Result> {
  */
 export function fencedBatcher<Request, Result>(
   db: Database,
-  { maxPending, keysOf, serve }: FencedWork<Request, Result>,
+  { maxPending, callerOf, keysOf, serve }: FencedWork<Request, Result>,
 ): Batcher<Request, Result> {
   return new Batcher({
     maxPending,
+    callerOf,
     async run(requests) {
       const keys = [...new Set(requests.flatMap(keysOf))];
       let gaveUp = false;

@@ -14,12 +14,14 @@ import type { JobChange } from './locked-jobs.ts';
 import { Report, reportJob } from './reports.ts';
 import type { SubmitJob } from './submit.ts';
 import { findJob, Job, JobIdAndStatus, JobSummary, listJobs } from './views.ts';
-import { awaitJob } from './waiting.ts';
+import { jobAwaiter } from './waiting.ts';
 
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
 const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
 
 export function jobOperations(services: Services, submit: SubmitJob) {
+  const awaitJob = jobAwaiter(services);
+
   async function end(
     tx: Transaction,
     caller: Caller,
@@ -77,7 +79,7 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: Job,
       refusals: ['job_not_found'],
-      serve: (call) => awaitJob(services, call, call.params.id, call.query.wait_seconds ?? 0),
+      serve: (call) => awaitJob(call, call.params.id, call.query.wait_seconds ?? 0),
     }),
     operation({
       route: 'POST /jobs/:id/cancel',

@@ -94,6 +94,7 @@ export type SubmitJob = (call: Call<string, Static<typeof NewJob>>) => Promise<O
 export function jobSubmitter(services: Services): SubmitJob {
   const batcher = fencedBatcher<Submission, Outcome<JobIdAndStatus>>(services.jobDb, {
     maxPending: MAX_PENDING,
+    callerOf: ({ tokenHash }) => tokenHash,
     keysOf: ({ claim }) => keysOfClaim(claim),
     serve: (tx, locking, batch) => serveBatch(tx, services.settings, locking, batch),
   });

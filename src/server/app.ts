@@ -11,7 +11,8 @@ import { mountApi } from '../http/api.ts';
 import { serveApiDocs } from '../http/openapi.ts';
 import type { Feature, Operation } from '../http/operation.ts';
 import { createServer } from '../http/server.ts';
-import { authenticator } from '../identity/callers.ts';
+import { Shares } from '../http/shares.ts';
+import { authenticator, tokenScreen } from '../identity/callers.ts';
 import { monitoring } from '../monitoring/feature.ts';
 import { type OpenServices, openServices, type Services, type Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
@@ -46,7 +47,13 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
   const api = await openFeatures(services);
   const operations = api.flatMap((feature: Feature) => feature.operations ?? []);
   const features: Feature[] = [monitoring(services), ...api, webConsole(services, operations)];
-  const callServices = { db: services.db, stopping: services.stopping, authenticate: authenticator(services.settings) };
+  const shares = new Shares(tokenScreen(services.batchDb, services.settings));
+  const callServices = {
+    db: services.db,
+    shares,
+    stopping: services.stopping,
+    authenticate: authenticator(services.settings),
+  };
 
   await serveApiDocs(http, services.publicUrl, SHARED_SCHEMAS);
   await mountApi(http, callServices, operations);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { Registry } from 'prom-client';
 import t from 'tap';
+import { Overloaded } from '../../src/basics/refusals.ts';
 import { hashSecret } from '../../src/basics/secrets.ts';
 import { MAX_BATCH, MAX_PENDING } from '../../src/db/batcher.ts';
 import { Database } from '../../src/db/database.ts';
@@ -105,14 +106,12 @@ t.test('a request that the database rejects fails alone, and writes nothing', as
 });
 
 t.test('past the bound a request is refused at once, and those in the queue are still served', async (t) => {
-  const { server, database, customer, laptop } = await licensedPair(t);
+  const { server, customer, laptop } = await licensedPair(t);
   const lease = await laptop.acquire();
   const { serve } = server.app.operations.find(({ path }) => path === '/auth/leases/heartbeat');
-  const resume = await database.hold('lock table leases in share mode');
   const call = { ...callOf(customer), body: laptop.claim(lease) };
-  const queued = Array.from({ length: MAX_PENDING }, () => serve(call));
-  t.has(await laptop.tryHeartbeat(lease), { status: 503, error: 'overloaded', headers: { 'retry-after': '1' } });
-  await resume();
+  const queued = Array.from({ length: MAX_BATCH + MAX_PENDING }, () => serve(call));
+  t.type(await serve(call).catch((error) => error), Overloaded);
   t.ok((await Promise.all(queued)).every(({ generation }) => generation === 1));
   t.has(await laptop.tryHeartbeat(lease), { status: 200 });
 });

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import t from 'tap';
 import { Overloaded } from '../../src/basics/refusals.ts';
-import { BODY_BUDGET_BYTES, FIRST_SERVED, MAX_THROTTLED, RESERVED } from '../../src/http/admission.ts';
+import { FIRST_SERVED, MAX_THROTTLED, RESERVED } from '../../src/http/admission.ts';
+import { BODY_BUDGET_BYTES } from '../../src/http/body-budget.ts';
 import { verifyPassword } from '../../src/identity/passwords.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -20,7 +21,7 @@ async function openSocket(t, { url }, text) {
   return socket;
 }
 
-t.test('a heartbeat, a release and a probe pass a full line, whose excess is refused', async (t) => {
+t.test('a heartbeat, a release, a probe and another token pass a full line, whose excess is refused', async (t) => {
   const { server, customer, laptop } = await licensedPair(t);
   const lease = await laptop.acquire();
   const { http } = server.app;
@@ -29,7 +30,8 @@ t.test('a heartbeat, a release and a probe pass a full line, whose excess is ref
   // Injected requests all arrive in one turn, of which the first 64 start at once.
   const flood = Array.from({ length: 64 + MAX_THROTTLED + 10 }, () => send('/nowhere'));
   const favoured = ['heartbeat', 'release'].map((name) => send(`/api/v1/auth/leases/${name}`, laptop.claim(lease)));
-  t.has(await Promise.all([...favoured, send('/readyz')]), Array(3).fill({ statusCode: 200 }));
+  const other = http.inject({ url: '/api/v1/admin/users', headers: { authorization: `Bearer ${ADMIN_TOKEN}` } }).end();
+  t.has(await Promise.all([...favoured, send('/readyz'), other]), Array(4).fill({ statusCode: 200 }));
   const refused = (await Promise.all(flood)).filter(({ statusCode }) => statusCode === 503);
   t.same(
     refused.map((answer) => answer.headers['retry-after']),
@@ -70,22 +72,34 @@ t.test('overload at the token endpoint is 503, and the refresh token still works
   t.has(await client.refresh({ refresh_token }), { status: 200 });
 });
 
-t.test('large bodies share a budget, which small ones are outside and a closed connection gives back', async (t) => {
-  const { server, admin, laptop } = await licensedPair(t);
-  const bytes = 2 * 1024 * 1024;
-  const head = `POST /api/v1/runs HTTP/1.1\r\nhost: a\r\nauthorization: Bearer a\r\ncontent-type: application/json\r\ncontent-length: ${bytes}\r\n\r\n`;
+const RUN_BYTES = 2 * 1024 * 1024;
+const headOfRun = (token) =>
+  `POST /api/v1/runs HTTP/1.1\r\nhost: a\r\nauthorization: Bearer ${token}\r\ncontent-type: application/json\r\ncontent-length: ${RUN_BYTES}\r\n\r\n`;
+
+t.test('large bodies', async (t) => {
+  const { server, admin, customer, laptop } = await licensedPair(t);
+  for (const [token, status] of [
+    ['forged', 401],
+    [customer.token, 403],
+  ]) {
+    const [answer] = await once(await openSocket(t, server, headOfRun(token)), 'data');
+    t.match(`${answer}`, `HTTP/1.1 ${status}`, 'are refused unread where the token would be');
+  }
+
   const uploads = await Promise.all(
-    Array.from({ length: BODY_BUDGET_BYTES / bytes }, () => openSocket(t, server, head)),
+    Array.from({ length: BODY_BUDGET_BYTES / 2 / RUN_BYTES }, () => openSocket(t, server, headOfRun(ADMIN_TOKEN))),
   );
   const large = () => admin.send('POST', '/admin/users', { name: 'a'.repeat(60_000) });
-  await until(async () => (await server.app.services.metrics.metrics()).includes(`/runs"} ${uploads.length}\n`));
-  t.has(await large(), BUSY);
-  t.has(await laptop.tryHeartbeat(await laptop.acquire()), { status: 200 });
+  await until(async () => (await server.app.services.metrics.metrics()).includes(`/runs"} ${uploads.length + 2}\n`));
+  t.has(await large(), BUSY, 'of one token take half of a budget at most');
+  t.has(await admin.send('POST', '/admin/users', {}), { status: 400 }, 'which small ones are outside');
+  const claim = { ...laptop.claim(await laptop.acquire()), padding: 'a'.repeat(60_000) };
+  t.not((await customer.send('POST', '/auth/leases/heartbeat', claim)).status, 503, 'and leave the rest to others');
   uploads[0].destroy();
   await until(async () => (await large()).status === 400);
   const statuses = new Set();
-  for (let sent = 0; sent < 2 * bytes; sent += 60_000) statuses.add((await large()).status);
-  t.same(statuses, new Set([400]), 'and so does an answer');
+  for (let sent = 0; sent < 2 * RUN_BYTES; sent += 60_000) statuses.add((await large()).status);
+  t.same(statuses, new Set([400]), 'a closed connection gives its part back, and so does an answer');
 });
 
 t.test('at the limit of connections, idle ones make room', async (t) => {

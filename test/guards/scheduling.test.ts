@@ -12,11 +12,11 @@ const batcherOf = (run) =>
 t.test('a throttle starts a few tasks in each turn, in order, and takes none past its bound', async (t) => {
   const throttle = new Throttle({ perTurn: 2, maxWaiting: 3 });
   const ran = [];
-  const joined = [1, 2, 3, 4, 5, 6].map((n) => throttle.run(() => ran.push(n)));
+  const joined = [1, 2, 3, 4, 5, 6].map((n) => throttle.run('a', () => ran.push(n)));
   t.same(joined, [true, true, true, true, true, false]);
   t.same(ran, [1, 2]);
   await nextTurn();
-  throttle.run(() => ran.push(7));
+  throttle.run('a', () => ran.push(7));
   t.same(ran, [1, 2, 3, 4]);
   await nextTurn();
   t.same(ran, [1, 2, 3, 4, 5, 7]);
@@ -25,11 +25,20 @@ t.test('a throttle starts a few tasks in each turn, in order, and takes none pas
 t.test('urgent requests pass a backlog, leave it an eighth of each batch, and have places of their own', async (t) => {
   const batches = [];
   const batcher = batcherOf(async (names) => batches.push(names.join(' ')) && names);
-  const ordinary = numbered('o', 20).map((name) => batcher.submit(name));
-  const refused = batcher.submit('o20').catch((error) => error);
+  const ordinary = numbered('o', 28).map((name) => batcher.submit(name));
+  const refused = batcher.submit('o28').catch((error) => error);
   await Promise.all([...ordinary, ...numbered('u', 9).map((name) => batcher.submit(name))]);
   t.type(await refused, Overloaded);
-  t.same(batches.slice(0, 2), ['o0 u0 u1 u2 u3 u4 u5 u6', 'o1 o2 o3 o4 o5 o6 u7 u8']);
+  t.same(batches.slice(1, 3), ['u0 u1 u2 u3 u4 u5 u6 o8', 'u7 u8 o9 o10 o11 o12 o13 o14']);
+});
+
+t.test("a request passes another caller's backlog, though that is full", async (t) => {
+  const batches = [];
+  const run = async (names) => batches.push(names.join(' ')) && names;
+  const batcher = new Batcher({ run, maxBatch: 2, maxPending: 4, callerOf: (name) => name[0] });
+  const answers = await Promise.allSettled([...numbered('a', 7), 'b0'].map((name) => batcher.submit(name)));
+  t.same(batches, ['a0 a1', 'a2 b0', 'a3 a4', 'a5']);
+  t.type(answers[6].reason, Overloaded);
 });
 
 t.test('a batch that hangs is overtaken, and afterwards one batch runs at a time again', async (t) => {

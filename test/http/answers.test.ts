@@ -4,6 +4,7 @@ import { mountApi } from '../../src/http/api.ts';
 import { operation } from '../../src/http/operation.ts';
 import { Nullable } from '../../src/http/schemas.ts';
 import { createServer } from '../../src/http/server.ts';
+import { Shares } from '../../src/http/shares.ts';
 import { createLog } from '../../src/runtime/log.ts';
 
 const Named = Type.Object({ name: Type.String() });
@@ -11,7 +12,7 @@ const Named = Type.Object({ name: Type.String() });
 /** The text of `data`, when an operation with this schema returns this value. */
 async function sent(answer, value) {
   const app = createServer(createLog({ write() {} }), []);
-  await mountApi(app, { stopping: new AbortController().signal }, [
+  await mountApi(app, { shares: new Shares(async () => ({})), stopping: new AbortController().signal }, [
     operation({ route: 'GET /it', summary: 'It', scopes: [], answer, serve: async () => value }),
   ]);
   const { body } = await app.inject({ url: '/api/v1/it', headers: { authorization: 'Bearer any' } });

@@ -15,6 +15,7 @@ export type SubmitPool = (
 /** Pool acquires have batches of their own, so that no heartbeat waits for the search of a large pool. */
 export function poolBatcher({ batchDb, settings }: Services): SubmitPool {
   const batcher = new Batcher<PoolRequest, Outcome<LeaseAnswer>>({
+    callerOf: ({ tokenHash }) => tokenHash,
     run: (requests) => batchDb.transaction((tx) => servePoolBatch(tx, settings, requests)),
   });
   return ({ tokenHash, access }, body, signal) =>

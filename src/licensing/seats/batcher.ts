@@ -22,6 +22,7 @@ export function seatBatcher(services: Services): SubmitSeat {
     registers,
   });
   const batcher = new Batcher<SeatRequest, Outcome<SeatAnswer>>({
+    callerOf: ({ tokenHash }) => tokenHash,
     isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
     run(requests) {
       sizes.observe(requests.length);

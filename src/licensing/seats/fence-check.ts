@@ -38,6 +38,7 @@ async function answerAll(sql: Sql, settings: Settings, checks: Check[]): Promise
 
 export function fenceCheck({ batchDb, settings }: Services) {
   const batcher = new Batcher<Check, Answer>({
+    callerOf: ({ tokenHash }) => tokenHash,
     run: (checks) => batchDb.transaction((tx) => answerAll(tx, settings, checks)),
   });
   return operation({
