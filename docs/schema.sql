@@ -222,6 +222,8 @@ CREATE TABLE leasehold.executors (
     report_key text NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    former_secrets text[] DEFAULT '{}'::text[] NOT NULL,
+    former_secrets_until timestamp with time zone,
     CONSTRAINT bounded_one_way CHECK (((prefix IS NULL) <> (application_id IS NULL)))
 );
 
@@ -635,6 +637,9 @@ CREATE TABLE leasehold.webhook_endpoints (
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     deleted_at timestamp with time zone,
+    paused boolean DEFAULT false NOT NULL,
+    former_secrets text[] DEFAULT '{}'::text[] NOT NULL,
+    former_secrets_until timestamp with time zone,
     CONSTRAINT deleted_is_disabled CHECK (((deleted_at IS NULL) OR disabled))
 );
 

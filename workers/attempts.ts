@@ -5,6 +5,7 @@ import { type Fence, fencedBatcher } from '../src/jobs/fences.ts';
 import { type JobChange, type JobRow, LockedJobs } from '../src/jobs/locked-jobs.ts';
 import type { Services } from '../src/runtime/services.ts';
 import type { Task } from '../src/tasks/tasks.ts';
+import { SIGNING_SECRETS } from '../src/webhooks/recipients.ts';
 
 /** All that sending a job takes. */
 export interface OutgoingJob {
@@ -13,7 +14,7 @@ export interface OutgoingJob {
   /** JSON. */
   readonly payload: string;
   readonly url: string;
-  readonly secret: string;
+  readonly secrets: string[];
   readonly reportKey: string;
 }
 
@@ -26,7 +27,7 @@ interface StartedAttempt {
 }
 
 const READ_OUTGOING = prepared(`
-  select j.id, j.fences, j.payload, e.url, e.secret, e.report_key as "reportKey"
+  select j.id, j.fences, j.payload, e.url, ${SIGNING_SECRETS} as secrets, e.report_key as "reportKey"
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e where j.id = any($1)`);
 
 /** Payloads can be large, so they are read before any lock is taken. */

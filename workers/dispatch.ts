@@ -29,9 +29,11 @@ export async function dispatch(services: Services, handlers: readonly TaskHandle
   const served = new Map<string, QueueWorkers>();
   await repeat(services, POLL_MS, [NEW_QUEUE], async () => {
     const queues = new Map((await services.boss.getQueues()).map((queue) => [queue.name, queue]));
+    const paused = (await Promise.all(handlers.map((handler) => handler.listPaused?.() ?? []))).flat();
     for (const name of queues.keys()) {
       const handler = handlers.find(({ idPrefix }) => name.startsWith(idPrefix));
       if (handler && !served.has(name)) served.set(name, new QueueWorkers(services, name, handler));
+      served.get(name)?.setPaused(paused.includes(name));
     }
     for (const [name, workers] of served) {
       const queue = queues.get(name);

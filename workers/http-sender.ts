@@ -14,7 +14,8 @@ const IDLE_MS = 1500;
 
 interface SignedRequest {
   readonly url: string;
-  readonly secret: string;
+  /** Each adds a signature, and the recipient needs only one to match. */
+  readonly secrets: readonly string[];
   /** The `webhook-id`, the same for every attempt. */
   readonly id: string;
   /** Epoch milliseconds. */
@@ -24,7 +25,7 @@ interface SignedRequest {
 
 export type SendResult =
   /** `body` is null when it was cut off or is over the limit. */
-  | { readonly kind: 'answered'; readonly status: number; readonly body: string | null }
+  | { readonly kind: 'answered'; readonly status: number; readonly body: string | null; readonly retryAfter?: string }
   /** `unreached` is certain: not a byte of the request was written. */
   | { readonly kind: 'unreached' | 'unanswered'; readonly cause: string };
 
@@ -39,7 +40,7 @@ export class HttpSender {
     setMaxListeners(0, this.#closing.signal);
   }
 
-  send({ url, secret, id, at, body }: SignedRequest): Promise<SendResult> {
+  send({ url, secrets, id, at, body }: SignedRequest): Promise<SendResult> {
     const target = new URL(url);
     const secure = target.protocol === 'https:';
     const bytes = Buffer.from(body);
@@ -53,7 +54,7 @@ export class HttpSender {
         'user-agent': 'leasehold',
         'webhook-id': id,
         'webhook-timestamp': Math.floor(at / 1000),
-        'webhook-signature': new Webhook(secret).sign(id, new Date(at), bytes),
+        'webhook-signature': secrets.map((secret) => new Webhook(secret).sign(id, new Date(at), bytes)).join(' '),
       },
     });
     const giveUpAfter = (ms: number): NodeJS.Timeout =>
@@ -82,6 +83,7 @@ export class HttpSender {
         resolve({
           kind: 'answered',
           status: response.statusCode ?? 0,
+          retryAfter: response.headers['retry-after'],
           body: await readAtMost(BODY_LIMIT_BYTES, response).then(decode, () => null),
         }),
       );

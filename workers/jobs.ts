@@ -47,9 +47,9 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
   async function attempt(task: Task, job: OutgoingJob | undefined): Promise<void> {
     const started = job && (await starter.submit({ task, fences: job.fences }));
     if (!started) return;
-    const { id, url, secret } = job;
+    const { id, url, secrets } = job;
     const body = requestBody(job, publicUrl);
-    const change = interpret(await sender.send({ url, secret, id, at: started.at, body }), started.attempt);
+    const change = interpret(await sender.send({ url, secrets, id, at: started.at, body }), started.attempt);
     attempts.inc({ outcome: change.event.type });
     const { taskId } = await record(id, change);
     // Another worker has started a later attempt on this task. Completing the task would lose the job if that worker died.

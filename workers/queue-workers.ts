@@ -8,6 +8,8 @@ export interface TaskHandler {
   readonly idPrefix: string;
   /** For each recipient, in each process. */
   readonly maxInFlight: number;
+  /** The recipients whose tasks are to stay in their queues for now. */
+  listPaused?(): Promise<string[]>;
   /** Reads what a batch needs, and returns the function that runs one of its tasks. A task that throws comes back. */
   load(tasks: readonly Task[]): Promise<(task: Task) => Promise<void>>;
 }
@@ -32,12 +34,18 @@ export class QueueWorkers {
   /** The id of the worker that has no batch yet. */
   #idleWorker: Promise<string> | undefined;
   #inFlight = 0;
+  #paused = false;
   #lastTaskAt = Number.NEGATIVE_INFINITY;
 
   constructor(services: Services, queue: string, handler: TaskHandler) {
     this.#services = services;
     this.#queue = queue;
     this.#handler = handler;
+  }
+
+  /** While the queue is paused no worker is started, so the idle one's batch is the last. */
+  setPaused(paused: boolean): void {
+    this.#paused = paused;
     this.#startWorker();
   }
 
@@ -55,7 +63,7 @@ export class QueueWorkers {
   #startWorker(): void {
     const { boss, stopping } = this.#services;
     const batchSize = this.#handler.maxInFlight - this.#inFlight;
-    if (this.#idleWorker || stopping.aborted || batchSize === 0) return;
+    if (this.#idleWorker || this.#paused || stopping.aborted || batchSize === 0) return;
     this.#idleWorker = boss.work(this.#queue, { ...WORK_OPTIONS, batchSize }, this.#runBatch);
   }
 

@@ -8,7 +8,7 @@ import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { prefixProblem } from '../reservations/keys/names.ts';
 import { createQueue } from '../tasks/tasks.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { checkUrl, newSigningSecret, Url } from '../webhooks/recipients.ts';
+import { checkUrl, newSigningSecret, REPLACE_SECRET, Url } from '../webhooks/recipients.ts';
 
 export const NewExecutor = Strict({
   name: Name,
@@ -104,7 +104,7 @@ export async function replaceSecret(sql: Sql, name: string): Promise<Outcome<Exe
   if (isRefusal(executor)) return executor;
   return queryOne<ExecutorWithSecret>(
     sql,
-    `update executors set secret = $2 where id = $1 returning ${FIELDS}, secret`,
+    `update executors e set ${REPLACE_SECRET} where id = $1 returning ${FIELDS}, secret`,
     [executor.executor_id, newSigningSecret()],
   );
 }

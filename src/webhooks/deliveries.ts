@@ -31,7 +31,7 @@ export const DeliveryFilter = Paged({ webhook: Id, status: Delivery.properties.s
 
 const SELECT = `
   select d.id as delivery_id, e.id as webhook_id, e.name as webhook, d.type, d.data, d.status, d.attempts,
-    d.note as detail, d.created_at, d.next_attempt_at, d.ended_at
+    d.note as detail, d.created_at, case when not e.paused then d.next_attempt_at end as next_attempt_at, d.ended_at
   from webhook_deliveries d join webhook_endpoints e on e.id = d.endpoint_id and e.deleted_at is null`;
 const LIVE_ENDPOINTS = 'select id as webhook_id from webhook_endpoints where deleted_at is null';
 
@@ -65,8 +65,8 @@ export async function listDeliveries(
 
 async function findEnabled(sql: Sql, name: string): Promise<Outcome<Endpoint>> {
   const endpoint = await findEndpoint(sql, name);
-  if (isRefusal(endpoint) || !endpoint.disabled) return endpoint;
-  return invalid('The endpoint is disabled. Enable it first.');
+  if (isRefusal(endpoint) || !(endpoint.disabled || endpoint.paused)) return endpoint;
+  return invalid(`The endpoint is ${endpoint.paused ? 'paused, since it answered 410' : 'disabled'}. Enable it first.`);
 }
 
 /** Returns how many it restarted. A task that this replaces is deleted by the worker that takes it. */

@@ -8,7 +8,7 @@ import { Id, Name, Strict, Time } from '../http/schemas.ts';
 import { createQueue } from '../tasks/tasks.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { EVENT_TYPES } from './events.ts';
-import { checkUrl, newSigningSecret, Url } from './recipients.ts';
+import { checkUrl, newSigningSecret, REPLACE_SECRET, Url } from './recipients.ts';
 
 /** An event writes a delivery for each, inside the transaction that caused it. */
 const MAX_ENDPOINTS = 20;
@@ -30,6 +30,7 @@ export const Endpoint = Type.Object({
   url: Url,
   events: Events,
   disabled: Type.Boolean(),
+  paused: Type.Boolean({ description: 'It answered 410. Its deliveries wait until it is enabled or gets a new `url`' }),
   pending: Count,
   failed: Count,
   created_at: Time,
@@ -42,7 +43,7 @@ export type EndpointWithSecret = Static<typeof EndpointWithSecret>;
 const counting = (status: string): string => `(select count(*) from (
   select from webhook_deliveries where endpoint_id = any(array[e.id]) and status = '${status}'
   order by endpoint_id, id limit ${MAX_COUNTED}) d) as ${status}`;
-const FIELDS = `id as webhook_id, name, url, events, disabled, ${counting('pending')}, ${counting('failed')}, created_at`;
+const FIELDS = `id as webhook_id, name, url, events, disabled, paused, ${counting('pending')}, ${counting('failed')}, created_at`;
 const SELECT = `select ${FIELDS} from (select * from webhook_endpoints where deleted_at is null) e`;
 
 export async function createEndpoint(
@@ -99,15 +100,29 @@ export async function updateEndpoint(
   name: string,
   { url, events, disabled }: Static<typeof EndpointChanges>,
 ): Promise<Outcome<Endpoint>> {
-  const assignments = 'url = coalesce($2, url), events = coalesce($3, events), disabled = coalesce($4, disabled)';
+  const assignments = `url = coalesce($2, url), events = coalesce($3, events), disabled = coalesce($4, disabled),
+    paused = paused and url = coalesce($2, url) and $4 is null`;
   return checkUrl(url) ?? change(sql, name, assignments, [url, events, disabled]);
 }
 
+/** Says whether it did. An answer from a former URL says nothing about the present one. */
+export async function pauseEndpoint(sql: Sql, id: string, url: string): Promise<boolean> {
+  const pause =
+    'update webhook_endpoints set paused = true where id = $1 and url = $2 and not (paused or disabled) returning id';
+  return (await sql.query(pause, [id, url])).length > 0;
+}
+
+export function listPausedEndpoints(sql: Sql): Promise<string[]> {
+  return queryColumn(sql, 'select id from webhook_endpoints where paused');
+}
+
 export function replaceSecret(sql: Sql, name: string): Promise<Outcome<EndpointWithSecret>> {
-  return change(sql, name, 'secret = $2', [newSigningSecret()], `${FIELDS}, secret`);
+  return change(sql, name, REPLACE_SECRET, [newSigningSecret()], `${FIELDS}, secret`);
 }
 
 export async function deleteEndpoint(sql: Sql, name: string): Promise<Outcome<object>> {
-  const deleted = await change(sql, name, "deleted_at = leasehold_now(), disabled = true, url = '', secret = ''", []);
+  const assignments =
+    "deleted_at = leasehold_now(), disabled = true, paused = false, url = '', secret = '', former_secrets = '{}'";
+  const deleted = await change(sql, name, assignments, []);
   return isRefusal(deleted) ? deleted : {};
 }

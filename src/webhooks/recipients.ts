@@ -9,6 +9,16 @@ export function newSigningSecret(): string {
   return `whsec_${randomBytes(32).toString('base64')}`;
 }
 
+/** SQL for the secrets that sign now, the present one first, of a recipient's row `e`. */
+export const SIGNING_SECRETS = `e.secret || case when e.former_secrets_until > leasehold_now() then e.former_secrets end`;
+
+/**
+ * SQL that gives the row `e` the secret `$2`. The former ones sign for a day more, so that the recipient can change over
+ * at leisure. There are several, since an admin who mislays a new secret replaces it while the first is still in use.
+ */
+export const REPLACE_SECRET = `
+  secret = $2, former_secrets = (${SIGNING_SECRETS})[:3], former_secrets_until = leasehold_now() + interval '24 hours'`;
+
 export function checkUrl(text: string | undefined): Refusal | undefined {
   if (text === undefined) return undefined;
   const url = URL.parse(text);

@@ -90,7 +90,7 @@ t.test('a list does not pass newer rows to reach those that its filter asks for'
       select name, case when old then '${old.webhook_id}' else '${busy.webhook_id}' end, 'ping', '{}',
         case when old then 'failed' else 'delivered' end, null, now() from ${filler};
     insert into failed_guesses select name, 1, now() + interval '1 day' from ${filler};
-    insert into idempotency_keys select name, 'answer', name, '', '', now() + interval '1 day' from ${filler};
+    insert into idempotency_keys select name, 'answer', name, '', '' from ${filler};
     analyze`);
 
   for (const [list, filter] of [

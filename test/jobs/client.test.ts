@@ -55,7 +55,7 @@ t.test('the library carries a job from its submitter to its executor and back, a
   await new Jobs(new Api(bob)).run(body({ run_id: (await bob.acquire('lab/dut')).run_id }));
   const [{ raw, headers }] = executor.received;
   t.throws(() => verify(raw, headers), { code: 'stale_token' }, "the former holder's request comes too late");
-  t.throws(() => jobVerifier(executor)(raw, headers), { code: 'bad_signature' });
+  t.match(jobVerifier(executor)(raw, headers), { job_id: job.job_id }, 'the former secret still signs');
 });
 
 t.test('the commands declare an executor, and submit, show, list and dispose of a job', async (t) => {

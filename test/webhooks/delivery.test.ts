@@ -48,26 +48,73 @@ t.test('an endpoint that never answers delays no other', async (t) => {
   await admin.delete(dead.path);
 });
 
-t.test(
-  'the client verifies an event, and refuses one that is altered, old or signed with a former secret',
-  async (t) => {
-    const receiver = await startReceiver(t, admin);
-    const id = await receiver.ping();
-    const { raw, headers, timestamp } = await until(() => receiver.received[0]);
-    t.strictSame(verifyWebhook(receiver.secret, raw, new Headers(headers)), { id, type: 'ping', timestamp, data: {} });
-    t.throws(() => verifyWebhook(receiver.secret, `${raw} `, headers), { code: 'bad_signature' });
-    t.throws(() => verifyWebhook(receiver.secret, raw, {}), { code: 'bad_signature' });
-    t.throws(() => verifyWebhook(receiver.secret, raw, { ...headers, 'webhook-timestamp': '1' }), {
-      code: 'stale_timestamp',
-    });
+t.test('the client verifies an event, and refuses one that is altered or old', async (t) => {
+  const receiver = await startReceiver(t, admin);
+  const id = await receiver.ping();
+  const { raw, headers, timestamp } = await until(() => receiver.received[0]);
+  t.strictSame(verifyWebhook(receiver.secret, raw, new Headers(headers)), { id, type: 'ping', timestamp, data: {} });
+  t.throws(() => verifyWebhook(receiver.secret, `${raw} `, headers), { code: 'bad_signature' });
+  t.throws(() => verifyWebhook(receiver.secret, raw, {}), { code: 'bad_signature' });
+  t.throws(() => verifyWebhook(receiver.secret, raw, { ...headers, 'webhook-timestamp': '1' }), {
+    code: 'stale_timestamp',
+  });
+});
 
-    const former = receiver.secret;
-    receiver.secret = (await admin.post(`${receiver.path}/secret`)).secret;
-    await receiver.ping();
-    const next = await until(() => receiver.received[1]);
-    t.throws(() => verifyWebhook(former, next.raw, next.headers), { code: 'bad_signature' });
-  },
-);
+t.test('replaced secrets sign too for a day', async (t) => {
+  const receiver = await startReceiver(t, admin);
+  const secrets = [receiver.secret];
+  for (const _ of [1, 2]) secrets.push((await admin.post(`${receiver.path}/secret`)).secret);
+  receiver.secret = secrets[2];
+  async function verifiers() {
+    await deliveryBecomes(admin, await receiver.ping(), { status: 'delivered' });
+    const { raw, headers } = receiver.received.at(-1);
+    const results = await Promise.allSettled(secrets.map(async (secret) => verifyWebhook(secret, raw, headers)));
+    return results.map(({ status }) => status === 'fulfilled');
+  }
+  t.same(await verifiers(), [true, true, true]);
+  await database.sql("update webhook_endpoints set former_secrets_until = former_secrets_until - interval '24 hours'");
+  t.same(await verifiers(), [false, false, true]);
+  receiver.secret = (await admin.post(`${receiver.path}/secret`)).secret;
+  t.same(await verifiers(), [false, false, true], 'a later replacement brings no old secret back');
+});
+
+t.test('Retry-After lengthens a pause, up to a day', async (t) => {
+  const receiver = await startReceiver(t, admin, { answer: () => 429 });
+  for (const [header, seconds] of [
+    ['600', 600],
+    [new Date(Date.now() + 7_200_000).toUTCString(), 7200],
+    ['9'.repeat(400), 86_400],
+    ['1', 5],
+    ['soon', 5],
+    ['Sun, 06 Nov 1994 08:49:37 GMT', 5],
+  ]) {
+    receiver.headers = { 'retry-after': header };
+    const { next_attempt_at, created_at } = await deliveryBecomes(admin, await receiver.ping(), { attempts: 1 });
+    const pause = (Date.parse(next_attempt_at) - Date.parse(created_at)) / 1000;
+    t.ok(pause >= seconds * 0.99 && pause < seconds * 1.1 + 60, `${header.slice(0, 30)}: ${pause} s`);
+  }
+  await admin.delete(receiver.path);
+});
+
+t.test('an endpoint that answers 410 is paused, and gets all that it missed once it is enabled or moved', async (t) => {
+  const receiver = await startReceiver(t, admin);
+  const shop = await openShop(admin);
+  for (const change of [{ disabled: false }, { url: `${receiver.url}/new` }]) {
+    receiver.received.length = 0;
+    receiver.answer = () => 410;
+    const id = await receiver.ping();
+    await deliveryBecomes(admin, id, { detail: 'The endpoint answered 410, and was paused.', next_attempt_at: null });
+    await shop.sell();
+    t.has(await admin.patch(receiver.path, { url: receiver.url }), { paused: true, pending: 2, failed: 0 });
+    t.match(await admin.send('POST', `${receiver.path}/ping`), { detail: /paused/ });
+    t.equal(receiver.received.length, 1);
+
+    receiver.answer = () => 204;
+    t.has(await admin.patch(receiver.path, change), { paused: false });
+    const types = (await receiver.events()).map(({ type }) => type);
+    t.same(types, ['ping', 'ping', 'authorization.activated']);
+  }
+});
 
 t.test('only admins see or choose URLs, and a secret is shown once', async (t) => {
   const member = await newUser(admin, 'member', 'member', ['reservations']);

@@ -7,13 +7,13 @@ import { until } from '../support/until.ts';
 
 let count = 0;
 
-/** `receiver.answer` gives the status, and can be replaced. */
+/** `receiver.answer` gives the status, and can be replaced, as can `receiver.headers`. */
 export async function startReceiver(t, admin, { events = undefined, answer = () => 204 } = {}) {
   const received = [];
   const server = createServer(async (request, response) => {
     const [raw, { headers }] = [await text(request), request];
     received.push({ ...new Webhook(receiver.secret).verify(raw, headers), id: headers['webhook-id'], raw, headers });
-    response.writeHead(await receiver.answer(), { location: '/elsewhere' }).end();
+    response.writeHead(await receiver.answer(), { location: '/elsewhere', ...receiver.headers }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => new Promise((resolve) => server.close(resolve).closeAllConnections()));
@@ -26,6 +26,7 @@ export async function startReceiver(t, admin, { events = undefined, answer = () 
     ...endpoint,
     path,
     answer,
+    headers: {},
     received,
     deliveries,
     ping: async () => (await admin.post(`${path}/ping`)).delivery_id,

@@ -16,7 +16,7 @@ async function silentServer(t) {
   const post = (scheme) =>
     sender.send({
       url: `${scheme}://127.0.0.1:${server.address().port}`,
-      secret: 'whsec_AAAA',
+      secrets: ['whsec_AAAA'],
       id: 'job',
       at: 0,
       body: '{}',

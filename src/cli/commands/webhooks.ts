@@ -14,6 +14,7 @@ function addEndpointCommands(webhook: Command): void {
     'name',
     'url',
     'disabled',
+    'paused',
     'pending',
     'failed',
   ]);
@@ -26,8 +27,19 @@ function addEndpointCommands(webhook: Command): void {
   );
   addCall(webhook, 'show <webhook>', 'show one', 'GET /admin/webhooks/:id');
   const whenDisabled = 'send it nothing; it misses the events meanwhile';
-  addDisableAndEnable(webhook, '<webhook>', 'PATCH /admin/webhooks/:id', whenDisabled, 'send it events again');
-  addCall(webhook, 'rotate <webhook>', 'replace its signing secret', 'POST /admin/webhooks/:id/secret');
+  addDisableAndEnable(
+    webhook,
+    '<webhook>',
+    'PATCH /admin/webhooks/:id',
+    whenDisabled,
+    'send it events again, after disable or a 410',
+  );
+  addCall(
+    webhook,
+    'rotate <webhook>',
+    'replace its signing secret; the former one also signs for a day',
+    'POST /admin/webhooks/:id/secret',
+  );
   addCall(webhook, 'ping <webhook>', 'send it a test event', 'POST /admin/webhooks/:id/ping');
   addCall(webhook, 'resend <webhook>', 'send its failed deliveries again', 'POST /admin/webhooks/:id/resend');
   addCall(webhook, 'delete <webhook>', 'delete it and its deliveries', 'DELETE /admin/webhooks/:id');

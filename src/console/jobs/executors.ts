@@ -35,7 +35,7 @@ const fields = (applications: readonly Choice[] = []) =>
 
 function buttons(page: Page, { executor_id: subject, name, url, disabled }: Executor): Html[] {
   const row = { subject, about: name };
-  const text = 'Jobs are signed with the new one from now on, so the executor needs it at once.';
+  const text = 'The former one also signs jobs for 24 hours. The executor needs the new one by then.';
   return [
     dialog(page, {
       ...row,

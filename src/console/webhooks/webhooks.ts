@@ -40,8 +40,9 @@ const bodyOf = (page: Page) =>
   }) satisfies Pick<BodyOf<'POST /admin/webhooks' | 'PATCH /admin/webhooks/:id'>, 'url' | 'events'>;
 const cappedCount = (amount: number): string => `${count(amount)}${amount === MAX_COUNTED ? '+' : ''}`;
 
-function status({ disabled, failed }: Endpoint): Content {
+function status({ disabled, paused, failed }: Endpoint): Content {
   if (disabled) return badge('disabled');
+  if (paused) return badge('paused', 'bad');
   return failed > 0 ? badge('has failures', 'bad') : badge('active');
 }
 
@@ -70,7 +71,7 @@ async function showAll(page: Page): Promise<Screen> {
   };
 }
 
-async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Promise<Content> {
+async function deliveriesOf(page: Page, { webhook_id, disabled, paused }: Endpoint): Promise<Content> {
   const rows = table(
     await page.list('GET /admin/deliveries', {
       query: { webhook: webhook_id, status: page.query('status') },
@@ -82,7 +83,8 @@ async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Pro
       Attempts: (row) => row.attempts,
       'Last attempt': (row) => row.detail,
       'Next attempt': (row) => row.next_attempt_at && relative(page.now, row.next_attempt_at),
-      '': (row) => !disabled && button(page, { action: 'resend', subject: row.delivery_id, label: 'Resend' }),
+      '': (row) =>
+        !disabled && !paused && button(page, { action: 'resend', subject: row.delivery_id, label: 'Resend' }),
     },
     empty('No deliveries', 'Send a test event to try the endpoint.'),
   );
@@ -95,22 +97,25 @@ async function deliveriesOf(page: Page, { webhook_id, disabled }: Endpoint): Pro
 
 async function showOne(page: Page): Promise<Screen> {
   const endpoint = await page.read('GET /admin/webhooks/:id', { params: page.id() });
-  const { name, url, events, disabled, pending, failed } = endpoint;
-  const sending = !disabled && [
-    button(page, { action: 'ping', label: 'Send a test event' }),
-    failed > 0 && button(page, { action: 'resendFailed', label: 'Resend all that failed' }),
-  ];
+  const { name, url, events, disabled, paused, pending, failed } = endpoint;
+  const sending = !disabled &&
+    !paused && [
+      button(page, { action: 'ping', label: 'Send a test event' }),
+      failed > 0 && button(page, { action: 'resendFailed', label: 'Resend all that failed' }),
+    ];
   return {
     title: name,
     parent: LIST,
     badge: status(endpoint),
+    lead: paused ? 'It answered 410 Gone. Its deliveries wait until you resume it or change its URL.' : undefined,
     tools: [
+      paused && button(page, { action: 'enable', label: 'Resume' }),
       editDialog(page, name, fields(endpoint)),
       dialog(page, {
         action: 'rotate',
         label: 'Replace the secret',
         title: 'Replace the secret?',
-        text: 'Everything is signed with the new one at once.',
+        text: 'The former one also signs for 24 hours, so that your service can change over.',
         tone: 'danger',
       }),
       enableOrDisableButton(page, endpoint, 'It misses every event until you enable it again.'),
