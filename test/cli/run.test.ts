@@ -1,8 +1,6 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import t from 'tap';
 import { openBedLab } from '../beds/bed-lab.ts';
-import { CLI, runCli } from '../support/cli.ts';
+import { runCli } from '../support/cli.ts';
 import { accept, jobBecomes, startExecutor } from '../support/executor.ts';
 import { until } from '../support/until.ts';
 import { allGone, BUSY, pidsOf, startRun, stateOf } from './run-lab.ts';
@@ -100,25 +98,3 @@ t.test("it holds the bed until its lineage's jobs have ended, unless it is inter
   t.equal((await interrupted.exited).code, 130);
   t.match(await admin.leases(), { leases: { length: 0 }, draining: { length: 1 } });
 });
-
-t.test(
-  'on a terminal the command reads what is typed, and Ctrl-C reaches it',
-  { skip: process.platform !== 'linux' },
-  async (t) => {
-    const { alice, held } = await openBedLab(t);
-    const script = 'trap "exit 5" INT; test -t 0 && echo ready; read line; echo "got $line"; read line';
-    const command = `exec '${process.execPath}' '${CLI}' run --bed rack-1 -- sh -c '${script}'`;
-    const terminal = spawn('script', ['-qec', command, '/dev/null'], { env: { PATH: process.env.PATH, ...alice.env } });
-    t.teardown(() => terminal.kill());
-    let screen = '';
-    terminal.stdout.on('data', (text) => {
-      screen += text;
-    });
-    await until(() => screen.includes('ready'));
-    terminal.stdin.write('hello\n');
-    await until(() => screen.includes('got hello'));
-    terminal.stdin.write('\x03');
-    t.same(await once(terminal, 'exit'), [5, null]);
-    t.same(await held(), []);
-  },
-);

@@ -50,9 +50,13 @@ export class HeldLeases {
     }
   }
 
+  stopWatching(): void {
+    this.#watching.abort();
+  }
+
   /** Releases all that the lineage holds, whichever of its runs took it. Resolves to the cause if a lease was lost. */
   async release(signal: AbortSignal): Promise<string | undefined> {
-    this.#watching.abort();
+    this.stopWatching();
     const options = { signal, attempts: OUTAGE_ATTEMPTS };
     for (;;) {
       const { keys } = await this.#reservations.checkIn(this.#run, options);

@@ -1,7 +1,7 @@
 /**
  * `leasehold run`: acquire, run a command, wait for its jobs, release.
  *
- * The promise: nothing in the command's process group outlives the leases by more than a check-in and the grace, and
+ * The promise: nothing that the command started outlives the leases by more than a check-in and the grace, and
  * however this process ends, short of a KILL, it leaves no waiter and no lease. After a KILL the lease stays, since
  * nobody knows what state the bed was left in.
  */
@@ -11,10 +11,11 @@ import { type Api, retryDelayMs } from '../../client/api.ts';
 import { type Bed, type BedRequest, Beds } from '../../client/beds.ts';
 import { LeaseholdError } from '../../client/errors.ts';
 import { Reservations, type Run } from '../../client/reservations.ts';
+import { exitCodeFor } from '../processes/messages.ts';
+import { SignalRelay } from '../processes/signal-relay.ts';
+import { SupervisedCommand } from '../processes/supervised-command.ts';
 import { HeldLeases } from './held-leases.ts';
 import { notice } from './notice.ts';
-import { exitCodeFor, ProcessGroup } from './process-group.ts';
-import { SignalRelay } from './signal-relay.ts';
 
 /** The beds were taken or closed, or the wait for them ended. This is EX_TEMPFAIL, so CI can be told to retry on it. */
 const NOT_ACQUIRED = 75;
@@ -26,6 +27,8 @@ interface RunPlan {
   readonly command: readonly string[];
   readonly graceSeconds: number;
 }
+
+class StillRunning extends Error {}
 
 type Grant = Run & { readonly beds?: Bed[]; readonly conclusion?: string };
 
@@ -62,12 +65,13 @@ function isUnavailable(error: unknown): error is LeaseholdError {
 
 async function runCommand(grant: Grant, leases: HeldLeases, relay: SignalRelay, plan: RunPlan): Promise<number> {
   const env = { ...process.env, LEASEHOLD_RUN_ID: grant.run_id, LEASEHOLD_BEDS: JSON.stringify(grant.beds ?? []) };
-  const group = new ProcessGroup(plan.command, env, plan.graceSeconds);
-  relay.target = group;
-  const ending = await Promise.race([group.exited, leases.lost]);
+  const command = new SupervisedCommand(plan.command, { env, graceMs: plan.graceSeconds * 1000 });
+  relay.relayTo(command);
+  const ending = await Promise.race([command.exited, leases.lost]);
   if (typeof ending === 'string') notice(`${ending}\nEnding the command.`);
   // What the command left running in the background must not reach the bed's next holder either.
-  await group.end();
+  const survivors = await command.end();
+  if (survivors.length > 0) throw new StillRunning(survivors.join('; '));
   if (typeof ending === 'string') return LEASE_LOST;
 
   // Whoever asked for a stop will not wait long, and a bed whose job is running is given to nobody anyway.
@@ -112,9 +116,15 @@ export async function runWithLeases(api: Api, plan: RunPlan): Promise<number> {
   const names = [...(grant.beds ?? []).map(({ name }) => name), ...(plan.wanted.keys ?? [])];
   notice(`${grant.run_id} holds ${names.join(', ')}.`);
   const leases = new HeldLeases(api, grant);
-  const code = await runCommand(grant, leases, relay, plan).catch((error: Error) => {
-    notice(error.message);
+  try {
+    return await release(grant, leases, relay, await runCommand(grant, leases, relay, plan));
+  } catch (error) {
+    if (!(error instanceof StillRunning)) {
+      notice(error instanceof Error ? error.message : `${error}`);
+      return release(grant, leases, relay, 1);
+    }
+    leases.stopWatching();
+    notice(`Nothing is released, since this could not be ended: ${error.message}.`);
     return 1;
-  });
-  return release(grant, leases, relay, code);
+  }
 }

@@ -1,0 +1,97 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import t from 'tap';
+import { SupervisedCommand } from '../../src/cli/processes/supervised-command.ts';
+import { openBedLab } from '../beds/bed-lab.ts';
+import { CLI } from '../support/cli.ts';
+import { until } from '../support/until.ts';
+import { allGone, pidsOf, startRun, stateOf } from './run-lab.ts';
+
+/** Prints the ids of a process in a group of its own, and of an orphan with its own session and no environment. */
+const SCATTERED = `timeout 600 sleep 600 & echo "pids $! $(env -i setsid sh -c 'sleep 600 >/dev/null & echo $!')"`;
+
+function atTerminal(t, user, command) {
+  const line = `exec '${process.execPath}' '${CLI}' run --bed rack-1 -- ${command}`;
+  const child = spawn('script', ['-qec', line, '/dev/null'], { env: { PATH: process.env.PATH, ...user.env } });
+  t.teardown(() => child.kill());
+  let screen = '';
+  child.stdout.on('data', (text) => {
+    screen += text;
+  });
+  return {
+    exited: once(child, 'exit'),
+    type: (text) => child.stdin.write(text),
+    shows: (pattern) => until(() => pattern.exec(screen)),
+    screen: () => screen,
+  };
+}
+
+t.test('what the command starts', { skip: process.platform !== 'linux' }, async (t) => {
+  const { alice, held } = await openBedLab(t);
+
+  t.test('has ended before the release, wherever it has moved to', async (t) => {
+    const run = startRun(t, alice, '--bed rack-1', `${SCATTERED}; wait`);
+    const pids = await pidsOf(run);
+    run.child.kill('SIGTERM');
+    await run.printed(/Released/);
+    t.same(pids.map(stateOf), ['gone', 'gone']);
+    t.match(await run.exited, { code: 143 });
+  });
+
+  t.test('ends when the wrapper is killed, and when its watchdog is', async (t) => {
+    for (const [key, victim] of [
+      ['lab/wrapper', (run) => run.child.pid],
+      ['lab/watchdog', async (run) => Number((await run.printed(/parent (\d+)/))[1])],
+    ]) {
+      const run = startRun(t, alice, `--key ${key}`, `echo parent $PPID; ${SCATTERED}; wait`);
+      const pids = await pidsOf(run);
+      process.kill(await victim(run), 'SIGKILL');
+      await allGone(pids);
+      await run.exited;
+    }
+    t.same(await held(), ['lab/wrapper']);
+  });
+
+  t.test('is left running if it opted out, and is reaped if it ends as an orphan', async (t) => {
+    const orphan = `orphan=$(sh -c 'true & echo $!'); while kill -0 $orphan; do sleep 0.01; done`;
+    const server = `LEASEHOLD_KEEP_RUNNING=1 sh -c 'sleep 600 >/dev/null 2>&1 & echo server $!'`;
+    const run = startRun(t, alice, '--bed rack-1', `${orphan}; ${server}`);
+    const [, pid] = await run.printed(/server (\d+)/);
+    t.teardown(() => process.kill(Number(pid)));
+    t.match(await run.exited, { code: 0, stderr: /Released/ });
+    t.not(stateOf(pid), 'gone');
+  });
+
+  t.test('has the terminal: job control, and a prompt that hides what is typed', async (t) => {
+    const terminal = atTerminal(t, alice, 'bash --norc -i');
+    terminal.type(`read -sp "pass"word: word </dev/tty; echo "length \${#word} flags $-"\n`);
+    await terminal.shows(/password:/);
+    terminal.type('hunter2\n');
+    await terminal.shows(/length 7 flags \w*m/);
+    terminal.type('exit 4\n');
+    t.same(await terminal.exited, [4, null]);
+    t.notMatch(terminal.screen(), /hunter2|no job control/);
+  });
+
+  t.test('gets a Ctrl-C once, and an INT that was sent to the wrapper alone', async (t) => {
+    const traps = 'trap "echo got INT" INT; trap "exit 5" USR1';
+    const script = `${traps}; echo wrapper $(ps -o ppid= -p $PPID); while :; do sleep 0.05; done`;
+    const terminal = atTerminal(t, alice, `sh -c '${script}'`);
+    const wrapper = Number((await terminal.shows(/wrapper (\d+)\s/))[1]);
+    terminal.type('\x03');
+    await terminal.shows(/got INT/);
+    process.kill(wrapper, 'SIGINT');
+    await terminal.shows(/got INT.*got INT/s);
+    process.kill(wrapper, 'SIGUSR1');
+    t.same(await terminal.exited, [5, null]);
+    t.equal(terminal.screen().match(/got INT/g).length, 2);
+  });
+});
+
+t.test('the latest deadline is the one by which a command is ended', async (t) => {
+  const command = new SupervisedCommand(['sleep', '600'], { env: process.env, graceMs: 60_000, stdio: [0, 2, 2] });
+  command.endWithin(3_600_000);
+  command.endWithin(50_000);
+  await command.overdue;
+  t.same([await command.exited, await command.end()], [143, []]);
+});
