@@ -55,6 +55,8 @@ CREATE TABLE leasehold.codes (
     voided boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     imported boolean DEFAULT false NOT NULL,
+    email text,
+    ends_at timestamp with time zone,
     CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
 );
 
@@ -114,6 +116,10 @@ WITH (fillfactor='70');
 CREATE FUNCTION leasehold.latest_generation(leasehold.id) RETURNS bigint
     LANGUAGE sql STABLE
     RETURN COALESCE((SELECT leases.generation FROM leasehold.leases WHERE ((leases.key)::text = ($1)::text)), (0)::bigint);
+
+CREATE FUNCTION leasehold.licence_end(ends_at timestamp with time zone, starts_at timestamp with time zone, duration_days integer) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN NULLIF(COALESCE(ends_at, (starts_at + make_interval(days => NULLIF(duration_days, 0)))), 'infinity'::timestamp with time zone);
 
 CREATE FUNCTION leasehold.record_status() RETURNS trigger
     LANGUAGE plpgsql
@@ -867,6 +873,8 @@ CREATE INDEX authorizations_status_id_idx ON leasehold.authorizations USING btre
 CREATE INDEX authorizations_user_id_id_idx ON leasehold.authorizations USING btree (user_id, id);
 
 CREATE INDEX closures_prefix_idx ON leasehold.closures USING btree (prefix) WHERE (admits = 'owner'::text);
+
+CREATE INDEX codes_lower_id_idx ON leasehold.codes USING btree (lower(email), id) WHERE (email IS NOT NULL);
 
 CREATE INDEX codes_order_id_id_idx ON leasehold.codes USING btree (order_id, id) WHERE (order_id IS NOT NULL);
 

@@ -1,44 +1,80 @@
 // A program that runs on one of its customer's computers at a time.
 // Usage: LEASEHOLD_URL=… CLIENT_ID=… node darkroom.mjs [--take-over]
-import { createInterface } from 'node:readline/promises';
+import { hostname } from 'node:os';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LicenseClient } from 'leasehold/client';
+import { LeaseholdError, LicenseClient } from 'leasehold/client';
 
-const client = new LicenseClient({ url: process.env.LEASEHOLD_URL, clientId: process.env.CLIENT_ID });
-await client.ensureSignedIn();
-const license = (await client.findLicense()) ?? (await client.activate(await askForCode()));
-const seat = client.holdSeat(license, { work, onStatus, takeOver: process.argv.includes('--take-over') });
-process.once('SIGINT', () => seat.close());
-const refusal = await seat.ended;
-if (refusal) {
-  console.error(`Darkroom cannot run here. ${explain(refusal)} (${refusal.message})`);
+const ELSEWHERE = 'This computer does not have the seat. --take-over asks for it.';
+const ADVICE = {
+  access_denied: 'The sign-in was cancelled. Start again to sign in.',
+  sign_in_timeout: 'The sign-in was not finished. Start again to sign in.',
+  signed_out: 'You have been signed out. Start again to sign in.',
+  network_error: 'The licence server cannot be reached. Check your connection, and try again.',
+  code_not_found: 'That code is not known. Check it against your receipt.',
+  code_already_used: 'That code belongs to another account.',
+  rate_limited: 'There were too many wrong codes. Try again later.',
+  authorization_inactive: 'The licence has ended.',
+  binding_limit_reached: ELSEWHERE,
+  transfer_target_mismatch: ELSEWHERE,
+  lease_conflict: ELSEWHERE,
+  lease_revoked: ELSEWHERE,
+  lease_stale: ELSEWHERE,
+};
+
+const { LEASEHOLD_URL: url, CLIENT_ID: clientId } = process.env;
+const client = new LicenseClient({ url, clientId, deviceName: hostname() });
+
+try {
+  await client.ensureSignedIn();
+  const license = (await client.findLicense()) ?? (await askForCode());
+  if (license) await run(license);
+} catch (error) {
+  if (!(error instanceof LeaseholdError)) throw error;
+  const advice = ADVICE[error.code] ?? (error.transient ? ADVICE.network_error : 'Please contact support.');
+  console.error(`Darkroom cannot run. ${advice} (${error.code})`);
   process.exitCode = 1;
 }
 
-async function work(signal) {
-  try {
-    for (let photo = 1; seat.check(); photo++) {
-      console.log(`Developing photo ${photo}`);
-      await sleep(1000, null, { signal });
+async function run(license) {
+  const seat = client.holdSeat(license, { work, onStatus, takeOver: process.argv.includes('--take-over') });
+  process.once('SIGINT', () => seat.close());
+  const refusal = await seat.ended;
+  if (refusal) throw refusal;
+
+  async function work(signal) {
+    try {
+      for (let photo = 1; seat.check(); photo++) {
+        console.log(`Developing photo ${photo}`);
+        await sleep(1000, null, { signal });
+      }
+    } finally {
+      console.log('Saved.');
     }
-  } finally {
-    console.log('Saved.');
   }
 }
 
 function onStatus({ state, until, reason }) {
   if (reason === 'recovery') console.log(`The licence server was restored. Wait until ${until.toLocaleString()}.`);
-  else if (state === 'waiting') console.log(`In use until ${until.toLocaleTimeString()}. --take-over moves it here.`);
+  else if (state === 'waiting') console.log(`In use until ${until.toLocaleString()}. --take-over moves it here.`);
   if (state === 'paused') console.log('Paused until the licence server answers.');
 }
 
-function explain({ code }) {
-  if (code === 'authorization_inactive') return 'The licence has ended.';
-  const elsewhere = code.startsWith('lease_') || ['binding_limit_reached', 'transfer_target_mismatch'].includes(code);
-  return elsewhere ? 'This computer does not have the seat. --take-over asks for it.' : 'Please contact support.';
+async function askForCode() {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: 'Activation code: ' });
+  try {
+    terminal.prompt();
+    for await (const code of terminal) {
+      const license = code.trim() && (await client.activate(code).catch(explainWrongCode));
+      if (license) return license;
+      terminal.prompt();
+    }
+  } finally {
+    terminal.close();
+  }
 }
 
-async function askForCode() {
-  const terminal = createInterface(process.stdin, process.stdout);
-  return terminal.question('Activation code: ').finally(() => terminal.close());
+function explainWrongCode(error) {
+  if (!error.code?.startsWith('code_')) throw error;
+  console.log(ADVICE[error.code]);
 }

@@ -1,12 +1,14 @@
 /** An installation's loans, apart from any running seat. */
+
 import { remainingMs, resumed } from './deadline.ts';
 import { LeaseholdError } from './errors.ts';
 import { LeaseCalls, type SeatContext, type SeatName } from './lease-calls.ts';
 import { Loan, readLoans } from './loan.ts';
+import type { ProvedLease } from './proofs.ts';
 import type { LoanStore } from './store.ts';
 
 /** A seat that can be held without the server. `borrowed_until` is by this computer's clock. */
-export type BorrowedSeat = SeatName & { readonly features: readonly string[]; readonly borrowed_until: Date };
+export type BorrowedSeat = SeatName & Pick<ProvedLease, 'product_id' | 'features'> & { readonly borrowed_until: Date };
 
 export async function usableLoans(context: SeatContext, store: LoanStore | undefined): Promise<BorrowedSeat[]> {
   const usable: BorrowedSeat[] = [];
@@ -16,8 +18,8 @@ export async function usableLoans(context: SeatContext, store: LoanStore | undef
     if (!lease) continue;
     const now = { monotonicMs: context.clock.monotonicMs(), wallMs: context.clock.wallMs() };
     const leftMs = remainingMs(resumed(stored, lease, now), now);
-    if (leftMs > 0)
-      usable.push({ ...calls.seat, features: lease.features, borrowed_until: new Date(now.wallMs + leftMs) });
+    const { product_id, features } = lease;
+    if (leftMs > 0) usable.push({ ...calls.seat, product_id, features, borrowed_until: new Date(now.wallMs + leftMs) });
   }
   return usable;
 }

@@ -1,23 +1,41 @@
 /** What a customer may use. It is for display: only a seat unlocks the program. */
+
 import type { Api } from './api.ts';
+import { idOf } from './lease-calls.ts';
 import type { AnswerOf, RowOf } from './routes.ts';
 
 export type Entitlement = RowOf<'GET /auth/entitlements', 'authorizations'>;
 /** Seats that the customer shares with others. */
 export type Pool = RowOf<'GET /auth/entitlements', 'pools'>;
-type Licences = Pick<AnswerOf<'GET /auth/entitlements'>, 'authorizations' | 'pools'>;
+type Licences = Required<Pick<AnswerOf<'GET /auth/entitlements'>, 'authorizations' | 'pools' | 'availability'>>;
 
-export async function readLicences(api: Api): Promise<Licences> {
-  const all: Licences = { authorizations: [], pools: [] };
-  for await (const { authorizations, pools } of api.pages('GET /auth/entitlements', { query: { limit: 1000 } })) {
-    all.authorizations.push(...authorizations);
-    all.pools.push(...pools);
+export interface LicenseFilter {
+  readonly productId?: string;
+}
+
+export async function readLicences(api: Api, device_id?: string): Promise<Licences> {
+  const all: Licences = { authorizations: [], pools: [], availability: {} };
+  for await (const page of api.pages('GET /auth/entitlements', { query: { limit: 1000, device_id } })) {
+    all.authorizations.push(...page.authorizations);
+    all.pools.push(...page.pools);
+    Object.assign(all.availability, page.availability);
   }
   return all;
 }
 
-/** A seat of one's own leaves the pool to others, and anything paid for comes before a trial. */
-export function preferredLicence({ authorizations, pools }: Licences): Entitlement | Pool | undefined {
-  const own = authorizations.filter(({ status, auth_type }) => status === 'active' && auth_type === 'device');
-  return own.find(({ trial }) => !trial) ?? pools.find(({ status }) => status === 'active') ?? own[0];
+/** What makes one licence better than another, the weightiest first. */
+function merits(licence: Entitlement | Pool, { availability }: Licences): number[] {
+  const own = !('pool_id' in licence);
+  const here = availability[idOf(licence)];
+  return [here !== 'taken', !(own && licence.trial), licence.features.length, own, here === 'bound'].map(Number);
+}
+
+/** Of equals, the oldest, so that a purchase never displaces a licence that is as good. */
+export function bestLicence(licences: Licences, { productId }: LicenseFilter): Entitlement | Pool | undefined {
+  const seats = [...licences.authorizations.filter(({ auth_type }) => auth_type === 'device'), ...licences.pools];
+  const ranked = seats
+    .filter(({ status, product_id }) => status === 'active' && product_id === (productId ?? product_id))
+    .map((licence) => ({ licence, merits: merits(licence, licences) }))
+    .sort((a, b) => a.merits.map((merit, index) => merit - (b.merits[index] ?? 0)).find(Boolean) ?? 0);
+  return ranked.at(-1)?.licence;
 }

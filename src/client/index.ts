@@ -3,7 +3,7 @@ export * from './beds.ts';
 export type { BorrowedSeat } from './borrowed.ts';
 export type { Clock } from './clock.ts';
 export * from './code-import.ts';
-export type { Entitlement, Pool } from './entitlements.ts';
+export type { Entitlement, LicenseFilter, Pool } from './entitlements.ts';
 export { LeaseholdError } from './errors.ts';
 export * from './jobs.ts';
 export type { SeatName } from './lease-calls.ts';

@@ -5,7 +5,7 @@ import { Api } from './api.ts';
 import { type BorrowedSeat, returnLoan, usableLoans } from './borrowed.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { Credentials, signedOut } from './credentials.ts';
-import { type Entitlement, type Pool, preferredLicence, readLicences } from './entitlements.ts';
+import { bestLicence, type Entitlement, type LicenseFilter, type Pool, readLicences } from './entitlements.ts';
 import { hasCode, LeaseholdError } from './errors.ts';
 import { type Device, idOf, LeaseCalls, type SeatContext, type SeatName } from './lease-calls.ts';
 import { Loan, readLoans } from './loan.ts';
@@ -134,9 +134,10 @@ export class LicenseClient {
     return usableLoans(this.#context, this.#store.loans);
   }
 
-  /** A borrowed seat, or else the newest that is active of: the customer's own seats, their pools, their trials. */
-  async findLicense(): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
-    return (await this.borrowedSeats())[0] ?? preferredLicence(await readLicences(this.#api));
+  /** A borrowed seat, or else the best active licence, preferring those that this device can use now. */
+  async findLicense(filter: LicenseFilter = {}): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
+    const loan = (await this.borrowedSeats()).find(({ product_id }) => product_id === (filter.productId ?? product_id));
+    return loan ?? bestLicence(await readLicences(this.#api, (await this.#device()).device_id), filter);
   }
 
   async bindings({ authorization_id }: Pick<Entitlement, 'authorization_id'>): Promise<Binding[]> {

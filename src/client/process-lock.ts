@@ -6,8 +6,13 @@ import { createServer } from 'node:net';
 
 export type Unlock = () => Promise<void>;
 
+/** The size of `sun_path` on Linux. Node 20 pads a shorter name with NULs and Node 22 does not, which makes two names. */
+const ABSTRACT_NAME_BYTES = 108;
 /** Names for a socket that leave no file behind. */
-const SOCKET_PREFIXES: Partial<Record<NodeJS.Platform, string>> = { linux: '\0', win32: '\\\\.\\pipe\\' };
+const SOCKET_NAMES: Partial<Record<NodeJS.Platform, (name: string) => string>> = {
+  linux: (name) => `\0${name}`.padEnd(ABSTRACT_NAME_BYTES, '\0'),
+  win32: (name) => `\\\\.\\pipe\\${name}`,
+};
 /** open(2) on macOS and the BSDs. Node has no name for it. */
 const O_EXLOCK = 0x20;
 
@@ -24,9 +29,9 @@ async function openLocked(file: string): Promise<Unlock> {
 
 /** Undefined if the lock is taken. `file` is a real path, which names the lock. */
 export function tryLock(file: string): Promise<Unlock | undefined> {
-  const prefix = SOCKET_PREFIXES[process.platform];
   const name = `leasehold-${createHash('sha256').update(file).digest('hex')}`;
-  return (prefix ? listenAt(prefix + name) : openLocked(file)).catch((error: NodeJS.ErrnoException) => {
+  const socket = SOCKET_NAMES[process.platform]?.(name);
+  return (socket ? listenAt(socket) : openLocked(file)).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'EADDRINUSE' || error.code === 'EAGAIN') return undefined;
     throw error;
   });

@@ -15,6 +15,7 @@ type LeaseAnswer = Required<AnswerOf<'POST /auth/leases/acquire'>>;
 
 export interface ProvedLease
   extends Pick<LeaseAnswer, 'authorization_id' | 'lease_id' | 'generation' | 'server_time' | 'expires_at'> {
+  readonly product_id: string;
   readonly features: readonly string[];
   /** This computer's clock when it asked. It travels in the nonce, so an edited store cannot move a loan's start. */
   readonly askedWallMs: number;
@@ -75,9 +76,9 @@ export class Proofs {
       for (const [name, value] of Object.entries(wanted)) {
         if (value !== undefined && claims[name] !== value) throw new Error(`its ${name} is another's`);
       }
-      const { authorization_id, lease_id, generation, features, server_time, expires_at } = claims;
+      const { authorization_id, lease_id, generation, product_id, features, server_time, expires_at } = claims;
       const askedWallMs = Number.parseInt(claims.nonce, 10);
-      return { authorization_id, lease_id, generation, features, server_time, expires_at, askedWallMs };
+      return { authorization_id, lease_id, generation, product_id, features, server_time, expires_at, askedWallMs };
     } catch (cause) {
       const detail = `The lease's proof does not hold: ${cause instanceof Error ? cause.message : cause}.`;
       throw new LeaseholdError({ error: 'invalid_proof', detail }, undefined, { cause });

@@ -7,6 +7,8 @@ import type { Store } from './store.ts';
 export interface SignInOptions {
   /** Shows the address in the system browser. In Electron, pass `shell.openExternal`. */
   readonly openBrowser?: (url: string) => unknown;
+  /** Shows the address for the customer to open, since a browser can fail unnoticed. Without `openBrowser`, the default prints it. */
+  readonly showAddress?: (url: string) => void;
   /** A loopback redirect of the application. The default is `http://127.0.0.1/callback`. */
   readonly redirectUri?: string;
   /** `login` asks for the password even if the browser remembers someone, so that the account can be changed. */
@@ -22,8 +24,23 @@ async function openSystemBrowser(url: string): Promise<unknown> {
   return open(url);
 }
 
+const printAddress = (url: string): void => console.error(`Sign in in your browser. If none opens, go to:\n${url}`);
+
+/** A customer who has been shown the address can still sign in when the browser fails. */
+async function showSignIn(url: string, { openBrowser, showAddress }: SignInOptions): Promise<void> {
+  const show = showAddress ?? (openBrowser ? undefined : printAddress);
+  show?.(url);
+  try {
+    await (openBrowser ?? openSystemBrowser)(url);
+  } catch (cause) {
+    if (show) return;
+    const detail = `The browser could not be opened: ${cause instanceof Error ? cause.message : cause}`;
+    throw new LeaseholdError({ error: 'browser_failed', detail }, undefined, { cause });
+  }
+}
+
 export async function signIn(oauth: OAuth, store: Store, clock: Clock, options: SignInOptions): Promise<void> {
-  const { openBrowser = openSystemBrowser, redirectUri = 'http://127.0.0.1/callback', prompt, signal } = options;
+  const { redirectUri = 'http://127.0.0.1/callback', prompt, signal } = options;
   const checks = newChecks();
   const loopback = await openLoopback(redirectUri, checks.expectedState);
   const waiting = new AbortController();
@@ -36,7 +53,7 @@ export async function signIn(oauth: OAuth, store: Store, clock: Clock, options: 
     const returnedTo = await Promise.race([
       loopback.returned,
       // Only its failure counts: an opener may not resolve until the browser is closed.
-      Promise.resolve(openBrowser(url.href)).then(() => loopback.returned),
+      showSignIn(url.href, options).then(() => loopback.returned),
       sleep(clock, BROWSER_TIMEOUT_MS, waiting.signal),
     ]);
     if (!returnedTo) throw new LeaseholdError({ error: 'sign_in_timeout', detail: 'The browser did not come back.' });

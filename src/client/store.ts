@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { link, mkdir, readdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock, type Unlock } from './process-lock.ts';
 
 export interface Tokens {
@@ -36,6 +37,26 @@ function ignoring(code: string): (error: NodeJS.ErrnoException) => undefined {
   };
 }
 
+/** On Windows a virus scanner or an indexer holds a new file open for a moment, and these are the errors meanwhile. */
+const BUSY = ['EPERM', 'EACCES', 'EBUSY'];
+const PAUSES_MS = [10, 30, 100, 300, 600, 1000, 1000];
+
+async function whenNotBusy<Result>(use: () => Promise<Result>): Promise<Result> {
+  for (const pauseMs of PAUSES_MS) {
+    try {
+      return await use();
+    } catch (error) {
+      if (!BUSY.includes(Object(error).code)) throw error;
+      await sleep(pauseMs);
+    }
+  }
+  return use();
+}
+
+const read = (file: string): Promise<string | undefined> =>
+  whenNotBusy(() => readFile(file, 'utf8')).catch(ignoring('ENOENT'));
+const remove = (file: string): Promise<void> => whenNotBusy(() => rm(file, { force: true }));
+
 /** Files of mode 0600. Each appears whole or not at all, and a crash leaves no lock behind. */
 export class FileStore implements Store {
   readonly #directory: string;
@@ -46,7 +67,7 @@ export class FileStore implements Store {
     readAll: async () => {
       const names = (await readdir(this.#directory).catch(ignoring('ENOENT'))) ?? [];
       const files = names.filter((name) => name.startsWith(LOAN)).map((name) => join(this.#directory, name));
-      const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(ignoring('ENOENT'))));
+      const texts = await Promise.all(files.map(read));
       return texts.filter((text) => text !== undefined);
     },
     write: (name, text) => this.#replace(join(this.#directory, LOAN + encodeURIComponent(name)), text),
@@ -63,13 +84,13 @@ export class FileStore implements Store {
   }
 
   async deviceId(candidate: string): Promise<string> {
-    let text = await readFile(this.#deviceFile, 'utf8').catch(ignoring('ENOENT'));
+    let text = await read(this.#deviceFile);
     if (text === undefined) {
       // Unlike a rename, a link never replaces what another process has put there.
       await this.#writeAtomically(candidate, (temporary) =>
         link(temporary, this.#deviceFile).catch(ignoring('EEXIST')),
       );
-      text = await readFile(this.#deviceFile, 'utf8');
+      text = (await read(this.#deviceFile)) ?? '';
     }
     const id = text.trim();
     if (!/^[!-~]{16,255}$/.test(id))
@@ -79,7 +100,7 @@ export class FileStore implements Store {
 
   /** A damaged file reads as no tokens, or as ones that the server refuses. Either way a sign-in repairs it. */
   async readTokens(): Promise<Tokens | undefined> {
-    const text = await readFile(this.#tokenFile, 'utf8').catch(ignoring('ENOENT'));
+    const text = await read(this.#tokenFile);
     const [access_token, refresh_token] = text?.match(/[!-~]+/g) ?? [];
     return access_token ? { access_token, refresh_token } : undefined;
   }
@@ -89,9 +110,7 @@ export class FileStore implements Store {
   }
 
   #replace(file: string, text: string | undefined): Promise<void> {
-    return text === undefined
-      ? rm(file, { force: true })
-      : this.#writeAtomically(text, (temporary) => rename(temporary, file));
+    return text === undefined ? remove(file) : this.#writeAtomically(text, (temporary) => rename(temporary, file));
   }
 
   #makeDirectory(): Promise<unknown> {
@@ -103,9 +122,9 @@ export class FileStore implements Store {
     const temporary = join(this.#directory, `.${randomUUID()}`);
     try {
       await writeFile(temporary, `${text}\n`, { mode: 0o600, flush: true });
-      await place(temporary);
+      await whenNotBusy(() => place(temporary));
     } finally {
-      await rm(temporary, { force: true });
+      await remove(temporary);
     }
   }
 }

@@ -46,7 +46,7 @@ function computer(t, settings) {
 }
 
 t.test("the guide's example is sold, run, quit, run again and moved to another computer", async (t) => {
-  const { url, admin } = await startServer(t);
+  const { url, admin, stop } = await startServer(t);
   const { clientId, code } = await followGuide(t, url);
   await admin.post('/admin/users', { ...BUYER, role: 'customer' });
   const [laptop, desktop] = [1, 2].map(() => computer(t, { LEASEHOLD_URL: url, CLIENT_ID: clientId }));
@@ -54,6 +54,9 @@ t.test("the guide's example is sold, run, quit, run again and moved to another c
   const first = laptop.start();
   await laptop.signIn();
   await first.printed(/Activation code/);
+  t.match(first.output.stderr, `go to:\n${url}/oauth/authorize?`);
+  first.child.stdin.write('MISTYPED\n');
+  await first.printed(/not known/);
   first.child.stdin.write(`${code}\n`);
   await first.printed(/Developing photo 1/);
 
@@ -67,6 +70,9 @@ t.test("the guide's example is sold, run, quit, run again and moved to another c
   await desktop.signIn();
   await moved.printed(/Developing photo 1/);
   t.match(await second.exited, { code: 1, stdout: /Saved\.\n$/, stderr: /lease_revoked/ });
+
+  await stop();
+  t.match(await laptop.start().exited, { code: 1, stderr: /^Darkroom cannot run\. .* cannot be reached.*\n$/ });
 });
 
 t.test("the guide's shop token issues a code for an order, and refunds it", async (t) => {

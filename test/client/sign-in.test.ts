@@ -59,7 +59,10 @@ t.test('a sign-in that is declined, cancelled, forgotten or never shown says so'
   await t.rejects(client.signIn({ openBrowser: () => cancel.abort(), signal: cancel.signal }), { name: 'AbortError' });
   const walkAway = () => setImmediate(() => clock.run(15 * 60_000));
   await t.rejects(client.signIn({ openBrowser: walkAway }), { code: 'sign_in_timeout' });
-  await t.rejects(client.signIn({ openBrowser: () => Promise.reject(new Error('no browser')) }), /no browser/);
+  const openBrowser = () => Promise.reject(new Error('no browser'));
+  await t.rejects(client.signIn({ openBrowser }), { code: 'browser_failed', message: /no browser/ });
+  await client.signIn({ openBrowser, showAddress: browser() });
+  t.ok(await client.isSignedIn(), 'unless the customer is shown the address');
   t.equal(clock.timers.size, 0);
 });
 

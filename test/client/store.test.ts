@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
@@ -76,4 +78,15 @@ t.test("a loan's lock keeps other processes out, and a crash frees it", async (t
   const unlock = await loans.lock('seat');
   t.equal(await loans.lock('seat'), undefined, 'and a second seat of the same process');
   await unlock();
+});
+
+t.test('a file that a virus scanner holds for a moment is still replaced', async (t) => {
+  const store = new FileStore(temporaryDirectory(t));
+  const { rename } = fs;
+  let failures = 2;
+  fs.rename = (...names) => (failures-- > 0 ? Promise.reject({ code: 'EPERM' }) : rename(...names));
+  syncBuiltinESMExports();
+  t.teardown(() => Object.assign(fs, { rename }) && syncBuiltinESMExports());
+  await store.writeTokens({ access_token: 'a', refresh_token: 'r' });
+  t.same([failures, await store.readTokens()], [-1, { access_token: 'a', refresh_token: 'r' }]);
 });

@@ -81,7 +81,7 @@ t.test('nonsense from a provider gives a clear page, signs nobody in and leaks n
 
   await server.admin.patch(`/admin/providers/${acme.provider_id}`, { client_secret: 'mistyped' });
   t.match(await acme.signIn('17'), FAILED);
-  t.match(server.logLines.at(-1), /invalid_client/);
+  t.match(server.logLines.at(-1), /refused our credentials/);
 });
 
 t.test('a provider that hangs up on everyone leaves the way back to the sign-in page', async (t) => {

@@ -227,3 +227,37 @@ t.test('a declaration is refused for the admin role or an unsafe issuer, and nev
   t.notMatch(JSON.stringify(answers), CLIENT_SECRET);
   t.match(await admin.patch(route, { client_secret: null }), { has_secret: false });
 });
+
+t.test('a provider that lists both ways to send the secret, and takes only the header, can be used', async (t) => {
+  const { acme } = await world(t, { method: 'client_secret_basic' });
+  const path = '/.well-known/openid-configuration';
+  const token_endpoint_auth_methods_supported = ['client_secret_basic', 'client_secret_post'];
+  const metadata = { ...(await (await fetch(acme.issuer + path)).json()), token_endpoint_auth_methods_supported };
+  acme.faults[path] = (_request, response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify(metadata));
+  t.match(await acme.signIn('17'), { status: 200, url: { pathname: '/account' } });
+
+  acme.faults['/auth'] = (request, response, serve) => {
+    request.url = request.url.replace(/&(max_age|prompt)=\w+/g, '');
+    serve(request, response);
+  };
+  const browser = formBrowser(new URL(acme.redirect_uri).origin);
+  await acme.signIn('17', browser);
+  const asked = await browser.open('/linked-accounts/acme', await formFields(browser));
+  t.equal(asked.url.pathname, '/sign-in', 'with no auth_time, the sign-in is not recent');
+  t.match(await acme.signIn('17', browser, asked.url), { status: 400, text: /does not say when/ });
+});
+
+async function formFields(browser) {
+  return { form_token: /name="form_token" value="(.*?)"/.exec((await browser.open('/linked-accounts')).text)[1] };
+}
+
+t.test('"Use another account" makes the provider ask who it is', async (t) => {
+  const { url, acme, client, links } = await world(t);
+  const [browser, there] = [formBrowser(url), formBrowser(acme.issuer)];
+  const consent = await acme.signIn('17', browser, client.request().url, there);
+  const left = await (await consent.submit({}, 'Use another account')).submit({}, '/sign-in/acme');
+  t.equal(left.leftFor.searchParams.get('prompt'), 'login');
+  t.match((await browser.open(await acme.authenticate(left, '18'))).url.pathname, /consent/);
+  t.equal((await links()).length, 2);
+});

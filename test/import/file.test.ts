@@ -1,6 +1,7 @@
 import t from 'tap';
 import { isRefusal } from '../../src/basics/refusals.ts';
 import { checkCodes } from '../../src/licensing/import/checks.ts';
+import { readEnd } from '../../src/licensing/import/dates.ts';
 import { readSheet } from '../../src/licensing/import/sheet.ts';
 
 const [A, B] = ['K7QF-2MXD-9PLW', 'ZR4T-8HNB-3VCY'];
@@ -46,6 +47,12 @@ t.test('a bad row is named by the line on which it begins', async (t) => {
     [`${B};2`, 'the code holds a formula, a separator'],
     [`${B},2,3,4`, 'it has more cells'],
     [`${B},"2\nmore`, 'a quotation mark opens a cell'],
+    [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,"fine"`, 'a quotation mark opens a cell'],
+    [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,a 24"`, 'a quotation mark opens a cell'],
+    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions'].map((footer) => [
+      footer,
+      'the code reads as words',
+    ]),
     ['X'.repeat(256), 'a code or an order id can have 255'],
     ['X'.repeat(40_000), 'it is longer than'],
   ]) {
@@ -78,4 +85,28 @@ t.test('a file whose columns are in doubt, or that is too long, is refused with 
   t.match(await read(`code\n${A}`, { order_column: 'Invoice' }), 'no column is headed "Invoice"');
   t.match(await read(`code${'\n'.repeat(200_000)}`), '200000 lines at most');
   t.match(await read(`code${'\nx'.repeat(50_001)}`), '50000 codes at most');
+});
+
+t.test('an end is read however it is written, unless it could mean two days', async (t) => {
+  for (const [end, ...cells] of [
+    [
+      '2031-01-20T23:59:59.000Z',
+      '2031-01-20',
+      '2031/1/20',
+      '20.01.2031',
+      '1/20/2031',
+      '20-Jan-2031',
+      'January 20, 2031',
+    ],
+    ['2031-04-04T23:59:59.000Z', '4/4/2031'],
+    ['2031-01-20T14:30:00.000Z', '2031-01-20 14:30', '2031-01-20T15:30:00.5+01:00', '1/20/2031 2:30:00 PM'],
+    ['infinity', '', 'Never', 'lifetime'],
+  ]) {
+    for (const cell of cells) t.same(readEnd(cell), { end }, cell);
+  }
+  t.match(await read(`code,Expiry date\n${A},13/4/2031\n${B},3/4/2031`), /imported\. Line 3: .*day or the month first/);
+  for (const cell of ['2031-02-30', '20/1/31', '47868', 'soon', '2031-01-20 25:00', '20 Ja 2031']) {
+    t.match(readEnd(cell), { problem: /not a date/ }, cell);
+  }
+  t.match(await read(`code,E-mail\n${A},nobody`), 'Line 2: the email address is not one');
 });

@@ -41,6 +41,23 @@ t.test('imported codes can be activated, found and refunded, and importing them 
   t.has(await admin.get(`/admin/codes?code=${spare}`), { codes: [{ status: 'voided' }] });
 });
 
+t.test("a code keeps its end and its buyer's address, whatever the product's days", async (t) => {
+  const { product_id, newCustomer } = await openShop(admin, { name: 'Yearly', duration_days: 365 });
+  const [ending, perpetual, ended] = [newCode(), newCode(), newCode()];
+  const file = `License Key,Email,Expires,State
+    ${ending},One <one@example.com>,2091-01-20,NY\n${perpetual},,,Ontario\n${ended},,2020-06-30,`;
+  t.has(await send(file, { product_id }), { end_column: 'Expires', email_column: 'Email', ignored_columns: ['State'] });
+  const customer = await newCustomer();
+  const activate = (code) => customer.post('/authorizations/activate', { code });
+  t.has(await activate(ending), { status: 'active', expires_at: '2091-01-20T23:59:59.000Z' });
+  t.has(await activate(perpetual), { status: 'active', perpetual: true });
+  t.has(await activate(ended), { status: 'expired' });
+  t.has(await admin.get('/admin/codes?email=ONE@example.com'), { codes: [{ code: ending, email: 'one@example.com' }] });
+  t.equal((await admin.get('/admin/authorizations?email=one@example.com')).authorizations.length, 1);
+  await t.rejects(send(`code,State\n${newCode()},Revoked`), refusal(/Line 2: its status under "State"/));
+  await t.rejects(send(Buffer.from('PK\x03\x04\xff', 'latin1')), refusal(/\.xlsx.*CSV UTF-8/));
+});
+
 t.test('a code whose status is not known to be good is a bad row, unless it is withdrawn here too', async (t) => {
   const before = await countCodes();
   const statuses = ['Active', 'voided', '', 'REVOKED', 'storniert', 'used'];

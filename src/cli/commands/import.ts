@@ -32,6 +32,8 @@ export function addImportCommands(program: Command): void {
       .option('--dry-run', 'check everything, and change nothing')
       .option('--code-column <heading>', 'the default is the column headed code, key or the like')
       .option('--order-column <heading>', 'the default is the column headed order id or the like, if there is one')
+      .option('--end-column <heading>', 'the default is the column headed expires or the like, if there is one')
+      .option('--email-column <heading>', 'the default is the column headed email or the like, if there is one')
       .option('--allow-guessable', 'take short codes and serial numbers too'),
     async ({ api, argument, options }) => {
       if ((await stat(argument)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
@@ -41,6 +43,8 @@ export function addImportCommands(program: Command): void {
         dry_run: options.dryRun,
         code_column: options.codeColumn,
         order_column: options.orderColumn,
+        end_column: options.endColumn,
+        email_column: options.emailColumn,
         allow_guessable: options.allowGuessable,
       };
       const file = await readFile(argument);

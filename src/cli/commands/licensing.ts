@@ -22,6 +22,7 @@ const CODE_FILTERS = {
   product_id: option('--product <product>'),
   order_id: option('--order <order-id>'),
   code: option('--code <code>'),
+  email: option('--email <address>', "the buyer's"),
 } satisfies Sources<QueryOf<'GET /admin/codes' | 'GET /admin/authorizations'>>;
 
 function addProductCommands(product: Command): void {
@@ -68,7 +69,7 @@ function addCodeCommands(code: Command): void {
     'list',
     'list codes, the newest first',
     'GET /admin/codes',
-    ['code', 'status', 'product_id', 'order_id', 'user_id'],
+    ['code', 'status', 'product_id', 'order_id', 'email', 'user_id'],
     CODE_FILTERS,
   );
 }

@@ -25,6 +25,8 @@ const CSV_COLUMNS: (keyof Code)[] = [
   'authorization_status',
   'user_id',
   'created_at',
+  'email',
+  'ends_at',
 ];
 
 const filterOf = (page: Page): Pick<QueryOf<'GET /admin/codes'>, 'product_id' | 'order_id'> => ({
@@ -66,6 +68,7 @@ export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, 
       Status: (row) => badge(row.status),
       Product: (row) => products.nameOf(row.product_id),
       Order: (row) => orderLink(row.order_id),
+      Buyer: (row) => row.email,
       Issued: (row) => day(row.created_at),
       '': ({ authorization_id: id }) => id && link(path`/console/authorizations/${id}`, 'Authorization'),
     },

@@ -5,6 +5,7 @@ import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden, problem } from '../../http/pages/parts.ts';
 import { explain } from '../../http/pages/routes.ts';
 import { textOfFile } from '../../http/text-file.ts';
+import { COLUMNS } from '../../licensing/import/headings.ts';
 import { FILE_TOO_LARGE, MAX_CODES, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
 import { problemLines } from '../../licensing/import/problems.ts';
 import type { QueryOf } from '../shell/calls.ts';
@@ -20,6 +21,8 @@ const PRODUCT = { name: 'product_id', label: 'Product' } as const;
 const OPTIONS = [
   { name: 'code_column', label: 'Heading of the codes', optional: true, placeholder: 'code, key or the like' },
   { name: 'order_column', label: 'Heading of the order ids', optional: true, placeholder: 'order id or the like' },
+  { name: 'end_column', label: 'Heading of the ends', optional: true, placeholder: 'expires or the like' },
+  { name: 'email_column', label: 'Heading of the email addresses', optional: true, placeholder: 'email or the like' },
   { name: 'allow_guessable', label: 'Allow guessable codes', type: 'checkbox' },
 ] satisfies Control<keyof QueryOf<'POST /admin/codes/import'>>[];
 
@@ -95,7 +98,9 @@ async function send(page: Page, dry_run: boolean): Promise<unknown> {
     'New codes': count(report.new_codes),
     'New orders': count(report.new_orders),
     'Imported before': count(report.already_imported),
-    'Columns read': [report.code_column, report.order_column].filter(Boolean).join(', '),
+    'Columns read': COLUMNS.map((column) => report[column])
+      .filter(Boolean)
+      .join(', '),
     'Ignored columns': report.ignored_columns.join(', ') || null,
     Product: (await readProducts(page)).linkTo(page.visit.field(PRODUCT.name)),
   });

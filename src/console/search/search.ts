@@ -11,7 +11,7 @@ import { PAGE_SIZE, type Page } from '../shell/page.ts';
 import { empty, panel, path } from '../shell/parts.ts';
 import { Redirect, type Screen, type Section } from '../shell/section.ts';
 
-const ADVICE = 'Try the start of a user’s name, or the whole of an order number, a code or an id.';
+const ADVICE = 'Try the start of a user’s name, or the whole of an order number, a code, a buyer’s address or an id.';
 const FOUND_BY_ID = ['authorizations', 'users', 'products', 'pools', 'applications', 'subscriptions'] as const;
 
 async function hasCodes(page: Page, filter: QueryOf<'GET /admin/codes'>): Promise<boolean> {
@@ -35,6 +35,8 @@ async function show(page: Page): Promise<Screen | Redirect> {
     users.length > 0 && panel('Users', userTable({ rows: users }), { lead }),
     only && panel(`Authorizations of ${only.name}`, await authorizationTable(page, { user_id: only.user_id }, none)),
     (await hasCodes(page, { code: text })) && panel('Code', await codeTable(page, { code: text }, none)),
+    (await hasCodes(page, { email: text })) &&
+      panel('Bought with this address', await codeTable(page, { email: text }, none)),
     (await hasCodes(page, { order_id: text })) &&
       panel(html`Order ${orderLink(text)}`, await codeTable(page, { order_id: text }, none)),
   ];

@@ -73,7 +73,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
         title: `Continue to ${application.name}`,
         lead: html`<strong>${application.name}</strong> will be able to:`,
         body: decisionForm(visit, grantableScopes(visitor, interaction.params.scope)),
-        footer: switchAccount(visit, visitor),
+        footer: switchAccount(visit, visitor, application.client_id),
         formsLeaveSite: true,
       }),
     ),

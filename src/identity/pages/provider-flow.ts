@@ -20,7 +20,7 @@ import {
   type StoredProvider,
 } from '../providers/providers.ts';
 import { RelyingParty } from '../providers/relying-party.ts';
-import { browserOf, currentVisitor, finishSignIn, returnPath, withSignInQuery } from './visitor.ts';
+import { browserOf, currentVisitor, finishSignIn, returnPath, SWITCHING, withSignInQuery } from './visitor.ts';
 
 const STALE = invalid('This sign-in has expired, or was begun in another browser.');
 
@@ -54,7 +54,8 @@ export class ProviderFlow {
   pages(): PageRoute[] {
     const signIn = (visit: Visit): Promise<void> => {
       const pending = { returnTo: returnPath(visit), startedAt: withSignInQuery(visit, '/sign-in') };
-      return this.begin(visit, pending, visit.query('fresh') !== '');
+      const fresh = visit.query('fresh');
+      return this.begin(visit, { ...pending, mustBeRecent: fresh !== '' && fresh !== SWITCHING }, fresh !== '');
     };
     return [
       { path: '/sign-in/:provider', post: signIn },
@@ -89,6 +90,11 @@ export class ProviderFlow {
     returnedTo.search = new URL(visit.request.url, returnedTo).search;
     const person = await this.#party.finish(provider, returnedTo, pending.checks);
     if (isRefusal(person)) return person;
+    if (pending.mustBeRecent && person.authenticatedSecondsAgo === undefined) {
+      return invalid(
+        `This needs a recent sign-in, and ${provider.label} does not say when yours was. Sign in another way.`,
+      );
+    }
 
     if (pending.linkingFor) {
       const visitor = await currentVisitor(db, visit);

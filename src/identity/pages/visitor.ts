@@ -31,16 +31,17 @@ interface SignInRequest {
   readonly fresh?: boolean;
 }
 
+/** The value of `fresh` that makes a provider ask who it is, where the sign-in need not be recent. */
+export const SWITCHING = 'switch';
+
+function signInPath(returnTo: string, clientId?: string, fresh?: string): string {
+  const fits = new URLSearchParams({ returnTo }).toString().length <= MAX_RETURN_LENGTH;
+  return href('/sign-in', { return_to: fits ? returnTo : ACCOUNT_PATH, client_id: clientId, fresh });
+}
+
 export function sendToSignIn(visit: Visit, request: SignInRequest = {}): void {
   const { returnTo = visit.request.url, clientId, fresh } = request;
-  const fits = new URLSearchParams({ returnTo }).toString().length <= MAX_RETURN_LENGTH;
-  visit.redirect(
-    href('/sign-in', {
-      return_to: fits ? returnTo : ACCOUNT_PATH,
-      client_id: clientId,
-      fresh: fresh ? '1' : undefined,
-    }),
-  );
+  visit.redirect(signInPath(returnTo, clientId, fresh ? '1' : undefined));
 }
 
 /** `path`, with the query that the sign-in pages hand on to each other. */
@@ -89,9 +90,9 @@ export function signOutButton(visit: Visit): Html {
 }
 
 /** Signs out, and comes back to this page as someone else. */
-export function switchAccount(visit: Visit, { name }: Visitor): Html {
+export function switchAccount(visit: Visit, { name }: Visitor, clientId?: string): Html {
   return visit.form(
     html`<p>Signed in as <strong>${name}</strong>. <button class="link">Use another account</button></p>`,
-    href('/sign-out', { return_to: visit.request.url }),
+    href('/sign-out', { return_to: signInPath(visit.request.url, clientId, SWITCHING) }),
   );
 }

@@ -8,7 +8,7 @@ import { createBrowserSignIn, lockVisitor, type Visitor } from '../browsers.ts';
 import type { Browser } from '../sign-ins.ts';
 import { createUser } from '../users.ts';
 import { createLink, findLink, listLinks } from './links.ts';
-import type { Person } from './person.ts';
+import { type Person, TEN_YEARS_IN_SECONDS } from './person.ts';
 import { findProvider, type StoredProvider } from './providers.ts';
 
 export const PROVIDER_GONE: Refusal = refuse('provider_not_found', { detail: 'This way to sign in is not offered.' });
@@ -63,7 +63,7 @@ export async function signInAs(
   const { authenticatedAt } = await queryOne<{ authenticatedAt: string }>(
     tx,
     'select leasehold_now() - make_interval(secs => $1) as "authenticatedAt"',
-    [person.authenticatedSecondsAgo],
+    [person.authenticatedSecondsAgo ?? TEN_YEARS_IN_SECONDS],
   );
   return createBrowserSignIn(tx, account.userId, browser, { linkId: account.linkId, authenticatedAt });
 }

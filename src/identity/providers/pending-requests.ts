@@ -15,6 +15,8 @@ export interface PendingRequest {
   readonly startedAt: string;
   /** Set when the person is to be linked to the user of this sign-in, and not signed in. */
   readonly linkingFor?: string;
+  /** Whatever the browser returns to needs a sign-in that has just happened. */
+  readonly mustBeRecent?: boolean;
 }
 
 export interface PendingRequestKey {

@@ -6,14 +6,14 @@ export interface Person {
   readonly subject: string;
   /** Fit to be a user's name. It proves nothing. */
   readonly name: string;
-  /** How long ago they proved to the provider who they are. */
-  readonly authenticatedSecondsAgo: number;
+  /** How long ago they proved to the provider who they are. Undefined if it did not say. */
+  readonly authenticatedSecondsAgo: number | undefined;
 }
 
 /** At most 255 ASCII characters (OpenID Connect Core, section 2). */
 const IDENTIFIER = /^[ -~]{1,255}$/;
 const MAX_NAME_LENGTH = 200;
-const TEN_YEARS_IN_SECONDS = 3650 * 86_400;
+export const TEN_YEARS_IN_SECONDS = 3650 * 86_400;
 
 /** Invisible characters go, so that a name cannot pass for another. */
 function tidy(claim: unknown): string {
@@ -31,9 +31,10 @@ export function nameIn({
   return [preferred_username, email_verified === true && email, name].map(tidy).find(Boolean);
 }
 
-export function personOf({ iss, sub, iat, auth_time = iat }: IDToken, name = 'user'): Person {
+export function personOf({ iss, sub, iat, auth_time }: IDToken, name = 'user'): Person {
   if (!IDENTIFIER.test(sub)) throw new Error('The subject is not 1 to 255 ASCII characters');
   // Both times are the provider's, so its clock need not agree with ours. Rounding may have added a second.
-  const authenticatedSecondsAgo = Math.min(Math.max(iat - auth_time - 1, 0), TEN_YEARS_IN_SECONDS);
+  const authenticatedSecondsAgo =
+    auth_time === undefined ? undefined : Math.min(Math.max(iat - auth_time - 1, 0), TEN_YEARS_IN_SECONDS);
   return { issuer: iss, subject: sub, name, authenticatedSecondsAgo };
 }

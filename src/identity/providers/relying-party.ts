@@ -41,20 +41,26 @@ function boundedFetch(issuer: URL): openid.CustomFetch {
   };
 }
 
-function clientAuthentication(secret: string | null): openid.ClientAuth {
+/** `otherWay` sends the secret in the header where it would have gone in the body, and the reverse. */
+function clientAuthentication(secret: string | null, otherWay: boolean): openid.ClientAuth {
   if (secret === null) return openid.None();
   return (server, ...request) => {
-    const posts = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
-    return (posts ? openid.ClientSecretPost : openid.ClientSecretBasic)(secret)(server, ...request);
+    const posts = server.token_endpoint_auth_methods_supported?.includes('client_secret_post') ?? false;
+    return (posts === otherWay ? openid.ClientSecretBasic : openid.ClientSecretPost)(secret)(server, ...request);
   };
 }
 
-function discover({ issuer, client_id, client_secret }: ProviderWithSecret): Promise<openid.Configuration> {
-  const url = new URL(issuer);
-  return openid.discovery(url, client_id, {}, clientAuthentication(client_secret), {
+function discover(provider: ProviderWithSecret, otherWay = false): Promise<openid.Configuration> {
+  const url = new URL(provider.issuer);
+  return openid.discovery(url, provider.client_id, {}, clientAuthentication(provider.client_secret, otherWay), {
     [openid.customFetch]: boundedFetch(url),
     execute: [openid.enableNonRepudiationChecks, ...(isLoopback(url) ? [openid.allowInsecureRequests] : [])],
   });
+}
+
+function refusedOurSecret(error: unknown): boolean {
+  if (error instanceof openid.WWWAuthenticateChallengeError) return true;
+  return error instanceof openid.ResponseBodyError && (error.error === 'invalid_client' || error.status === 401);
 }
 
 /** For the log. The messages of openid-client and of fetch are their own words, but a parser's quote their input. */
@@ -105,7 +111,11 @@ export class RelyingParty {
   /** Redeems the code with which the browser came back. The provider's tokens are not kept. */
   finish(provider: ProviderWithSecret, returnedTo: URL, checks: Checks): Promise<Outcome<Person>> {
     return this.#call(provider, async (server) => {
-      const tokens = await openid.authorizationCodeGrant(server, returnedTo, checks);
+      // Discovery lists the ways that a provider has, and not the one that it has fixed for this client.
+      const tokens = await openid.authorizationCodeGrant(server, returnedTo, checks).catch(async (error) => {
+        if (provider.client_secret === null || !refusedOurSecret(error)) throw error;
+        return openid.authorizationCodeGrant(await discover(provider, true), returnedTo, checks);
+      });
       const claims = tokens.claims();
       if (!claims) throw new Error('The answer has no ID token');
       const name = nameIn(claims);

@@ -8,6 +8,7 @@ import { queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
 import { lockLeases } from '../../leases/rows.ts';
+import { Address } from '../../mail/address.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
 import { foldCode, TypedCode } from '../codes/format.ts';
@@ -33,6 +34,7 @@ export const AuthorizationFilter = Paged({
   product_id: Id,
   order_id: Name,
   code: TypedCode,
+  email: Address,
   status: Entitlement.properties.status,
 });
 
@@ -49,7 +51,7 @@ export function findAuthorization(sql: Sql, id: string): Promise<Outcome<Authori
 }
 
 export function listAuthorizations(sql: Sql, filter: Static<typeof AuthorizationFilter>): Promise<Page<Authorization>> {
-  const { user_id, product_id, order_id, code, status } = filter;
+  const { user_id, product_id, order_id, code, email, status } = filter;
   const isExpired = status === 'expired';
   const within = {
     'a.user_id': user_id,
@@ -58,6 +60,7 @@ export function listAuthorizations(sql: Sql, filter: Static<typeof Authorization
   };
   const where = {
     'a.id = any(array(select authorization_id from codes where order_id = ?))': order_id,
+    'a.id = any(array(select authorization_id from codes where lower(email) = lower(?)))': email,
     'c.folded_code = ?': code && foldCode(code),
     [`a.status = ? and ${PRESENT_STATUS} = a.status`]: status === 'active' ? status : undefined,
     // The index of ends serves these better than the product's does.

@@ -6,6 +6,7 @@ import { listOperation, operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { PoolEntitlement } from '../pools/pools.ts';
+import { Target } from '../seats/requests.ts';
 import {
   Authorization,
   AuthorizationFilter,
@@ -14,6 +15,7 @@ import {
   listAuthorizations,
   setStatus,
 } from './authorizations.ts';
+import { Availability, readAvailability } from './availability.ts';
 import { Entitlement, listEntitlements, STORED_STATUSES } from './entitlements.ts';
 import { Extension, extendAuthorization } from './extension.ts';
 import { NewTrial, startTrial } from './trials.ts';
@@ -33,16 +35,20 @@ export const authorizationOperations = ({ wakeups }: Services) => [
     route: 'GET /auth/entitlements',
     summary: "List the user's pools and authorizations for this application, dead ones too",
     scopes: ['license:read'],
-    query: Type.Object(PAGING),
+    query: Type.Object({ ...PAGING, device_id: Type.Optional(Target.properties.device_id) }),
     answer: Type.Object({
       server_time: Time,
       pools: Type.Array(PoolEntitlement),
       authorizations: Type.Array(Entitlement),
+      availability: Type.Optional(Type.Record(Type.String(), Availability, { description: 'By id' })),
       next_cursor,
     }),
     async run(tx, caller, { query }) {
       const [now, page] = await Promise.all([readClock(tx), listEntitlements(tx, caller, query)]);
-      return { server_time: rfc3339(now), ...page };
+      const answer = { server_time: rfc3339(now), ...page };
+      if (query.device_id === undefined) return answer;
+      const ids = [...page.pools.map((row) => row.pool_id), ...page.authorizations.map((row) => row.authorization_id)];
+      return { ...answer, availability: Object.fromEntries(await readAvailability(tx, ids, query.device_id)) };
     },
   }),
   listOperation({

@@ -27,10 +27,10 @@ export async function createAuthorization(
     tx,
     `insert into authorizations (id, trial, user_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
      select coalesce($3::text, new_id('auth')), $3 is not null, $1, application_id, id, auth_type, max_devices, now,
-       now + make_interval(days => coalesce($4, nullif(duration_days, 0)))
+       licence_end((select ends_at from codes where id = $5), now, coalesce($4, duration_days))
      from products, leasehold_now() now where id = $2
      returning id, auth_type`,
-    [userId, productId, trial?.id, trial?.days],
+    [userId, productId, trial?.id, trial?.days, codeId],
   );
   // The code comes first, since it decides how long a recovery holds the new seat.
   if (codeId) tx.send('update codes set authorization_id = $2 where id = $1', [codeId, id]);

@@ -4,6 +4,7 @@ import { type Page, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Paged, Strict, Time } from '../../http/schemas.ts';
+import { Address } from '../../mail/address.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announce } from '../../webhooks/announce.ts';
 import { setStatus } from '../authorizations/authorizations.ts';
@@ -23,6 +24,8 @@ export const Code = Type.Object({
   status: Type.Enum(['unused', 'used', 'voided']),
   product_id: Id,
   order_id: Nullable(Name),
+  email: Nullable(Type.String({ description: "The buyer's address" })),
+  ends_at: Nullable(Type.String({ ...Time, description: "An end that takes the place of the product's days" })),
   authorization_id: Nullable(Id),
   authorization_status: Nullable(Entitlement.properties.status),
   user_id: Nullable(Id),
@@ -30,7 +33,7 @@ export const Code = Type.Object({
 });
 export type Code = Static<typeof Code>;
 
-export const CodeFilter = Paged({ product_id: Id, order_id: Name, code: TypedCode });
+export const CodeFilter = Paged({ product_id: Id, order_id: Name, code: TypedCode, email: Address });
 
 export const Refund = Type.Object({
   order_id: Name,
@@ -80,11 +83,15 @@ export async function issueCodes(
 export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<Page<Code>> {
   const select = `
     select c.id as code_id, c.code, c.product_id, c.order_id, c.authorization_id, a.user_id, c.created_at,
+      c.email, nullif(c.ends_at, 'infinity') as ends_at,
       case when c.voided then 'voided' when a.id is null then 'unused' else 'used' end as status,
       ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;
   const within = { 'c.order_id': filter.order_id, 'c.product_id': filter.product_id };
-  const where = { 'c.folded_code = ?': filter.code && foldCode(filter.code) };
+  const where = {
+    'c.folded_code = ?': filter.code && foldCode(filter.code),
+    'lower(c.email) = lower(?)': filter.email,
+  };
   return readPage<Code>(sql, { select, where, within, orderBy: 'c.id' }, filter);
 }
 

@@ -2,10 +2,12 @@
 
 import type { Outcome } from '../../basics/refusals.ts';
 import { NAME_PATTERN } from '../../http/schemas.ts';
+import { isAddress } from '../../mail/address.ts';
 import { foldCode } from '../codes/format.ts';
+import { readEnd } from './dates.ts';
 import { findLostZeros, findMangled, unwrap } from './mangling.ts';
 import { type Problem, refuseLines } from './problems.ts';
-import type { Sheet } from './sheet.ts';
+import type { Sheet, SheetRow } from './sheet.ts';
 
 const MAX_LENGTH = 255;
 const MIN_UNGUESSABLE_LENGTH = 12;
@@ -13,20 +15,20 @@ const NAME = new RegExp(NAME_PATTERN, 'u');
 /** Signs of two cells run together, of a formula, or of text that was once decoded wrongly. */
 const NOT_IN_A_CODE = /[\p{Cc},;|"\uFFFD]|^=/u;
 const GUESSABLE = 'so it could be guessed. To import it all the same, set allow_guessable.';
-/** Any other status may mean that the buyer has lost the licence, and those are too many to list. */
-const GOOD_STATUS =
-  /^(|new|unused|used|active|activated|redeemed|valid|enabled|available|issued|sold|paid|complete|completed|delivered)$/;
 
 export interface ImportedCode {
   readonly line: number;
   readonly code: string;
   readonly folded: string;
   readonly order: string | null;
-  /** By the file's columns of statuses, if it has any. */
-  readonly inGoodStanding: boolean;
+  readonly email: string | null;
+  /** Undefined where the file has no column of ends. */
+  readonly end?: string;
+  readonly endProblem?: string;
+  readonly doubtedBy: SheetRow['doubtedBy'];
 }
 
-function problemOf({ code, folded, order }: ImportedCode): string | undefined {
+function problemOf({ code, folded, order, email, endProblem }: ImportedCode): string | undefined {
   if (folded === '') return 'it has no code.';
   if (Math.max(code.length, folded.length, order?.length ?? 0) > MAX_LENGTH) {
     return `a code or an order id can have ${MAX_LENGTH} characters at most.`;
@@ -35,7 +37,21 @@ function problemOf({ code, folded, order }: ImportedCode): string | undefined {
     return 'the code holds a formula, a separator, a quotation mark or an unreadable character.';
   if (order !== null && (!NAME.test(order) || order.includes('\uFFFD')))
     return 'the order id holds an unreadable character.';
-  return undefined;
+  return email === null || isAddress(email) ? endProblem : 'the email address is not one.';
+}
+
+/** A code's groups are of one length, or hold digits. */
+function readsAsWords(cell: string): boolean {
+  const words = cell.split(/\s+/);
+  if (words.length === 1) return /^\p{Lu}\p{Ll}+$|:$|^\p{Lo}+$/u.test(cell);
+  return words.some((word) => /^\p{L}{2,}:?$/u.test(word)) && new Set(words.map(({ length }) => length)).size > 1;
+}
+
+/** A footer, or the headings of a second page. Where most codes read as words, that is how they were made. */
+function findWords(cells: readonly { line: number; text: string }[]): Problem[] {
+  const found = cells.filter(({ text }) => !text.startsWith('="') && readsAsWords(text));
+  const text = 'the code reads as words, as a footer does. Remove the row or, if it is a code, write it as ="VALUE".';
+  return found.length > cells.length / 2 ? [] : found.map(({ line }) => ({ line, text }));
 }
 
 function findRepeats(codes: readonly ImportedCode[]): Problem[] {
@@ -71,19 +87,32 @@ function findGuessable(codes: readonly ImportedCode[]): Problem[] {
   ];
 }
 
-export function checkCodes({ rows, problems }: Sheet, allowGuessable: boolean): Outcome<ImportedCode[]> {
-  const codes = rows.map((row): ImportedCode => {
-    const code = unwrap(row.code);
-    const inGoodStanding = row.statuses.every((status) => GOOD_STATUS.test(status));
-    return { line: row.line, code, folded: foldCode(code), order: unwrap(row.order) || null, inGoodStanding };
-  });
-  const [codeCells = [], orderCells = []] = (['code', 'order'] as const).map((column) =>
-    rows.map((row) => ({ line: row.line, text: row[column] })),
+function codeOf({ line, cells, doubtedBy }: SheetRow, hasEnds: boolean): ImportedCode {
+  const code = unwrap(cells.code_column);
+  const email = cells.email_column.replace(/^mailto:|^[^<]*<|>$/gi, '') || null;
+  const { end, problem: endProblem } = hasEnds ? readEnd(unwrap(cells.end_column)) : {};
+  return {
+    line,
+    code,
+    folded: foldCode(code),
+    order: unwrap(cells.order_column) || null,
+    email,
+    end,
+    endProblem,
+    doubtedBy,
+  };
+}
+
+export function checkCodes({ rows, problems, headings }: Sheet, allowGuessable: boolean): Outcome<ImportedCode[]> {
+  const codes = rows.map((row) => codeOf(row, headings.end_column !== null));
+  const [codeCells = [], orderCells = []] = (['code_column', 'order_column'] as const).map((column) =>
+    rows.map(({ line, cells }) => ({ line, text: cells[column] })),
   );
   const found = [
     ...problems,
     ...findMangled(codeCells, 'code'),
     ...findLostZeros(codeCells),
+    ...findWords(codeCells),
     ...findMangled(orderCells, 'order id'),
     ...codes.flatMap((each) => {
       const text = problemOf(each);

@@ -23,6 +23,6 @@ export function refuseLines(problems: readonly Problem[]): Refusal | undefined {
 /** A refusal's detail for a person: one problem to a line, and each option as `spell` names it. */
 export function problemLines(detail: string, spell: (option: string) => string): string[] {
   return detail
-    .replace(/\b(allow_guessable|code_column|order_column)\b/g, spell)
+    .replace(/\b(allow_guessable|(?:code|order|end|email)_column)\b/g, spell)
     .split(/ (?=Line \d+: |There are \d+ more)/);
 }

@@ -16,6 +16,8 @@ const ImportOptions = Strict({
   dry_run: Type.Optional(Type.Boolean({ description: 'Check everything, and change nothing' })),
   code_column: Type.Optional(Name),
   order_column: Type.Optional(Name),
+  end_column: Type.Optional(Name),
+  email_column: Type.Optional(Name),
   allow_guessable: Type.Optional(Type.Boolean({ description: 'Take short codes and serial numbers too' })),
   progress_id: Type.Optional(Type.String({ ...Id, description: 'Any new id, by which to ask how far it has come' })),
 });
@@ -27,6 +29,8 @@ const ImportReport = Type.Object({
   already_imported: Type.Integer(),
   code_column: Type.String(),
   order_column: Nullable(Type.String()),
+  end_column: Nullable(Type.String()),
+  email_column: Nullable(Type.String()),
   ignored_columns: Type.Array(Type.String()),
 });
 export type ImportReport = Static<typeof ImportReport>;
@@ -53,13 +57,13 @@ async function importCodes(
     const fresh = await findNewCodes(tx, product_id, codes, between(read, compared));
     if (isRefusal(fresh)) return fresh;
     const refusal = dry_run ? undefined : await saveCodes(tx, product_id, fresh, between(compared, 100));
-    const { code_column, order_column, ignored_columns } = sheet;
+    const { headings, ignored_columns } = sheet;
     const counts = {
       new_codes: fresh.length,
       new_orders: ordersOf(fresh).size,
       already_imported: codes.length - fresh.length,
     };
-    return refusal ?? { dry_run, ...counts, code_column, order_column, ignored_columns };
+    return refusal ?? { dry_run, ...counts, ...headings, code_column: headings.code_column ?? '', ignored_columns };
   });
 }
 

@@ -37,9 +37,9 @@ const READ_KNOWN = `
     left join lateral (select id from orders where id = asked.order_id limit 1) o on true
   order by position`;
 
-function conflictOf({ order, inGoodStanding }: ImportedCode, productId: string, known: Known): string | undefined {
-  if (!inGoodStanding && !known.withdrawn) {
-    return 'its status does not say that the code is good, yet it would work here. Remove the row or, if it is good, its status.';
+function conflictOf({ order, doubtedBy }: ImportedCode, productId: string, known: Known): string | undefined {
+  if (doubtedBy !== undefined && !known.withdrawn) {
+    return `its status under ${JSON.stringify(doubtedBy)} does not say that the code is good, yet it would work here. Remove the row or, if it is good, its status.`;
   }
   // Adding to an order would let one refund void what another buyer holds.
   if (known.productId === null) return known.orderExists ? 'the order exists already, with other codes.' : undefined;
@@ -97,9 +97,9 @@ export async function saveCodes(
     }
     for (const id of orders) unplaced.delete(id);
     await tx.query(
-      `insert into codes (code, folded_code, order_id, product_id, imported)
-       select *, $4, true from unnest($1::text[], $2::id[], $3::id[])`,
-      [...columns(part, ['code', 'folded', 'order']), productId],
+      `insert into codes (code, folded_code, order_id, email, ends_at, product_id, imported)
+       select *, $6, true from unnest($1::text[], $2::id[], $3::id[], $4::text[], $5::timestamptz[])`,
+      [...columns(part, ['code', 'folded', 'order', 'email', 'end']), productId],
     );
   }
   return undefined;
