@@ -24,6 +24,8 @@ const PROGRAMS = {
   redis: { commands: ['redis-server', 'valkey-server'], packages: { 'apt-get': 'redis-server' } },
   chromium: { commands: ['chromium', 'chromium-browser', 'google-chrome'], packages: {} },
   etcd: { commands: ['etcd'], packages: { 'apt-get': 'etcd-server' } },
+  pgbouncer: { commands: ['pgbouncer', '/usr/sbin/pgbouncer'], packages: {} },
+  openssl: { commands: ['openssl'], packages: {} },
   nginx: { commands: ['nginx', '/usr/sbin/nginx'], packages: { 'apt-get': 'nginx-light' } },
 } as const satisfies Record<string, Program>;
 

@@ -7,8 +7,10 @@ import pg from 'pg';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../basics/refusals.ts';
+import { sessionGuard, setUpSession } from './connections/poolers.ts';
 import { SESSION_SETTINGS } from './connections/session.ts';
-import { isReadOnly } from './faults.ts';
+import { driverConfig } from './connections/tls.ts';
+import { isReadOnly, isSessionLost } from './faults.ts';
 import { awaitTransactionsInFlight } from './in-flight.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { LOCK_CLASS } from './locks.ts';
@@ -73,7 +75,7 @@ export class Database implements Sql {
     this.url = url;
     this.#boss = boss;
     this.#pool = new pg.Pool({
-      connectionString: url,
+      ...driverConfig(url),
       application_name: 'leasehold',
       pipeline: true,
       keepAlive: true,
@@ -86,22 +88,36 @@ export class Database implements Sql {
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
-        await client.query(SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
+        await setUpSession(client, SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
       },
     });
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
   }
 
-  /** One statement outside any transaction. */
+  /** One statement that commits by itself. */
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {
     this.#refuseWhenOverloaded();
-    return (await this.#pool.query(statement, values)).rows;
+    const client = await this.#pool.connect();
+    if (sessionGuard(client)) return this.#transact(client, (tx) => tx.query<Row>(statement, values));
+    const { rows } = await client.query(statement, values).catch((error) => {
+      client.release(error);
+      throw error;
+    });
+    client.release();
+    return rows;
   }
 
   /** Commits what `work` wrote, unless it throws or returns a refusal. */
   async transaction<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
     this.#refuseWhenOverloaded();
-    const client = await this.#pool.connect();
+    return this.#transact(await this.#pool.connect(), work, planning);
+  }
+
+  async #transact<Result>(
+    client: pg.PoolClient,
+    work: (tx: Transaction) => Promise<Result>,
+    planning?: Planning,
+  ): Promise<Result> {
     const tx = new Transaction(client, this.#boss, planning);
     let result: Result;
     let effects: (() => unknown)[] = [];
@@ -111,8 +127,8 @@ export class Database implements Sql {
       else effects = await tx.commit();
     } catch (error) {
       const cause = (await tx.firstFailure()) ?? error;
-      // A connection is dropped if it cannot even roll back, or if its node was demoted: a new one may reach the primary.
-      await tx.rollback().then(() => client.release(isReadOnly(cause)), client.release);
+      // A connection is dropped if it cannot even roll back, lost its session, or its node was demoted: a new one may do.
+      await tx.rollback().then(() => client.release(isReadOnly(cause) || isSessionLost(cause)), client.release);
       throw cause;
     }
     client.release();

@@ -21,3 +21,7 @@ export function isLockTimeout(error: unknown): boolean {
 export function isReadOnly(error: unknown): boolean {
   return sqlState(error) === '25006';
 }
+
+export function isSessionLost(error: unknown): boolean {
+  return sqlState(error) === '08006';
+}

@@ -1,5 +1,6 @@
 import type pg from 'pg';
 import type { PgBoss } from 'pg-boss';
+import { sessionGuard } from './connections/poolers.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { prepared, type Sql, type Statement } from './sql.ts';
 
@@ -32,6 +33,8 @@ export class Transaction implements Sql {
     this.#boss = boss;
     this.#indexPlans = indexPlans;
     this.send('begin');
+    const guard = sessionGuard(client);
+    if (guard) this.send(guard);
     if (indexPlans) this.send(INDEX_PLANS);
   }
 

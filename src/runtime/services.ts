@@ -3,6 +3,7 @@ import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
 import { MAX_BATCHES_IN_FLIGHT } from '../db/batcher.ts';
+import { settleTls } from '../db/connections/client.ts';
 import { Database } from '../db/database.ts';
 import type { Settings } from '../settings/settings.ts';
 import { startBoss } from '../tasks/pg-boss.ts';
@@ -39,15 +40,10 @@ export interface OpenServices {
   close(): Promise<void>;
 }
 
-export async function openServices({
-  settings,
-  log,
-  publicUrl,
-  databaseUrl: url,
-  workers,
-}: Setup): Promise<OpenServices> {
+export async function openServices({ settings, log, publicUrl, databaseUrl, workers }: Setup): Promise<OpenServices> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
+  const url = await settleTls(databaseUrl);
   const boss = await startBoss(url, log, workers);
   const db = new Database({ url, log, boss, connections: 10 });
   // Seats, pools and fence checks have a batcher each.

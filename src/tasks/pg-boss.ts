@@ -1,6 +1,10 @@
 /** The process's one pg-boss. It runs no DDL: `migrate` installs its schema, and a queue is only a row. */
+
+import type pg from 'pg';
 import { type ConstructorOptions, PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
+import { SESSION_SETTINGS } from '../db/connections/session.ts';
+import { driverConfig } from '../db/connections/tls.ts';
 import { BOSS_SCHEMA } from '../db/schemas.ts';
 
 /** How often a process with workers counts each queue's tasks, and takes back those of a dead worker. */
@@ -20,7 +24,16 @@ export const QUEUE_OPTIONS = {
 };
 
 export async function startBoss(url: string, log: Logger, workers: boolean): Promise<PgBoss> {
-  const pool = { connectionString: url, application_name: 'leasehold', max: 4, keepAlive: true, query_timeout: 15_000 };
+  const pool = {
+    ...driverConfig(url),
+    application_name: 'leasehold',
+    max: 4,
+    keepAlive: true,
+    query_timeout: 15_000,
+    // pg-boss takes `onConnect` for itself.
+    verify: (client: pg.PoolClient, done: (error?: Error) => void) =>
+      client.query(SESSION_SETTINGS).then(() => done(), done),
+  };
   const options: ConstructorOptions = {
     ...pool,
     schema: BOSS_SCHEMA,

@@ -8,6 +8,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Logger } from 'pino';
+import { driverConfig } from '../db/connections/tls.ts';
 import { CHANNEL, Messages } from './messages.ts';
 import { SendBuffer } from './send-buffer.ts';
 import { EVERY_TOPIC, type Relay, type Wake } from './wakeups.ts';
@@ -80,7 +81,7 @@ export class PostgresRelay implements Relay {
   async #connect(): Promise<void> {
     const { url, wake } = this.#options;
     const client = new pg.Client({
-      connectionString: url,
+      ...driverConfig(url),
       application_name: 'leasehold wake-ups',
       pipeline: true,
       connectionTimeoutMillis: SILENCE_MS,

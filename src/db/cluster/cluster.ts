@@ -79,6 +79,8 @@ async function startServer(
     unix_socket_directories: `"${directory.childPath}"`,
     unix_socket_permissions: '0700',
     fsync: 'on',
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    ...(process.platform === 'darwin' && { wal_sync_method: 'fsync_writethrough' }),
     shared_buffers: `${cacheMegabytes()}MB`,
     // The details of an error quote the row, which may hold an activation code.
     log_error_verbosity: 'terse',
