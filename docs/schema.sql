@@ -306,6 +306,12 @@ END) STORED,
 )
 WITH (fillfactor='80');
 
+CREATE TABLE leasehold.known_sources (
+    user_id leasehold.id NOT NULL,
+    source leasehold.id NOT NULL,
+    used_at timestamp with time zone NOT NULL
+);
+
 CREATE TABLE leasehold.oauth_steps (
     id leasehold.id NOT NULL,
     kind text NOT NULL,
@@ -712,6 +718,9 @@ ALTER TABLE ONLY leasehold.job_pins
 ALTER TABLE ONLY leasehold.jobs
     ADD CONSTRAINT jobs_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.known_sources
+    ADD CONSTRAINT known_sources_pkey PRIMARY KEY (user_id, source);
+
 ALTER TABLE ONLY leasehold.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (key);
 
@@ -1013,6 +1022,9 @@ ALTER TABLE ONLY leasehold.executors
 
 ALTER TABLE ONLY leasehold.jobs
     ADD CONSTRAINT jobs_executor_id_fkey FOREIGN KEY (executor_id) REFERENCES leasehold.executors(id);
+
+ALTER TABLE ONLY leasehold.known_sources
+    ADD CONSTRAINT known_sources_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.loan_holds
     ADD CONSTRAINT loan_holds_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);

@@ -9,7 +9,7 @@ export const REFUSALS = {
   not_found: [404, 'There is no such route.'],
   idempotency_conflict: [409, 'The `Idempotency-Key` or `order_id` was already used for another request.'],
   payload_too_large: [413, 'The body is larger than the limit.'],
-  rate_limited: [429, 'Too many wrong guesses came from this address. Wait for `Retry-After`.'],
+  rate_limited: [429, 'There were too many wrong guesses. Wait for `Retry-After`.'],
   server_error: [500, 'A fault in the server or its database. The outcome is unknown.'],
   overloaded: [503, 'The server is too busy or is stopping. Try again after `Retry-After`.'],
 

@@ -10,6 +10,7 @@ import { Overloaded } from '../basics/refusals.ts';
 import { API_PREFIX } from './api.ts';
 import { hasLargeBody } from './body-budget.ts';
 import { bearerToken } from './call.ts';
+import { networkOf, sourceAddress } from './source.ts';
 import { refuseInTurn, Throttle } from './throttle.ts';
 
 /** Room for every long poll that a process allows, and for the calls beside them. */
@@ -42,7 +43,7 @@ function limitConnections(server: Server): void {
 
 /** A call of the API counts for its token, which is not checked yet. Any other request counts for its address. */
 function callerOf(request: FastifyRequest, route: string): string {
-  return route.startsWith(API_PREFIX) ? (bearerToken(request) ?? '') : request.ip;
+  return route.startsWith(API_PREFIX) ? (bearerToken(request) ?? '') : networkOf(sourceAddress(request));
 }
 
 export function controlAdmission(app: FastifyInstance): void {

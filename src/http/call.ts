@@ -9,6 +9,7 @@ import { answerOnce } from '../idempotency/answers.ts';
 import type { Access, Caller } from './caller.ts';
 import type { Call, Operation } from './operation.ts';
 import type { Shares } from './shares.ts';
+import { sourceAddress } from './source.ts';
 
 export interface CallServices {
   readonly db: Database;
@@ -61,7 +62,7 @@ export class HttpCall implements Call {
   }
 
   get address(): string {
-    return this.#request.ip;
+    return sourceAddress(this.#request);
   }
 
   get idempotencyKey(): string | undefined {

@@ -3,6 +3,7 @@
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { rememberSources } from './known-sources.ts';
 import type { Role } from './roles.ts';
 import { type Browser, createSignIn, type NewSignIn, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
 
@@ -27,6 +28,7 @@ export async function createBrowserSignIn(
   const secret = newSecret('lhb');
   const secretHash = hashSecret(secret);
   await createSignIn(tx, { ...browser, ...link, userId, kind: 'browser', secretHash, seconds: SIGN_IN_IDLE_SECONDS });
+  rememberSources(tx, userId, browser);
   return secret;
 }
 

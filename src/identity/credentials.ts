@@ -6,9 +6,9 @@ import type { Transaction } from '../db/transaction.ts';
 import { Name } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createBrowserSignIn } from './browsers.ts';
-import { countWrongGuess, refuseIfLimited } from './guesses.ts';
+import { countWrongGuess, passwordGuess, refuseIfLimited } from './guesses.ts';
 import { findUserOfLink } from './password-links.ts';
-import { hashPassword, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH, Password, verifyPassword } from './passwords.ts';
+import { hashNewPassword, verifyPassword } from './passwords.ts';
 import type { Browser } from './sign-ins.ts';
 import { createUser, foldName, updateUser } from './users.ts';
 
@@ -24,11 +24,6 @@ export const EXPIRED_LINK: Refusal = invalid(
   'This link has been used or has expired. Ask an administrator for a new one.',
 );
 
-async function hashNewPassword(password: string): Promise<Outcome<string>> {
-  if (Value.Check(Password, password)) return hashPassword(password);
-  return invalid(`A password needs ${MIN_PASSWORD_LENGTH} to ${MAX_PASSWORD_LENGTH} characters.`);
-}
-
 interface VerifiedPassword {
   readonly userId: string;
   readonly passwordHash: string;
@@ -36,21 +31,22 @@ interface VerifiedPassword {
 
 async function checkPassword(
   db: Database,
-  guess: Credentials,
-  address: string,
+  { name, password }: Credentials,
+  browser: Browser,
   wrong: Refusal,
 ): Promise<Outcome<VerifiedPassword>> {
-  const limited = await refuseIfLimited(db, address);
+  const guess = await passwordGuess(db, foldName(name), browser);
+  const limited = await refuseIfLimited(db, guess);
   if (limited) return limited;
   const [verified] = await db.query<VerifiedPassword>(
     'select id as "userId", password_hash as "passwordHash" from users where folded_name = $1 and not disabled',
-    [foldName(guess.name)],
+    [foldName(name)],
   );
-  if ((await verifyPassword(guess.password, verified?.passwordHash)) && verified) {
+  if ((await verifyPassword(password, verified?.passwordHash, browser.address)) && verified) {
     // Guesses that were sent together all passed the first check.
-    return (await refuseIfLimited(db, address)) ?? verified;
+    return (await refuseIfLimited(db, guess)) ?? verified;
   }
-  return db.transaction(async (tx) => (await countWrongGuess(tx, address)) ?? wrong);
+  return db.transaction(async (tx) => (await countWrongGuess(tx, guess)) ?? wrong);
 }
 
 /** Says whether the password that was verified still lets its user in, and keeps it so until the transaction ends. */
@@ -64,7 +60,7 @@ async function lockIfUnchanged(tx: Transaction, { userId, passwordHash }: Verifi
 
 export async function signInWithPassword(db: Database, guess: Credentials, browser: Browser): SignedIn {
   const wrong = invalid('The name or the password is wrong.');
-  const verified = await checkPassword(db, guess, browser.address, wrong);
+  const verified = await checkPassword(db, guess, browser, wrong);
   if (isRefusal(verified)) return verified;
   return db.transaction(async (tx) =>
     (await lockIfUnchanged(tx, verified)) ? createBrowserSignIn(tx, verified.userId, browser) : wrong,
@@ -73,7 +69,7 @@ export async function signInWithPassword(db: Database, guess: Credentials, brows
 
 export async function signUp(db: Database, { name, password }: Credentials, browser: Browser): SignedIn {
   if (!Value.Check(Name, name)) return invalid('A name needs 1 to 255 characters, and no control characters.');
-  const passwordHash = await hashNewPassword(password);
+  const passwordHash = await hashNewPassword(password, browser.address, name);
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = await createUser(tx, { name, role: 'customer', passwordHash });
@@ -85,11 +81,11 @@ export async function signUp(db: Database, { name, password }: Credentials, brow
 async function replacePassword(
   { db, wakeups }: Services,
   userId: string,
-  password: string,
+  { name, password }: Credentials,
   browser: Browser,
   refuseUnlessAllowed: (tx: Transaction) => Promise<Refusal | undefined>,
 ): SignedIn {
-  const passwordHash = await hashNewPassword(password);
+  const passwordHash = await hashNewPassword(password, browser.address, name);
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = (await refuseUnlessAllowed(tx)) ?? (await updateUser(tx, wakeups, userId, { passwordHash }));
@@ -104,9 +100,9 @@ export async function changePassword(
   browser: Browser,
 ): SignedIn {
   const wrong = invalid('The current password is wrong.');
-  const verified = await checkPassword(services.db, current, browser.address, wrong);
+  const verified = await checkPassword(services.db, current, browser, wrong);
   if (isRefusal(verified)) return verified;
-  return replacePassword(services, verified.userId, password, browser, async (tx) =>
+  return replacePassword(services, verified.userId, { name: current.name, password }, browser, async (tx) =>
     (await lockIfUnchanged(tx, verified)) ? undefined : wrong,
   );
 }
@@ -119,7 +115,7 @@ export async function setPasswordByLink(
 ): SignedIn {
   const user = await findUserOfLink(services.db, link);
   if (!user) return EXPIRED_LINK;
-  return replacePassword(services, user.id, password, browser, async (tx) => {
+  return replacePassword(services, user.id, { name: user.name, password }, browser, async (tx) => {
     // Two uses of one link take turns here, and the second finds it gone.
     tx.send('select from users where id = $1 for no key update', [user.id]);
     return (await findUserOfLink(tx, link)) ? undefined : EXPIRED_LINK;

@@ -27,11 +27,13 @@ export type SignIn = Static<typeof SignIn>;
 
 /** Where a person is, as their browser shows it. */
 export interface Browser {
+  /** The same from one sign-in to the next, until the browser's cookies are cleared. */
+  readonly id: string;
   readonly address: string;
   readonly userAgent: string;
 }
 
-export interface NewSignIn extends Browser {
+export interface NewSignIn extends Omit<Browser, 'id'> {
   readonly userId: string;
   readonly kind: SignIn['kind'];
   readonly seconds: number;

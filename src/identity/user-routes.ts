@@ -5,7 +5,7 @@ import { type Call, listOperation, operation } from '../http/operation.ts';
 import { Name, Nothing, Paged, Strict, Time } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
-import { hashPassword, Password } from './passwords.ts';
+import { hashNewPassword, Password } from './passwords.ts';
 import { createUser, deleteUser, findUser, listUsers, User, updateUser } from './users.ts';
 
 const NewUser = Strict({ name: Name, role: User.properties.role, password: Type.Optional(Password) });
@@ -13,13 +13,14 @@ const UserChanges = Strict({ ...Type.Partial(NewUser).properties, disabled: Type
 
 /** Hashing is slow, so it happens before the transaction, and only for a caller who has been checked. */
 async function withPasswordHash<Result>(
-  call: Call<string, { password?: string }>,
+  call: Call<string, { name?: string; password?: string }>,
   work: (tx: Transaction, passwordHash?: string) => Promise<Outcome<Result>>,
 ): Promise<Outcome<Result>> {
   if (call.body.password === undefined) return call.transact((tx) => work(tx));
   const caller = await call.authenticate();
   if (isRefusal(caller)) return caller;
-  const passwordHash = await hashPassword(call.body.password);
+  const passwordHash = await hashNewPassword(call.body.password, call.address, call.body.name);
+  if (isRefusal(passwordHash)) return passwordHash;
   return call.transact((tx) => work(tx, passwordHash));
 }
 

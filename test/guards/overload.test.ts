@@ -135,7 +135,7 @@ t.test('a flood of passwords is hashed one at a time or refused, and a heartbeat
   const { laptop } = await licensedPair(t);
   const lease = await laptop.acquire();
   let hashed = 0;
-  const check = () => verifyPassword('a', 'scrypt$16384$8$1$salt').then(() => hashed++);
+  const check = () => verifyPassword('a', 'scrypt$16384$8$1$salt', '192.0.2.1').then(() => hashed++);
   const checks = Promise.allSettled(Array.from({ length: 100 }, check));
   await laptop.heartbeat(lease);
   t.ok(hashed < 32, `${hashed} were hashed first`);

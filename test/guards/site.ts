@@ -44,7 +44,7 @@ export async function openSite(t) {
       }),
     /** The cookies of a browser, signed in if a user is given, and the token that its forms carry. */
     async browser(userId?) {
-      const origin = { address: '192.0.2.1', userAgent: 'test' };
+      const origin = { id: 'test', address: '192.0.2.1', userAgent: 'test' };
       const secret =
         userId && (await server.app.services.db.transaction((tx) => createBrowserSignIn(tx, userId, origin)));
       const cookie = `leasehold_form=f${secret ? `; leasehold_sign_in=${secret}` : ''}`;

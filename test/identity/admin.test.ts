@@ -43,7 +43,7 @@ t.test('passwords, tokens and links are stored as hashes, and a token is shown o
   );
   t.notMatch(JSON.stringify(row), new RegExp([password, access_token, link].join('|')));
   t.match(row.password_hash, /^scrypt\$/);
-  t.ok(await verifyPassword(password, row.password_hash));
+  t.ok(await verifyPassword(password, row.password_hash, '192.0.2.1'));
 });
 
 t.test('a role caps a token when it is issued, and again on every request', async (t) => {

@@ -16,20 +16,6 @@ t.test('a name is taken as people type it, and an unknown one looks like a wrong
   t.equal((await signIn(formBrowser(url), { name: 'Designer ', password: PASSWORD })).url.pathname, '/account');
 });
 
-t.test('past the limit even the right password is refused, from that address and for a while', async (t) => {
-  const { url, user, database } = await serverWithUser(t, { env: { LEASEHOLD_TRUST_PROXY: '127.0.0.1' } });
-  const clock = await database.stopClock();
-  const from = (address) => formBrowser(url, { 'x-forwarded-for': address });
-  await signIn(from('192.0.2.1'), { name: user.name, password: 'wrong' });
-  await database.sql('update failed_guesses set failures = failures + $1', [MAX_WRONG_GUESSES - 1]);
-  const refused = await signIn(from('192.0.2.1'), user);
-  t.match(refused, { status: 429, text: /Try again in 15 min/ });
-  t.equal(refused.headers.get('retry-after'), '900');
-  t.equal((await signIn(from('192.0.2.2'), user)).status, 200);
-  await clock.advance(900);
-  t.equal((await signIn(from('192.0.2.1'), user)).status, 200);
-});
-
 t.test('a post counts only when it comes from a form that this browser was shown', async (t) => {
   const { url, user } = await serverWithUser(t);
   const browser = formBrowser(url);

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
+import { codeGuess, MAX_WRONG_GUESSES, MAX_WRONG_IN_GROUP } from '../../src/identity/guesses.ts';
 import { apiAs } from '../support/api.ts';
 import { licensedPair, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
@@ -99,15 +99,16 @@ t.test("another application's code looks exactly like an unknown one, and stays 
   t.has(await admin.get(`/admin/codes?code=${code}`), { codes: [{ status: 'unused' }] });
 });
 
-t.test('past the limit every guess is refused, on every server, and nothing else is', async (t) => {
+t.test('past the limit every guess by that user is refused, on every server, and nothing else is', async (t) => {
   const { customer, shop, laptop, clock, database } = await licensedPair(t);
   const elsewhere = apiAs((await startServer(t, { database })).url, customer.token);
   const code = await shop.issueCode();
-  // With no trusted proxy, a forwarding header makes no new source.
+  // A guesser is the same at any address.
   t.equal(await useUpGuesses(customer, (n) => from(`192.0.2.${n}`)), MAX_WRONG_GUESSES);
   const refusal = await activate(elsewhere, code);
   t.has(refusal, { status: 429, error: 'rate_limited' });
   t.equal((await laptop.acquire()).generation, 1);
+  t.has(await activate(await shop.newCustomer(), await shop.issueCode(), from('192.0.2.1')), { status: 200 });
   await clock.advance(Number(refusal.headers['retry-after']));
   t.has(await activate(customer, code), { status: 200 });
 });
@@ -119,11 +120,14 @@ t.test("trying somebody else's code counts as a failed guess", async (t) => {
   t.has(await activate(stranger, code), { status: 429 });
 });
 
-t.test('behind a trusted proxy each forwarded source has its own limit', async (t) => {
-  const { customer, code } = await licensedPair(t, {}, { LEASEHOLD_TRUST_PROXY: '127.0.0.0/8' });
+t.test('many users fill the limit of their address, which a proxy on this machine passes on', async (t) => {
+  const { customer, code, shop, database } = await licensedPair(t);
+  const guesser = await shop.newCustomer();
   // Only the last entry is the proxy's own word.
-  await useUpGuesses(customer, (n) => from(`192.0.2.${100 + n}, 192.0.2.1`));
-  await useUpGuesses(customer, (n) => from(`2001:db8:0:1::${n + 1}`));
+  await activate(guesser, 'WRONG', from('192.0.2.100, 192.0.2.1'));
+  await activate(guesser, 'WRONG', from('2001:db8:0:1::1'));
+  const groups = ['192.0.2.1', '2001:db8:0:1::2', '192.0.2.100'].flatMap((address) => codeGuess(address, '').groups);
+  await database.sql('update failed_guesses set failures = $1 where source = any($2)', [MAX_WRONG_IN_GROUP, groups]);
   for (const [address, status] of [
     ['192.0.2.1', 429],
     ['::ffff:192.0.2.1', 429],

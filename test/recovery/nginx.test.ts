@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';
-import { MAX_WRONG_GUESSES } from '../../src/identity/guesses.ts';
+import { codeGuess, MAX_WRONG_IN_GROUP } from '../../src/identity/guesses.ts';
 import { MAX_POLL_SECONDS } from '../../src/wakeups/long-poll.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
@@ -103,7 +103,12 @@ t.test('behind the documented nginx', async (t) => {
 
     const headers = { ...claimed, authorization: `Bearer ${customer.token}`, 'content-type': 'application/json' };
     const activate = (from, code) => sendFrom(from, '/api/v1/authorizations/activate', headers, { code });
-    for (let guess = 0; guess < MAX_WRONG_GUESSES; guess++) await activate('127.0.0.2', 'NO-SUCH-CODE');
+    await activate('127.0.0.2', 'NO-SUCH-CODE');
+    const { groups } = codeGuess('127.0.0.2', '');
+    await first.database.sql('update failed_guesses set failures = $1 where source = any($2)', [
+      MAX_WRONG_IN_GROUP,
+      groups,
+    ]);
     t.equal(await activate('127.0.0.2', code), 429);
     t.equal(await activate('127.0.0.3', code), 200);
   });

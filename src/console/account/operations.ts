@@ -5,7 +5,7 @@ import { readPage } from '../../db/pages.ts';
 import { listOperation, operation } from '../../http/operation.ts';
 import { Name, Strict } from '../../http/schemas.ts';
 import { ownAccessOperations } from '../../identity/account-routes.ts';
-import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
+import { codeGuess, countWrongGuess } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
 import { Authorization } from '../../licensing/authorizations/authorizations.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/authorizations/entitlements.ts';
@@ -61,9 +61,7 @@ export const accountOperations = ({ wakeups }: Services) => [
       ]);
       if (!code?.used)
         return activate(tx, { ...caller, applicationId: code?.application_id ?? null }, body.code, address);
-      return (
-        (await refuseIfLimited(tx, address)) ?? (await countWrongGuess(tx, address)) ?? refuse('code_already_used')
-      );
+      return (await countWrongGuess(tx, codeGuess(address, caller.userId))) ?? refuse('code_already_used');
     },
   }),
   listOperation({

@@ -6,6 +6,7 @@ import type { Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
 import type { Call, Operation } from '../../http/operation.ts';
 import type { Visit } from '../../http/pages/visit.ts';
+import { sourceAddress } from '../../http/source.ts';
 import { validatorCompiler } from '../../http/validation.ts';
 import { answerOnce } from '../../idempotency/answers.ts';
 import { checkAccess } from '../../identity/callers.ts';
@@ -69,7 +70,7 @@ export class LocalApi {
       query,
       body,
       bodyText: JSON.stringify(body ?? null),
-      address: visit.request.ip,
+      address: sourceAddress(visit.request),
       idempotencyKey: undefined,
       tokenHash: '',
       access: operation,

@@ -9,7 +9,7 @@ import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Visitor } from '../browsers.ts';
-import { countWrongGuess, refuseIfLimited } from '../guesses.ts';
+import { codeGuess, countWrongGuess, refuseIfLimited } from '../guesses.ts';
 import { approveSignIn, grantableScopes } from '../oauth/approval.ts';
 import { OAUTH_PATHS } from '../oauth/protocol.ts';
 import { type DeviceRequest, decideDeviceRequest, lockDeviceRequest, normalizeUserCode } from '../oauth/steps.ts';
@@ -60,11 +60,11 @@ export function devicePage(services: Services): PageRoute {
   const withRequest = (step: Step): ((visit: Visit) => Promise<void>) =>
     signedIn(services, async (visit, visitor) => {
       if (!visit.query('user_code')) return askForCode(visit);
-      const address = visit.request.ip;
+      const guess = codeGuess(browserOf(visit).address, visitor.userId);
       const view = await services.db.transaction(async (tx) => {
         const request = await lockDeviceRequest(tx, userCodeOf(visit));
-        if (!request) return (await countWrongGuess(tx, address)) ?? UNKNOWN_CODE;
-        return (await refuseIfLimited(tx, address)) ?? step(tx, visit, visitor, request);
+        if (!request) return (await countWrongGuess(tx, guess)) ?? UNKNOWN_CODE;
+        return (await refuseIfLimited(tx, guess)) ?? step(tx, visit, visitor, request);
       });
       return isRefusal(view) ? askForCode(visit, view) : visit.show(view);
     });

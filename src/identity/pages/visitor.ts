@@ -1,7 +1,9 @@
 /** Who is signed in in this browser, for any page that needs to know. */
+import { hashSecret, newSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
 import { type Html, href, html } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
+import { sourceAddress } from '../../http/source.ts';
 import type { Services } from '../../runtime/services.ts';
 import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
@@ -12,8 +14,11 @@ export const ACCOUNT_PATH = '/account';
 /** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
 const MAX_RETURN_LENGTH = 2048;
 
-export function browserOf({ request }: Visit): Browser {
-  return { address: request.ip, userAgent: request.headers['user-agent'] ?? '' };
+/** A browser needs the cookie `form` for any post, and keeps it when it signs out. */
+export function browserOf(visit: Visit): Browser {
+  const { request } = visit;
+  const id = hashSecret(visit.cookie('form') ?? newSecret('lhf'));
+  return { id, address: sourceAddress(request), userAgent: request.headers['user-agent'] ?? '' };
 }
 
 /** It only reads. Ask it again inside a transaction that acts for the visitor, so that a revocation waits for that. */

@@ -2,7 +2,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
-import { countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
+import { codeGuess, countWrongGuess, refuseIfLimited } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
 import { createLeases } from '../../leases/rows.ts';
 import { announce } from '../../webhooks/announce.ts';
@@ -63,6 +63,7 @@ export async function activate(
   typed: string,
   address: string,
 ): Promise<Outcome<Entitlement>> {
+  const guess = codeGuess(address, caller.userId);
   const [user, [code], limited] = await Promise.all([
     findUser(tx, caller.userId, { lock: true }),
     tx.query<LockedCode>(
@@ -70,11 +71,11 @@ export async function activate(
        where c.folded_code = $1 and p.application_id = $2 for update of c`,
       [foldCode(typed), caller.applicationId],
     ),
-    refuseIfLimited(tx, address),
+    refuseIfLimited(tx, guess),
   ]);
   if (isRefusal(user)) return refuse('invalid_token');
   if (limited) return limited;
   const outcome = await redeem(tx, caller, code);
   if (!isRefusal(outcome)) return outcome;
-  return (await countWrongGuess(tx, address)) ?? outcome;
+  return (await countWrongGuess(tx, guess)) ?? outcome;
 }
