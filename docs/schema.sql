@@ -207,7 +207,10 @@ CREATE TABLE leasehold.closures (
     admits text NOT NULL,
     reason text,
     stop_jobs boolean DEFAULT false NOT NULL,
-    CONSTRAINT closures_admits_check CHECK ((admits = ANY (ARRAY['nobody'::text, 'owner'::text])))
+    kind text DEFAULT 'maintenance'::text NOT NULL,
+    still_running boolean DEFAULT false NOT NULL,
+    CONSTRAINT closures_admits_check CHECK ((admits = ANY (ARRAY['nobody'::text, 'owner'::text]))),
+    CONSTRAINT known_kind CHECK ((kind = ANY (ARRAY['withdrawal'::text, 'maintenance'::text, 'quarantine'::text])))
 );
 
 CREATE TABLE leasehold.consents (
@@ -242,7 +245,9 @@ CREATE TABLE leasehold.failed_guesses (
 CREATE TABLE leasehold.holdings (
     key leasehold.id NOT NULL,
     lineage_id leasehold.id NOT NULL,
-    until timestamp with time zone
+    until timestamp with time zone,
+    checks_in boolean DEFAULT true NOT NULL,
+    stop_seconds integer DEFAULT 0 NOT NULL
 );
 
 CREATE TABLE leasehold.idempotency_keys (
@@ -427,7 +432,8 @@ ALTER TABLE leasehold.refresh_tokens ALTER COLUMN serial ADD GENERATED ALWAYS AS
 
 CREATE TABLE leasehold.registrations (
     prefix leasehold.id NOT NULL,
-    owner_id leasehold.id NOT NULL
+    owner_id leasehold.id NOT NULL,
+    after_entry bigint DEFAULT 0 NOT NULL
 );
 
 CREATE TABLE leasehold.runs (
@@ -445,6 +451,7 @@ CREATE TABLE leasehold.runs (
     effects json NOT NULL,
     context json NOT NULL,
     created_at timestamp with time zone NOT NULL,
+    terms json DEFAULT '{}'::json NOT NULL,
     CONSTRAINT runs_status_check CHECK ((status = ANY (ARRAY['done'::text, 'waiting'::text, 'lapsed'::text, 'cancelled'::text])))
 );
 
@@ -505,6 +512,13 @@ CREATE TABLE leasehold.spaces (
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     CONSTRAINT spaces_max_ttl_seconds_check CHECK ((max_ttl_seconds > 0)),
     CONSTRAINT spaces_prefix_check CHECK (((prefix)::text ~~ '%/'::text))
+);
+
+CREATE TABLE leasehold.stops (
+    key leasehold.id NOT NULL,
+    run_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    until timestamp with time zone NOT NULL
 );
 
 CREATE TABLE leasehold.subscribers (
@@ -620,7 +634,8 @@ ALTER TABLE leasehold.waiters ALTER COLUMN ticket ADD GENERATED ALWAYS AS IDENTI
 
 CREATE TABLE leasehold.wants (
     key leasehold.id NOT NULL,
-    ticket bigint NOT NULL
+    ticket bigint NOT NULL,
+    optional boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE leasehold.webhook_deliveries (
@@ -674,7 +689,7 @@ ALTER TABLE ONLY leasehold.bindings
     ADD CONSTRAINT bindings_pkey PRIMARY KEY (authorization_id, device_hash);
 
 ALTER TABLE ONLY leasehold.closures
-    ADD CONSTRAINT closures_pkey PRIMARY KEY (prefix, admits);
+    ADD CONSTRAINT closures_pkey PRIMARY KEY (prefix, kind);
 
 ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_authorization_id_key UNIQUE (authorization_id);
@@ -801,6 +816,9 @@ ALTER TABLE ONLY leasehold.sign_ins
 
 ALTER TABLE ONLY leasehold.spaces
     ADD CONSTRAINT spaces_pkey PRIMARY KEY (prefix);
+
+ALTER TABLE ONLY leasehold.stops
+    ADD CONSTRAINT stops_pkey PRIMARY KEY (key);
 
 ALTER TABLE ONLY leasehold.subscribers
     ADD CONSTRAINT subscribers_folded_label_key UNIQUE (folded_label);
@@ -932,6 +950,10 @@ CREATE INDEX sign_ins_expires_at_idx ON leasehold.sign_ins USING btree (expires_
 CREATE INDEX sign_ins_link_id_idx ON leasehold.sign_ins USING btree (link_id) WHERE (link_id IS NOT NULL);
 
 CREATE INDEX sign_ins_user_id_id_idx ON leasehold.sign_ins USING btree (user_id, id);
+
+CREATE INDEX stops_run_id_idx ON leasehold.stops USING btree (run_id);
+
+CREATE INDEX stops_until_idx ON leasehold.stops USING btree (until);
 
 CREATE INDEX tokens_expires_at_idx ON leasehold.tokens USING btree (expires_at) WHERE (name IS NULL);
 

@@ -44,6 +44,8 @@ export interface KeyFacts {
   readonly waitsElsewhere: boolean;
   /** Another lineage's job may still be at work on the key. */
   readonly jobUnfinished: boolean;
+  /** The former holder's command may still be running. */
+  readonly stopping: boolean;
   /** An earlier waiter wants the key. */
   readonly queued: boolean;
 }
@@ -78,6 +80,7 @@ export type KeyRefusal =
   | 'not_holder'
   | 'holder_changed'
   | 'job_unfinished'
+  | 'draining'
   | 'ttl_too_long'
   | 'no_expiry';
 

@@ -21,6 +21,7 @@ export const acquire: Rule<EventOf<'key.acquire'>>[] = [
   when((_, { waitsElsewhere }) => waitsElsewhere, refuse('would_deadlock')),
   when((lease, { now }) => isWindowOpen(lease, now), refuse('held')),
   when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
+  when((_, { stopping }) => stopping, refuse('draining')),
   when((_, { queued }) => queued, refuse('queued')),
   accept('granted', { lease: (lease, event) => granted(lease, event, deadline(event)), enter: 'leased' }),
 ];

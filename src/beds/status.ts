@@ -5,6 +5,7 @@ import { type Refusal, refuse } from '../basics/refusals.ts';
 import { Nullable } from '../http/schemas.ts';
 import type { LeaseContext } from '../reservations/context/context.ts';
 import { LeaseView } from '../reservations/context/views.ts';
+import { type Closure, kindOf } from '../reservations/keys/closures.ts';
 import { Bed, bedOf, type Inventory, keysOfBed, prefixOf } from './inventory/bed.ts';
 
 export interface BedContext {
@@ -12,10 +13,12 @@ export interface BedContext {
   readonly draining: LeaseContext['draining'];
   readonly queued: string[];
   registration?: LeaseContext['registrations'][number];
-  closure?: LeaseContext['closed'][number];
+  readonly closures: { [Kind in NonNullable<Closure['kind']>]?: Closure };
 }
 
-const untouched = (): BedContext => ({ leases: [], draining: [], queued: [] });
+const untouched = (): BedContext => ({ leases: [], draining: [], queued: [], closures: {} });
+
+export const isClosed = ({ closures }: BedContext): boolean => Object.keys(closures).length > 0;
 
 export function contextByBed(context: LeaseContext): (bed: string) => BedContext {
   const byBed = new Map<string | undefined, BedContext>();
@@ -32,7 +35,7 @@ export function contextByBed(context: LeaseContext): (bed: string) => BedContext
   for (const key of context.draining) of(bedOf(key.key)).draining.push(key);
   for (const key of context.queued) of(bedOf(key)).queued.push(key);
   for (const registration of context.registrations) wholeBed(registration.prefix).registration = registration;
-  for (const closure of context.closed) wholeBed(closure.prefix).closure = closure;
+  for (const closure of context.closed) wholeBed(closure.prefix).closures[kindOf(closure)] = closure;
   return of;
 }
 
@@ -45,8 +48,8 @@ export function bedNotFound(name: string, { version }: Inventory): Refusal {
 
 /** A bed that has left the inventory is still known, since it may have a holder or an owner. */
 export function refuseUnknown(name: string, inventory: Inventory, context: LeaseContext): Refusal | undefined {
-  const { closure, registration, leases } = contextByBed(context)(name);
-  const known = inventory.beds.has(name) || closure || registration || leases.length > 0;
+  const { closures, registration, leases } = contextByBed(context)(name);
+  const known = inventory.beds.has(name) || closures.withdrawal || registration || leases.length > 0;
   return known ? undefined : bedNotFound(name, inventory);
 }
 
@@ -54,12 +57,13 @@ export function propertiesOf(name: string, inventory: Inventory): Bed {
   return inventory.beds.get(name) ?? { name, labels: {}, devices: {}, addresses: [] };
 }
 
-const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'removed'] as const;
+const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'quarantined', 'removed'] as const;
 
 export const Status = Type.Object({
   state: Type.Enum(STATES),
   ownership: Type.Enum(['none', 'yours', 'other']),
   maintenance: Nullable(Type.Object({ reason: Nullable(Type.String()), stop_jobs: Type.Boolean() })),
+  quarantine: Nullable(Type.Object({ reason: Nullable(Type.String()) })),
   leases: Type.Array(LeaseView),
 });
 
@@ -67,9 +71,10 @@ export const Status = Type.Object({
 export const BedAnswer = Type.Object({ ...Bed.properties, ...Type.Partial(Status).properties });
 export type BedAnswer = Static<typeof BedAnswer>;
 
-function stateOf(bed: Bed | undefined, { leases, draining, queued, closure }: BedContext): (typeof STATES)[number] {
+function stateOf(bed: Bed | undefined, { leases, draining, queued, closures }: BedContext): (typeof STATES)[number] {
   if (!bed) return 'removed';
-  if (closure) return 'maintenance';
+  if (closures.maintenance) return 'maintenance';
+  if (closures.quarantine) return 'quarantined';
   const held = new Set(leases.map(({ key }) => key));
   if (held.size > 0) return keysOfBed(bed).every((key) => held.has(key)) ? 'held' : 'partly_held';
   if (draining.length > 0) return 'draining';
@@ -77,13 +82,15 @@ function stateOf(bed: Bed | undefined, { leases, draining, queued, closure }: Be
 }
 
 export function withStatus(name: string, inventory: Inventory, bedContext: BedContext): Bed & Static<typeof Status> {
-  const { registration, closure, leases } = bedContext;
+  const { registration, closures, leases } = bedContext;
+  const { maintenance, quarantine } = closures;
   const othersOrNone = registration ? 'other' : 'none';
   return {
     ...propertiesOf(name, inventory),
     state: stateOf(inventory.beds.get(name), bedContext),
     ownership: registration?.mine ? 'yours' : othersOrNone,
-    maintenance: closure?.admits === 'owner' ? { reason: closure.reason, stop_jobs: closure.stop_jobs } : null,
+    maintenance: maintenance ? { reason: maintenance.reason, stop_jobs: maintenance.stop_jobs } : null,
+    quarantine: quarantine ? { reason: quarantine.reason } : null,
     leases,
   };
 }

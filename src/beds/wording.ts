@@ -1,7 +1,7 @@
 /** The sentences from which conclusions are made. A name appears only where the context holds it. */
-import type { LeaseView } from '../reservations/context/views.ts';
+import type { DrainingView, LeaseView } from '../reservations/context/views.ts';
 import { type Inventory, keysOfBed, type Labels, partOf } from './inventory/bed.ts';
-import type { BedContext } from './status.ts';
+import { type BedContext, isClosed } from './status.ts';
 
 export const ON_RECORD = 'This is what Leasehold has on record, which does not rule out use outside it.';
 
@@ -71,9 +71,18 @@ export function ownershipInWords({ registration }: BedContext): string[] {
   return [`This bed has an owner${registration.owner?.name ? `, ${registration.owner.name}` : ''}.`];
 }
 
-function closureInWords({ closure }: BedContext): string[] {
-  if (closure?.admits !== 'owner') return [];
-  return [`It is under maintenance${closure.stop_jobs ? ', with no new jobs' : ''}: ${quoted(closure.reason)}.`];
+export function closuresInWords({ closures: { maintenance, quarantine } }: BedContext): string[] {
+  const jobs = maintenance?.stop_jobs ? ', with no new jobs' : '';
+  return [
+    ...(maintenance ? [`It is under maintenance${jobs}: ${quoted(maintenance.reason)}.`] : []),
+    ...(quarantine ? [`It is quarantined: ${quoted(quarantine.reason)}.`] : []),
+  ];
+}
+
+/** Why a free key is given to nobody yet. For example: job job_1 is unfinished. */
+export function drainingInWords({ unfinished_job, stopping }: DrainingView): string {
+  if (!stopping || unfinished_job) return `job ${unfinished_job} is unfinished`;
+  return `the command of ${stopping.run} is still stopping, until ${stopping.until} at the latest`;
 }
 
 /** One line that accounts for every device and address of a bed. */
@@ -87,12 +96,10 @@ export function bedInWords(name: string, inventory: Inventory, bedContext: BedCo
     `${name}${labels && ` (${labels})`}:`,
     ...(bed ? [] : ['It is not in the inventory, and takes no new leases.']),
     ...holdersInWords(leases),
-    ...draining.map(
-      ({ key, unfinished_job }) => `${partsAre([key])} released, but job ${unfinished_job} is unfinished.`,
-    ),
-    ...(free.length > 0 ? [`${partsAre(free)} ${bedContext.closure ? 'not held' : 'free'}.`] : []),
+    ...draining.map((each) => `${partsAre([each.key])} released, but ${drainingInWords(each)}.`),
+    ...(free.length > 0 ? [`${partsAre(free)} ${isClosed(bedContext) ? 'not held' : 'free'}.`] : []),
     ...(queued.length > 0 ? ['Someone is waiting for it.'] : []),
-    ...closureInWords(bedContext),
+    ...closuresInWords(bedContext),
     ...ownershipInWords(bedContext),
   ].join(' ');
 }

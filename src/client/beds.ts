@@ -68,7 +68,12 @@ export class Beds {
     return this.#api.call('POST /beds/force_release', { ...options, body });
   }
 
-  /** A reason of null ends the maintenance. */
+  /** Quarantines a bed that you hold or own. */
+  report(body: BodyOf<'POST /beds/report'>, options?: Retrying): Promise<BedRun> {
+    return this.#api.call('POST /beds/report', { ...options, body });
+  }
+
+  /** A reason of null ends the maintenance, and any quarantine. */
   maintenance(body: BodyOf<'POST /beds/maintenance'>): Promise<BedRun> {
     return this.#api.call('POST /beds/maintenance', { body });
   }

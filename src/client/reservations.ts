@@ -6,6 +6,8 @@ import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 export type NewRun = BodyOf<'POST /runs'>;
 export type LeaseRequest = NewRun['requests'][number];
 export type Run = AnswerOf<'POST /runs'>;
+export type CheckIn = BodyOf<'POST /runs/:id/check-in'>;
+export type Terms = Omit<NewRun, 'requests' | 'predecessor' | 'label' | 'wait_seconds'>;
 export type LeaseListing = Omit<AnswerOf<'GET /leases'>, 'next_cursor'>;
 export type LeaseView = RowOf<'GET /leases', 'leases'>;
 export type RegistrationView = RowOf<'GET /leases', 'registrations'>;
@@ -29,6 +31,8 @@ export interface AcquireOptions extends WaitOptions {
   readonly waitSeconds?: number;
   readonly label?: string;
   readonly predecessor?: RunRef;
+  /** Further fields of the run. */
+  readonly terms?: Terms;
   readonly idempotencyKey?: string;
 }
 
@@ -52,7 +56,7 @@ export class Reservations {
 
   /** Resolves only once all the keys are held. A wait that ends otherwise throws `wait_lapsed` or `wait_cancelled`. */
   async acquire(keys: readonly string[], options: AcquireOptions = {}): Promise<Run> {
-    const { ttlSeconds, waitSeconds, label, predecessor, idempotencyKey, signal } = options;
+    const { ttlSeconds, waitSeconds, label, predecessor, terms, idempotencyKey, signal } = options;
     signal?.throwIfAborted();
     // The signal is kept from this call: without its answer there would be no run to cancel.
     const started = await this.start(
@@ -61,6 +65,7 @@ export class Reservations {
         predecessor: predecessor && idOf(predecessor),
         wait_seconds: waitSeconds,
         label,
+        ...terms,
       },
       { idempotencyKey },
     );
@@ -119,8 +124,11 @@ export class Reservations {
   }
 
   /** Shows that the run's lineage is alive, and answers the keys that it still holds. */
-  checkIn(run: RunRef, options?: CallOptions): Promise<AnswerOf<'POST /runs/:id/check-in'>> {
-    return this.#api.call('POST /runs/:id/check-in', { ...options, params: { id: idOf(run) } });
+  checkIn(
+    run: RunRef,
+    { body = {}, ...options }: CallOptions & { body?: CheckIn } = {},
+  ): Promise<AnswerOf<'POST /runs/:id/check-in'>> {
+    return this.#api.call('POST /runs/:id/check-in', { ...options, body, params: { id: idOf(run) } });
   }
 
   /** What is held, registered and draining under a prefix. Each page has the registrations that contain its keys. */

@@ -9,7 +9,7 @@ import type { Caller } from '../http/caller.ts';
 import { Id, Nullable, Time } from '../http/schemas.ts';
 import { LeaseContext } from './context/context.ts';
 import type { Entry } from './rules/changes.ts';
-import { Request } from './rules/requests.ts';
+import { Request, type Terms } from './rules/requests.ts';
 
 const Fields = Type.Record(Type.String(), Type.Unknown());
 
@@ -46,6 +46,7 @@ export type Run = Static<typeof Run>;
 export interface StoredRun extends Run {
   readonly userId: string;
   readonly spaces: string[];
+  readonly terms: Terms;
 }
 
 export function effectsOf(entries: readonly Entry[]): Effect[] {
@@ -59,7 +60,7 @@ export function effectsOf(entries: readonly Entry[]): Effect[] {
 
 const SELECT = `
   select id as run_id, lineage_id, predecessor, label, status, detail, created_at, wait_seconds, action, requests,
-    effects as leases, context as lease_context, user_id as "userId", spaces
+    effects as leases, context as lease_context, user_id as "userId", spaces, terms
   from runs`;
 const READ = prepared(`${SELECT} where id = $1`);
 
@@ -100,8 +101,8 @@ export async function findOwnRun(
 
 const INSERT = prepared(`
   insert into runs (id, status, detail, action, requests, effects, context, lineage_id, user_id, predecessor, label,
-    wait_seconds, spaces, created_at)
-  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`);
+    wait_seconds, spaces, created_at, terms)
+  values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`);
 
 const UPDATE = prepared(
   'update runs set status = $2, detail = $3, action = $4, requests = $5, effects = $6, context = $7 where id = $1',
@@ -126,6 +127,7 @@ export function insertRun(tx: Transaction, run: StoredRun): void {
     run.wait_seconds,
     run.spaces,
     run.created_at,
+    JSON.stringify(run.terms),
   ]);
 }
 

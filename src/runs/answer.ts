@@ -18,7 +18,7 @@ export interface RunServices {
 }
 
 export async function answerWith(sql: Sql, { inventories }: RunServices, stored: StoredRun): Promise<RunAnswer> {
-  const { userId, spaces, ...record } = stored;
+  const { userId, spaces, terms, ...record } = stored;
   const run = record.status === 'waiting' ? { ...record, position: await readPosition(sql, record.run_id) } : record;
   if (!run.action) return run;
   const { action, input } = await recordedCall(sql, inventories, run.action);

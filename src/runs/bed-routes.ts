@@ -4,7 +4,7 @@ import { BedReport } from '../beds/actions/action.ts';
 import { actionNamed, BED_ACTIONS, type BedActionName, recordedName } from '../beds/actions/actions.ts';
 import { type Operation, operation } from '../http/operation.ts';
 import { Nothing, Strict } from '../http/schemas.ts';
-import { RUN_OPTIONS } from '../reservations/rules/requests.ts';
+import { RUN_OPTIONS, termsOf } from '../reservations/rules/requests.ts';
 import { Run } from '../reservations/runs.ts';
 import type { RunServices } from './answer.ts';
 import { startRun } from './start.ts';
@@ -50,6 +50,7 @@ function bedOperation(services: RunServices, name: BedActionName): BedOperation 
         parameters,
         predecessor: parameters.predecessor,
         wait_seconds: 'wait_seconds' in parameters ? Number(parameters.wait_seconds) : undefined,
+        terms: { checks_in: false, ...termsOf(parameters) },
         label,
         idempotencyKey,
       });

@@ -1,21 +1,73 @@
+import Type, { type Static } from 'typebox';
 import { decide } from '../../machines/lease/machine.ts';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
-import { readClock } from '../db/sql.ts';
+import { prepared, readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import type { Caller } from '../http/caller.ts';
+import type { Call } from '../http/operation.ts';
+import { Id, Strict } from '../http/schemas.ts';
 import { lockLeases, saveLeases } from '../leases/rows.ts';
 import { readKeysOfLineage } from '../reservations/context/rows.ts';
-import { findOwnRun } from '../reservations/runs.ts';
+import { MAX_KEYS_IN_RUN } from '../reservations/rules/requests.ts';
+import { findOwnRun, type RunHead } from '../reservations/runs.ts';
+import { endStops, MAX_STOP_SECONDS } from '../reservations/stops.ts';
+import { longPoll, MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
+import type { Wakeups } from '../wakeups/wakeups.ts';
+
+export const CheckIn = Strict({
+  stop_seconds: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: MAX_STOP_SECONDS,
+      description: "A command runs on this run's keys, and needs this long to stop. 0 says that it has stopped",
+    }),
+  ),
+  wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })),
+  keys: Type.Optional(
+    Type.Array(Id, { maxItems: MAX_KEYS_IN_RUN, description: 'The wait ends when the lineage lacks one of these' }),
+  ),
+});
+type CheckIn = Static<typeof CheckIn>;
+
+export const Held = Type.Object({ keys: Type.Array(Type.String()) });
+type Held = Static<typeof Held>;
+
+const EXPECT_CHECK_INS = prepared('update holdings set checks_in = true where key = any($1) and not checks_in');
+const SET_STOP = prepared('update holdings set stop_seconds = $2 where key = any($1)');
 
 /** Gives the keys that the run's lineage still holds. It changes no holder, so it needs the rows' locks alone. */
-export async function checkIn(tx: Transaction, caller: Caller, runId: string): Promise<Outcome<{ keys: string[] }>> {
-  const run = await findOwnRun(tx, caller, runId);
-  if (isRefusal(run)) return run;
+async function checkIn(tx: Transaction, wakeups: Wakeups, run: RunHead, stopSeconds?: number): Promise<Held> {
   const [leases, now] = await Promise.all([lockLeases(tx, await readKeysOfLineage(tx, run.lineageId)), readClock(tx)]);
   const seen = [...leases.values()]
     .map((lease) => decide(lease, { type: 'key.checkIn', holder: run.lineageId, now }))
     .filter(({ accepted }) => accepted)
     .map(({ lease }) => lease);
-  saveLeases(tx, seen);
-  return { keys: seen.map(({ key }) => key) };
+  const keys = seen.map(({ key }) => key);
+  saveLeases(tx, seen, leases);
+  tx.send(EXPECT_CHECK_INS, [keys]);
+  if (stopSeconds !== undefined) {
+    tx.send(SET_STOP, [seen.filter(({ origin }) => origin === run.runId).map(({ key }) => key), stopSeconds]);
+  }
+  if (stopSeconds === 0) await endStops(tx, wakeups, run.runId);
+  return { keys };
+}
+
+/** It counts as a check-in when it arrives and when it is answered. */
+export function serveCheckIn(wakeups: Wakeups, call: Call<'/:id', CheckIn | undefined>): Promise<Outcome<Held>> {
+  const { stop_seconds, wait_seconds = 0, keys = [] } = call.body ?? {};
+  let stopSeconds = stop_seconds;
+  return longPoll<Outcome<Held>>(wakeups, {
+    topics: [call.params.id],
+    seconds: wait_seconds,
+    signal: call.signal(),
+    async check(isLast) {
+      const held = await call.transact(async (tx, caller) => {
+        const run = await findOwnRun(tx, caller, call.params.id);
+        return isRefusal(run) ? run : checkIn(tx, wakeups, run, stopSeconds);
+      });
+      stopSeconds = undefined;
+      if (isLast || isRefusal(held)) return held;
+      const kept = new Set(held.keys);
+      return keys.every((key) => kept.has(key)) ? Number.POSITIVE_INFINITY : held;
+    },
+  });
 }

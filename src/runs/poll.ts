@@ -15,7 +15,7 @@ import { effectsOf, findOwnRun, readRun, type StoredRun, updateRun } from '../re
 import { saveChanges } from '../reservations/save.ts';
 import { longPoll } from '../wakeups/long-poll.ts';
 import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './answer.ts';
-import { decideAction, decideRequests, lockForRun } from './decide.ts';
+import { decideRun, lockForRun } from './decide.ts';
 
 /** In case a wake-up is lost. */
 const RECHECK_MS = 3000;
@@ -53,9 +53,16 @@ async function checkRun(
   ]);
   if (!waiter) return { run: await readSettledRun(tx, wakeups, runId) };
 
-  const actor = { ...viewerOf(caller), runId, lineageId: head.lineageId, spaces, ticket: waiter.ticket };
+  const actor = {
+    ...viewerOf(caller),
+    runId,
+    lineageId: head.lineageId,
+    spaces,
+    terms: run.terms,
+    ticket: waiter.ticket,
+  };
   const call = run.action && (await latestCall(tx, inventories, caller.userId, run.action));
-  const decision = await (call ? decideAction(tx, actor, call) : decideRequests(tx, actor, run.requests));
+  const decision = await decideRun(tx, inventories, actor, call ?? run.requests);
   if (gone.aborted) return { run };
 
   async function end(ended: StoredRun): Promise<Check> {
@@ -81,16 +88,17 @@ async function checkRun(
   }
 
   const wants = decision.wants();
+  const keys = [...wants.needed, ...wants.optional];
   const inventoryChanged = !isDeepStrictEqual(decided.action, run.action);
   if (inventoryChanged) {
     await replaceWants(tx, wakeups, waiter.ticket, wants);
     updateRun(tx, decided);
   }
   const stalled = !isRetryable(changes);
-  if (stalled !== waiter.stalled) markStalled(tx, wakeups, waiter.ticket, stalled, wants);
+  if (stalled !== waiter.stalled) markStalled(tx, wakeups, waiter.ticket, stalled, keys);
   const expiries = context.leases.flatMap(({ until }) => (until ? Date.parse(until) - Date.parse(context.at) : []));
   const changesInMs = Math.min(waiter.remainingMs, ...expiries) + 1;
-  const pauseMs = Math.min(changesInMs, Math.max(RECHECK_MS, wants.length * PAUSE_FOR_A_KEY_MS));
+  const pauseMs = Math.min(changesInMs, Math.max(RECHECK_MS, keys.length * PAUSE_FOR_A_KEY_MS));
   return { run: inventoryChanged ? decided : run, pauseMs };
 }
 

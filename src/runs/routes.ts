@@ -4,15 +4,16 @@ import { isAdmin } from '../http/caller.ts';
 import { operation } from '../http/operation.ts';
 import { Id, Nullable, Strict } from '../http/schemas.ts';
 import { findUser } from '../identity/users.ts';
-import { NewRun, Prefix, Reason, refuseMalformed } from '../reservations/rules/requests.ts';
+import { NewRun, Prefix, Reason, refuseMalformed, termsOf } from '../reservations/rules/requests.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
 import { answerWith, RunAnswer, type RunServices, readSettledRun } from './answer.ts';
 import { cancelRun } from './cancel.ts';
-import { checkIn } from './check-in.ts';
+import { CheckIn, Held, serveCheckIn } from './check-in.ts';
 import { pollRun } from './poll.ts';
 import { startRun } from './start.ts';
 
+const RUN_BYTES = 2 * 1024 * 1024;
 const ON_A_RUN = {
   scopes: ['reservations'],
   refusals: ['run_not_found'],
@@ -27,11 +28,11 @@ export function runOperations(services: RunServices) {
       route: 'POST /runs',
       summary: 'Acquire, renew, release or register, all together or not at all',
       body: NewRun,
-      bodyLimitBytes: 2 * 1024 * 1024,
+      bodyLimitBytes: RUN_BYTES,
       answer: RunAnswer,
-      refusals: ['run_not_found', 'lease_unavailable'],
+      refusals: ['run_not_found', 'lease_unavailable', 'bed_not_found'],
       run: async (tx, caller, { body, idempotencyKey }) =>
-        refuseMalformed(body) ?? startRun(tx, services, caller, { ...body, idempotencyKey }),
+        refuseMalformed(body) ?? startRun(tx, services, caller, { ...body, terms: termsOf(body), idempotencyKey }),
     }),
     operation({
       ...ON_A_RUN,
@@ -64,8 +65,10 @@ export function runOperations(services: RunServices) {
       ...ON_A_RUN,
       route: 'POST /runs/:id/check-in',
       summary: 'Say that a lineage is alive, and learn which keys it still holds',
-      answer: Type.Object({ keys: Type.Array(Type.String()) }),
-      run: (tx, caller, { params }) => checkIn(tx, caller, params.id),
+      body: CheckIn,
+      bodyLimitBytes: RUN_BYTES,
+      answer: Held,
+      serve: (call) => serveCheckIn(services.wakeups, call),
     }),
     operation({
       route: 'POST /admin/registrations',

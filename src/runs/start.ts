@@ -10,12 +10,12 @@ import type { Actor } from '../reservations/context/context.ts';
 import { viewerOf } from '../reservations/context/views.ts';
 import { findSpaces } from '../reservations/keys/spaces.ts';
 import { joinQueue } from '../reservations/queue/queue.ts';
-import { keysOf, prefixesOf, type Request } from '../reservations/rules/requests.ts';
+import { keysOf, prefixesOf, type Request, type Terms } from '../reservations/rules/requests.ts';
 import { isRetryable, unavailable } from '../reservations/rules/unavailable.ts';
 import { type Action, effectsOf, findOwnRun, insertRun, type StoredRun } from '../reservations/runs.ts';
 import { saveChanges } from '../reservations/save.ts';
 import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './answer.ts';
-import { decideAction, decideRequests, lockForRun, type RunDecision } from './decide.ts';
+import { decideRun, lockForRun, type RunDecision } from './decide.ts';
 
 const MAX_POSITION = 1000;
 
@@ -23,6 +23,7 @@ export type RunRequest = {
   readonly predecessor?: string;
   readonly label?: string;
   readonly wait_seconds?: number;
+  readonly terms?: Terms;
   readonly idempotencyKey?: string;
 } & ({ readonly requests: readonly Request[] } | Omit<Action, 'inputs'>);
 
@@ -30,9 +31,9 @@ const NEW_IDS = prepared(`select new_id('run') as "runId", new_id('lin') as "lin
 
 /** What a repeat must have in common with the first request. */
 function bodyOf(request: RunRequest): unknown[] {
-  const { label, predecessor, wait_seconds } = request;
+  const { label, predecessor, wait_seconds, terms = {} } = request;
   return 'requests' in request
-    ? [label, request.requests, predecessor, wait_seconds]
+    ? [label, request.requests, predecessor, wait_seconds, ...Object.entries(terms).sort()]
     : [label, request.name, request.parameters];
 }
 
@@ -55,6 +56,7 @@ export async function startRun(
   request: RunRequest,
 ): Promise<Outcome<RunAnswer>> {
   const { userId } = caller;
+  const { terms = {} } = request;
   const keyed = request.idempotencyKey && keyedRequest(request.idempotencyKey, bodyOf(request));
   const requests = 'requests' in request ? request.requests : [];
   const call = 'name' in request ? await latestCall(tx, services.inventories, userId, request) : undefined;
@@ -69,9 +71,9 @@ export async function startRun(
   if (first) return answerWith(tx, services, await readSettledRun(tx, services.wakeups, first));
   if (isRefusal(predecessor)) return predecessor;
 
-  const actor = { ...viewerOf(caller), runId: ids.runId, lineageId: (predecessor ?? ids).lineageId, spaces };
+  const actor = { ...viewerOf(caller), runId: ids.runId, lineageId: (predecessor ?? ids).lineageId, spaces, terms };
   lockForRun(tx, spaces.keys(), predecessor?.lineageId, call?.action.readOnly);
-  const decision = await (call ? decideAction(tx, actor, call) : decideRequests(tx, actor, requests));
+  const decision = await decideRun(tx, services.inventories, actor, call ?? requests);
   if (isRefusal(decision)) return decision;
 
   const { context, changes, joined } = decision;
@@ -93,6 +95,7 @@ export async function startRun(
     leases: isRefusal(changes) ? [] : effectsOf(changes.entries),
     lease_context: context,
     userId,
+    terms,
     spaces: [...spaces.keys()],
   };
   insertRun(tx, run);

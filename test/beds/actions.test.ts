@@ -51,6 +51,7 @@ t.test('facts tell of unfinished jobs and silent holders, and refuse an unknown 
     payload: {},
   });
   await jobBecomes(bob, job_id, 'running');
+  await bob.checkIn(run_id);
   await (await database.stopClock()).advance(301);
   const facts = async () => alice.bed('facts', { bed: 'rack-2' });
   t.match((await facts()).conclusion, new RegExp(`silent since .* Job ${job_id} is unfinished`));

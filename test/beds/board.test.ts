@@ -9,7 +9,7 @@ t.test('the board counts and lists the beds in each condition, and leaves no run
   const { admin, alice, bob, database } = await openBedLab(t, manyBeds(6));
   const clock = await database.stopClock();
   const executor = await startExecutor(t, admin, { prefix: 'bed/' }, accept);
-  await bob.bed('acquire', { bed: 'bed-0' });
+  await bob.bed('acquire', { bed: 'bed-0', checks_in: true });
   await clock.advance(300);
   await bob.bed('acquire', { bed: 'bed-1' });
   const { run_id } = await bob.bed('acquire', { bed: 'bed-2' });
@@ -23,7 +23,7 @@ t.test('the board counts and lists the beds in each condition, and leaves no run
   const runs = () => database.sql('select count(*) from runs');
   const before = await runs();
   const board = await alice.get('/beds');
-  t.same(board.counts, { free: 1, held: 2, silent: 1, draining: 1, maintenance: 1 });
+  t.same(board.counts, { free: 1, held: 2, silent: 1, draining: 1, maintenance: 1, quarantined: 0 });
   t.same(
     board.beds.map(({ state }) => state),
     ['held', 'held', 'draining', 'maintenance', 'queued', 'free'],

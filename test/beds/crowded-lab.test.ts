@@ -68,7 +68,7 @@ t.test('among many matches the earliest free bed is chosen, past those closed, h
   const { admin, alice, bob, carol, verify, all } = await openLargeLab(t, 150);
   const choose = async (user, order = {}) => names(await user.bed('acquire', { need, ...order }));
   await admin.bed('maintenance', { bed: 'b0', reason: 'new cables' });
-  await alice.acquire('bed/b1/device/unlisted');
+  await alice.acquire(dut('b1'));
   t.same(await choose(admin), ['b2']);
   t.same(await choose(bob, { bed: 'b3', count: 2, keys: ['lab/scope'] }), ['b3', 'b4', 'b5']);
 
@@ -79,19 +79,25 @@ t.test('among many matches the earliest free bed is chosen, past those closed, h
   t.same((await verify()).mismatches, []);
 });
 
-t.test('in a full lab, the refusal says whether waiting can help, and an admin gets a closed bed', async (t) => {
-  const { admin, alice, bob, verify, all } = await openLargeLab(t, 150);
-  const closed = [...all.slice(0, 10), 'b140'];
-  await alice.acquire(all.filter((name) => name !== 'b140').map(dut));
-  t.same(names(await bob.bed('acquire', { need })), ['b140']);
-  t.match(await bob.tryBed('acquire', { need }), { ...unavailable('held'), detail: /too few are free. bed.b0.device/ });
-  await bob.bed('release', { bed: 'b140' });
-  for (const bed of closed) await admin.bed('maintenance', { bed, reason: 'new cables' });
-  t.match(await bob.tryBed('acquire', { need }), { ...unavailable('held'), detail: /bed.b10.device/ });
-  t.match(await admin.tryBed('acquire', { need, count: 2 }), unavailable('held'));
-  t.same(names(await admin.bed('acquire', { need })), ['b140']);
-  t.same((await verify()).mismatches, []);
-});
+t.test(
+  'in a full lab, the refusal says whether waiting can help, and not even an admin gets a closed bed',
+  async (t) => {
+    const { admin, alice, bob, verify, all } = await openLargeLab(t, 150);
+    const closed = [...all.slice(0, 10), 'b140'];
+    await alice.acquire(all.filter((name) => name !== 'b140').map(dut));
+    t.same(names(await bob.bed('acquire', { need })), ['b140']);
+    t.match(await bob.tryBed('acquire', { need }), {
+      ...unavailable('held'),
+      detail: /too few are free. bed.b0.device/,
+    });
+    await bob.bed('release', { bed: 'b140' });
+    for (const bed of closed) await admin.bed('maintenance', { bed, reason: 'new cables' });
+    t.match(await bob.tryBed('acquire', { need }), { ...unavailable('held'), detail: /bed.b10.device/ });
+    t.match(await admin.tryBed('acquire', { need, count: 2 }), unavailable('held'));
+    t.match(await admin.tryBed('acquire', { need }), unavailable('held'));
+    t.same((await verify()).mismatches, []);
+  },
+);
 
 t.test('a run that has to wait although its beds were free queues for every match', async (t) => {
   const { alice, bob, carol, database, verify } = await openLargeLab(t, 150);

@@ -1,16 +1,19 @@
 import t from 'tap';
 import { openBedLab } from '../beds/bed-lab.ts';
 import { startServer } from '../support/server.ts';
-import { allGone, BUSY, pidsOf, startRun } from './run-lab.ts';
+import { allGone, BUSY, pidsOf, startRun, stateOf } from './run-lab.ts';
 
-t.test('a lost lease ends the whole group, by KILL if TERM is ignored, and frees the rest', async (t) => {
-  const { admin, alice, held } = await openBedLab(t);
+t.test('a lost lease ends the whole command, by KILL if TERM is ignored, and frees the rest', async (t) => {
+  const { admin, alice, bob, held } = await openBedLab(t);
   const script = `(trap '' TERM; exec sleep 600) & trap 'echo tidied; exit 0' TERM; echo "pids $$ $!"; wait`;
   const run = startRun(t, alice, '--bed rack-1 --grace 1s', script);
   const pids = await pidsOf(run);
+  const waiter = await bob.bed('acquire', { bed: 'rack-1', devices: ['dut'], wait_seconds: 60 });
   await admin.bed('force_release', { bed: 'rack-1', devices: ['dut'], reason: 'smoke' });
+  t.match(await bob.wait(waiter), { status: 'done' });
+  t.same(pids.map(stateOf), ['gone', 'gone'], 'the next holder gets it only once the command has ended');
+  await bob.cancel(waiter);
   t.match(await run.exited, { code: 76, stdout: /tidied/, stderr: /bed\/rack-1\/device\/dut was lost/ });
-  await allGone(pids);
   t.same(await held(), []);
 });
 

@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { SupervisedCommand } from '../../src/cli/processes/supervised-command.ts';
 import { openBedLab } from '../beds/bed-lab.ts';
@@ -15,12 +16,12 @@ function atTerminal(t, user, command) {
   const child = spawn('script', ['-qec', line, '/dev/null'], { env: { PATH: process.env.PATH, ...user.env } });
   t.teardown(() => child.kill());
   let screen = '';
-  child.stdout.on('data', (text) => {
-    screen += text;
+  child.stdout.on('data', (output) => {
+    screen += output;
   });
   return {
     exited: once(child, 'exit'),
-    type: (text) => child.stdin.write(text),
+    type: (keys) => child.stdin.write(keys),
     shows: (pattern) => until(() => pattern.exec(screen)),
     screen: () => screen,
   };
@@ -61,6 +62,28 @@ t.test('what the command starts', { skip: process.platform !== 'linux' }, async 
     t.match(await run.exited, { code: 0, stderr: /Released/ });
     t.not(stateOf(pid), 'gone');
   });
+
+  t.test(
+    'quarantines the bed, which stays held, if it may not be signalled',
+    { skip: process.getuid() !== 0 },
+    async (t) => {
+      // Without CAP_KILL, root cannot signal another user's process, just as a user cannot signal what sudo started.
+      const script = `setpriv --reuid=65534 sh -c 'echo "pid $$"; exec sleep 600 >/dev/null' 2>/dev/null & read _`;
+      const words = [process.execPath, CLI, 'run', '--bed', 'rack-3', '--grace', '0', '--', 'sh', '-c', script];
+      const run = spawn('setpriv', ['--bounding-set=-kill', ...words], {
+        env: { PATH: process.env.PATH, ...alice.env },
+      });
+      const pid = Number(/\d+/.exec(await once(run.stdout, 'data')));
+      t.teardown(() => process.kill(pid));
+      run.stdin.end('\n');
+      t.match(await text(run.stderr), `could not end process ${pid} (sleep), which this user may not signal`);
+      t.match(await alice.get('/beds/status?bed=rack-3'), {
+        state: 'quarantined',
+        quarantine: { reason: `process ${pid}` },
+        leases: { length: 1 },
+      });
+    },
+  );
 
   t.test('has the terminal: job control, and a prompt that hides what is typed', async (t) => {
     const terminal = atTerminal(t, alice, 'bash --norc -i');

@@ -59,6 +59,7 @@ export async function beginScenario(lab) {
     },
     poll: (api, { run }) => post(api, `/runs/${ids.get(run)}/wait`, { timeout_seconds: 0 }),
     cancel: (api, { run }) => post(api, `/runs/${ids.get(run)}/cancel`, undefined),
+    checkIn: (api, { run, stop }) => post(api, `/runs/${ids.get(run)}/check-in`, { stop_seconds: stop }),
     assign: (api, { prefix, owner }) =>
       post(api, '/admin/registrations', { prefix: full(prefix), owner_id: lab[owner].user_id, reason: 'moved' }),
     advance: (_, command) => clock.advance(command.seconds).then(() => 'done'),
@@ -77,7 +78,11 @@ export async function beginScenario(lab) {
     send: (command) => commands[command.kind](lab[command.user ?? 'admin'].at(servers[command.server]), command),
     async look(user, server) {
       const api = lab[user].at(servers[server]);
-      const [listing, { waiters }] = await Promise.all([api.leases(root), api.get(`/leases/queue?prefix=${root}`)]);
+      const [listing, { waiters }, { entries }] = await Promise.all([
+        api.leases(root),
+        api.get(`/leases/queue?prefix=${root}`),
+        api.get(`/leases/history?prefix=${root}&limit=1000`),
+      ]);
       if (/generation|token|lease_id/.test(JSON.stringify([listing, waiters]))) throw new Error('A token was shown');
       return {
         leases: listing.leases.map(({ key, run, since, until, mine, unfinished_job, label, holder }) => ({
@@ -96,6 +101,10 @@ export async function beginScenario(lab) {
           owner: owner?.name,
         })),
         draining: listing.draining.map(({ key }) => short(key)),
+        named: entries
+          .filter(({ op, user_name }) => op === 'acquire' && user_name)
+          .map(({ run, subject }) => `${names.get(run)} ${short(subject)}`)
+          .sort(),
         queue: waiters.map(({ run, user_name }) => ({ run: names.get(run), user: user_name })),
       };
     },

@@ -1,9 +1,20 @@
 /** What a lab should do, as plain data and functions. It shares no code with the product. Times are in seconds. */
 export const LIMIT = 100;
 const LAPSE = 30;
-const PASSING = ['held', 'queued', 'job_unfinished'];
+const PASSING = ['held', 'queued', 'job_unfinished', 'draining'];
+const SILENT = 300;
 
-export const newLab = () => ({ now: 0, tokens: {}, held: {}, owners: {}, runs: {}, queue: [], jobs: {} });
+export const newLab = () => ({
+  now: 0,
+  tokens: {},
+  held: {},
+  owners: {},
+  runs: {},
+  queue: [],
+  jobs: {},
+  stops: {},
+  grants: [],
+});
 
 const isTimed = (key) => key.startsWith('timed/');
 const ownerOf = (lab, key) => Object.entries(lab.owners).find(([prefix]) => key.startsWith(prefix))?.[1];
@@ -20,6 +31,21 @@ const othersHoldUnder = (lab, user, prefix) =>
 const raiseToken = (lab, key) => {
   lab.tokens[key] = (lab.tokens[key] ?? 0) + 1;
 };
+
+/** A key drains if a command runs on it, unless its holder has gone silent. */
+function free(lab, key) {
+  const { run, stop, seen } = lab.held[key];
+  if (stop && lab.now - seen < SILENT) lab.stops[key] = { run, until: lab.now + stop };
+  return delete lab.held[key];
+}
+
+/** Each grant keeps the owner who may see its holder's name, which a change of owner takes away. */
+function setOwner(lab, prefix, owner) {
+  if (lab.owners[prefix] === owner) return;
+  for (const grant of lab.grants) if (grant.key.startsWith(prefix)) grant.owner = undefined;
+  if (owner) lab.owners[prefix] = owner;
+  else delete lab.owners[prefix];
+}
 
 function ahead(lab, name, keys) {
   const earlier = lab.queue.includes(name) ? lab.queue.slice(0, lab.queue.indexOf(name)) : lab.queue;
@@ -40,6 +66,7 @@ const STEPS = {
     const broken = {
       ...term,
       held: key in lab.held,
+      draining: key in lab.stops,
       queued: ahead(lab, name, [key]).length > 0,
       job_unfinished: jobsOn(lab, key, 'running').some((job) => job.lineage !== lineage),
       would_deadlock: lab.queue.some((other) => other !== name && lab.runs[other].lineage === lineage),
@@ -51,9 +78,12 @@ const STEPS = {
         user,
         lineage,
         since: lab.now,
+        seen: lab.now,
         until: isTimed(key) ? lab.now + (ttl ?? LIMIT) : null,
       };
       lab.runs[name].granted = true;
+      lab.grants.push({ key, run: name, owner: ownerOf(lab, key) });
+      lab.grants.sort((a, b) => `${a.run} ${a.key}`.localeCompare(`${b.run} ${b.key}`));
     };
     return [broken, grant];
   },
@@ -65,10 +95,10 @@ const STEPS = {
         no_expiry: !isTimed(key),
         ttl_too_long: lab.now + ttl > lease?.since + LIMIT,
       },
-      () => Object.assign(lease, { until: Math.max(lease.until, lab.now + ttl) }),
+      () => Object.assign(lease, { until: Math.max(lease.until, lab.now + ttl), seen: lab.now }),
     ];
   },
-  release: (lab, { lineage }, key) => [{ not_holder: lab.held[key]?.lineage !== lineage }, () => delete lab.held[key]],
+  release: (lab, { lineage }, key) => [{ not_holder: lab.held[key]?.lineage !== lineage }, () => free(lab, key)],
   force_release: (lab, { user }, key, { expected_run }) => [
     {
       not_owner: !oversees(lab, user, key),
@@ -76,7 +106,7 @@ const STEPS = {
       holder_changed: expected_run && lab.held[key]?.run !== expected_run,
       job_unfinished: hasJob(lab, key),
     },
-    () => delete lab.held[key] && raiseToken(lab, key),
+    () => free(lab, key) && raiseToken(lab, key),
   ],
   register: (lab, { user }, prefix) => [
     {
@@ -84,14 +114,14 @@ const STEPS = {
       overlaps: overlaps(lab, prefix),
       leases_held: othersHoldUnder(lab, user, prefix),
     },
-    () => Object.assign(lab.owners, { [prefix]: user }),
+    () => setOwner(lab, prefix, user),
   ],
   unregister: (lab, { user }, prefix) => [
     {
       not_owner: !(prefix in lab.owners && oversees(lab, user, prefix)),
       leases_held: othersHoldUnder(lab, user, prefix),
     },
-    () => delete lab.owners[prefix],
+    () => setOwner(lab, prefix, undefined),
   ],
 };
 
@@ -149,18 +179,26 @@ const COMMANDS = {
     const { status, granted } = lab.runs[run];
     if (user !== 'admin' && user !== lab.runs[run].user) return ['run_not_found'];
     if (status === 'waiting' || granted) leave(lab, run, 'cancelled');
-    for (const [key, lease] of Object.entries(lab.held)) if (lease.run === run) delete lab.held[key];
+    for (const [key, lease] of Object.entries(lab.held)) if (lease.run === run) free(lab, key);
     return [standing(lab, run)];
   },
   assign(lab, { prefix, owner }) {
     if (overlaps(lab, prefix)) return ['overlaps'];
-    lab.owners[prefix] = owner;
+    setOwner(lab, prefix, owner);
+    return ['done'];
+  },
+  checkIn(lab, { run, stop }) {
+    for (const key of heldBy(lab, lab.runs[run].lineage)) {
+      Object.assign(lab.held[key], { seen: lab.now }, lab.held[key].run === run && { stop });
+    }
+    for (const [key, each] of Object.entries(lab.stops)) if (each.run === run && stop === 0) delete lab.stops[key];
     return ['done'];
   },
   advance(lab, { seconds }) {
     lab.now += seconds;
     for (const [key, { until }] of Object.entries(lab.held))
       if (until !== null && until <= lab.now) delete lab.held[key];
+    for (const [key, { until }] of Object.entries(lab.stops)) if (until <= lab.now) delete lab.stops[key];
     for (const name of lab.queue) {
       if (lab.now >= Math.min(lab.runs[name].givesUp, lab.runs[name].polled + LAPSE)) leave(lab, name, 'lapsed');
     }
@@ -213,7 +251,11 @@ export function sight(lab, user) {
       owner: only(user === 'admin', owner),
     })),
     draining: Object.keys(lab.tokens)
-      .filter((key) => !(key in lab.held) && hasJob(lab, key))
+      .filter((key) => !(key in lab.held) && (hasJob(lab, key) || key in lab.stops))
+      .sort(),
+    named: lab.grants
+      .filter(({ owner }) => user === 'admin' || owner === user)
+      .map(({ run, key }) => `${run} ${key}`)
       .sort(),
     queue: lab.queue.map((run) => ({
       run,

@@ -15,6 +15,18 @@ export const mutants = [
     replace: 'false',
   },
   {
+    name: "a key changes hands while its former holder's command is stopping",
+    file: KEYS,
+    find: 'facts.inUse.has(key)',
+    replace: 'false',
+  },
+  {
+    name: 'a new owner sees the names of earlier holders',
+    file: 'src/reservations/log/history.ts',
+    find: 'asOwner(entry.subject, entry.entry)',
+    replace: 'asOwner(entry.subject)',
+  },
+  {
     name: 'a force release leaves the fencing token as it was',
     file: 'machines/lease/key-rules.ts',
     find: 'generation: lease.generation + 1, ',

@@ -21,6 +21,7 @@ const WEIGHTS = {
   swap: 1,
   assign: 1,
   cancel: 1,
+  checkIn: 4,
   advance: 2,
   submit: 4,
   dispatch: 3,
@@ -89,6 +90,11 @@ export function commandFor(lab, name, { kind, keys, user, dice: [roll, other, od
     case 'cancel': {
       const target = (rightful && lab.runs[pick(lab.queue, roll)]) || anyRun;
       return target && { kind, run: target.name, user: kind === 'poll' || other % 3 > 0 ? target.user : user };
+    }
+    case 'checkIn': {
+      const stopping = other % 2 === 0 && lab.runs[pick(Object.values(lab.stops), roll)?.run];
+      const target = stopping || holder;
+      return target && { kind, run: target.name, user: target.user, stop: stopping || other % 5 === 0 ? 0 : 30 };
     }
     case 'advance':
       return { kind, seconds: pick([20, 20, 40], roll) };

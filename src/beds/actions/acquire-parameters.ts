@@ -3,7 +3,7 @@
 import Type, { type Static, type TObject } from 'typebox';
 import { invalid, type Refusal, refuse } from '../../basics/refusals.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../../reservations/keys/names.ts';
-import { MAX_KEYS_IN_RUN, RUN_OPTIONS } from '../../reservations/rules/requests.ts';
+import { MAX_KEYS_IN_RUN, RUN_OPTIONS, TERMS } from '../../reservations/rules/requests.ts';
 import { type Bed, bedOf, countKeys, type Inventory, matching } from '../inventory/bed.ts';
 import { propertiesOf } from '../status.ts';
 import { bedsWith } from '../wording.ts';
@@ -25,6 +25,7 @@ export const ACQUIRE_FIELDS = {
     }),
   ),
   wait_seconds: RUN_OPTIONS.wait_seconds,
+  ...TERMS,
 };
 export type Acquire = Static<TObject<typeof ACQUIRE_FIELDS>>;
 

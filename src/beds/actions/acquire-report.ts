@@ -3,7 +3,7 @@ import { keysOf } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
 import { addressKey, type Bed, bedsOf, deviceKey, type Inventory, keysOfBed, partOf } from '../inventory/bed.ts';
 import { contextByBed, propertiesOf } from '../status.ts';
-import { bedInWords, bedsWith, counted, listed, ON_RECORD, ownershipInWords } from '../wording.ts';
+import { bedInWords, bedsWith, closuresInWords, counted, listed, ON_RECORD, ownershipInWords } from '../wording.ts';
 import { type Acquire, candidatesFor, namedIn } from './acquire-parameters.ts';
 import { type BedReport, keysChanged } from './action.ts';
 
@@ -24,9 +24,11 @@ export function reportGrant(inventory: Inventory, run: Run): BedReport {
   const beds = bedsOf(keys).map((name) => reservedPart(propertiesOf(name, inventory), keys));
   const contextOf = contextByBed(run.lease_context);
   const lines = beds.map((bed) =>
-    [`Reserved ${bed.name}: ${listed(keysOfBed(bed).map(partOf))}.`, ...ownershipInWords(contextOf(bed.name))].join(
-      ' ',
-    ),
+    [
+      `Reserved ${bed.name}: ${listed(keysOfBed(bed).map(partOf))}.`,
+      ...closuresInWords(contextOf(bed.name)),
+      ...ownershipInWords(contextOf(bed.name)),
+    ].join(' '),
   );
   const term = `There is no time limit. When the jobs have ended: leasehold bed release --run ${run.run_id}`;
   return { beds, conclusion: [...lines, term, ON_RECORD].join('\n') };

@@ -9,7 +9,7 @@ import { best, choose } from '../../reservations/rules/choice.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
 import { isRetryable, unavailable } from '../../reservations/rules/unavailable.ts';
 import { type Bed, bedsOf, keysOfBed, prefixOf } from '../inventory/bed.ts';
-import { type BedContext, bedNotFound, contextByBed } from '../status.ts';
+import { type BedContext, bedNotFound, contextByBed, isClosed } from '../status.ts';
 import {
   ACQUIRE_FIELDS,
   type Acquire,
@@ -36,8 +36,8 @@ function namedKeys({ parameters, inventory }: Input, context: LeaseContext): Out
   const keys = new Set(parameters.keys);
   for (const name of namedIn(parameters)) {
     const bed = inventory.beds.get(name);
-    const { closure } = contextOf(name);
-    if (!bed) return closure ? unavailable('closed', name, closure.reason) : bedNotFound(name, inventory);
+    const { withdrawal } = contextOf(name).closures;
+    if (!bed) return withdrawal ? unavailable('closed', name, withdrawal.reason) : bedNotFound(name, inventory);
     const parts = name === parameters.bed ? parameters.devices : undefined;
     const wanted = parts ? pickParts(name, keysOfBed(bed), parts) : wholeBed(bed, contextOf(name));
     if (isRefusal(wanted)) return wanted;
@@ -46,14 +46,14 @@ function namedKeys({ parameters, inventory }: Input, context: LeaseContext): Out
   return [...keys];
 }
 
-/** The matches that the context covers. An owner gets a bed under maintenance only when no other is free. */
+/** The matches that the context covers, the closed ones last. */
 function optionsIn({ parameters, inventory }: Input, context: LeaseContext): { name: string; keys: string[] }[] {
   const contextOf = contextByBed(context);
   const shortlist = context.shortlist && new Set(bedsOf(context.shortlist));
-  const isClosed = ({ name }: Bed): number => Number(contextOf(name).closure !== undefined);
+  const rank = ({ name }: Bed): number => Number(isClosed(contextOf(name)));
   return candidatesFor(parameters, inventory)
     .filter(({ name }) => shortlist?.has(name) ?? true)
-    .sort((a, b) => isClosed(a) - isClosed(b))
+    .sort((a, b) => rank(a) - rank(b))
     .map((bed) => ({ name: bed.name, keys: wholeBed(bed, contextOf(bed.name)) }));
 }
 
@@ -88,7 +88,7 @@ async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<Lease
     if (!isRefusal(requests(input, context))) return context;
     if (unoccupied.length === enough) unoccupied = await readUnoccupied(sql, matches);
   }
-  // A free bed is unoccupied, or else closed and this user's. If too few are free, the first open ones give the refusal.
+  // If too few beds are free, the first open ones give the refusal, or else the closed ones do.
   const kept = new Set(await readKeptForOwners(sql));
   const open = matches.filter((prefix) => !kept.has(prefix)).slice(0, count);
   const wide = await read([...unoccupied, ...matches.filter((prefix) => kept.has(prefix)), ...open]);
@@ -104,7 +104,7 @@ export const acquire = bedAction({
   wants(input, context) {
     const named = namedKeys(input, context);
     const matches = optionsIn(input, { ...context, shortlist: undefined });
-    return [...(isRefusal(named) ? [] : named), ...matches.flatMap(({ keys }) => keys)];
+    return { needed: isRefusal(named) ? [] : named, optional: matches.flatMap(({ keys }) => keys) };
   },
   report: ({ parameters, inventory }, run) =>
     run.status === 'done' ? reportGrant(inventory, run) : reportWait(parameters, inventory, run),

@@ -5,6 +5,7 @@ import { invalid, type Outcome, type Refusal, type RefusalCode } from '../../bas
 import type { Sql } from '../../db/sql.ts';
 import { Name, next_cursor } from '../../http/schemas.ts';
 import { type Actor, type LeaseContext, readContext } from '../../reservations/context/context.ts';
+import type { Wants } from '../../reservations/queue/queue.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
 import { type Inventory, partOf, prefixOf } from '../inventory/bed.ts';
@@ -53,7 +54,7 @@ export interface BedAction<Fields extends TProperties = TProperties, Input = Act
   /** The run whose lineage it joins, where the caller named none. */
   predecessor?(input: Input, context: LeaseContext): string | undefined;
   /** The keys to queue for, if it can wait. */
-  wants?(input: Input, context: LeaseContext): string[];
+  wants?(input: Input, context: LeaseContext): Wants;
   report(input: Input, run: Run): BedReport;
   /** Puts a refusal that speaks of one key into the terms of what was asked for. */
   reword?(parameters: Static<TObject<Fields>>, refusal: Refusal): Refusal;

@@ -7,11 +7,21 @@ import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { readOwned } from '../owned.ts';
 import { acquire } from './acquire.ts';
 import type { ActionInput, BedAction } from './action.ts';
-import { maintenance, register, unregister } from './own.ts';
+import { maintenance, register, report, unregister } from './own.ts';
 import { force_release, release } from './release.ts';
 import { facts, search } from './search.ts';
 
-export const BED_ACTIONS = { search, facts, acquire, release, register, unregister, force_release, maintenance };
+export const BED_ACTIONS = {
+  search,
+  facts,
+  acquire,
+  release,
+  register,
+  unregister,
+  force_release,
+  maintenance,
+  report,
+};
 
 export type BedActionName = keyof typeof BED_ACTIONS;
 

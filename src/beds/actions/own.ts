@@ -28,7 +28,7 @@ export const unregister = bedAction({
   requests: ({ parameters: { bed, reason }, inventory }, context) =>
     refuseUnknown(bed, inventory, context) ?? [{ op: 'unregister', prefix: prefixOf(bed), reason }],
   report({ parameters: { bed }, inventory }, run) {
-    const kept = contextByBed(run.lease_context)(bed).closure?.admits === 'owner';
+    const kept = contextByBed(run.lease_context)(bed).closures.maintenance;
     const note = kept ? ' It stays under maintenance until an admin or its next owner ends that.' : '';
     return reportOn(bed, inventory, `${bed} has no owner now.${note}`);
   },
@@ -38,7 +38,7 @@ export const maintenance = bedAction({
   summary: 'Keep a bed for its owner and admins, or open it again',
   fields: {
     bed: BedName,
-    reason: Type.Union([Reason, Type.Null()], { description: 'Null ends the maintenance' }),
+    reason: Type.Union([Reason, Type.Null()], { description: 'Null ends the maintenance, and any quarantine' }),
     stop_jobs: Type.Optional(Type.Boolean({ description: "Refuse the present holder's new jobs" })),
   },
   load: loadBed,
@@ -46,13 +46,34 @@ export const maintenance = bedAction({
     if (reason === null && stop_jobs) return invalid('stop_jobs needs a reason');
     const prefix = prefixOf(bed);
     const request: Request = reason === null ? { op: 'reopen', prefix } : { op: 'close', prefix, reason, stop_jobs };
-    return refuseUnknown(bed, inventory, context) ?? [request];
+    const lifts = reason === null && contextByBed(context)(bed).closures.quarantine;
+    return refuseUnknown(bed, inventory, context) ?? (lifts ? [request, { op: 'unquarantine', prefix }] : [request]);
   },
   report({ parameters: { bed, reason, stop_jobs }, inventory }, run) {
-    if (reason === null) return reportOn(bed, inventory, `${bed} is not under maintenance now.`);
-    const start = `${bed} is under maintenance: ${quoted(reason)}. Only its owner or an admin can reserve it.`;
+    const lifted = run.leases.some(({ op }) => op === 'unquarantine') ? ', nor quarantined' : '';
+    if (reason === null) return reportOn(bed, inventory, `${bed} is not under maintenance now${lifted}.`);
+    const start = `${bed} is under maintenance: ${quoted(reason)}. Only its owner or an admin can reserve it, by name.`;
     const holders = holdersInWords(contextByBed(run.lease_context)(bed).leases);
     const finish = `The present holder may finish${stop_jobs ? ', with no new jobs' : ''}: ${holders.join(' ')}`;
     return reportOn(bed, inventory, start, holders.length > 0 ? finish : 'Nobody holds it.');
   },
+});
+
+export const report = bedAction({
+  summary: 'Quarantine a bed that is at fault, as its holder, its owner or an admin',
+  fields: {
+    bed: BedName,
+    reason: Reason,
+    still_running: Type.Optional(Type.Boolean({ description: 'Something on the bed could not be ended' })),
+  },
+  load: loadBed,
+  requests: ({ parameters: { bed, reason, still_running }, inventory }, context) =>
+    refuseUnknown(bed, inventory, context) ?? [{ op: 'quarantine', prefix: prefixOf(bed), reason, still_running }],
+  report: ({ parameters: { bed, reason }, inventory }) =>
+    reportOn(
+      bed,
+      inventory,
+      `${bed} is quarantined: ${quoted(reason)}. Its holder keeps it until a release, and waiters go to other beds.`,
+      'Its owner or an admin opens it again with: leasehold bed reopen BED',
+    ),
 });

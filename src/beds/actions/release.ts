@@ -4,7 +4,7 @@ import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../ba
 import { Id } from '../../http/schemas.ts';
 import { type LeaseContext, readContext } from '../../reservations/context/context.ts';
 import { readKeysOfLineage } from '../../reservations/context/rows.ts';
-import type { LeaseView } from '../../reservations/context/views.ts';
+import { isRunningCommand, type LeaseView } from '../../reservations/context/views.ts';
 import { Reason } from '../../reservations/rules/requests.ts';
 import { BED_SPACE, bedOf, bedsOf, type Inventory, keysOfBed, partOf, prefixOf } from '../inventory/bed.ts';
 import { contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
@@ -20,6 +20,20 @@ function nothingToRelease(bed: string | undefined, predecessor: string | undefin
     detail: `${holder} ${bed ? `no part of ${bed}` : 'no bed'}, and only the holder may release one.`,
     fix: PERHAPS_GONE,
   });
+}
+
+/** Many pipelines share one account, so the user's name alone does not show that the bed is this caller's. */
+function commandIsRunning(bed: string | undefined, run: string): Refusal {
+  return refuse('lease_unavailable', {
+    reason: 'held',
+    detail: `${bed} is held by ${run}, a "leasehold run" whose command is still running.`,
+    fix: `It releases the bed when its command ends. To stop that command: leasehold bed release --run ${run}`,
+  });
+}
+
+function stoppingInWords(leases: readonly LeaseView[]): string[] {
+  const seconds = Math.max(0, ...leases.filter(isRunningCommand).map(({ stop_seconds = 0 }) => stop_seconds));
+  return seconds > 0 ? [`Nobody gets the bed until the command on it has stopped, or ${seconds} s have passed.`] : [];
 }
 
 function leasesToRelease(
@@ -43,8 +57,10 @@ export const release = bedAction({
   },
   requests({ parameters, inventory }, context) {
     const { bed, predecessor } = parameters;
-    const keys = leasesToRelease(parameters, context).map(({ key }) => key);
-    if (keys.length > 0) return [{ op: 'release', keys }];
+    const leases = leasesToRelease(parameters, context);
+    const running = predecessor ? undefined : leases.find(isRunningCommand);
+    if (running) return commandIsRunning(bed, running.run);
+    if (leases.length > 0) return [{ op: 'release', keys: leases.map(({ key }) => key) }];
     return (
       (bed === undefined ? undefined : refuseUnknown(bed, inventory, context)) ?? nothingToRelease(bed, predecessor)
     );
@@ -63,7 +79,11 @@ export const release = bedAction({
       );
       return `Released ${name}: ${listed(leases.map(({ key }) => partOf(key)))}.${warnings.join('')}`;
     });
-    return { beds: names.map((name) => propertiesOf(name, inventory)), conclusion: [...lines, ON_RECORD].join('\n') };
+    const stopping = stoppingInWords(run.lease_context.leases.filter(({ key }) => released.has(key)));
+    return {
+      beds: names.map((name) => propertiesOf(name, inventory)),
+      conclusion: [...lines, ...stopping, ON_RECORD].join('\n'),
+    };
   },
   reword({ bed, predecessor }, refusal) {
     if (predecessor || refusal.fields.reason !== 'not_holder' || refusal.fields.fix === PERHAPS_GONE) return refusal;
@@ -113,10 +133,14 @@ export const force_release = bedAction({
   },
   report({ parameters: { bed, reason }, inventory }, run) {
     const taken = new Set(keysChanged(run, 'force_release'));
-    const lines = byRun(run.lease_context.leases.filter(({ key }) => taken.has(key))).map(
+    const leases = run.lease_context.leases.filter(({ key }) => taken.has(key));
+    const lines = byRun(leases).map(
       ({ first, keys }) => `Took back ${listed(keys.map(partOf))} of ${bed}, held by ${holderInWords(first)}.`,
     );
     const effect = `No more of the former holder's jobs are sent there. The reason is on record: ${quoted(reason)}.`;
-    return { beds: [propertiesOf(bed, inventory)], conclusion: [...lines, effect, ON_RECORD].join('\n') };
+    return {
+      beds: [propertiesOf(bed, inventory)],
+      conclusion: [...lines, ...stoppingInWords(leases), effect, ON_RECORD].join('\n'),
+    };
   },
 });

@@ -6,8 +6,17 @@ import { textOfFile } from '../../http/text-file.ts';
 import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { printable, table } from '../output.ts';
 import { addCall, addList, argument, option, required } from '../route-command.ts';
+import { withoutDeadlock } from '../run/nesting.ts';
 import { notice } from '../run/notice.ts';
-import { duration, NO_TIME_LIMIT, repeatable, requestFrom, withNeed, withRequestOptions } from '../run/options.ts';
+import {
+  duration,
+  NO_TIME_LIMIT,
+  namedBeds,
+  repeatable,
+  requestFrom,
+  withNeed,
+  withRequestOptions,
+} from '../run/options.ts';
 import { stopRequested } from '../signals.ts';
 
 const lines = (text: string): string => text.split('\n').map(printable).join('\n');
@@ -62,18 +71,14 @@ function addInventoryCommands(bed: Command): void {
   );
 }
 
-async function acquire({ api, args: [bed, ...beds], options }: Invocation): Promise<BedRun> {
+async function acquire({ api, args, options }: Invocation): Promise<BedRun> {
   const interrupted = new AbortController();
   void stopRequested().then(() => interrupted.abort(new Error('Interrupted. Nothing is held, and nothing waits.')));
-  return new Beds(api).acquire(
-    {
-      ...requestFrom(options),
-      bed,
-      beds: beds.length > 0 ? beds : undefined,
-      devices: options.device,
-      predecessor: options.run,
-    },
-    { signal: interrupted.signal, onWaiting: (run) => notice(run.conclusion) },
+  const request = { ...requestFrom(options), ...namedBeds(args, options), predecessor: options.run };
+  const waiting = { signal: interrupted.signal, onWaiting: (run: BedRun) => notice(run.conclusion) };
+  if (options.run) return new Beds(api).acquire(request, waiting);
+  return withoutDeadlock(request.wait_seconds, (wait_seconds) =>
+    new Beds(api).acquire({ ...request, wait_seconds }, waiting),
   );
 }
 
@@ -96,9 +101,10 @@ function addUserCommands(bed: Command): void {
     withProperties,
   );
   callsApi(
-    withRequestOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels'))
-      .option('--device <device>', 'only this device or address of the first bed; repeat it for several', repeatable)
-      .option('--run <run>', 'add to what this run of yours holds'),
+    withRequestOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels')).option(
+      '--run <run>',
+      'add to what this run of yours holds',
+    ),
     acquire,
     withProperties,
   );
@@ -108,6 +114,14 @@ function addUserCommands(bed: Command): void {
       if (args[0] === undefined && options.run === undefined) throw new Error('Name a bed, or a run with --run.');
       return new Beds(api).release({ bed: args[0], predecessor: options.run });
     },
+    conclusion,
+  );
+  addCall(
+    bed,
+    'report <bed>',
+    'quarantine a bed that is at fault (its holder, its owner, or admins)',
+    'POST /beds/report',
+    { bed: argument, reason: required('--reason <text>', 'what is wrong, which every member can read') },
     conclusion,
   );
   bed
@@ -139,6 +153,14 @@ function addOwnerCommands(bed: Command): void {
     },
     conclusion,
   ).alias('force_release');
+  addCall(
+    bed,
+    'reopen <bed>',
+    "end a bed's quarantine and maintenance (its owner, or admins)",
+    'POST /beds/maintenance',
+    { bed: argument, reason: () => null },
+    conclusion,
+  );
   callsApi(
     bed
       .command('maintenance <bed>')
@@ -167,12 +189,21 @@ function addRunCommand(program: Command): void {
     .option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10)
     .passThroughOptions()
     .action(async (command: string[], options) => {
-      const wanted = { ...requestFrom(options), beds: options.bed, keys: options.key };
-      if (!wanted.beds && !wanted.need && !wanted.keys)
+      const wanted = { ...requestFrom(options), ...namedBeds(options.bed ?? [], options), keys: options.key };
+      if (!options.bed && !wanted.need && !wanted.keys)
         throw new Error('Say what to hold, with --bed, --need or --key.');
       if (wanted.count !== undefined && !wanted.need) throw new Error('--count goes with --need.');
       const [{ connect }, { runWithLeases }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
       process.exitCode = await runWithLeases(await connect(), { wanted, command, graceSeconds: options.grace });
+    });
+  program
+    .command('run-abandoned <run> [survivors...]', { hidden: true })
+    .action(async (run: string, survivors: string[]) => {
+      const [{ connect }, { settleAbandoned }] = await Promise.all([
+        import('../connection.ts'),
+        import('../run/aftermath.ts'),
+      ]);
+      await settleAbandoned(connect(), run, survivors);
     });
 }
 

@@ -49,10 +49,10 @@ export function formatLeases({ leases, registrations, draining }: LeaseListing):
         lease.silent_since && `silent since ${lease.silent_since}`,
       ].filter(Boolean),
     })),
-    ...draining.map(({ key, unfinished_job }) => ({
+    ...draining.map(({ key, unfinished_job, stopping }) => ({
       key,
       owner: ownerOf(key),
-      note: `draining: unfinished job ${unfinished_job}`,
+      note: unfinished_job ? `draining: unfinished job ${unfinished_job}` : `draining: ${stopping?.run} is stopping`,
     })),
     ...[...unused].map((key) => ({ key, owner: owners.get(key) })),
   ];

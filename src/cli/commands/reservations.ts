@@ -4,6 +4,7 @@ import type { AnswerOf } from '../../client/routes.ts';
 import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { record, table } from '../output.ts';
 import { addCall, addList, argument, option } from '../route-command.ts';
+import { withoutDeadlock } from '../run/nesting.ts';
 import { stopRequested } from '../signals.ts';
 import { formatLeases, readLeases } from './reservations-list.ts';
 
@@ -79,14 +80,17 @@ function addHolderCommands(lease: Command): void {
     (reservations, { args, options }) => {
       const interrupt = new AbortController();
       stopRequested().then(() => interrupt.abort(new Error('Interrupted.')));
-      return reservations.acquire(args, {
-        ttlSeconds: options.ttl,
-        waitSeconds: options.wait,
-        label: options.label,
-        predecessor: options.run,
-        signal: interrupt.signal,
-        onWaiting: ({ run_id, position }) => console.error(`${run_id} is waiting, at position ${position}.`),
-      });
+      const acquire = (waitSeconds: number | undefined): Promise<Run> =>
+        reservations.acquire(args, {
+          ttlSeconds: options.ttl,
+          waitSeconds,
+          label: options.label,
+          predecessor: options.run,
+          terms: { checks_in: false },
+          signal: interrupt.signal,
+          onWaiting: ({ run_id, position }) => console.error(`${run_id} is waiting, at position ${position}.`),
+        });
+      return options.run ? acquire(options.wait) : withoutDeadlock(options.wait, acquire);
     },
   );
   printsRun(

@@ -101,7 +101,7 @@ export async function seedLab(demo: Demo): Promise<void> {
   await hold(demo, kernel, { need: { board: 'jetson' }, label: 'GPU driver bisect', wait_seconds: DAY_SECONDS });
   await hold(demo, developer, { bed: 'jetson-01', label: 'Camera bring-up', wait_seconds: DAY_SECONDS });
   // It never checks in, so the board calls it silent after five minutes.
-  await new Beds(kernel).acquire({ bed: 'imx8-02', label: 'Kernel nightly #977' });
+  await new Beds(kernel).acquire({ bed: 'imx8-02', label: 'Kernel nightly #977', checks_in: true });
 
   keepBuilding(demo, kernel, 'rpi5-01', 'Kernel build', 35);
   keepBuilding(demo, smoke, 'rpi5-01', 'Smoke test', 20);

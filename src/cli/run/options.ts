@@ -43,6 +43,11 @@ export const NO_TIME_LIMIT = 'Beds have no time limit and are released by their 
 export function withRequestOptions(command: Command): Command {
   return withNeed(command)
     .option('--count <count>', 'how many beds with those labels; the default is 1', wholeNumber)
+    .option(
+      '--device <device>',
+      'only this device or address of the first bed named; repeat it for several',
+      repeatable,
+    )
     .option('--wait', 'queue if they are taken, for up to a day')
     .option('--wait-for <time>', 'queue for up to this long, such as 10m', duration)
     .option('--label <text>', "what the run is for, which the bed's owner sees")
@@ -51,4 +56,9 @@ export function withRequestOptions(command: Command): Command {
 
 export function requestFrom({ need, count, wait, waitFor, label }: OptionValues): BedRequest {
   return { need, count, label, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
+}
+
+export function namedBeds([bed, ...others]: readonly string[], { device }: OptionValues): BedRequest {
+  if (device && bed === undefined) throw new Error('--device goes with a bed that is named.');
+  return { bed, devices: device, beds: others.length > 0 ? others : undefined };
 }

@@ -59,20 +59,24 @@ function holders(page: Page, bed: BedView): Html {
       Holder: ({ first }) => holderOf(first),
       Holds: ({ keys }) => [keys.map(partOf).join(', '), job(keys)],
       Since: ({ first }) => relative(page.now, first.since),
-      'Last check-in': ({ first: { silent_since, last_seen } }) =>
-        silent_since ? badge(`silent for ${elapsed(page, silent_since)}`, 'bad') : relative(page.now, last_seen),
+      'Last check-in': ({ first: { silent_since, checks_in, last_seen } }) =>
+        silent_since
+          ? badge(`silent for ${elapsed(page, silent_since)}`, 'bad')
+          : checks_in !== false && relative(page.now, last_seen),
       '': ({ first }) => mayManage(page, bed) && forceRelease(page, bed, first),
     },
     nobody,
   );
 }
 
-function notices(page: Page, { state, maintenance, draining }: BedView): Content {
-  const jobs = [...new Set(draining.map(({ unfinished_job }) => unfinished_job))];
+function notices(page: Page, { state, maintenance, quarantine, draining }: BedView): Content {
+  const jobs = [...new Set(draining.flatMap(({ unfinished_job }) => unfinished_job ?? []))];
   const warnings = [
     state === 'removed' && 'It is no longer in the inventory, and takes no new leases.',
     maintenance &&
       `Only its owner or an admin can reserve it${maintenance.stop_jobs ? ', or send it jobs' : ''}: ${maintenance.reason}`,
+    quarantine && `It is quarantined, and only its owner or an admin can reserve it: ${quarantine.reason}`,
+    draining.some(({ stopping }) => stopping) && "It was released, but its former holder's command is still stopping.",
     ...jobs.map(
       (id) => html`It was released, but ${jobId(page, id)} may still be running. Nobody gets it until that job ends.`,
     ),
@@ -96,8 +100,8 @@ function tools(page: Page, bed: BedView): Content {
       text: 'Any member can then claim it.',
     });
   const maintenance = (): Html =>
-    bed.maintenance
-      ? button(page, { action: 'reopen', label: 'End maintenance' })
+    bed.maintenance || bed.quarantine
+      ? button(page, { action: 'reopen', label: bed.maintenance ? 'End maintenance' : 'End quarantine' })
       : dialog(page, {
           action: 'close',
           label: 'Start maintenance',

@@ -16,6 +16,7 @@ const CONDITION_LINKS: readonly [Condition, label: string, Tone][] = [
   ['silent', 'Silent', 'bad'],
   ['draining', 'Draining', 'warn'],
   ['maintenance', 'Maintenance', 'quiet'],
+  ['quarantined', 'Quarantined', 'bad'],
 ];
 
 function conditionCounts(page: Page, { total, counts }: Board): Html {
@@ -42,7 +43,7 @@ function holderLines(page: Page, { leases }: BedView): Content {
 
 const IDLE: Partial<Record<BedView['state'], string>> = {
   free: 'Ready to reserve',
-  draining: 'Released, but a job has not ended',
+  draining: 'Released, but its work has not ended',
   queued: 'Kept for a run in the queue',
   removed: 'No longer in the inventory',
 };
@@ -59,6 +60,7 @@ function tile(page: Page, bed: BedView): Html {
     <div>
       ${IDLE[bed.state] && html`<p class="muted">${IDLE[bed.state]}</p>`}
       ${bed.maintenance && html`<p class="clipped">${bed.maintenance.reason}</p>`}
+      ${bed.quarantine && html`<p class="clipped">${bed.quarantine.reason}</p>`}
       ${holderLines(page, bed)}
     </div>
     ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}${tags(bed)}

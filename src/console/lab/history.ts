@@ -17,6 +17,8 @@ const EVENTS: Readonly<Record<string, [words: string, tone: Tone]>> = {
   unregister: ['given up', 'quiet'],
   assign: ['given an owner', 'quiet'],
   close: ['maintenance began', 'warn'],
+  quarantine: ['quarantined', 'bad'],
+  unquarantine: ['quarantine ended', 'quiet'],
   reopen: ['maintenance ended', 'quiet'],
 };
 

@@ -49,6 +49,7 @@ const BADGES: Readonly<Record<BedView['state'], [word: string, tone: Tone]>> = {
   draining: ['draining', 'warn'],
   queued: ['spoken for', 'busy'],
   maintenance: ['maintenance', 'quiet'],
+  quarantined: ['quarantined', 'bad'],
   removed: ['removed', 'quiet'],
 };
 

@@ -5,20 +5,21 @@ import { rfc3339 } from '../../basics/time.ts';
 import type { Sql } from '../../db/sql.ts';
 import { Id, Time } from '../../http/schemas.ts';
 import { readPins } from '../../leases/pins.ts';
-import { Closure, closureOn } from '../keys/closures.ts';
+import { Closure } from '../keys/closures.ts';
 import { exactly, pathsTo, under } from '../keys/names.ts';
 import { Space, type Spaces } from '../keys/spaces.ts';
+import type { Terms } from '../rules/requests.ts';
 import {
   indexBy,
-  type KeyWaiters,
   readClosures,
   readHoldings,
   readLineageAndClock,
   readPinnedKeys,
+  readQueued,
   readRegistrations,
-  readWaiters,
+  readStops,
 } from './rows.ts';
-import { hasOwnersPowers, ReservationsView, type Viewer, viewReservations } from './views.ts';
+import { ReservationsView, type Viewer, viewReservations } from './views.ts';
 
 export const LeaseContext = Type.Object({
   ...ReservationsView.properties,
@@ -46,6 +47,7 @@ export interface Actor extends Viewer {
   readonly runId: string;
   readonly lineageId: string;
   readonly spaces: Spaces;
+  readonly terms?: Terms;
   /** While it waits. */
   readonly ticket?: number;
 }
@@ -70,29 +72,25 @@ export async function readContext(
   const { userId, admin, lineageId, ticket } = viewer;
   const ranges = [...keys.map(exactly), ...prefixes.map(under)];
   const around = [...pathsTo([...keys, ...prefixes, ...sampled]).map(exactly), ...prefixes.map(under)];
-  const [held, sample, registered, closed, waiters, pinned, { now, ...lineage }] = await Promise.all([
+  const [held, sample, registered, closed, queued, pinned, stops, { now, ...lineage }] = await Promise.all([
     readHoldings(sql, ranges),
     // The run may itself take away one of these for each key that it names, so that many more are read.
     readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
     readRegistrations(sql, [...around, ...sampled.map(under)]),
     readClosures(sql, around),
-    readWaiters(sql, ranges, ticket),
+    readQueued(sql, ranges, ticket),
     readPinnedKeys(sql, ranges),
+    readStops(sql, ranges),
     readLineageAndClock(sql, lineageId, ticket),
   ]);
   const current = [...held, ...sample].filter(({ until }) => until === null || until > now);
   const holdings = indexBy(current, 'key');
   const pins = await readPins(sql, [...pinned, ...sample.map(({ key }) => key)]);
   const registrations = indexBy(registered, 'prefix');
-  const closures = indexBy(closed, 'prefix');
-  const view = viewReservations({ now, holdings, pins, registrations }, viewer);
+  const view = viewReservations({ now, holdings, pins, stops: indexBy(stops, 'key'), registrations }, viewer);
 
-  // A wait counts only while its user could be given the key.
-  const counts = ({ key, userIds, anyAdmin }: KeyWaiters): boolean =>
-    userIds.some(
-      (id) => !closureOn(closures, key, hasOwnersPowers(registrations, { userId: id, admin: anyAdmin }, key)),
-    );
   const draining = view.draining
+    .filter(({ unfinished_job }) => unfinished_job)
     .map(({ key }) => key)
     .filter((key) => pins.get(key)?.every(({ sent, holder }) => !sent || holder === lineageId));
   return {
@@ -100,8 +98,8 @@ export async function readContext(
     at: rfc3339(now),
     viewer: { user_id: userId, admin },
     spaces: [...(viewer.spaces?.values() ?? [])],
-    queued: [...new Set(waiters.filter(counts).map(({ key }) => key))],
-    closed: [...closures.values()],
+    queued: [...new Set(queued)],
+    closed: [...new Map(closed.map((closure) => [`${closure.kind} ${closure.prefix}`, closure])).values()],
     lineage: {
       keys: [...holdings.values()].filter((each) => each.lineageId === lineageId).map(({ key }) => key),
       ...(draining.length > 0 && { draining }),

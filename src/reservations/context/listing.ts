@@ -2,7 +2,7 @@ import { DEFAULT_PAGE_SIZE, type PageRequest } from '../../db/pages.ts';
 import { readClock, type Sql } from '../../db/sql.ts';
 import { readPins } from '../../leases/pins.ts';
 import { compareNames, exactly, justAfter, pathsTo, under } from '../keys/names.ts';
-import { indexBy, readHoldings, readPinnedKeys, readRegistrations } from './rows.ts';
+import { indexBy, readHoldings, readPinnedKeys, readRegistrations, readStops } from './rows.ts';
 import { type ReservationsView, type Viewer, viewReservations } from './views.ts';
 
 /**
@@ -16,14 +16,20 @@ export async function listLeases(
 ): Promise<ReservationsView & { next_cursor: string | null }> {
   const from = cursor !== undefined && compareNames(cursor, prefix) >= 0 ? justAfter(cursor) : prefix;
   const range = [{ ...under(prefix), from }];
-  const [holdings, inside, pinned, above, now] = await Promise.all([
+  const [holdings, inside, pinned, stops, above, now] = await Promise.all([
     readHoldings(sql, range, limit + 1),
     readRegistrations(sql, range, limit + 1),
     readPinnedKeys(sql, range, limit + 1),
+    readStops(sql, range, limit + 1),
     readRegistrations(sql, pathsTo([from]).map(exactly)),
     readClock(sql),
   ]);
-  const [last] = [holdings.map(({ key }) => key), inside.map(({ prefix }) => prefix), pinned]
+  const [last] = [
+    holdings.map(({ key }) => key),
+    inside.map(({ prefix }) => prefix),
+    pinned,
+    stops.map(({ key }) => key),
+  ]
     .flatMap((names) => (names.length > limit ? names.slice(limit - 1, limit) : []))
     .sort(compareNames);
   const fits = (name: string): boolean => last === undefined || compareNames(name, last) <= 0;
@@ -34,6 +40,10 @@ export async function listLeases(
       'key',
     ),
     registrations: indexBy([...above, ...inside.filter(({ prefix }) => fits(prefix))], 'prefix'),
+    stops: indexBy(
+      stops.filter(({ key }) => fits(key)),
+      'key',
+    ),
     pins: await readPins(sql, pinned.filter(fits)),
   };
   return { ...viewReservations(stored, viewer), next_cursor: last ?? null };

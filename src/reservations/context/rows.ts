@@ -2,7 +2,7 @@
 import { columns, prepared, queryColumn, queryOne, type Sql, type Statement } from '../../db/sql.ts';
 import type { Closure } from '../keys/closures.ts';
 import type { Range } from '../keys/names.ts';
-import { WANTS_WITH_WAITERS } from '../queue/queue.ts';
+import { firstInLine, wantedKeys } from '../queue/order.ts';
 
 export interface Holding {
   readonly key: string;
@@ -17,19 +17,24 @@ export interface Holding {
   readonly since: number;
   readonly until: number | null;
   readonly lastSeen: number;
+  readonly checksIn: boolean;
+  readonly stopSeconds: number;
+}
+
+/** A command that has lost the key, and has not said that it has stopped. */
+export interface Stop {
+  readonly key: string;
+  readonly runId: string;
+  readonly userId: string;
+  readonly until: string;
 }
 
 export interface Registration {
   readonly prefix: string;
   readonly ownerId: string;
   readonly ownerName: string | null;
-}
-
-/** Who waits for a key. */
-export interface KeyWaiters {
-  readonly key: string;
-  readonly userIds: readonly string[];
-  readonly anyAdmin: boolean;
+  /** The ownership began after this entry of the action log. */
+  readonly afterEntry: number;
 }
 
 /** `select` sees each range as `lo` and `hi`, and gives at most `$3` rows for it. */
@@ -39,7 +44,8 @@ const inRanges = (select: string): Statement =>
 const HOLDINGS = inRanges(`
   select h.key, l.generation, l.holder as "lineageId", l.origin as "runId", r.label, r.user_id as "userId",
     (select name from users where id = r.user_id) as "userName", epoch_ms(l.granted_at) as since,
-    epoch_ms(l.expires_at) as until, epoch_ms(l.seen_at) as "lastSeen"
+    epoch_ms(l.expires_at) as until, epoch_ms(l.seen_at) as "lastSeen", h.checks_in as "checksIn",
+    h.stop_seconds as "stopSeconds"
   from holdings h,
     lateral (select * from leases where key = h.key limit 1) l,
     lateral (select label, user_id from runs where id = l.origin limit 1) r
@@ -48,21 +54,23 @@ const HOLDINGS = inRanges(`
   order by h.key`);
 
 const REGISTRATIONS = inRanges(`
-  select prefix, owner_id as "ownerId", (select name from users where id = owner_id) as "ownerName"
+  select prefix, owner_id as "ownerId", (select name from users where id = owner_id) as "ownerName",
+    after_entry as "afterEntry"
   from registrations where prefix >= lo and prefix < hi order by prefix`);
 
 const CLOSURES = inRanges(`
-  select prefix, admits, reason, stop_jobs from closures where prefix >= lo and prefix < hi
-  order by prefix, admits desc`);
+  select prefix, kind, admits, reason, stop_jobs from closures where prefix >= lo and prefix < hi
+  order by prefix, kind`);
 
 const PINNED = inRanges(`select distinct key from job_pins where key >= lo and key < hi order by key`);
 
-const WAITERS = inRanges(`
-  select key, array_agg(distinct user_id::text) as "userIds", bool_or(admin) as "anyAdmin"
-  from ${WANTS_WITH_WAITERS}
-  where key >= lo and key < hi and ($4::bigint is null or ticket < $4)
-    and not stalled and lapses_at > (select served_ms())
-  group by key order by key`);
+const STOPS = inRanges(`
+  select key, run_id as "runId", user_id as "userId", until from stops
+  where key >= lo and key < hi and until > (select leasehold_now()) order by key`);
+
+const QUEUED = inRanges(`
+  select wanted.key from ${wantedKeys('lo', 'hi')} wanted, ${firstInLine('wanted.key')} first
+  where $4::bigint is null or first.ticket < $4`);
 
 const LINEAGE_AND_CLOCK = prepared(`
   select epoch_ms(now) as now,
@@ -95,14 +103,18 @@ export function readRegistrations(sql: Sql, ranges: readonly Range[], limit?: nu
   return scan(sql, REGISTRATIONS, ranges, [limit]);
 }
 
-/** Where a prefix has both kinds, the stricter comes last. */
+/** Of a prefix's closures, the one that lasts longest comes last. */
 export function readClosures(sql: Sql, ranges: readonly Range[]): Promise<Closure[]> {
   return scan(sql, CLOSURES, ranges, [null]);
 }
 
-/** Those ahead of the ticket, or all of them. */
-export function readWaiters(sql: Sql, ranges: readonly Range[], ticket?: number): Promise<KeyWaiters[]> {
-  return scan(sql, WAITERS, ranges, [null, ticket]);
+export function readStops(sql: Sql, ranges: readonly Range[], limit?: number): Promise<Stop[]> {
+  return scan(sql, STOPS, ranges, [limit]);
+}
+
+/** The keys that someone ahead of the ticket, or anyone, waits for. */
+export async function readQueued(sql: Sql, ranges: readonly Range[], ticket?: number): Promise<string[]> {
+  return (await scan<{ key: string }>(sql, QUEUED, ranges, [null, ticket])).map(({ key }) => key);
 }
 
 export function readLineageAndClock(

@@ -5,12 +5,14 @@ import { rfc3339 } from '../../basics/time.ts';
 import { type Caller, isAdmin } from '../../http/caller.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import type { Pin } from '../../leases/pins.ts';
-import { covering } from '../keys/names.ts';
-import type { Holding, Registration } from './rows.ts';
+import { compareNames, covering } from '../keys/names.ts';
+import type { Holding, Registration, Stop } from './rows.ts';
 
-const SILENT_AFTER_MS = 5 * 60_000;
+export const SILENT_AFTER_MS = 5 * 60_000;
 
-export const isSilent = (lastSeen: number, now: number): boolean => now - lastSeen >= SILENT_AFTER_MS;
+export function isSilent({ checksIn, lastSeen }: Pick<Holding, 'checksIn' | 'lastSeen'>, now: number): boolean {
+  return checksIn && now - lastSeen >= SILENT_AFTER_MS;
+}
 
 export const UserView = Type.Object({ user_id: Id, name: Nullable(Type.String({ description: 'Null once deleted' })) });
 
@@ -23,10 +25,27 @@ export const LeaseView = Type.Object({
   unfinished_job: Nullable(Id),
   last_seen: Time,
   silent_since: Nullable(Time),
+  checks_in: Type.Optional(Type.Boolean({ description: "False for a person's hold, which is never silent" })),
+  stop_seconds: Type.Optional(
+    Type.Integer({ description: 'While a command runs under it: how long that takes to stop' }),
+  ),
   label: Type.Optional(Nullable(Type.String({ description: 'For the holder, the owner and admins' }))),
   holder: Type.Optional(UserView),
 });
 export type LeaseView = Static<typeof LeaseView>;
+
+/** A holder that has gone silent is not listening either, so nothing is gained by waiting for it to stop. */
+export const isRunningCommand = ({ stop_seconds, silent_since }: LeaseView): boolean =>
+  Boolean(stop_seconds) && silent_since === null;
+
+const DrainingView = Type.Object({
+  key: Type.String(),
+  unfinished_job: Nullable(Id),
+  stopping: Type.Optional(
+    Type.Object({ run: Id, until: Time, mine: Type.Boolean() }, { description: "The former holder's command" }),
+  ),
+});
+export type DrainingView = Static<typeof DrainingView>;
 
 const RegistrationView = Type.Object({
   prefix: Type.String(),
@@ -38,7 +57,7 @@ export type RegistrationView = Static<typeof RegistrationView>;
 export const ReservationsView = Type.Object({
   leases: Type.Array(LeaseView),
   registrations: Type.Array(RegistrationView),
-  draining: Type.Array(Type.Object({ key: Type.String(), unfinished_job: Id })),
+  draining: Type.Array(DrainingView),
 });
 export type ReservationsView = Static<typeof ReservationsView>;
 
@@ -52,6 +71,7 @@ interface Stored {
   readonly now: number;
   readonly holdings: ReadonlyMap<string, Holding>;
   readonly pins: ReadonlyMap<string, readonly Pin[]>;
+  readonly stops: ReadonlyMap<string, Stop>;
   readonly registrations: ReadonlyMap<string, Registration>;
 }
 
@@ -74,7 +94,8 @@ export function unfinishedJob({ pins, holdings }: Pick<Stored, 'pins' | 'holding
 }
 
 function viewLeases(stored: Stored, viewer: Viewer): LeaseView[] {
-  return [...stored.holdings.values()].map(({ key, since, until, runId, lastSeen, userId, userName, label }) => {
+  return [...stored.holdings.values()].map((holding) => {
+    const { key, since, until, runId, lastSeen, checksIn, stopSeconds, userId, userName, label } = holding;
     const lease: LeaseView = {
       key,
       since: rfc3339(since),
@@ -83,12 +104,23 @@ function viewLeases(stored: Stored, viewer: Viewer): LeaseView[] {
       mine: userId === viewer.userId,
       unfinished_job: unfinishedJob(stored, key)?.jobId ?? null,
       last_seen: rfc3339(lastSeen),
-      silent_since: isSilent(lastSeen, stored.now) ? rfc3339(lastSeen) : null,
+      silent_since: isSilent(holding, stored.now) ? rfc3339(lastSeen) : null,
+      ...(!checksIn && { checks_in: false }),
+      ...(stopSeconds > 0 && { stop_seconds: stopSeconds }),
     };
     const asOwner = hasOwnersPowers(stored.registrations, viewer, key);
     if (asOwner || lease.mine) lease.label = label;
     if (asOwner) lease.holder = { user_id: userId, name: userName };
     return lease;
+  });
+}
+
+function viewDraining(stored: Stored, viewer: Viewer): DrainingView[] {
+  const keys = [...new Set([...stored.pins.keys(), ...stored.stops.keys()])].filter((key) => !stored.holdings.has(key));
+  return keys.sort(compareNames).flatMap((key) => {
+    const [job, stop] = [unfinishedJob(stored, key), stored.stops.get(key)];
+    const stopping = stop && { run: stop.runId, until: stop.until, mine: stop.userId === viewer.userId };
+    return job || stop ? [{ key, unfinished_job: job?.jobId ?? null, ...(stopping && { stopping }) }] : [];
   });
 }
 
@@ -100,9 +132,6 @@ export function viewReservations(stored: Stored, viewer: Viewer): ReservationsVi
       mine: ownerId === viewer.userId,
       ...(viewer.admin && { owner: { user_id: ownerId, name: ownerName } }),
     })),
-    draining: [...stored.pins.keys()].flatMap((key) => {
-      const job = stored.holdings.has(key) ? undefined : unfinishedJob(stored, key);
-      return job ? [{ key, unfinished_job: job.jobId }] : [];
-    }),
+    draining: viewDraining(stored, viewer),
   };
 }

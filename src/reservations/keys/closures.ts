@@ -1,4 +1,7 @@
-/** Closed prefixes. Runs close a prefix to all but its owner. A withdrawal, which is made here, closes it to all. */
+/**
+ * Closed prefixes. Runs close a prefix to all but its owner. A withdrawal, which is made here, closes it to all.
+ * No closed prefix contains another.
+ */
 
 import Type, { type Static } from 'typebox';
 import { prepared, type Sql } from '../../db/sql.ts';
@@ -6,23 +9,33 @@ import type { Transaction } from '../../db/transaction.ts';
 import { Nullable } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { wakeEveryoneUnder } from '../queue/queue.ts';
-import { pathsTo, pathTo } from './names.ts';
+import { covering, pathsTo } from './names.ts';
 import { lockSpaces } from './spaces.ts';
 
 export const Closure = Type.Object({
   prefix: Type.String(),
+  kind: Type.Optional(Type.Enum(['withdrawal', 'maintenance', 'quarantine'])),
   admits: Type.Enum(['nobody', 'owner'], { description: 'Who may still acquire there. `owner` includes admins' }),
   reason: Nullable(Type.String()),
   stop_jobs: Type.Boolean(),
 });
 export type Closure = Static<typeof Closure>;
 
-/** Of the closures by prefix, the one that keeps a user from acquiring the key. */
-export function closureOn(closures: ReadonlyMap<string, Closure>, key: string, asOwner: boolean): Closure | undefined {
-  if (closures.size === 0) return undefined;
-  return pathTo(key)
-    .map((prefix) => closures.get(prefix))
-    .find((closure) => closure && (closure.admits === 'nobody' || !asOwner));
+/** The records of release 0.1.0 have no `kind`. */
+export const kindOf = ({ kind, admits }: Closure): NonNullable<Closure['kind']> =>
+  kind ?? (admits === 'nobody' ? 'withdrawal' : 'maintenance');
+
+export type Closures = ReadonlyMap<string, readonly Closure[]>;
+
+export function byPrefix(closures: readonly Closure[]): Closures {
+  const grouped = new Map<string, Closure[]>();
+  for (const closure of closures) grouped.set(closure.prefix, [...(grouped.get(closure.prefix) ?? []), closure]);
+  return grouped;
+}
+
+/** The closure that keeps a user from acquiring the key. */
+export function closureOn(closures: Closures, key: string, asOwner: boolean): Closure | undefined {
+  return covering(closures, key)?.findLast(({ admits }) => admits === 'nobody' || !asOwner);
 }
 
 interface Withdrawal {
@@ -39,8 +52,12 @@ export function changeWithdrawals(
   { space, withdraw, restore, reason }: Withdrawal,
 ): void {
   lockSpaces(tx, [space]);
-  tx.send("delete from closures where admits = 'nobody' and prefix in (select unnest($1::id[]))", [restore]);
-  tx.send("insert into closures select unnest($1::id[]), 'nobody', $2 on conflict do nothing", [withdraw, reason]);
+  tx.send("delete from closures where kind = 'withdrawal' and prefix in (select unnest($1::id[]))", [restore]);
+  tx.send(
+    `insert into closures (prefix, kind, admits, reason) select unnest($1::id[]), 'withdrawal', 'nobody', $2
+     on conflict do nothing`,
+    [withdraw, reason],
+  );
   wakeEveryoneUnder(tx, wakeups, space);
 }
 

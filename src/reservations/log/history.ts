@@ -7,7 +7,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy, readRegistrations } from '../context/rows.ts';
 import { hasOwnersPowers, type Viewer } from '../context/views.ts';
-import { exactly, pathsTo } from '../keys/names.ts';
+import { covering, exactly, pathsTo } from '../keys/names.ts';
 import { findEntries } from './search.ts';
 
 export const WHO = { user_id: Type.Optional(Id), user_name: Type.Optional(Nullable(Type.String())) };
@@ -28,15 +28,22 @@ export const HistoryEntry = Type.Object({
 });
 export type HistoryEntry = Static<typeof HistoryEntry>;
 
-export async function readOwnersPowers(sql: Sql, viewer: Viewer, names: string[]): Promise<(name: string) => boolean> {
+/** Gives a test of whether the viewer has an owner's sight of a name: now, or at an entry of the log. */
+export async function readOwnersSight(
+  sql: Sql,
+  viewer: Viewer,
+  names: string[],
+): Promise<(name: string, entry?: number) => boolean> {
   const registrations = indexBy(await readRegistrations(sql, pathsTo(names).map(exactly)), 'prefix');
-  return (name) => hasOwnersPowers(registrations, viewer, name);
+  return (name, entry = Number.POSITIVE_INFINITY) =>
+    viewer.admin ||
+    (hasOwnersPowers(registrations, viewer, name) && entry > (covering(registrations, name)?.afterEntry ?? 0));
 }
 
 const BY_A_HOLDER = ['acquire', 'renew', 'release'];
 
 /**
- * An owner learns who held its keys. The other entries are the acts of owners, whose names are for admins alone.
+ * An owner learns who has held its keys since they became its own. The other entries are the acts of owners, whose names are for admins alone.
  * A reason is also shown to whoever gave it, and to whoever lost a lease for it.
  */
 export async function listHistory(
@@ -58,14 +65,14 @@ export async function listHistory(
     },
     { limit },
   );
-  const asOwner = await readOwnersPowers(
+  const asOwner = await readOwnersSight(
     tx,
     viewer,
     page.rows.map(({ subject }) => subject),
   );
   const rows = page.rows.map(({ reason, user_id, user_name, owner_id, previous_owner_id, evicted, ...entry }) => {
     const mine = user_id === viewer.userId;
-    const owns = asOwner(entry.subject);
+    const owns = asOwner(entry.subject, entry.entry);
     return {
       ...entry,
       mine,

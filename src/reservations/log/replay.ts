@@ -25,10 +25,11 @@ export interface State {
   readonly until: number | null;
   readonly owner: string | null;
   readonly closure: string | null;
+  readonly quarantine: string | null;
 }
 
 const FREE = { lineage: null, run: null, since: null, until: null };
-export const UNTOUCHED: State = { ...FREE, token: 0, owner: null, closure: null };
+export const UNTOUCHED: State = { ...FREE, token: 0, owner: null, closure: null, quarantine: null };
 
 export function raised(state: State, floor: number): State {
   return { ...state, token: Math.max(state.token, floor) };
@@ -47,6 +48,9 @@ export function apply(state: State, { op, at, run, lineage, until, owner, reason
     case 'close':
     case 'reopen':
       return { ...state, closure: reason };
+    case 'quarantine':
+    case 'unquarantine':
+      return { ...state, quarantine: reason };
     default:
       return { ...state, owner };
   }
@@ -65,6 +69,8 @@ export function follows(state: State, entry: LogEntry): boolean {
       return held && state.run === entry.previousRun;
     case 'close':
     case 'reopen':
+    case 'quarantine':
+    case 'unquarantine':
       return true;
     default:
       return state.owner === entry.previousOwner;

@@ -34,12 +34,14 @@ const READ_LIVE = `
     union (select key from leases where key > $1 and not ${isSeatSql('key')} and generation > 0 order by 1 limit $2)
     union (select key from holdings where key > $1 order by 1 limit $2)
     union (select prefix from registrations where prefix > $1 order by 1 limit $2)
-    union (select prefix from closures where prefix > $1 and admits = 'owner' order by 1 limit $2)
+    union (select prefix from closures where prefix > $1 and kind = 'maintenance' order by 1 limit $2)
+    union (select prefix from closures where prefix > $1 and kind = 'quarantine' order by 1 limit $2)
     order by 1 limit $2)
   select subject, floor, coalesce((select generation from leases where key = subject), floor) as token,
     l.holder as lineage, l.origin as run, epoch_ms(l.granted_at) as since, epoch_ms(l.expires_at) as until,
     (select owner_id from registrations where prefix = subject) as owner,
-    (select reason from closures where prefix = subject and admits = 'owner') as closure,
+    (select reason from closures where prefix = subject and kind = 'maintenance') as closure,
+    (select reason from closures where prefix = subject and kind = 'quarantine') as quarantine,
     (select id from action_log where ${isAbout('s.subject')} order by subject desc, id desc limit 1) as "lastEntry",
     (h.lineage_id, h.until) is not distinct from (l.holder, l.expires_at)
       or (h.key is null and l.expires_at <= (select leasehold_now())) is true as listed

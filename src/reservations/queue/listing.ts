@@ -6,7 +6,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy } from '../context/rows.ts';
 import type { Viewer } from '../context/views.ts';
-import { readOwnersPowers, WHO } from '../log/history.ts';
+import { readOwnersSight, WHO } from '../log/history.ts';
 import { POSITION } from './queue.ts';
 
 const KEYS_SHOWN_OF_A_WAITER = 100;
@@ -53,7 +53,7 @@ export async function listQueue(
     [page.rows.map(({ ticket }) => ticket), prefix],
   );
   const keysOf = indexBy(wanted, 'ticket');
-  const asOwner = await readOwnersPowers(
+  const asOwner = await readOwnersSight(
     tx,
     viewer,
     wanted.flatMap(({ keys }) => keys),
@@ -61,7 +61,7 @@ export async function listQueue(
   const rows = page.rows.map(({ label, user_id, user_name, ...entry }) => {
     const keys = keysOf.get(entry.ticket)?.keys ?? [];
     const mine = user_id === viewer.userId;
-    const owns = keys.some(asOwner);
+    const owns = keys.some((key) => asOwner(key));
     return { ...entry, keys, mine, ...((mine || owns) && { label }), ...(owns && { user_id, user_name }) };
   });
   return { ...page, rows };

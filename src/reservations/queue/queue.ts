@@ -1,10 +1,12 @@
 /** The durable queue. A waiter that is past `lapses_at` no longer counts, whether or not its row has gone yet. */
+
 import { hash } from 'node:crypto';
 import { prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import type { Actor } from '../context/context.ts';
 import { under } from '../keys/names.ts';
+import { firstInLine } from './order.ts';
 
 const LAPSE_WITHOUT_POLL_MS = 30_000;
 
@@ -15,10 +17,6 @@ const JOIN = prepared(`
 const STAY = prepared(`
   update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
   where run_id = $1 and lapses_at > now returning ticket, stalled, gives_up_at - now as "remainingMs"`);
-
-export const WANTS_WITH_WAITERS = `
-  wants, lateral (
-    select run_id, user_id, admin, stalled, lapses_at from waiters where ticket = wants.ticket limit 1) waiter`;
 
 /** The first or the last key that the waiter `w` wants. */
 const outermostKey = (direction: 'asc' | 'desc'): string => `(
@@ -41,13 +39,16 @@ export const POSITION = `(
       then (select true from wants where ticket = w.ticket and key = theirs.key) end
     limit 1) shared)`;
 
-// Under a prefix that is kept for its owner, the first in line may be someone whose wait does not count.
-const FIRST_IN_LINE = prepared(`
-  select distinct run_id from unnest($1::id[]) freed (key), lateral (
-    select run_id from ${WANTS_WITH_WAITERS}
-    where wants.key = freed.key and not stalled and lapses_at > (select served_ms()) order by ticket
-    limit case when exists (select from closures where admits = 'owner' and starts_with(freed.key, prefix))
-      then null else 1 end) first`);
+const FIRST_IN_LINE = prepared(
+  `select distinct run_id from unnest($1::id[]) freed (key), ${firstInLine('freed.key')} first`,
+);
+
+/** The keys that a waiter queues for. */
+export interface Wants {
+  readonly needed: readonly string[];
+  /** Those among which it chooses. */
+  readonly optional: readonly string[];
+}
 
 type Waiters = readonly { run_id: string }[];
 
@@ -76,15 +77,18 @@ export function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: str
   wake(tx, wakeups, tx.query(`select run_id from ${waiters}`, [from, to]));
 }
 
-function addWants(tx: Transaction, ticket: number, keys: readonly string[]): void {
-  tx.send('insert into wants select unnest($1::id[]), $2 on conflict do nothing', [keys, ticket]);
-  tx.send('update waiters set wants_hash = $2 where ticket = $1', [ticket, hash('sha256', keys.toSorted().join('\n'))]);
+function addWants(tx: Transaction, ticket: number, { needed, optional }: Wants): void {
+  const add = 'insert into wants (key, ticket, optional) select unnest($1::id[]), $2, $3 on conflict do nothing';
+  tx.send(add, [needed, ticket, false]);
+  if (optional.length > 0) tx.send(add, [optional, ticket, true]);
+  const all = [...needed, ...optional].sort().join('\n');
+  tx.send('update waiters set wants_hash = $2 where ticket = $1', [ticket, hash('sha256', all)]);
 }
 
 export async function joinQueue(
   tx: Transaction,
   { runId, lineageId, userId, admin }: Actor,
-  keys: readonly string[],
+  wants: Wants,
   waitSeconds: number,
 ): Promise<void> {
   const { ticket } = await queryOne<{ ticket: number }>(tx, JOIN, [
@@ -94,7 +98,7 @@ export async function joinQueue(
     admin,
     waitSeconds * 1000,
   ]);
-  addWants(tx, ticket, keys);
+  addWants(tx, ticket, wants);
 }
 
 async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly number[]): Promise<void> {
@@ -102,14 +106,9 @@ async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly nu
   wakeFirstInLine(tx, wakeups, [...new Set(dropped)]);
 }
 
-export async function replaceWants(
-  tx: Transaction,
-  wakeups: Wakeups,
-  ticket: number,
-  keys: readonly string[],
-): Promise<void> {
+export async function replaceWants(tx: Transaction, wakeups: Wakeups, ticket: number, wants: Wants): Promise<void> {
   await dropWants(tx, wakeups, [ticket]);
-  addWants(tx, ticket, keys);
+  addWants(tx, ticket, wants);
 }
 
 /** A waiter that a closure keeps from being granted keeps its ticket, but holds up nobody on any of its keys. */

@@ -9,16 +9,21 @@ const EVERY_MS = 1000;
 const MARK = 'marked_at = at, marked_in_real_time = clock_timestamp() from leasehold_now() at';
 
 async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
-  const [expired] = await Promise.all([
+  const [expired, stopped] = await Promise.all([
     tx.query<{ key: string }>(
       `delete from holdings where key = any(array(
          select key from holdings where until <= (select leasehold_now())
          order by until limit 5000 for update skip locked))
        returning key`,
     ),
+    tx.query<{ key: string }>(
+      `delete from stops where key = any(array(
+         select key from stops where until <= (select leasehold_now()) order by until limit 5000 for update skip locked))
+       returning key`,
+    ),
     lapseWaiters(tx, wakeups),
   ]);
-  const keys = expired.map(({ key }) => key);
+  const keys = [...expired, ...stopped].map(({ key }) => key);
   wakeFirstInLine(tx, wakeups, keys);
 }
 

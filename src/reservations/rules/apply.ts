@@ -27,9 +27,9 @@ export function applyRequests(
   const refusals = requests
     .flatMap((request) => {
       if ('keys' in request) return [...new Set(request.keys)].map((key) => applyToKey(changes, key, request));
-      return request.op === 'close' || request.op === 'reopen'
-        ? applyClosure(changes, request)
-        : applyOwnerChange(changes, request);
+      return request.op === 'register' || request.op === 'assign' || request.op === 'unregister'
+        ? applyOwnerChange(changes, request)
+        : applyClosure(changes, request);
     })
     .filter(isRefusal);
   const mayWait = requests.every(({ op }) => op === 'acquire');

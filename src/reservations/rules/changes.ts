@@ -14,6 +14,7 @@ export interface Entry {
   readonly ownerId?: string | null;
   readonly previousOwnerId?: string | null;
   readonly stopJobs?: boolean;
+  readonly stillRunning?: boolean;
 }
 
 /** What a run's requests have done so far, in memory. It is saved whole or thrown away. */

@@ -13,12 +13,25 @@ const NEWCOMER = { leaseId: '', holder: '', origin: '' };
 const isClosedOrInvalid = (refusal: Refusal): boolean =>
   !isRetryable(refusal) && refusal.fields.reason !== 'would_deadlock';
 
+function gravest(outcomes: readonly unknown[]): Refusal | undefined {
+  const refusals = outcomes.filter(isRefusal);
+  return refusals.find(isClosedOrInvalid) ?? refusals[0];
+}
+
+/**
+ * A closed option is never chosen, even for its owner, who must name it. Release 0.1.0 did choose one, and its records,
+ * whose closures have no `kind`, must still give the same requests.
+ */
+function factsForChoosing(context: LeaseContext): Facts {
+  const closed = context.closed.map((closure) => (closure.kind ? { ...closure, admits: 'nobody' as const } : closure));
+  return factsOf({ ...context, closed });
+}
+
 /** Why a lineage that holds none of these keys could not take them now. Their rows are made up from the context. */
 function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined {
   const rowOf = (key: string): Lease =>
     facts.held.has(key) ? { ...newLease(key), state: 'leased', released: false } : newLease(key);
-  const refusals = keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)).filter(isRefusal);
-  return refusals.find(isClosedOrInvalid) ?? refusals[0];
+  return gravest(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)));
 }
 
 /** The best `count` options: those that are free, then those that waiting may free. The earlier are preferred. */
@@ -27,7 +40,7 @@ export function best<Option extends { keys: readonly string[] }>(
   options: readonly Option[],
   count: number,
 ): Option[] {
-  const facts = factsOf(context);
+  const facts = factsForChoosing(context);
   const [free, busy, closed]: [Option[], Option[], Option[]] = [[], [], []];
   for (const option of options) {
     if (free.length === count) break;
@@ -46,5 +59,12 @@ export function choose(
 ): Outcome<string[]> {
   const chosen = best(context, options, count).flatMap(({ keys }) => keys);
   const own = new Set(context.lineage.keys);
-  return refusalFor(factsOf(context), [...chosen, ...needed.filter((key) => !own.has(key))]) ?? [...needed, ...chosen];
+  const refusals = [
+    refusalFor(factsForChoosing(context), chosen),
+    refusalFor(
+      factsOf(context),
+      needed.filter((key) => !own.has(key)),
+    ),
+  ];
+  return gravest(refusals) ?? [...needed, ...chosen];
 }

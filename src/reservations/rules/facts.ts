@@ -1,7 +1,7 @@
 import type { LeaseContext } from '../context/context.ts';
 import { indexBy } from '../context/rows.ts';
-import type { LeaseView, RegistrationView } from '../context/views.ts';
-import type { Closure } from '../keys/closures.ts';
+import { isRunningCommand, type LeaseView, type RegistrationView } from '../context/views.ts';
+import { byPrefix, type Closures } from '../keys/closures.ts';
 import { covering } from '../keys/names.ts';
 import type { Spaces } from '../keys/spaces.ts';
 
@@ -14,8 +14,10 @@ export interface Facts {
   /** By key, held or draining. */
   readonly unfinishedJobs: ReadonlyMap<string, string | null>;
   readonly ownDraining: ReadonlySet<string>;
+  /** The keys on which a command runs, or has not stopped since it lost them. */
+  readonly inUse: ReadonlySet<string>;
   readonly queued: ReadonlySet<string>;
-  readonly closures: ReadonlyMap<string, Closure>;
+  readonly closures: Closures;
   /** A run's later requests see what its earlier ones registered. */
   readonly registrations: Map<string, RegistrationView>;
 }
@@ -29,8 +31,11 @@ export function factsOf(context: LeaseContext): Facts {
     held: indexBy(leases, 'key'),
     unfinishedJobs: new Map([...leases, ...draining].map(({ key, unfinished_job }) => [key, unfinished_job])),
     ownDraining: new Set(context.lineage.draining),
+    inUse: new Set(
+      [...leases.filter(isRunningCommand), ...draining.filter(({ stopping }) => stopping)].map(({ key }) => key),
+    ),
     queued: new Set(context.queued),
-    closures: indexBy(context.closed, 'prefix'),
+    closures: byPrefix(context.closed),
     registrations: indexBy(context.registrations, 'prefix'),
   };
 }

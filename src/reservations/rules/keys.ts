@@ -21,12 +21,20 @@ function termOf({ spaces }: Facts, key: string, ttlSeconds: number | undefined):
 const closureOf = (facts: Facts, key: string): Closure | undefined =>
   closureOn(facts.closures, key, actsAsOwner(facts, key));
 
+function closedBy(key: string, closure: Closure | undefined): Refusal {
+  return unavailable(
+    'closed',
+    key,
+    closure?.kind === 'quarantine' ? `it is quarantined: ${closure.reason}` : closure?.reason,
+  );
+}
+
 function decideKey(facts: Facts, lease: Lease, event: KeyEvent): Outcome<Lease> {
   const { key, origin } = lease;
   const { refusal, lease: changed } = decide(lease, event);
   if (refusal === 'job_unfinished') return unavailable(refusal, key, facts.unfinishedJobs.get(key));
   if (refusal === 'ttl_too_long') return unavailable(refusal, key, covering(facts.spaces, key)?.max_ttl_seconds);
-  if (refusal === 'closed') return unavailable(refusal, key, closureOf(facts, key)?.reason);
+  if (refusal === 'closed') return closedBy(key, closureOf(facts, key));
   if (refusal === 'would_deadlock') return unavailable(refusal, key, 'is waiting in another run');
   return refusal ? unavailable(refusal, key, origin) : changed;
 }
@@ -35,7 +43,7 @@ function decideKey(facts: Facts, lease: Lease, event: KeyEvent): Outcome<Lease> 
 export function acquireKey(facts: Facts, lease: Lease, grant: Omit<Grant, 'now'>, ttlSeconds?: number): Outcome<Lease> {
   const { key } = lease;
   if (!covering(facts.spaces, key)) return unavailable('outside_space', key);
-  const isDraining = facts.unfinishedJobs.has(key) && !facts.held.has(key);
+  const isDraining = Boolean(facts.unfinishedJobs.get(key)) && !facts.held.has(key);
   return decideKey(facts, lease, {
     type: 'key.acquire',
     ...grant,
@@ -44,6 +52,7 @@ export function acquireKey(facts: Facts, lease: Lease, grant: Omit<Grant, 'now'>
     closed: closureOf(facts, key) !== undefined,
     waitsElsewhere: facts.context.lineage.waits_elsewhere,
     jobUnfinished: isDraining && !facts.ownDraining.has(key),
+    stopping: facts.inUse.has(key),
     queued: facts.queued.has(key),
   });
 }

@@ -1,6 +1,6 @@
 /** What one request does to a prefix. */
 
-import type { Refusal } from '../../basics/refusals.ts';
+import { type Refusal, refuse } from '../../basics/refusals.ts';
 import { covering, prefixProblem } from '../keys/names.ts';
 import type { Changes } from './changes.ts';
 import { actsAsOwner, type Facts } from './facts.ts';
@@ -8,6 +8,7 @@ import type { RequestOf } from './requests.ts';
 import { unavailable } from './unavailable.ts';
 
 type OwnerChange = RequestOf<'register' | 'assign' | 'unregister'>;
+type ClosureChange = RequestOf<'close' | 'reopen' | 'quarantine' | 'unquarantine'>;
 
 function refuseShape({ spaces }: Facts, prefix: string): Refusal | undefined {
   const space = covering(spaces, prefix);
@@ -60,13 +61,30 @@ export function applyOwnerChange(changes: Changes, request: OwnerChange): Refusa
   return undefined;
 }
 
-export function applyClosure({ facts, entries }: Changes, request: RequestOf<'close' | 'reopen'>): Refusal | undefined {
+function mayNotReport(prefix: string): Refusal {
+  return refuse('lease_unavailable', {
+    reason: 'not_holder',
+    detail: `You hold nothing under ${prefix}, and only a holder, its owner or an admin may quarantine it.`,
+    fix: 'Reserve it first, or tell its owner.',
+  });
+}
+
+/** Whether the user holds a key under the prefix, or is still stopping on one. */
+function isUsing({ context: { leases, draining } }: Facts, prefix: string): boolean {
+  const own = [...leases.filter(({ mine }) => mine), ...draining.filter(({ stopping }) => stopping?.mine)];
+  return own.some(({ key }) => key.startsWith(prefix));
+}
+
+export function applyClosure({ facts, entries }: Changes, request: ClosureChange): Refusal | undefined {
   const { op, prefix } = request;
   const refusal = refuseShape(facts, prefix);
   if (refusal) return refusal;
-  if (!actsAsOwner(facts, prefix)) return unavailable('not_owner', prefix);
-  if (request.op === 'reopen') entries.push({ op, subject: prefix });
+  const allowed = actsAsOwner(facts, prefix) || (op === 'quarantine' && isUsing(facts, prefix));
+  if (!allowed) return op === 'quarantine' ? mayNotReport(prefix) : unavailable('not_owner', prefix);
+  if (!('reason' in request)) entries.push({ op, subject: prefix });
   else if (!request.reason.trim()) return unavailable('reason_required', prefix);
-  else entries.push({ op, subject: prefix, reason: request.reason, stopJobs: request.stop_jobs });
+  else if (request.op === 'close')
+    entries.push({ op, subject: prefix, reason: request.reason, stopJobs: request.stop_jobs });
+  else entries.push({ op, subject: prefix, reason: request.reason, stillRunning: request.still_running });
   return undefined;
 }

@@ -1,6 +1,6 @@
 /** What a run may ask for. */
 
-import Type, { type Static } from 'typebox';
+import Type, { type Static, type TObject } from 'typebox';
 import { invalid, type Refusal } from '../../basics/refusals.ts';
 import { Id, Name, Strict } from '../../http/schemas.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../keys/names.ts';
@@ -45,13 +45,16 @@ const PublicRequest = Type.Unsafe<PublicRequest>({
   },
 });
 
-/** The last three are made only by other calls: an admin's assignment, and actions. */
+/** All but the public ones are made only by other calls: an admin's assignment, and actions. */
 export type Request =
   | PublicRequest
   | { op: 'assign'; prefix: string; owner_id: string; reason: string }
   /** Keeps a prefix for its owner and admins. Present holders stay. */
   | { op: 'close'; prefix: string; reason: string; stop_jobs?: boolean }
-  | { op: 'reopen'; prefix: string };
+  | { op: 'reopen'; prefix: string }
+  /** The same, for a fault. A holder may ask for it too. */
+  | { op: 'quarantine'; prefix: string; reason: string; still_running?: boolean }
+  | { op: 'unquarantine'; prefix: string };
 
 /** As a run's record shows it. */
 export const Request = Type.Unsafe<Request>(
@@ -61,10 +64,25 @@ export const Request = Type.Unsafe<Request>(
     keys: Type.Optional(Type.Array(Type.String())),
     owner_id: Type.Optional(Id),
     stop_jobs: Type.Optional(Type.Boolean()),
+    still_running: Type.Optional(Type.Boolean()),
   }),
 );
 
 export type RequestOf<Op extends Request['op']> = Extract<Request, { op: Op }>;
+
+/** The terms on which a run waits for its keys and holds them. */
+export const TERMS = {
+  checks_in: Type.Optional(
+    Type.Boolean({
+      description: 'Whether it can be silent before its first check-in. The default is true, but for beds',
+    }),
+  ),
+};
+export type Terms = Static<TObject<typeof TERMS>>;
+
+export function termsOf(body: object): Terms {
+  return Object.fromEntries(Object.entries(body).filter(([name]) => Object.hasOwn(TERMS, name)));
+}
 
 /** The body fields that every kind of run takes. */
 export const RUN_OPTIONS = {
@@ -76,6 +94,7 @@ export const RUN_OPTIONS = {
 export const NewRun = Strict({
   requests: Type.Array(PublicRequest, { minItems: 1, maxItems: MAX_REQUESTS_IN_RUN }),
   ...RUN_OPTIONS,
+  ...TERMS,
 });
 
 export function keysOf(requests: readonly Request[]): string[] {

@@ -12,6 +12,7 @@ const WORDING = {
     `A release here cannot stop job ${job} on its executor. Wait for it to end, or ask an admin to run ` +
       `"leasehold job status ${job}" and, once it is known to have stopped, "leasehold job dispose ${job}".`,
   ],
+  draining: (name) => [`${name} is free, but its former holder's command has not stopped yet.`, WAIT],
   ttl_too_long: (name, seconds) => [
     `A lease on ${name} lasts at most ${seconds} s from its grant, renewals included.`,
     'Ask for less time, or release the key and acquire it again.',
@@ -76,5 +77,5 @@ export function unavailable(reason: UnavailableReason, name: string, fact: strin
 
 /** Whether waiting may help. */
 export function isRetryable({ fields: { reason } }: Refusal): boolean {
-  return reason === 'held' || reason === 'queued' || reason === 'job_unfinished';
+  return reason === 'held' || reason === 'queued' || reason === 'job_unfinished' || reason === 'draining';
 }

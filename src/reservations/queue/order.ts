@@ -1,0 +1,32 @@
+/** Who is next for a key, as parts of statements. */
+
+/** The distinct keys in a range that have waiters, found by skipping from each to the next in the index. */
+export const wantedKeys = (from: string, to: string): string => `lateral (
+  with recursive found (key) as (
+    (select key from wants where key >= ${from} and key < ${to} order by key limit 1)
+    union all
+    select (select key from wants where key > found.key and key < ${to} order by key limit 1)
+    from found where key is not null)
+  select key from found where key is not null)`;
+
+/** In a table whose prefixes do not nest, only the last one before a key can contain it. */
+const around = (table: string, key: string): string => `
+  from ${table} where starts_with(${key}, prefix)
+    and prefix = (select prefix from ${table} where prefix <= ${key} order by prefix desc limit 1)`;
+
+/**
+ * The `run_id` and `ticket` of the first waiter whose wait for the key counts, if there is one. A wait counts only while
+ * the waiter could be given the key: under a closure, that takes the owner or an admin who named it.
+ */
+export const firstInLine = (key: string): string => `lateral (
+  select waiting.* from (
+    select array(select closures ${around('closures', key)}) as closures,
+      (select owner_id ${around('registrations', key)}) as owner_id
+    offset 0) prefix,
+  lateral (
+    select run_id, ticket from wants, lateral (
+      select run_id, user_id, admin, stalled, lapses_at from waiters where ticket = wants.ticket limit 1) waiter
+    where wants.key = any(array[${key}]) and not stalled and lapses_at > (select served_ms()) and not exists (
+      select from unnest(prefix.closures) closure
+      where admits = 'nobody' or optional or not (admin or user_id is not distinct from owner_id))
+    order by wants.key, ticket limit 1) waiting)`;
