@@ -4,6 +4,10 @@ CREATE SCHEMA leasehold;
 
 CREATE DOMAIN leasehold.id AS text COLLATE pg_catalog."C";
 
+CREATE FUNCTION leasehold.current_timeline() RETURNS text
+    LANGUAGE sql
+    RETURN "left"(pg_walfile_name(pg_current_wal_lsn()), 8);
+
 CREATE FUNCTION leasehold.end_subscription_of_deleted_user() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -20,75 +24,6 @@ CREATE FUNCTION leasehold.epoch_ms(timestamp with time zone) RETURNS double prec
 CREATE FUNCTION leasehold.from_epoch_ms(double precision) RETURNS timestamp with time zone
     LANGUAGE sql IMMUTABLE
     RETURN to_timestamp(($1 / (1000)::double precision));
-
-CREATE FUNCTION leasehold.leasehold_now() RETURNS timestamp with time zone
-    LANGUAGE sql
-    AS $$ select date_trunc('milliseconds', clock_timestamp()) $$;
-
-CREATE FUNCTION leasehold.new_id(prefix text) RETURNS leasehold.id
-    LANGUAGE sql
-    RETURN (((prefix || '_'::text) || to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000000)::numeric))::bigint)) || "right"((gen_random_uuid())::text, 11));
-
-CREATE TABLE leasehold.authorizations (
-    id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL,
-    user_id leasehold.id,
-    application_id leasehold.id NOT NULL,
-    product_id leasehold.id NOT NULL,
-    auth_type text NOT NULL,
-    max_devices integer NOT NULL,
-    status text DEFAULT 'active'::text NOT NULL,
-    starts_at timestamp with time zone NOT NULL,
-    expires_at timestamp with time zone,
-    trial boolean DEFAULT false NOT NULL,
-    pool_id leasehold.id,
-    CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
-    CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
-);
-
-CREATE TABLE leasehold.codes (
-    id leasehold.id DEFAULT leasehold.new_id('code'::text) NOT NULL,
-    code text NOT NULL,
-    folded_code leasehold.id NOT NULL,
-    product_id leasehold.id NOT NULL,
-    order_id leasehold.id,
-    authorization_id leasehold.id,
-    voided boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    imported boolean DEFAULT false NOT NULL,
-    email text,
-    ends_at timestamp with time zone,
-    CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
-);
-
-CREATE TABLE leasehold.loan_holds (
-    product_id leasehold.id NOT NULL,
-    recovered_at timestamp with time zone NOT NULL,
-    held_until timestamp with time zone NOT NULL
-);
-
-CREATE TABLE leasehold.pools (
-    id leasehold.id DEFAULT leasehold.new_id('pool'::text) NOT NULL,
-    product_id leasehold.id NOT NULL,
-    name text NOT NULL,
-    seats integer DEFAULT 0 NOT NULL,
-    expires_at timestamp with time zone,
-    last_seat_id leasehold.id DEFAULT ''::text NOT NULL,
-    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    deleted boolean DEFAULT false NOT NULL,
-    CONSTRAINT deleted_has_no_seats CHECK (((NOT deleted) OR (seats = 0)))
-);
-
-CREATE TABLE leasehold.recoveries (
-    floor bigint NOT NULL,
-    at timestamp with time zone NOT NULL,
-    held_until timestamp with time zone NOT NULL,
-    after_entry bigint NOT NULL,
-    CONSTRAINT recoveries_floor_check CHECK (((floor)::double precision < ((2)::double precision ^ (53)::double precision)))
-);
-
-CREATE FUNCTION leasehold.hold_end(seat leasehold.id, recovery leasehold.recoveries) RETURNS timestamp with time zone
-    LANGUAGE sql STABLE
-    RETURN GREATEST((recovery).held_until, (SELECT max(loan_holds.held_until) AS max FROM (leasehold.authorizations a JOIN leasehold.loan_holds USING (product_id)) WHERE (((a.id)::text = (hold_end.seat)::text) AND (NOT a.trial) AND (loan_holds.recovered_at >= COALESCE((SELECT codes.created_at FROM leasehold.codes WHERE (((codes.authorization_id)::text = (hold_end.seat)::text) AND (NOT codes.imported))), (SELECT pools.created_at FROM leasehold.pools WHERE ((pools.id)::text = (a.pool_id)::text)), '-infinity'::timestamp with time zone)))));
 
 CREATE TABLE leasehold.leases (
     key leasehold.id NOT NULL,
@@ -117,9 +52,17 @@ CREATE FUNCTION leasehold.latest_generation(leasehold.id) RETURNS bigint
     LANGUAGE sql STABLE
     RETURN COALESCE((SELECT leases.generation FROM leasehold.leases WHERE ((leases.key)::text = ($1)::text)), (0)::bigint);
 
+CREATE FUNCTION leasehold.leasehold_now() RETURNS timestamp with time zone
+    LANGUAGE sql
+    AS $$ select date_trunc('milliseconds', clock_timestamp()) $$;
+
 CREATE FUNCTION leasehold.licence_end(ends_at timestamp with time zone, starts_at timestamp with time zone, duration_days integer) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     RETURN NULLIF(COALESCE(ends_at, (starts_at + make_interval(days => NULLIF(duration_days, 0)))), 'infinity'::timestamp with time zone);
+
+CREATE FUNCTION leasehold.new_id(prefix text) RETURNS leasehold.id
+    LANGUAGE sql
+    RETURN (((prefix || '_'::text) || to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000000)::numeric))::bigint)) || "right"((gen_random_uuid())::text, 11));
 
 CREATE FUNCTION leasehold.record_status() RETURNS trigger
     LANGUAGE plpgsql
@@ -152,7 +95,7 @@ CREATE TABLE leasehold.uptime (
 
 CREATE FUNCTION leasehold.served_by(mark leasehold.uptime, at timestamp with time zone) RETURNS double precision
     LANGUAGE sql
-    RETURN ((((mark).served_ms + leasehold.epoch_ms(at)) - leasehold.epoch_ms((mark).marked_at)) - GREATEST((0)::double precision, ((leasehold.epoch_ms(clock_timestamp()) - leasehold.epoch_ms((mark).marked_in_real_time)) - (5000)::double precision)));
+    RETURN (SELECT (((((served_by.mark).served_ms + leasehold.epoch_ms(served_by.at)) - leasehold.epoch_ms((served_by.mark).marked_at)) - since_mark.real_ms) + GREATEST((0)::double precision, LEAST(since_mark.real_ms, (5000)::double precision))) FROM (SELECT (leasehold.epoch_ms(clock_timestamp()) - leasehold.epoch_ms((served_by.mark).marked_in_real_time)) AS real_ms) since_mark);
 
 CREATE FUNCTION leasehold.served_ms() RETURNS double precision
     LANGUAGE plpgsql
@@ -192,6 +135,22 @@ CREATE TABLE leasehold.applications (
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
+CREATE TABLE leasehold.authorizations (
+    id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL,
+    user_id leasehold.id,
+    application_id leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
+    auth_type text NOT NULL,
+    max_devices integer NOT NULL,
+    status text DEFAULT 'active'::text NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone,
+    trial boolean DEFAULT false NOT NULL,
+    pool_id leasehold.id,
+    CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
+    CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
+);
+
 CREATE TABLE leasehold.bindings (
     id leasehold.id DEFAULT leasehold.new_id('bind'::text) NOT NULL,
     authorization_id leasehold.id NOT NULL,
@@ -213,12 +172,43 @@ CREATE TABLE leasehold.closures (
     CONSTRAINT known_kind CHECK ((kind = ANY (ARRAY['withdrawal'::text, 'maintenance'::text, 'quarantine'::text])))
 );
 
+CREATE TABLE leasehold.codes (
+    id leasehold.id DEFAULT leasehold.new_id('code'::text) NOT NULL,
+    code text NOT NULL,
+    folded_code leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
+    order_id leasehold.id,
+    authorization_id leasehold.id,
+    voided boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    imported boolean DEFAULT false NOT NULL,
+    email text,
+    ends_at timestamp with time zone,
+    CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
+);
+
 CREATE TABLE leasehold.consents (
     id leasehold.id DEFAULT leasehold.new_id('con'::text) NOT NULL,
     user_id leasehold.id NOT NULL,
     application_id leasehold.id NOT NULL,
     scopes text[] NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
+);
+
+CREATE TABLE leasehold.continuity (
+    installation uuid DEFAULT gen_random_uuid() NOT NULL,
+    system_id text NOT NULL,
+    timeline text NOT NULL,
+    written_by xid,
+    marks bigint NOT NULL,
+    marked_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    watched_since timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    clock_steps integer DEFAULT 0 NOT NULL,
+    token_bound bigint NOT NULL,
+    floor bigint NOT NULL,
+    held_until timestamp with time zone NOT NULL,
+    longest_ttl_seconds integer NOT NULL,
+    longest_ttl_seen_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
 );
 
 CREATE TABLE leasehold.executors (
@@ -263,6 +253,15 @@ CREATE UNLOGGED TABLE leasehold.import_progress (
     id leasehold.id NOT NULL,
     percent integer NOT NULL,
     at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
+);
+
+CREATE TABLE leasehold.incidents (
+    id leasehold.id DEFAULT leasehold.new_id('inc'::text) NOT NULL,
+    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    kind text NOT NULL,
+    step_seconds double precision,
+    held_until timestamp with time zone,
+    jobs_in_doubt integer DEFAULT 0 NOT NULL
 );
 
 CREATE TABLE leasehold.inventories (
@@ -334,10 +333,6 @@ CREATE TABLE leasehold.orders (
     refunded_at timestamp with time zone
 );
 
-CREATE TABLE leasehold.original (
-    table_oid oid DEFAULT 'leasehold.original'::regclass NOT NULL
-);
-
 CREATE TABLE leasehold.password_links (
     user_id leasehold.id NOT NULL,
     hash leasehold.id NOT NULL,
@@ -354,6 +349,18 @@ CREATE TABLE leasehold.pool_grants (
 CREATE TABLE leasehold.pool_members (
     pool_id leasehold.id NOT NULL,
     user_id leasehold.id NOT NULL
+);
+
+CREATE TABLE leasehold.pools (
+    id leasehold.id DEFAULT leasehold.new_id('pool'::text) NOT NULL,
+    product_id leasehold.id NOT NULL,
+    name text NOT NULL,
+    seats integer DEFAULT 0 NOT NULL,
+    expires_at timestamp with time zone,
+    last_seat_id leasehold.id DEFAULT ''::text NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    deleted boolean DEFAULT false NOT NULL,
+    CONSTRAINT deleted_has_no_seats CHECK (((NOT deleted) OR (seats = 0)))
 );
 
 CREATE TABLE leasehold.products (
@@ -414,6 +421,14 @@ CREATE TABLE leasehold.providers (
     CONSTRAINT providers_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text])))
 );
 
+CREATE TABLE leasehold.recoveries (
+    floor bigint NOT NULL,
+    at timestamp with time zone NOT NULL,
+    held_until timestamp with time zone NOT NULL,
+    after_entry bigint NOT NULL,
+    CONSTRAINT recoveries_floor_check CHECK (((floor)::double precision < ((2)::double precision ^ (53)::double precision)))
+);
+
 CREATE TABLE leasehold.refresh_tokens (
     hash leasehold.id NOT NULL,
     sign_in_id leasehold.id NOT NULL,
@@ -469,7 +484,7 @@ CREATE TABLE leasehold.seat_events (
     kind text NOT NULL,
     device_hash leasehold.id,
     device_name text,
-    CONSTRAINT seat_events_kind_check CHECK ((kind = ANY (ARRAY['transfer'::text, 'revoked'::text, 'unbound'::text, 'active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
+    reason text
 );
 
 ALTER TABLE leasehold.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
@@ -724,6 +739,9 @@ ALTER TABLE ONLY leasehold.idempotency_keys
 ALTER TABLE ONLY leasehold.import_progress
     ADD CONSTRAINT import_progress_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.incidents
+    ADD CONSTRAINT incidents_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY leasehold.inventories
     ADD CONSTRAINT inventories_pkey PRIMARY KEY (version);
 
@@ -738,9 +756,6 @@ ALTER TABLE ONLY leasehold.known_sources
 
 ALTER TABLE ONLY leasehold.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (key);
-
-ALTER TABLE ONLY leasehold.loan_holds
-    ADD CONSTRAINT loan_holds_pkey PRIMARY KEY (product_id, recovered_at);
 
 ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_pkey PRIMARY KEY (id);
@@ -1047,9 +1062,6 @@ ALTER TABLE ONLY leasehold.jobs
 
 ALTER TABLE ONLY leasehold.known_sources
     ADD CONSTRAINT known_sources_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
-
-ALTER TABLE ONLY leasehold.loan_holds
-    ADD CONSTRAINT loan_holds_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
 ALTER TABLE ONLY leasehold.orders
     ADD CONSTRAINT orders_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);

@@ -55,7 +55,7 @@ async function run(license) {
 }
 
 function onStatus({ state, until, reason }) {
-  if (reason === 'recovery') console.log(`The licence server was restored. Wait until ${until.toLocaleString()}.`);
+  if (reason === 'recovery') console.log(`The licence server was recovered. Wait until ${until.toLocaleString()}.`);
   else if (state === 'waiting') console.log(`In use until ${until.toLocaleString()}. --take-over moves it here.`);
   if (state === 'paused') console.log('Paused until the licence server answers.');
 }

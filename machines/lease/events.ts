@@ -21,15 +21,22 @@ export interface Borrowing {
   readonly maxBorrowSeconds: number;
 }
 
+/** After a recovery, a holder that the database has forgotten may be running until `heldUntil`. */
+export interface Hold {
+  readonly heldUntil: number;
+}
+
 /** `until` is the deadline on offer: now plus the TTL or the time borrowed, cut at the authorization's own end. */
 export type SeatEvent =
-  | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Borrowing & Grant)
+  | ({ type: 'seat.acquire'; until: number; tombstoned: boolean; bindings: BindingFacts } & Borrowing & Grant & Hold)
   | ({ type: 'seat.heartbeat'; until: number } & SeatClaim)
   | ({ type: 'seat.watch' } & SeatClaim)
   | ({ type: 'seat.release' } & SeatClaim)
   | { type: 'seat.transfer'; target: string; bound: boolean }
   /** With a `device`, only that device's lease is revoked. */
-  | { type: 'seat.revoke'; device?: string };
+  | { type: 'seat.revoke'; device?: string }
+  /** No ordinary lease lasts beyond `until`. */
+  | { type: 'seat.writeOff'; until: number };
 
 export interface KeyTerm {
   readonly ttlMs: number | null;
@@ -51,7 +58,7 @@ export interface KeyFacts {
 }
 
 export type KeyEvent =
-  | ({ type: 'key.acquire' } & Grant & KeyTerm & KeyFacts)
+  | ({ type: 'key.acquire' } & Grant & Hold & KeyTerm & KeyFacts)
   | ({ type: 'key.renew'; holder: string; now: number } & KeyTerm)
   | { type: 'key.checkIn'; holder: string; now: number }
   | { type: 'key.release'; holder: string; now: number }
@@ -67,6 +74,7 @@ export type SeatRefusal =
   | 'lease_revoked'
   | 'lease_expired'
   | 'lease_conflict'
+  | 'recovery'
   | 'transfer_target_mismatch'
   | 'binding_limit_reached'
   | 'borrow_too_long';
@@ -74,6 +82,7 @@ export type SeatRefusal =
 export type KeyRefusal =
   | 'held'
   | 'queued'
+  | 'recovery'
   | 'closed'
   | 'would_deadlock'
   | 'not_held'

@@ -23,6 +23,7 @@ export const acquire: Rule<EventOf<'key.acquire'>>[] = [
   when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
   when((_, { stopping }) => stopping, refuse('draining')),
   when((_, { queued }) => queued, refuse('queued')),
+  when((_, { now, heldUntil }) => now < heldUntil, refuse('recovery')),
   accept('granted', { lease: (lease, event) => granted(lease, event, deadline(event)), enter: 'leased' }),
 ];
 

@@ -29,6 +29,8 @@ export interface Grant {
   readonly holder: string;
   readonly origin: string;
   readonly now: number;
+  /** Its token must be above this too, as those of a history that was lost may reach it. */
+  readonly floor?: number;
 }
 
 /** What a caller says of the latest grant. A part that it leaves out is not compared. */
@@ -63,10 +65,14 @@ export function isWindowOpen(lease: Lease, now: number): boolean {
   return !lease.released && !isPastDeadline(lease, now);
 }
 
-export function granted(lease: Lease, { leaseId, holder, origin, now }: Grant, expiresAt: number | null): Lease {
+export function granted(
+  lease: Lease,
+  { leaseId, holder, origin, now, floor = 0 }: Grant,
+  expiresAt: number | null,
+): Lease {
   return {
     ...lease,
-    generation: lease.generation + 1,
+    generation: Math.max(lease.generation, floor) + 1,
     leaseId,
     holder,
     origin,

@@ -44,7 +44,7 @@ export const leaseMachine = setup({ types: {} as { context: LeaseContext; events
       },
     },
     transferPending: {
-      on: { 'seat.acquire': seat.retryOnceStopped, 'seat.revoke': seat.revoke() },
+      on: { 'seat.acquire': seat.retryOnceStopped, 'seat.revoke': seat.revoke(), 'seat.writeOff': seat.writeOff() },
     },
     revoked: {
       on: { 'seat.acquire': seat.retryOnceStopped },
@@ -58,6 +58,7 @@ export const leaseMachine = setup({ types: {} as { context: LeaseContext; events
     'seat.release': seat.release(),
     'seat.transfer': seat.transfer,
     'seat.revoke': seat.revoke('revoked'),
+    'seat.writeOff': seat.writeOff('revoked'),
     'key.acquire': key.acquire,
     'key.renew': key.renew,
     'key.checkIn': refuse('not_holder'),

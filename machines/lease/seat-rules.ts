@@ -34,6 +34,7 @@ export const acquire: Rule<Acquire>[] = [
     (lease, event) => !event.bindings.bound && event.bindings.full && !isTarget(lease, event),
     refuse('binding_limit_reached'),
   ),
+  when((_, { now, heldUntil }) => now < heldUntil, refuse('recovery')),
   accept('granted', {
     lease: (lease, event) => granted(lease, event, event.until),
     displaced: displacedBinding,
@@ -94,4 +95,13 @@ export const revoke = (enter?: 'revoked'): Rule<EventOf<'seat.revoke'>>[] => [
     accept('unchanged'),
   ),
   accept('revoked', { lease: (lease) => ({ ...lease, revoked: true }), enter }),
+];
+
+/** The one rule that shortens a window without its holder's word. A borrower who is offline may run on. */
+export const writeOff = (enter?: 'revoked'): Rule<EventOf<'seat.writeOff'>>[] => [
+  when((lease) => lease.released, accept('unchanged')),
+  accept('revoked', {
+    lease: (lease, { until }) => ({ ...lease, revoked: true, expiresAt: Math.min(lease.expiresAt ?? until, until) }),
+    enter,
+  }),
 ];

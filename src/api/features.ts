@@ -5,6 +5,7 @@ import type { RoutesOf } from '../http/route-map.ts';
 import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';
 import { licensing } from '../licensing/feature.ts';
+import { recovery } from '../recovery/feature.ts';
 import { reservations } from '../reservations/feature.ts';
 import { runs } from '../runs/feature.ts';
 import type { Services } from '../runtime/services.ts';
@@ -22,6 +23,7 @@ export async function openFeatures(services: Services) {
     jobs(services),
     await subscriptions(services),
     webhooks(services),
+    recovery,
   ] as const;
 }
 

@@ -26,6 +26,10 @@ const PROGRAMS = {
   etcd: { commands: ['etcd'], packages: { 'apt-get': 'etcd-server' } },
   pgbouncer: { commands: ['pgbouncer', '/usr/sbin/pgbouncer'], packages: {} },
   openssl: { commands: ['openssl'], packages: {} },
+  faketime: {
+    commands: ['faketime'],
+    packages: { dnf: 'libfaketime', apk: 'libfaketime', pacman: 'libfaketime', brew: 'libfaketime' },
+  },
   nginx: { commands: ['nginx', '/usr/sbin/nginx'], packages: { 'apt-get': 'nginx-light' } },
 } as const satisfies Record<string, Program>;
 

@@ -36,7 +36,7 @@ export interface Lease extends Pick<Claim, 'instance_id'>, ProvedLease, LeaseTer
 const WAIT_SECONDS = 25;
 /** Short enough for several tries within the shortest lease. */
 const ANSWER_TIMEOUT_MS = 10_000;
-const ONCE = { attempts: 1, timeoutMs: ANSWER_TIMEOUT_MS };
+export const ONCE = { attempts: 1, timeoutMs: ANSWER_TIMEOUT_MS };
 const LONG_POLL = { attempts: 1, timeoutMs: WAIT_SECONDS * 1000 + ANSWER_TIMEOUT_MS };
 /** A lease that is not released runs out anyway, and someone may be waiting for the program to quit. */
 const RELEASE = { attempts: 3, timeoutMs: 2000 };
@@ -99,14 +99,14 @@ export class LeaseCalls {
     });
   }
 
-  async release(claim: Claim): Promise<object> {
-    return this.#context.api.call('POST /auth/leases/release', { body: await this.#claimBody(claim), ...RELEASE });
+  async release(claim: Claim, options: CallOptions = RELEASE): Promise<object> {
+    return this.#context.api.call('POST /auth/leases/release', { body: await this.#claimBody(claim), ...options });
   }
 
   /** For an instance whose lease is not known. A repeated acquire answers with it. */
-  async releaseByInstance(instance_id: string): Promise<object> {
-    const answer = await this.#sendAcquire({ instance_id }, RELEASE);
-    return this.release({ authorization_id: idOf(this.seat), ...answer, instance_id });
+  async releaseByInstance(instance_id: string, options: CallOptions = RELEASE): Promise<object> {
+    const answer = await this.#sendAcquire({ instance_id }, options);
+    return this.release({ authorization_id: idOf(this.seat), ...answer, instance_id }, options);
   }
 
   async transfer(options: CallOptions): Promise<object> {

@@ -4,7 +4,7 @@ import { type Clock, sleep } from './clock.ts';
 import type { Checkpoint } from './deadline.ts';
 import { DeadlineTimer, TICK_MS } from './deadline-timer.ts';
 import { hasCode, isFinalRefusal, LeaseholdError } from './errors.ts';
-import type { Claim, Lease, LeaseCalls } from './lease-calls.ts';
+import { type Claim, type Lease, type LeaseCalls, ONCE } from './lease-calls.ts';
 import type { Loan } from './loan.ts';
 import { Retries } from './retries.ts';
 
@@ -111,12 +111,14 @@ export class LeaseKeeper {
     await this.#loan.save(this.#timer.checkpoint());
     if (this.lease()) return;
     try {
-      await this.#acquire(false, signal);
+      if (!stored.returned) return void (await this.#acquire(false, signal));
     } catch (error) {
       if (!isFinalRefusal(error)) throw error;
-      await this.#retry(() => (this.#lease ? this.#loan.release(this.#lease) : this.#loan.forget()), signal);
-      this.#lease = undefined;
     }
+    const lease = this.#lease;
+    if (lease || stored.returned) await this.#retry(() => this.#loan.release(lease, { ...ONCE, signal }), signal);
+    else await this.#loan.forget();
+    this.#lease = undefined;
   }
 
   async #acquire(mayWait: boolean, signal: AbortSignal): Promise<Lease> {
@@ -129,7 +131,8 @@ export class LeaseKeeper {
       try {
         return await this.#accept(await this.#retry(() => this.#timer.timeRequest(send), signal));
       } catch (error) {
-        if (!mayWait || !hasCode(error, 'lease_conflict')) throw error;
+        // A recovery's hold is nobody's lease, so it is waited out even by one whose own lease has lapsed.
+        if (!hasCode(error, 'lease_conflict') || !(mayWait || error.body.reason === 'recovery')) throw error;
         const { retry_after = '', server_time = '', reason } = error.body;
         const until = new Date(this.#clock.wallMs() + Date.parse(retry_after) - Date.parse(server_time));
         this.#listener.onWaiting(until, reason === 'recovery' ? reason : undefined);

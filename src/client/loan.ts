@@ -4,6 +4,7 @@
  * The store is written first: the instance before the acquire, so that after a crash the seat can still be released, and "no time
  * left" before the release, so that a seat which may have been returned is not used.
  */
+import type { CallOptions } from './api.ts';
 import type { Checkpoint } from './deadline.ts';
 import { isFinalRefusal } from './errors.ts';
 import {
@@ -23,6 +24,8 @@ export interface StoredLoan extends Checkpoint {
   readonly instance_id: string;
   /** Empty until the acquire has been answered. */
   readonly proof: string;
+  /** A release may have been sent. A server that has gone back in time might still confirm the loan, so it is never resumed. */
+  readonly returned?: boolean;
 }
 
 /** After a crash, the clock can be set back this far unnoticed. */
@@ -32,9 +35,10 @@ const NO_TIME: Checkpoint = { wallMs: 0, leftMs: 0 };
 /** Nothing, if it is damaged. */
 function parse(text: string): StoredLoan[] {
   try {
-    const { seat, instance_id, proof, wallMs, leftMs } = JSON.parse(text.trim());
+    const { seat, instance_id, proof, wallMs, leftMs, returned } = JSON.parse(text.trim());
     const texts = [idOf(seat), instance_id, proof].every((each) => typeof each === 'string');
-    return texts && [wallMs, leftMs].every(Number.isFinite) ? [{ seat, instance_id, proof, wallMs, leftMs }] : [];
+    if (!texts || ![wallMs, leftMs].every(Number.isFinite)) return [];
+    return [{ seat, instance_id, proof, wallMs, leftMs, returned: returned === true }];
   } catch {
     return [];
   }
@@ -109,13 +113,13 @@ export class Loan {
     if (this.#stored) await this.#write(undefined);
   }
 
-  /** If the server cannot be told it rejects, and the loan stays stored, unusable until the server confirms it. */
-  async release(claim: Claim | undefined): Promise<void> {
+  /** If the server cannot be told it rejects, and the loan stays stored, unusable, until a later release gets through. */
+  async release(claim: Claim | undefined, options?: CallOptions): Promise<void> {
     if (!this.#stored) return;
     const { instance_id } = this.#stored;
-    await this.save(NO_TIME);
+    await this.#write({ ...this.#stored, ...NO_TIME, returned: true });
     try {
-      await (claim ? this.#calls.release(claim) : this.#calls.releaseByInstance(instance_id));
+      await (claim ? this.#calls.release(claim, options) : this.#calls.releaseByInstance(instance_id, options));
     } catch (error) {
       if (!isFinalRefusal(error)) throw error;
     }

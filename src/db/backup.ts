@@ -57,7 +57,7 @@ export async function writeBackup(url: string, directory: string): Promise<strin
   const draft = `${path}.partial`;
   await writeFile(draft, '', { mode: 0o600, flag: 'wx' });
   try {
-    // Without the row of `original`, a restored copy is not served until it has been recovered.
+    // Without the row of `original`, a restored copy of release 0.1.0 is not served until it has been recovered.
     const flags = ['--format=custom', '--encoding=UTF8', '--exclude-table-data=*.original', `--file=${draft}`];
     await runTool(tools, 'pg_dump', [...flags, ...ours], url);
     await rename(draft, path);

@@ -10,6 +10,7 @@ import { isRefusal, Overloaded } from '../basics/refusals.ts';
 import { sessionGuard, setUpSession } from './connections/poolers.ts';
 import { SESSION_SETTINGS } from './connections/session.ts';
 import { driverConfig } from './connections/tls.ts';
+import { type Continuity, NeedsRepair } from './continuity.ts';
 import { isReadOnly, isSessionLost } from './faults.ts';
 import { awaitTransactionsInFlight } from './in-flight.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
@@ -64,16 +65,21 @@ export interface DatabaseOptions extends Planning {
   readonly log: Logger;
   /** For a pool whose transactions may add tasks. */
   readonly boss?: PgBoss;
+  /** For a pool whose rows decide who holds a lease. */
+  readonly continuity?: Continuity;
+  readonly queryMs?: number;
 }
 
 export class Database implements Sql {
   readonly url: string;
   readonly #pool: pg.Pool;
   readonly #boss: PgBoss | undefined;
+  readonly #continuity: Continuity | undefined;
 
-  constructor({ url, connections, log, boss, indexPlans }: DatabaseOptions) {
+  constructor({ url, connections, log, boss, continuity, indexPlans, queryMs = QUERY_MS }: DatabaseOptions) {
     this.url = url;
     this.#boss = boss;
+    this.#continuity = continuity;
     this.#pool = new pg.Pool({
       ...driverConfig(url),
       application_name: 'leasehold',
@@ -84,11 +90,12 @@ export class Database implements Sql {
       // One connection stays open, by which a migration sees that this process is running.
       min: 1,
       connectionTimeoutMillis: CONNECT_MS,
-      query_timeout: QUERY_MS,
+      query_timeout: queryMs,
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
         await setUpSession(client, SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
+        await continuity?.admit({ query: async (statement, values) => (await client.query(statement, values)).rows });
       },
     });
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
@@ -107,8 +114,18 @@ export class Database implements Sql {
     return rows;
   }
 
-  /** Commits what `work` wrote, unless it throws or returns a refusal. */
+  /** Commits what `work` wrote, unless it throws or returns a refusal. After a repair, `work` is run again. */
   async transaction<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
+    try {
+      return await this.#attempt(work, planning);
+    } catch (error) {
+      if (!(error instanceof NeedsRepair)) throw error;
+      await this.#continuity?.repair();
+      return this.#attempt(work, planning);
+    }
+  }
+
+  async #attempt<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
     this.#refuseWhenOverloaded();
     return this.#transact(await this.#pool.connect(), work, planning);
   }
@@ -118,7 +135,7 @@ export class Database implements Sql {
     work: (tx: Transaction) => Promise<Result>,
     planning?: Planning,
   ): Promise<Result> {
-    const tx = new Transaction(client, this.#boss, planning);
+    const tx = new Transaction(client, this.#boss, this.#continuity, planning);
     let result: Result;
     let effects: (() => unknown)[] = [];
     try {

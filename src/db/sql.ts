@@ -46,7 +46,7 @@ export function columns<Row>(rows: readonly Row[], names: readonly (keyof Row)[]
 
 const READ_CLOCK = prepared('select epoch_ms(leasehold_now()) as now');
 
-/** The database's time, in epoch milliseconds. Read it after taking the locks, or it is as old as the wait. */
+/** The database's time, in epoch milliseconds. A decision about a lease takes `tx.readClock()` instead. */
 export async function readClock(sql: Sql): Promise<number> {
   return (await queryOne<{ now: number }>(sql, READ_CLOCK)).now;
 }

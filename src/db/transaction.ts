@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { PgBoss } from 'pg-boss';
 import { sessionGuard } from './connections/poolers.ts';
+import type { Clock, Continuity } from './continuity.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { prepared, type Sql, type Statement } from './sql.ts';
 
@@ -13,6 +14,7 @@ const INDEX_PLANS = prepared(indexPlansUntil('commit'));
 export class Transaction implements Sql {
   readonly #client: pg.PoolClient;
   readonly #boss: PgBoss | undefined;
+  readonly #continuity: Continuity | undefined;
   readonly #indexPlans: boolean;
   readonly #followUps: Promise<unknown>[] = [];
   readonly #unawaited: Promise<unknown>[] = [];
@@ -28,9 +30,15 @@ export class Transaction implements Sql {
    */
   revokesAccess = false;
 
-  constructor(client: pg.PoolClient, boss: PgBoss | undefined, { indexPlans = false }: Planning = {}) {
+  constructor(
+    client: pg.PoolClient,
+    boss: PgBoss | undefined,
+    continuity: Continuity | undefined,
+    { indexPlans = false }: Planning = {},
+  ) {
     this.#client = client;
     this.#boss = boss;
+    this.#continuity = continuity;
     this.#indexPlans = indexPlans;
     this.send('begin');
     const guard = sessionGuard(client);
@@ -41,6 +49,15 @@ export class Transaction implements Sql {
   get boss(): PgBoss {
     if (!this.#boss) throw new Error('This pool was opened without pg-boss');
     return this.#boss;
+  }
+
+  /**
+   * The time for a decision about a deadline, checked against a step of the clock. Issue it after the statements that
+   * lock the rows or read the time, or it is as old as their wait.
+   */
+  readClock(): Promise<Clock> {
+    if (!this.#continuity) throw new Error('This pool was opened without a watch on its continuity');
+    return this.#continuity.readClock(this);
   }
 
   async query<Row>(statement: Statement, values?: unknown[]): Promise<Row[]> {

@@ -3,7 +3,6 @@ import type { Claim, Lease } from '../../machines/lease/lease.ts';
 import { decide } from '../../machines/lease/machine.ts';
 import { Batcher, type LOCKED } from '../db/batcher.ts';
 import { type Database, LOCK_WAIT_MS } from '../db/database.ts';
-import { readClock } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { isSeat } from '../leases/kinds.ts';
 import { lockFreeLeases, lockLeases, readLeases } from '../leases/rows.ts';
@@ -33,11 +32,11 @@ async function lockRows(tx: Transaction, keys: readonly string[], waits: boolean
   if (waits) tx.send(`set local lock_timeout = ${BRIEF_WAIT_MS}`);
   const locking = waits ? lockLeases(tx, keys) : lockFreeLeases(tx, keys);
   if (waits) tx.send(`set local lock_timeout = ${LOCK_WAIT_MS}`);
-  const [leases, existing, seatHolds, now] = await Promise.all([
+  const [leases, existing, seatHolds, { now }] = await Promise.all([
     locking,
     waits ? undefined : readLeases(tx, keys),
     seats.length > 0 ? readSeatFence(tx, seats) : undefined,
-    readClock(tx),
+    tx.readClock(),
   ]);
   return {
     now,

@@ -2,7 +2,6 @@
 import type { Lease } from '../../machines/lease/lease.ts';
 import { columns, prepared, type Sql, type Statement } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { isSeatSql } from './kinds.ts';
 
 /** The columns of `leases` that make a `Lease`. */
 export const LEASE_FIELDS = `
@@ -15,15 +14,10 @@ const READ = prepared(SELECT);
 const LOCK = prepared(`${SELECT} order by key for no key update`);
 const LOCK_UNLESS_LOCKED = prepared(`${SELECT} for no key update skip locked`);
 
-// A recovery may have lost an earlier row for the same key or code, so a new row starts as recovery left the old ones.
+// A recovery may have lost an earlier row for the same key, so a new row starts as recovery left the old ones.
 const CREATE = prepared(`
-  insert into leases (key, generation, state, released, revoked, expires_at)
-  select key, coalesce(latest.floor, 0), case when until is null then 'idle' else 'revoked' end, until is null,
-    until is not null, until
-  from unnest($1::id[]) key
-    left join recoveries latest on latest.floor = (select max(floor) from recoveries)
-    left join lateral (select case when ${isSeatSql('key')} then hold_end(key, latest) end as until) hold
-      on until > (select leasehold_now())
+  insert into leases (key, generation)
+  select key, (select coalesce(max(floor), 0) from recoveries) from unnest($1::id[]) key
   order by key on conflict do nothing`);
 
 /** The column of each field that can change, and the type in which it travels. A `float8` is a time. */

@@ -14,6 +14,7 @@ import { fenceCheck } from './seats/fence-check.ts';
 import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
 import { seatTransfer } from './seats/transfer.ts';
+import { writeOff } from './seats/write-off.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
 export function licensing(services: Services) {
@@ -31,6 +32,7 @@ export function licensing(services: Services) {
         seatTransfer(services, submitSeat),
       ),
       fenceCheck(services),
+      writeOff(services),
       ...productOperations,
       ...poolOperations(services),
       ...proofKeyOperations,

@@ -1,6 +1,7 @@
-/** The series that describe the database rather than one process: who waits for keys, and which jobs are unfinished. */
-import { Gauge, type Registry } from 'prom-client';
+/** The series that describe the database rather than one process: its queue, its unfinished jobs and its incidents. */
+import { Counter, Gauge, type Registry } from 'prom-client';
 import { queryOne, type Sql } from '../db/sql.ts';
+import { INCIDENT_KINDS } from '../recovery/incidents.ts';
 
 /** A count stops here, so that a scrape costs little however long the backlog is. */
 const MAX_COUNTED = 100_000;
@@ -21,6 +22,9 @@ export const READ_JOBS = `
     ) unfinished using (status)
   group by status`;
 
+const COUNT_INCIDENTS = `
+  select kind, (select count(*) from incidents where kind = known.kind) from unnest($1::text[]) known (kind)`;
+
 /** Returns what brings the series up to date, to be called before each scrape. */
 export function backlogGauges(sql: Sql, metrics: Registry): () => Promise<void> {
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
@@ -29,6 +33,12 @@ export function backlogGauges(sql: Sql, metrics: Registry): () => Promise<void> 
   const longestWait = gauge('leasehold_queue_oldest_seconds', 'How long the first in the queue has waited');
   const jobs = gauge('leasehold_jobs', 'Unfinished jobs, by status', ['status']);
   const oldestJob = gauge('leasehold_jobs_oldest_seconds', 'The age of the oldest unfinished job', ['status']);
+  const incidents = new Counter({
+    name: 'leasehold_incidents_total',
+    help: "The database's failovers, restores and clock steps, by kind",
+    labelNames: ['kind'],
+    registers: [metrics],
+  });
 
   return async () => {
     const queue = await queryOne<{ waiters: number; seconds: number }>(sql, READ_QUEUE);
@@ -38,5 +48,8 @@ export function backlogGauges(sql: Sql, metrics: Registry): () => Promise<void> 
       jobs.set({ status: row.status }, row.jobs);
       oldestJob.set({ status: row.status }, row.seconds);
     }
+    const counts = await sql.query<{ kind: string; count: number }>(COUNT_INCIDENTS, [Object.keys(INCIDENT_KINDS)]);
+    incidents.reset();
+    for (const { kind, count } of counts) incidents.inc({ kind }, count);
   };
 }

@@ -9,9 +9,9 @@ import { authenticator } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { backlogGauges } from './backlog.ts';
 
-export function monitoring({ db: { url }, log, metrics, stopping, settings }: Services): Feature {
+export function monitoring({ db: { url }, continuity, log, metrics, stopping, settings }: Services): Feature {
   // Connections of its own, so that a busy server can still be watched, and is not taken out of service for being busy.
-  const db = new Database({ url, log, connections: 2, indexPlans: true });
+  const db = new Database({ url, log, continuity, connections: 2, indexPlans: true });
   const authenticate = authenticator(settings);
 
   async function routes(app: FastifyInstance): Promise<void> {

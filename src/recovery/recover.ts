@@ -1,49 +1,58 @@
-/** Backup, restore and recovery. A restore always ends in a recovery, and one that is cut short cannot be served. */
-import { checkBackup, restoreBackup, writeBackup } from '../db/backup.ts';
+/** Restore and recovery by command. A restore always ends in a recovery, and one that is cut short cannot be served. */
+import { pino } from 'pino';
+import { checkBackup, restoreBackup } from '../db/backup.ts';
 import { replaceCluster } from '../db/cluster/replace.ts';
-import { applyAll, excludeService, requireNothingPending, withClient } from '../db/migrations/migrate.ts';
+import { settleTls, withClient } from '../db/connections/client.ts';
+import { applyAll, excludeService, requireNothingPending } from '../db/migrations/migrate.ts';
 import { planMigrations } from '../db/migrations/plan.ts';
-import { type Recovery, raiseFloor } from './floor.ts';
+import { SCHEMA } from '../db/schemas.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Incident } from './incidents.ts';
+import { ContinuityWatch } from './watch.ts';
 
-/** Any version's schema will do, since a backup is most wanted when the schema is not the expected one. */
-export async function backUp(url: string, directory: string): Promise<string> {
-  const { rowCount } = await withClient(url, (client) => client.query(`select where to_regclass('leases') is null`));
-  if (rowCount) throw new Error('The database is not set up, so there is nothing to back up.');
-  return writeBackup(url, directory);
-}
-
-export function recover(url: string, longestTtlSeconds: number): Promise<Recovery> {
-  return withClient(url, async (client) => {
+/** `ttlSeconds` is for a server whose TTL is longer than those on record. */
+export async function recover(url: string, settings: Settings, ttlSeconds = 0): Promise<Incident> {
+  await withClient(url, async (client) => {
     if ((await client.query('select where pg_is_in_recovery()')).rowCount) {
       throw new Error('The database is still a standby. Stop the old primary and promote this one first.');
     }
     await excludeService(client);
     await requireNothingPending(client);
-    return raiseFloor(client, longestTtlSeconds);
   });
+  const incidents = await new ContinuityWatch(await settleTls(url), settings, pino({ enabled: false })).recover({
+    ttlSeconds,
+  });
+  return incidents.at(-1) as Incident;
 }
 
 /** A backup from an older Leasehold is migrated on the way. */
-export function restore(url: string, file: string, longestTtlSeconds: number): Promise<Recovery> {
-  return withClient(url, async (client) => {
+export async function restore(url: string, file: string, settings: Settings, ttlSeconds?: number): Promise<Incident> {
+  await withClient(url, async (client) => {
     await excludeService(client);
     if (!(await planMigrations(client)).empty) {
-      throw new Error('The database is already set up. Set DATABASE_URL to a new, empty one. Nothing was changed.');
+      throw new Error(
+        'The database is already set up. Set DATABASE_URL to one without Leasehold. Nothing was changed.',
+      );
     }
     await restoreBackup(url, await checkBackup(file));
     const { pending } = await planMigrations(client);
     if (pending.length > 0) await applyAll(client, pending);
     // A dump holds no statistics.
-    await client.query('analyze');
-    return raiseFloor(client, longestTtlSeconds);
+    const { rows } = await client.query(
+      `select string_agg(quote_ident(tablename), ', ') as tables from pg_tables where schemaname = '${SCHEMA}'`,
+    );
+    await client.query(`analyze ${rows[0].tables}; select pg_advisory_unlock_all()`);
   });
+  return recover(url, settings, ttlSeconds);
 }
 
 export async function restorePrivateCluster(
-  dataDir: string,
   file: string,
-  longestTtlSeconds: number,
-): Promise<Recovery & { replaced?: string }> {
-  const { result, replaced } = await replaceCluster(dataDir, (url) => restore(url, file, longestTtlSeconds));
+  settings: Settings,
+  ttlSeconds?: number,
+): Promise<Incident & { replaced?: string }> {
+  const { result, replaced } = await replaceCluster(settings.dataDir, (url) =>
+    restore(url, file, settings, ttlSeconds),
+  );
   return { ...result, replaced };
 }

@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { decide } from '../../machines/lease/machine.ts';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
-import { prepared, readClock } from '../db/sql.ts';
+import { prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { Id, Strict } from '../http/schemas.ts';
@@ -36,7 +36,10 @@ const SET_STOP = prepared('update holdings set stop_seconds = $2 where key = any
 
 /** Gives the keys that the run's lineage still holds. It changes no holder, so it needs the rows' locks alone. */
 async function checkIn(tx: Transaction, wakeups: Wakeups, run: RunHead, stopSeconds?: number): Promise<Held> {
-  const [leases, now] = await Promise.all([lockLeases(tx, await readKeysOfLineage(tx, run.lineageId)), readClock(tx)]);
+  const [leases, { now }] = await Promise.all([
+    lockLeases(tx, await readKeysOfLineage(tx, run.lineageId)),
+    tx.readClock(),
+  ]);
   const seen = [...leases.values()]
     .map((lease) => decide(lease, { type: 'key.checkIn', holder: run.lineageId, now }))
     .filter(({ accepted }) => accepted)

@@ -47,6 +47,7 @@ export async function decideRequests(
   const [leases, context] = await Promise.all([
     lockLeases(tx, keys),
     readContext(tx, actor, { keys, prefixes, sampled }),
+    tx.readClock(),
   ]);
   return {
     context,
@@ -58,7 +59,7 @@ export async function decideRequests(
 
 /** An action that cannot load its context is refused outright. Any other refusal is in `changes`. */
 async function decideAction(tx: Transaction, actor: Actor, { action, input }: BedCall): Promise<Outcome<RunDecision>> {
-  const context = await action.load(input, tx, actor);
+  const [context] = await Promise.all([action.load(input, tx, actor), tx.readClock()]);
   if (isRefusal(context)) return context;
   const wants = (): Wants => action.wants?.(input, context) ?? { needed: [], optional: [] };
   const requests = action.requests(input, context);

@@ -3,7 +3,7 @@ import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { Registry } from 'prom-client';
 import { MAX_BATCHES_IN_FLIGHT } from '../db/batcher.ts';
-import { settleTls } from '../db/connections/client.ts';
+import type { Continuity } from '../db/continuity.ts';
 import { Database } from '../db/database.ts';
 import type { Settings } from '../settings/settings.ts';
 import { startBoss } from '../tasks/pg-boss.ts';
@@ -18,6 +18,7 @@ export interface Services {
   readonly batchDb: Database;
   /** The same for the batches that submit and dispatch jobs. */
   readonly jobDb: Database;
+  readonly continuity: Continuity;
   readonly boss: PgBoss;
   readonly wakeups: Wakeups;
   readonly log: Logger;
@@ -28,7 +29,7 @@ export interface Services {
   publicUrl(): string;
 }
 
-export interface Setup extends Pick<Services, 'settings' | 'log' | 'publicUrl'> {
+export interface Setup extends Pick<Services, 'settings' | 'log' | 'publicUrl' | 'continuity'> {
   readonly databaseUrl: string;
   /** Whether this process runs workers, and so supervises pg-boss's queues. */
   readonly workers: boolean;
@@ -40,15 +41,28 @@ export interface OpenServices {
   close(): Promise<void>;
 }
 
-export async function openServices({ settings, log, publicUrl, databaseUrl, workers }: Setup): Promise<OpenServices> {
+export async function openServices({
+  settings,
+  log,
+  publicUrl,
+  continuity,
+  databaseUrl: url,
+  workers,
+}: Setup): Promise<OpenServices> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const url = await settleTls(databaseUrl);
   const boss = await startBoss(url, log, workers);
-  const db = new Database({ url, log, boss, connections: 10 });
+  const db = new Database({ url, log, boss, continuity, connections: 10 });
   // Seats, pools and fence checks have a batcher each.
-  const batchDb = new Database({ url, log, boss, connections: 3 * MAX_BATCHES_IN_FLIGHT, indexPlans: true });
-  const jobDb = new Database({ url, log, boss, connections: 5, indexPlans: true });
+  const batchDb = new Database({
+    url,
+    log,
+    boss,
+    continuity,
+    connections: 3 * MAX_BATCHES_IN_FLIGHT,
+    indexPlans: true,
+  });
+  const jobDb = new Database({ url, log, boss, continuity, connections: 5, indexPlans: true });
   const wakeups = await openWakeups(settings, db, log);
   return {
     services: {
@@ -58,6 +72,7 @@ export async function openServices({ settings, log, publicUrl, databaseUrl, work
       db,
       batchDb,
       jobDb,
+      continuity,
       boss,
       wakeups,
       metrics: new Registry(),

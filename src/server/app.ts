@@ -14,8 +14,9 @@ import { createServer } from '../http/server.ts';
 import { Shares } from '../http/shares.ts';
 import { authenticator, tokenScreen } from '../identity/callers.ts';
 import { monitoring } from '../monitoring/feature.ts';
-import { type OpenServices, openServices, type Services, type Setup } from '../runtime/services.ts';
+import type { OpenServices, Services, Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
+import { openWatchedServices } from './services.ts';
 
 export interface App {
   readonly http: FastifyInstance;
@@ -27,12 +28,12 @@ export interface App {
   close(): Promise<void>;
 }
 
-export async function buildApp(setup: Omit<Setup, 'publicUrl'>): Promise<App> {
+export async function buildApp(setup: Omit<Setup, 'publicUrl' | 'continuity'>): Promise<App> {
   const { settings, log } = setup;
   const http = createServer(log, settings.trustedProxies);
   const publicUrl = (): string =>
     settings.publicUrl ?? httpUrl(settings.host, (http.server.address() as AddressInfo | null)?.port ?? settings.port);
-  const open = await openServices({ ...setup, publicUrl });
+  const open = await openWatchedServices({ ...setup, publicUrl });
   return assemble(http, open).catch(async (error) => {
     // Connections and timers that stayed open would keep the process alive.
     open.beginToStop();

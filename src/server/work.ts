@@ -4,9 +4,9 @@ import type { Logger } from 'pino';
 import { startWorkers } from '../../workers/workers.ts';
 import { type Cluster, joinCluster } from '../db/cluster/cluster.ts';
 import { requireCurrentSchema } from '../db/migrations/migrate.ts';
-import { openServices } from '../runtime/services.ts';
 import { dataPaths } from '../settings/data-directory.ts';
 import { httpUrl, type Settings } from '../settings/settings.ts';
+import { openWatchedServices } from './services.ts';
 
 interface RunningWorkers {
   /** Where executors are told to report. */
@@ -40,7 +40,7 @@ export async function work(settings: Settings, log: Logger): Promise<RunningWork
   try {
     const publicUrl = await findPublicUrl(settings);
     await requireCurrentSchema(database.url);
-    const open = await openServices({
+    const open = await openWatchedServices({
       settings,
       log,
       databaseUrl: database.url,

@@ -6,10 +6,13 @@ export function dataDirectory(env: NodeJS.ProcessEnv): string {
   return process.getuid?.() === 0 ? '/var/lib/leasehold' : envPaths('leasehold', { suffix: '' }).data;
 }
 
-export function dataPaths(directory: string): Record<'cluster' | 'backups' | 'adminToken' | 'serverUrl', string> {
+export function dataPaths(
+  directory: string,
+): Record<'cluster' | 'backups' | 'witnesses' | 'adminToken' | 'serverUrl', string> {
   return {
     cluster: join(directory, 'postgres'),
     backups: join(directory, 'backups'),
+    witnesses: join(directory, 'witnesses'),
     adminToken: join(directory, 'admin-token'),
     serverUrl: join(directory, 'server-url'),
   };

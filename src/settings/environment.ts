@@ -17,6 +17,12 @@ export function readInteger(env: NodeJS.ProcessEnv, name: string, min: number, m
   throw badSetting(name, `a whole number from ${min} to ${max}, not ${JSON.stringify(text)}`);
 }
 
+export function readChoice(env: NodeJS.ProcessEnv, name: string, choices: readonly string[]): string | undefined {
+  const text = readText(env, name)?.toLowerCase();
+  if (text === undefined || choices.includes(text)) return text;
+  throw badSetting(name, `${choices.join(' or ')}, not ${JSON.stringify(text)}`);
+}
+
 /** The value is never echoed, since a URL may hold a password. */
 export function readUrl(env: NodeJS.ProcessEnv, name: string, schemes: readonly string[]): string | undefined {
   const text = readText(env, name);

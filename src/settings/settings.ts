@@ -1,5 +1,13 @@
 import { dataDirectory } from './data-directory.ts';
-import { readAddressRanges, readInteger, readOrigin, readSecret, readText, readUrl } from './environment.ts';
+import {
+  readAddressRanges,
+  readChoice,
+  readInteger,
+  readOrigin,
+  readSecret,
+  readText,
+  readUrl,
+} from './environment.ts';
 
 export interface LeaseSettings {
   readonly ttlSeconds: number;
@@ -11,6 +19,8 @@ export interface Settings {
   readonly port: number;
   readonly publicUrl: string | undefined;
   readonly databaseUrl: string | undefined;
+  /** The operator promotes only standbys that have every commit. */
+  readonly losslessFailover: boolean;
   readonly redisUrl: string | undefined;
   readonly dataDir: string;
   readonly adminToken: string | undefined;
@@ -47,6 +57,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     port: readInteger(env, 'PORT', 0, 65535) ?? DEFAULT_PORT,
     publicUrl: readOrigin(env, 'LEASEHOLD_PUBLIC_URL'),
     databaseUrl: readUrl(env, 'DATABASE_URL', ['postgres', 'postgresql']),
+    losslessFailover: readChoice(env, 'LEASEHOLD_FAILOVER', ['lossy', 'lossless']) === 'lossless',
     redisUrl: readUrl(env, 'REDIS_URL', ['redis', 'rediss']),
     dataDir: dataDirectory(env),
     adminToken: readSecret(env, 'LEASEHOLD_ADMIN_TOKEN'),

@@ -86,6 +86,17 @@ t.test(
   },
 );
 
+t.test('a loan whose return may have been heard is not resumed, though the server still shows it', async (t) => {
+  const { world, start } = await traveller(t);
+  const run = start({ online: true });
+  await holding(run, WEEK);
+  run.unplug();
+  const returning = run.client.returnSeat(world.license).catch(() => {});
+  await until(() => run.clock.run(500) ?? run.sent('release').length === 3);
+  await returning;
+  t.same((await holding(start({ online: true }))).log, ['start 2']);
+});
+
 t.test('a clock set back between runs locks the loan until the server confirms it', async (t) => {
   const { start, borrow } = await traveller(t);
   await borrow();

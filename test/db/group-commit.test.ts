@@ -165,7 +165,13 @@ t.test('a full batch', async (t) => {
       client ??= this;
       return connect.apply(this, args);
     });
-    const db = new Database({ url: database.url, log: services.log, connections: 1, indexPlans: true });
+    const db = new Database({
+      url: database.url,
+      log: services.log,
+      continuity: services.continuity,
+      connections: 1,
+      indexPlans: true,
+    });
     t.teardown(() => db.close());
     const answers = await db.transaction((tx) => serveAll(tx, (seat) => attempt(seat)));
     t.ok(answers.every(({ error }) => error === 'transfer_target_mismatch'));

@@ -1,23 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
-import { restoreBackup } from '../../src/db/backup.ts';
-import { requireCurrentSchema } from '../../src/db/migrations/migrate.ts';
-import { backUp, recover, restore } from '../../src/recovery/recover.ts';
+import { restoreBackup, writeBackup } from '../../src/db/backup.ts';
+import { recover, restore } from '../../src/recovery/recover.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { accept, jobBecomes, skipBackoff, startExecutor } from '../support/executor.ts';
 import { mismatches, openLab, unavailable } from '../support/lab.ts';
 import { device, licensedPair, openShop } from '../support/licensing.ts';
+import { commandSettings } from '../support/recovery.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
 
-const backupOf = (t, { url }) => backUp(url, temporaryDirectory(t));
+const backupOf = (t, { url }) => writeBackup(url, temporaryDirectory(t));
 const at = ({ url }, { token }) => apiAs(url, token);
 
-async function restored(t, backup, longestTtl = 600) {
+async function restored(t, backup, longestTtl?) {
   const database = await emptyDatabase(t);
-  const report = await restore(database.url, backup, longestTtl);
+  const report = await restore(database.url, backup, commandSettings(t, database), longestTtl);
   return { ...(await startServer(t, { database })), report };
 }
 
@@ -25,11 +25,14 @@ t.test('seats after a restore', async (t) => {
   const old = await startServer(t);
   const shop = await openShop(old.admin, { max_devices: 3 });
   const { customer, authorization_id } = await shop.sell();
+  const other = await shop.sell();
+  const steady = (server) => device(at(server, other.customer), other.authorization_id, laptopId);
   const unusedCode = await shop.issueCode();
   const [laptopId, desktopId] = [randomUUID(), randomUUID()];
   const laptop = (server) => device(at(server, customer), authorization_id, laptopId);
   const desktop = (server) => device(at(server, customer), authorization_id, desktopId);
   const known = await laptop(old).acquire();
+  const running = await steady(old).acquire();
   const backup = await backupOf(t, old.database);
   await laptop(old).release(known);
   const lost = await desktop(old).acquire();
@@ -37,30 +40,25 @@ t.test('seats after a restore', async (t) => {
 
   const server = await restored(t, backup);
   const clock = await server.database.stopClock();
-  const { heldUntil } = server.report;
+  const heldUntil = server.report.held_until;
   const held = { error: 'lease_conflict', retry_after: heldUntil };
   const activated = await at(server, customer).post('/authorizations/activate', { code: unusedCode });
   const newcomer = device(at(server, customer), activated.authorization_id);
 
-  await t.test('no lease from before is renewed, released or let through the fence', async (t) => {
-    for (const [holder, lease] of [
-      [laptop(server), known],
-      [desktop(server), lost],
-    ]) {
-      t.has(await holder.tryHeartbeat(lease), { error: 'lease_stale' });
-      t.has(await holder.tryRelease(lease), { error: 'lease_stale' });
-    }
-    t.has(await laptop(server).tryAcquire({ instance_id: known.instance_id }), { error: 'lease_stale' });
-    const floor = (await server.admin.get(`/admin/authorizations/${authorization_id}`)).generation;
-    for (const generation of [known.generation, lost.generation, floor]) {
-      t.has(await server.admin.post('/fence/check', { authorization_id, generation }), { valid: false });
-    }
+  await t.test('a holder on record keeps running, and one that was forgotten is refused', async (t) => {
+    t.has(await steady(server).heartbeat(running), { generation: running.generation });
+    const fence = (sale, { generation }) =>
+      server.admin.post('/fence/check', { authorization_id: sale.authorization_id, generation });
+    t.has(await fence(other, running), { valid: true });
+    t.has(await desktop(server).tryHeartbeat(lost), { error: 'lease_stale' });
+    t.has(await desktop(server).tryRelease(lost), { error: 'lease_stale' });
+    t.has(await fence({ authorization_id }, lost), { valid: false });
   });
 
   await t.test(
     'none is granted during the hold, not by transfer and not on a code that is activated again',
     async (t) => {
-      t.ok(Date.parse(heldUntil) >= Date.parse(lost.server_time) + 600_000);
+      t.ok(Date.parse(heldUntil) >= Date.parse(lost.server_time) + 120_000);
       await clock.advanceTo(Date.parse(heldUntil) - 1);
       t.has(await laptop(server).tryAcquire(), held);
       t.has(await desktop(server).transfer(), { retry_after: heldUntil });
@@ -81,48 +79,48 @@ t.test('seats after a restore', async (t) => {
   });
 
   await t.test('the same backup restored again goes above the tokens of the first restore', async (t) => {
-    const again = await restored(t, backup, 120);
+    const again = await restored(t, backup, 300);
     const clock = await again.database.stopClock();
-    t.ok(Date.parse(again.report.heldUntil) <= Date.parse(await clock.now()) + 120_000);
-    await clock.advanceTo(again.report.heldUntil);
+    t.equal(Math.round((Date.parse(again.report.held_until) - Date.parse(again.report.at)) / 1000), 300);
+    await clock.advanceTo(again.report.held_until);
     t.ok((await laptop(again).acquire()).generation > first.generation);
   });
 
-  await t.test('a backup that was restored by hand is not served until it is recovered', async (t) => {
-    const { url } = await emptyDatabase(t);
-    await restoreBackup(url, backup);
-    await t.rejects(requireCurrentSchema(url), /Run: leasehold recover/);
-    await recover(url, 600);
-    await t.resolves(requireCurrentSchema(url));
-    await t.rejects(restore(url, backup, 600), /already set up/);
-  });
+  await t.test(
+    'a dump that was restored by hand is not served until it is recovered, the second time too',
+    async (t) => {
+      for (let dump = backup, round = 0; round < 2; round++) {
+        const database = await emptyDatabase(t);
+        const settings = commandSettings(t, database);
+        await restoreBackup(database.url, dump);
+        await t.rejects(startServer(t, { database }), /Run: leasehold recover/);
+        await database.serversGone();
+        await recover(database.url, settings);
+        await (await startServer(t, { database })).stop();
+        await database.serversGone();
+        await t.rejects(restore(database.url, dump, settings), /already set up/);
+        dump = await backupOf(t, database);
+      }
+    },
+  );
 });
 
-t.test('recovery refuses a running server and a clock that went back, and never shortens a hold', async (t) => {
-  const { server, database, clock, laptop } = await licensedPair(t);
-  await laptop.acquire();
-  await t.rejects(recover(database.url, 600), /still connected/);
+t.test('the command refuses a running server, and never shortens a hold', async (t) => {
+  const { server, database, clock } = await licensedPair(t);
+  const settings = commandSettings(t, database);
+  await t.rejects(recover(database.url, settings), /still connected/);
   await server.stop();
-  const first = await until(() => recover(database.url, 600).catch(() => false));
+  await database.serversGone();
+  const { held_until } = await recover(database.url, settings, 600);
   await clock.advance(1);
-  t.has(await until(() => recover(database.url, 60).catch(() => false)), { heldUntil: first.heldUntil });
-  await clock.advance(-60);
-  const before = await database.sql('select * from leases');
-  await t.rejects(recover(database.url, 600), /clock is earlier/);
-  t.same(await database.sql('select * from leases'), before);
+  await database.serversGone();
+  t.has(await recover(database.url, settings), { held_until });
 });
 
-t.test('only the seats of a product that lends are held for as long as a loan', async (t) => {
-  const { server, database, clock, customer, authorization_id } = await licensedPair(t, { max_borrow_seconds: 86_400 });
-  const plain = await (await openShop(server.admin)).sell();
-  await server.stop();
-  await until(() => recover(database.url, 600).catch(() => false));
-  const again = await startServer(t, { database });
-  const now = Date.parse(await clock.now());
-  const heldSeconds = async (user, seat) =>
-    (Date.parse((await device(at(again, user), seat).tryAcquire()).retry_after) - now) / 1000;
-  t.equal(await heldSeconds(customer, authorization_id), 86_400);
-  t.equal(await heldSeconds(plain.customer, plain.authorization_id), 600);
+t.test('a running server decides nothing on a dump that is restored under it', async (t) => {
+  const { database, laptop } = await licensedPair(t);
+  await database.sql('with old as (delete from continuity returning *) insert into continuity table old');
+  t.has(await laptop.tryAcquire(), { status: 503 });
 });
 
 t.test('keys and jobs after a restore', async (t) => {
@@ -149,7 +147,8 @@ t.test('keys and jobs after a restore', async (t) => {
 
   const server = await restored(t, backup);
   const [admin, alice, bob] = [lab.admin, lab.alice, lab.bob].map((user) => user.at(server));
-  t.has(server.report, { keys: 3, jobs: 1 });
+  t.has(server.report, { jobs_in_doubt: 1 });
+  const clock = await server.database.stopClock();
   t.same(await mismatches(admin), [], 'the log replays straight after recovery');
 
   await t.test('a holder on record carries on under a new token, and one that came later has nothing', async (t) => {
@@ -158,7 +157,12 @@ t.test('keys and jobs after a restore', async (t) => {
     t.has(await bob.send('POST', `/runs/${lostRun.run_id}/check-in`), { error: 'run_not_found' });
   });
 
-  await t.test('a key that the backup never saw starts above its lost token', async (t) => {
+  await t.test('a key that the backup never saw waits for the hold, and starts above its lost token', async (t) => {
+    t.match(await bob.tryAcquire('lab/unseen'), unavailable('recovery'));
+    const waiter = await bob.acquire('lab/free', { wait_seconds: 600 });
+    t.has(waiter, { status: 'waiting' });
+    await bob.cancel(waiter);
+    await clock.advanceTo(server.report.held_until);
     t.ok((await tokenOf(bob, await bob.acquire('lab/unseen'), 'lab/unseen')) > lostToken);
   });
 
@@ -181,6 +185,7 @@ t.test('keys and jobs after a restore', async (t) => {
     await bob.tryAcquire(['lab/never-granted', 'lab/kept']);
     t.same(await mismatches(admin), []);
     const again = await restored(t, await backupOf(t, server.database));
+    await again.database.sql('update test_clock set at = $1', [again.report.held_until]);
     await bob.at(again).acquire('lab/free');
     t.same(await mismatches(admin.at(again)), []);
     await again.database.sql(`update leases set generation = generation + 1 where key = 'lab/kept'`);

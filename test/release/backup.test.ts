@@ -2,6 +2,7 @@ import t from 'tap';
 import { runCli } from '../support/cli.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { device } from '../support/licensing.ts';
+import { endHold } from '../support/recovery.ts';
 import { BACKUP, facts } from './fixture.ts';
 import { serveDatabase } from './site.ts';
 import { useAccounts } from './uses/accounts.ts';
@@ -16,6 +17,17 @@ t.test("the release's backup is restored, and all of it can be used", async (t) 
   const recovery = await runCli(t, ['recover', '--from', BACKUP], { DATABASE_URL: database.url });
   t.match(recovery, { code: 0, stdout: /jobs in doubt: 7/ });
   const site = await serveDatabase(t, database);
+
+  t.test('a lease on record goes on, and its seat is granted after the hold under a higher token', async (t) => {
+    const { token, claim } = facts.licences.seats.open;
+    const laptop = device(site.as(token), claim.authorization_id, claim.device_id);
+    t.has(await laptop.heartbeat(claim), { generation: claim.generation });
+    await laptop.release(claim);
+    const refusal = await laptop.tryAcquire();
+    t.has(refusal, { reason: 'recovery' });
+    await endHold(database);
+    t.ok((await laptop.acquire()).generation > claim.generation + 1);
+  });
   for (const use of [useRepeats, useLab, useReports, useAccounts, useSales]) use(t, site);
 
   t.test('pending deliveries are sent, and no job is sent again', async (t) => {
@@ -25,14 +37,4 @@ t.test("the release's backup is restored, and all of it can be used", async (t) 
     t.strictSame([site.received.labJobs, site.received.seatJobs], [[], []]);
   });
   useFeeds(t, site);
-
-  t.test('a lease has ended, and its seat is granted after the hold under a higher token', async (t) => {
-    const { token, claim } = facts.licences.seats.open;
-    const laptop = device(site.as(token), claim.authorization_id, claim.device_id);
-    t.has(await laptop.tryHeartbeat(claim), { error: 'lease_stale' });
-    const refusal = await laptop.tryAcquire();
-    t.has(refusal, { reason: 'recovery' });
-    await site.clock.advanceTo(refusal.retry_after);
-    t.ok((await laptop.acquire()).generation > claim.generation + 1);
-  });
 });

@@ -8,6 +8,7 @@ import { recover } from '../../src/recovery/recover.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { emptyDatabase } from '../support/database.ts';
 import { licensedPair } from '../support/licensing.ts';
+import { commandSettings } from '../support/recovery.ts';
 import { startServer } from '../support/server.ts';
 import { DOCUMENTS, eventFor, fetchFeed, postEvents, SECRET, subscribeUser } from './feeds.ts';
 
@@ -57,7 +58,7 @@ t.test('a migration keeps subscriptions, receipts and leases, can be repeated, a
   const restored = await emptyDatabase(t);
   await restoreBackup(restored.url, report.backup);
   t.same(await contents(restored), before);
-  await recover(restored.url, 600);
+  await recover(restored.url, commandSettings(t, restored));
   const recovered = await contents(restored);
   const { url } = await startServer(t, { database: restored, env });
   t.equal((await postEvents(url, events)).acknowledged.length, 15);

@@ -4,6 +4,7 @@ import { createLog } from '../../src/runtime/log.ts';
 import { serve } from '../../src/server/serve.ts';
 import { readSettings } from '../../src/settings/settings.ts';
 import { apiAs } from './api.ts';
+import { temporaryDirectory } from './cli.ts';
 import { migratedDatabase } from './database.ts';
 
 export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
@@ -41,7 +42,8 @@ subscribe('fastify.initialization', ({ fastify }) => {
 export async function startServer(t, { database = undefined, env = {}, workers = true } = {}) {
   database ??= await migratedDatabase(t);
   const logLines = [];
-  const settings = readSettings({ PORT: '0', DATABASE_URL: database.url, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env });
+  const defaults = { PORT: '0', LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, LEASEHOLD_DATA_DIR: temporaryDirectory(t) };
+  const settings = readSettings({ ...defaults, DATABASE_URL: database.url, ...env });
   const log = Object.assign(createLog({ write: (line) => logLines.push(line) }), { [TEST]: t });
   const running = await serve(settings, log, { workers });
   let stopped;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Recovery } from '../../recovery/floor.ts';
+import type { Incident } from '../../recovery/incidents.ts';
 import { dataPaths } from '../../settings/data-directory.ts';
 import { LONGEST_TTL_SECONDS, readSettings, SHORTEST_TTL_SECONDS } from '../../settings/settings.ts';
 
@@ -12,7 +12,7 @@ interface MigrateFlags {
 
 interface RecoverFlags {
   readonly from?: string;
-  readonly longestTtl: number;
+  readonly longestTtl?: number;
 }
 
 /** Runs `work` on DATABASE_URL, or else on the private cluster. */
@@ -58,35 +58,23 @@ function parseTtl(text: string): number {
   throw new InvalidArgumentError(`Give a whole number from ${SHORTEST_TTL_SECONDS} to ${LONGEST_TTL_SECONDS}.`);
 }
 
-async function runRecover({ from, longestTtl }: RecoverFlags): Promise<Recovery & { replaced?: string }> {
+type Recovery = Incident & { replaced?: string };
+
+async function runRecover({ from, longestTtl }: RecoverFlags): Promise<Recovery> {
   const { recover, restore, restorePrivateCluster } = await import('../../recovery/recover.ts');
-  const { databaseUrl, dataDir } = readSettings(process.env);
-  if (from === undefined) return withExistingDatabase((url) => recover(url, longestTtl));
-  return databaseUrl ? restore(databaseUrl, from, longestTtl) : restorePrivateCluster(dataDir, from, longestTtl);
+  const settings = readSettings(process.env);
+  if (from === undefined) return withExistingDatabase((url) => recover(url, settings, longestTtl));
+  if (settings.databaseUrl) return restore(settings.databaseUrl, from, settings, longestTtl);
+  return restorePrivateCluster(from, settings, longestTtl);
 }
 
-const LENDING_NOTE =
-  'That includes unused and imported codes. Codes that you issue from now on, new pools and trials do not wait for loans.';
-
-function describeRecovery({
-  seats,
-  keys,
-  heldUntil,
-  lending,
-  jobs,
-  replaced,
-}: Recovery & { replaced?: string }): string[] {
+function describeRecovery({ held_until, jobs_in_doubt, replaced }: Recovery): string[] {
   return [
     ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
-    `fencing tokens raised: seats ${seats}, keys ${keys}`,
-    `no seat is granted before: ${heldUntil}`,
-    ...lending.map(
-      (product) => `${product.name} may have lent its seats, so they are held until: ${product.heldUntil}`,
-    ),
-    ...(lending.length > 0 ? [LENDING_NOTE] : []),
-    `jobs in doubt: ${jobs}${jobs > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
+    'fencing tokens raised, and holders on record keep running',
+    `no seat is granted before: ${held_until}`,
+    `jobs in doubt: ${jobs_in_doubt}${jobs_in_doubt > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
-    "If it misses a rise in a product's borrowing limit, raise that again, stop Leasehold and recover once more.",
   ];
 }
 
@@ -112,13 +100,8 @@ export function addDatabaseCommands(program: Command): void {
 
   program
     .command('recover')
-    .description('make a restored database, or a standby that lagged, safe to serve')
+    .description('make a database that was restored from a backup safe to serve')
     .option('--from <file>', 'first restore this backup, into the private cluster or an empty DATABASE_URL')
-    .option(
-      '--longest-ttl <seconds>',
-      'the longest LICENSE_LEASE_TTL_SECONDS that any server had',
-      parseTtl,
-      LONGEST_TTL_SECONDS,
-    )
+    .option('--longest-ttl <seconds>', 'a LICENSE_LEASE_TTL_SECONDS that a server was given after the backup', parseTtl)
     .action(async (flags: RecoverFlags) => console.log(describeRecovery(await runRecover(flags)).join('\n')));
 }

@@ -95,6 +95,13 @@ function addAuthorizationCommands(parent: Command): void {
     'POST /admin/authorizations/:id/extend',
     { days: required('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber) },
   );
+  addCall(
+    parent,
+    'write-off <authorization-id>',
+    'end a loan on a lost device. A borrower that is offline may run on',
+    'POST /admin/authorizations/:id/write-off',
+    { reason: required('--reason <text>', 'kept on the timeline') },
+  );
   addCall(parent, 'revoke <authorization-id>', 'stop its lease from being renewed', 'PATCH /admin/authorizations/:id', {
     status: option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled'),
   });

@@ -38,7 +38,9 @@ const messageOf = (error: unknown): string => (error instanceof Error ? error.me
 
 function isUnavailable(error: unknown): error is LeaseholdError {
   if (!(error instanceof LeaseholdError)) return false;
-  return error.code.startsWith('wait_') || [...TAKEN, 'closed', 'would_deadlock'].includes(error.body.reason);
+  return (
+    error.code.startsWith('wait_') || [...TAKEN, 'recovery', 'closed', 'would_deadlock'].includes(error.body.reason)
+  );
 }
 
 class Holder {

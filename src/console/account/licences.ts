@@ -16,7 +16,7 @@ const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known.
 /** A licence that has ended would not come back, so nothing is promised for it. */
 function recoveryNotice({ status, recovery_until }: Licence | OwnPool): Html | undefined {
   if (status !== 'active' || !recovery_until) return undefined;
-  return html`The server was restored from a backup, so this licence cannot be used before ${moment(recovery_until)}. It then works again by itself.`;
+  return html`The server's database was recovered, so this licence cannot be used before ${moment(recovery_until)}. It then works again by itself.`;
 }
 
 async function deviceTable(page: Page, { authorization_id, application_id, application }: Licence): Promise<Html> {

@@ -14,10 +14,11 @@ export function eventTone({ kind }: TimelineEvent): Tone {
   return kind === 'active' ? 'good' : 'bad';
 }
 
-export function describeEvent(timeline: Timeline, { kind, device }: TimelineEvent): string {
+export function describeEvent(timeline: Timeline, { kind, device, reason }: TimelineEvent): string {
   const name = deviceName(timeline, device);
   if (kind === 'transfer') return `${name} asked for a transfer. That kept the seat for it alone.`;
   if (kind === 'revoked') return `The lease of ${name} was revoked, so it could not be renewed.`;
+  if (kind === 'written_off') return `The loan of ${name} was written off: ${reason}`;
   if (kind === 'unbound') return `${name} was unbound.`;
   return kind === 'active' ? 'The authorization was made active again.' : `The authorization was ${kind}.`;
 }

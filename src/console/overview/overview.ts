@@ -18,6 +18,7 @@ import {
 import type { Screen, Section } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
 import type { Seats } from './counts.ts';
+import { incidentPanel } from './incidents.ts';
 
 const HOME = { label: 'Overview', path: '/console/overview' };
 const MOST_REFUSALS = 6;
@@ -84,6 +85,7 @@ async function show(page: Page): Promise<Screen> {
           tone: unknown > 0 ? 'warn' : undefined,
         },
       ]),
+      await incidentPanel(page),
       sideBySide(seatPanel(page, counted), refusalPanel(refusals)),
       more,
     ]),

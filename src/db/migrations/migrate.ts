@@ -105,14 +105,6 @@ export async function requireNothingPending(client: pg.Client): Promise<void> {
   }
 }
 
-/** Throws unless the database may be served: its schema is current, and it is no restored copy that awaits recovery. */
 export function requireCurrentSchema(url: string): Promise<void> {
-  return withClient(url, async (client) => {
-    await requireNothingPending(client);
-    if (!(await client.query('select from original where table_oid = tableoid')).rowCount) {
-      throw new Error(
-        'The database was restored from a dump, and would hand out old fencing tokens again. Run: leasehold recover',
-      );
-    }
-  });
+  return withClient(url, requireNothingPending);
 }

@@ -32,7 +32,6 @@ export async function createAuthorization(
      returning id, auth_type`,
     [userId, productId, trial?.id, trial?.days, codeId],
   );
-  // The code comes first, since it decides how long a recovery holds the new seat.
   if (codeId) tx.send('update codes set authorization_id = $2 where id = $1', [codeId, id]);
   if (auth_type === 'device') createLeases(tx, [id]);
   return id;

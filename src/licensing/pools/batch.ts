@@ -9,7 +9,7 @@ import { type Lease, newLease } from '../../../machines/lease/lease.ts';
 import { type Decision, decide } from '../../../machines/lease/machine.ts';
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { LOCKED } from '../../db/batcher.ts';
-import { readClock } from '../../db/sql.ts';
+import type { Clock } from '../../db/continuity.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Access } from '../../http/caller.ts';
 import { overloaded } from '../../http/envelope.ts';
@@ -82,7 +82,7 @@ async function admitAll(
 
 interface Seats {
   /** The database's time once they were locked. */
-  readonly now: number;
+  readonly clock: Clock;
   readonly leases: Map<string, Lease>;
   /** Of the seats that these instances were granted before. */
   readonly rights: Map<string, Right>;
@@ -94,18 +94,19 @@ async function lockSeats(tx: Transaction, requests: Admitted[]): Promise<Seats> 
   const earlier = requests.flatMap(({ earlierSeat }) => earlierSeat ?? []);
   const wanted = new Map<string, number>();
   for (const { poolId, earlierSeat } of requests) if (!earlierSeat) wanted.set(poolId, (wanted.get(poolId) ?? 0) + 1);
-  const [free, leases, rights, now] = await Promise.all([
+  const [free, leases, rights, clock] = await Promise.all([
     Promise.all([...wanted].map(async ([id, count]) => [id, await lockFreeSeats(tx, id, count)] as const)),
     earlier.length > 0 ? lockFreeLeases(tx, earlier) : new Map<string, Lease>(),
     earlier.length > 0 ? readRights(tx, earlier) : new Map<string, Right>(),
-    readClock(tx),
+    tx.readClock(),
   ]);
-  return { now, leases, rights, free: new Map(free) };
+  return { clock, leases, rights, free: new Map(free) };
 }
 
 export async function servePoolBatch(tx: Transaction, settings: Settings, requests: PoolRequest[]): Promise<Result[]> {
   const entries = await admitAll(tx, settings, requests);
-  const { now, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
+  const { clock, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
+  const { now, floor, heldUntil } = clock;
   const grants = new Map<string, PoolGrant>();
 
   function decideOn(request: Admitted, lease: Lease, isRetry: boolean): Decision<SeatEvent> {
@@ -116,6 +117,8 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
       holder,
       origin,
       now,
+      floor,
+      heldUntil,
       until: deadlineFor(now, body.borrow_seconds ?? settings.lease.ttlSeconds, request.endsAt),
       tombstoned: isRetry,
       bindings: NO_DEVICE_LIMIT,
@@ -125,7 +128,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
   }
 
   function answer(request: Admitted, decision: Decision<SeatEvent>): Result {
-    const lease = leaseAnswer(decision, now, settings.lease, request.maxBorrowSeconds ?? 0);
+    const lease = leaseAnswer(decision, now, heldUntil, settings.lease, request.maxBorrowSeconds ?? 0);
     return isRefusal(lease) ? lease : { ...lease, authorization_id: decision.lease.key };
   }
 
@@ -174,6 +177,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
     const first = firstFree.get(result.poolId);
     if (!first || first.at === null) return refuse('authorization_inactive');
     // A seat that is free, and yet was not found, was locked just then.
-    return first.at > now ? conflict(now, first.at, first.recovering) : LOCKED;
+    if (first.at <= now) return LOCKED;
+    return first.recovering ? conflict(now, null, first.at) : conflict(now, first.at, heldUntil);
   });
 }

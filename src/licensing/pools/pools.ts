@@ -7,7 +7,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
 import { OPTIONS } from '../products/products.ts';
-import { IS_HELD, IS_IN_USE, IS_RECOVERING } from '../seats/windows.ts';
+import { IS_HELD, IS_IN_USE, RECOVERY_UNTIL } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
 
 export const PoolEntitlement = Type.Object({
@@ -36,7 +36,7 @@ export const OwnPool = Type.Object({
   ...PoolEntitlement.properties,
   seats_free: Type.Integer(),
   recovery_until: Nullable(
-    Type.String({ ...Time, description: 'Until when a recovery keeps every seat from everyone' }),
+    Type.String({ ...Time, description: 'Until when a recovery keeps every free seat from everyone' }),
   ),
 });
 export type OwnPool = Static<typeof OwnPool>;
@@ -56,8 +56,8 @@ const SELECT = `
 const SELECT_OWN = `
   select ${ENTITLEMENT_FIELDS},
     p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free,
-    (select min(l.expires_at) from leases l where ${isPresentSeatOf('p.id')}
-      having bool_and(${IS_RECOVERING})) as recovery_until
+    (select min(until) from leases l, lateral (select ${RECOVERY_UNTIL} as until) recovery
+      where ${isPresentSeatOf('p.id')} and not (${IS_IN_USE}) having count(until) = count(*)) as recovery_until
   ${FROM}`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
 

@@ -36,13 +36,13 @@ export type SeatAnswer = SeatAnswers[keyof SeatAnswers];
 
 const RECOVERY = {
   reason: 'recovery',
-  detail: 'The database was restored, so the seat is held until any lease that it has forgotten must have ended.',
+  detail: 'The database was recovered, so no seat is granted until any lease that it has forgotten must have ended.',
 };
 
-/** `recovering` is for a window that has no holder. */
-export function conflict(now: number, deadline: number, recovering = false): Refusal {
-  const times = { server_time: rfc3339(now), retry_after: rfc3339(deadline) };
-  return refuse('lease_conflict', recovering ? { ...times, ...RECOVERY } : times);
+/** `windowEnd` is null where no holder is in the way, so that only a recovery is. */
+export function conflict(now: number, windowEnd: number | null, heldUntil: number): Refusal {
+  const times = { server_time: rfc3339(now), retry_after: rfc3339(Math.max(windowEnd ?? 0, heldUntil)) };
+  return refuse('lease_conflict', windowEnd === null ? { ...times, ...RECOVERY } : times);
 }
 
 function borrowTooLong(limit: number): Refusal {
@@ -53,12 +53,17 @@ function borrowTooLong(limit: number): Refusal {
 export function leaseAnswer(
   { lease, refusal }: Decision<SeatEvent>,
   now: number,
+  heldUntil: number,
   settings: LeaseSettings,
   borrowLimit: number,
 ): Outcome<LeaseAnswer> {
   const deadline = lease.expiresAt ?? now;
   if (refusal === 'borrow_too_long') return borrowTooLong(borrowLimit);
-  if (refusal) return refusal === 'lease_conflict' ? conflict(now, deadline, lease.holder === null) : refuse(refusal);
+  if (refusal === 'recovery') return conflict(now, null, heldUntil);
+  if (refusal === 'lease_conflict') {
+    return lease.holder ? conflict(now, deadline, heldUntil) : conflict(now, null, Math.max(deadline, heldUntil));
+  }
+  if (refusal) return refuse(refusal);
   return {
     lease_id: lease.leaseId ?? '',
     generation: lease.generation,
@@ -73,14 +78,16 @@ export function seatAnswer(
   kind: SeatAction['kind'],
   decision: Decision<SeatEvent>,
   now: number,
+  heldUntil: number,
   settings: LeaseSettings,
   borrowLimit: number,
 ): Outcome<SeatAnswer> {
-  const answer = leaseAnswer(decision, now, settings, borrowLimit);
+  const answer = leaseAnswer(decision, now, heldUntil, settings, borrowLimit);
   if (isRefusal(answer)) return answer;
   if (kind !== 'transfer') return kind === 'release' ? { status: 'released', ...answer } : answer;
-  const { server_time, expires_at, heartbeat_after_seconds, lease_ttl_seconds } = answer;
+  const { server_time, heartbeat_after_seconds, lease_ttl_seconds } = answer;
   const status = decision.accepted === 'unchanged' ? 'transfer_ready' : 'transfer_pending';
-  const retry_after = isWindowOpen(decision.lease, now) ? expires_at : server_time;
+  const windowEnd = isWindowOpen(decision.lease, now) ? decision.lease.expiresAt : null;
+  const retry_after = rfc3339(Math.max(windowEnd ?? now, heldUntil));
   return { status, server_time, retry_after, heartbeat_after_seconds, lease_ttl_seconds };
 }

@@ -9,6 +9,7 @@ import type { Lease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { LOCKED } from '../../db/batcher.ts';
+import type { Clock } from '../../db/continuity.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { overloaded } from '../../http/envelope.ts';
 import { checkAccess, readCallers } from '../../identity/callers.ts';
@@ -43,6 +44,7 @@ function afterGrant(
 function eventFor(
   request: SeatRequest,
   right: Right,
+  { floor, heldUntil }: Clock,
   ttlSeconds: number,
   maxBorrowSeconds: number,
   readFacts: () => GrantFacts,
@@ -61,6 +63,8 @@ function eventFor(
       origin,
       now,
       until,
+      floor,
+      heldUntil,
       tombstoned,
       bindings,
       borrowSeconds: request.body.borrow_seconds ?? 0,
@@ -77,12 +81,13 @@ export async function serveSeatBatch(
   requests: SeatRequest[],
 ): Promise<(Outcome<SeatAnswer> | typeof LOCKED)[]> {
   const keys = requests.map(({ body }) => body.authorization_id);
-  const [leases, callers, rights, facts, borrowLimits] = await Promise.all([
+  const [leases, callers, rights, facts, borrowLimits, clock] = await Promise.all([
     lockFreeLeases(tx, keys),
     readCallers(tx, settings, requests),
     readRights(tx, keys),
     readGrantFacts(tx, requests),
     readBorrowLimits(tx, requests),
+    tx.readClock(),
   ]);
   const changed = new Map<string, Lease>();
   const grants = new Map<string, SeatGrant>();
@@ -109,7 +114,7 @@ export async function serveSeatBatch(
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
     const borrowLimit = borrowLimits?.get(key) ?? 0;
-    const decision = decide(lease, eventFor(request, right, settings.lease.ttlSeconds, borrowLimit, readFacts));
+    const decision = decide(lease, eventFor(request, right, clock, settings.lease.ttlSeconds, borrowLimit, readFacts));
     if (decision.lease !== lease) changed.set(key, decision.lease);
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       const binding = {
@@ -130,7 +135,7 @@ export async function serveSeatBatch(
       tx.afterCommit(() => wakeups.publish(key));
       if (poolId) tx.afterCommit(() => wakeups.publish(poolId));
     }
-    return seatAnswer(request.kind, decision, right.now, settings.lease, borrowLimit);
+    return seatAnswer(request.kind, decision, right.now, clock.heldUntil, settings.lease, borrowLimit);
   });
 
   saveLeases(tx, [...changed.values()], leases);

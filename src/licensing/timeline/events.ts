@@ -1,4 +1,4 @@
-/** Records transfers and revocations for the timeline. Triggers record unbindings and changes of status. */
+/** Records transfers, revocations and write-offs for the timeline. Triggers record unbindings and changes of status. */
 import type { Lease } from '../../../machines/lease/lease.ts';
 import { columns, prepared } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -20,4 +20,11 @@ export function recordTransfer(tx: Transaction, lease: Lease, now: number): void
 /** Only those whose window is still open, since no other holder notices. */
 export function recordRevocations(tx: Transaction, leases: readonly Lease[]): void {
   if (leases.length > 0) tx.send(RECORD_REVOCATIONS, columns(leases, ['key', 'generation', 'origin', 'expiresAt']));
+}
+
+export function recordWriteOff(tx: Transaction, lease: Lease, reason: string): void {
+  tx.send(
+    `insert into seat_events (authorization_id, generation, kind, device_hash, reason) values ($1, $2, 'written_off', $3, $4)`,
+    [lease.key, lease.generation, lease.origin, reason],
+  );
 }

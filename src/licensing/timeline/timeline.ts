@@ -1,7 +1,6 @@
 /** Which device held a seat when, put together from its tombstones, its lease row and its events. */
 
 import Type, { type Static } from 'typebox';
-import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
@@ -29,8 +28,9 @@ export type Hold = Static<typeof Hold>;
 const TimelineEvent = Type.Object({
   at: Time,
   generation: Type.Integer({ ...FencingToken, description: "The seat's latest at the time" }),
-  kind: Type.Enum(['transfer', 'revoked', 'unbound', ...STORED_STATUSES]),
+  kind: Type.Enum(['transfer', 'revoked', 'written_off', 'unbound', ...STORED_STATUSES]),
   device: Nullable(Id),
+  reason: Nullable(Type.String({ description: "A write-off's" })),
 });
 export type TimelineEvent = Static<typeof TimelineEvent>;
 
@@ -47,8 +47,8 @@ const Timeline = Type.Object({
 });
 export type Timeline = Static<typeof Timeline>;
 
-// Each grant tells how the one before it ended, and the lease row tells that of the latest. So does each recovery,
-// on a tombstone with no device. This reads all of the seat's tombstones, since every acquire would pay for an index.
+// Each grant tells how the one before it ended, and the lease row tells that of the latest. So did a recovery by
+// release 0.1.0, on a tombstone with no device. This reads all of the seat's tombstones, since every acquire would pay for an index.
 const READ_HOLDS = `
   select generation, device, granted_at, last_seen_at, ends_at,
     case when released then 'released' when ends_at > from_epoch_ms($4) then 'held' else 'expired' end as outcome,
@@ -68,7 +68,7 @@ const READ_HOLDS = `
   where ends_at is not null and device is not null order by generation desc`;
 
 const READ_EVENTS = `
-  select at, generation, kind, device_hash as device from seat_events
+  select at, generation, kind, device_hash as device, reason from seat_events
   where authorization_id = $1 and generation < $2 and generation >= $3
   order by generation desc, position desc limit ${MAX_EVENTS}`;
 
@@ -85,7 +85,12 @@ const READ_DEVICES = `
       on g.pool_id = (select pool_id from authorizations where id = $1) and g.instance_hash = hold.instance_hash
   ) named order by device, bound desc, position desc`;
 
-async function readTimeline(sql: Sql, key: string, before: number, limit: number): Promise<Timeline> {
+async function readTimeline(
+  sql: Sql,
+  key: string,
+  before: number,
+  limit: number,
+): Promise<Omit<Timeline, 'recovery_until'>> {
   const now = await readClock(sql);
   const [found, leases] = await Promise.all([
     sql.query<Hold & { instance_hash: string }>(READ_HOLDS, [key, before, limit, now]),
@@ -99,7 +104,6 @@ async function readTimeline(sql: Sql, key: string, before: number, limit: number
   return {
     server_time: rfc3339(now),
     transfer_target: lease?.transferTarget ?? null,
-    recovery_until: lease?.holder === null && isWindowOpen(lease, now) ? rfc3339(lease.expiresAt) : null,
     devices: await sql.query(READ_DEVICES, [key, mentioned, holds.map(({ instance_hash }) => instance_hash)]),
     holds: holds.map(({ instance_hash, ...hold }) => hold),
     events,
@@ -115,6 +119,10 @@ export const timelineOperation = operation({
   refusals: ['authorization_not_found'],
   async run(tx, _, { params, query: { cursor = AFTER_ALL, limit = DEFAULT_PAGE_SIZE } }) {
     const authorization = await findAuthorization(tx, params.id);
-    return isRefusal(authorization) ? authorization : readTimeline(tx, params.id, Number(cursor), limit);
+    if (isRefusal(authorization)) return authorization;
+    return {
+      ...(await readTimeline(tx, params.id, Number(cursor), limit)),
+      recovery_until: authorization.recovery_until,
+    };
   },
 });

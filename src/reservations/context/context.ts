@@ -24,6 +24,7 @@ import { ReservationsView, type Viewer, viewReservations } from './views.ts';
 export const LeaseContext = Type.Object({
   ...ReservationsView.properties,
   at: Time,
+  recovery_until: Type.Optional(Type.String({ ...Time, description: 'Until when a recovery grants no key' })),
   viewer: Type.Object({ user_id: Id, admin: Type.Boolean() }),
   spaces: Type.Array(Space),
   queued: Type.Array(Type.String(), { description: 'The keys that an earlier waiter wants' }),
@@ -72,17 +73,18 @@ export async function readContext(
   const { userId, admin, lineageId, ticket } = viewer;
   const ranges = [...keys.map(exactly), ...prefixes.map(under)];
   const around = [...pathsTo([...keys, ...prefixes, ...sampled]).map(exactly), ...prefixes.map(under)];
-  const [held, sample, registered, closed, queued, pinned, stops, { now, ...lineage }] = await Promise.all([
-    readHoldings(sql, ranges),
-    // The run may itself take away one of these for each key that it names, so that many more are read.
-    readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
-    readRegistrations(sql, [...around, ...sampled.map(under)]),
-    readClosures(sql, around),
-    readQueued(sql, ranges, ticket),
-    readPinnedKeys(sql, ranges),
-    readStops(sql, ranges),
-    readLineageAndClock(sql, lineageId, ticket),
-  ]);
+  const [held, sample, registered, closed, queued, pinned, stops, { now, recovery_until, ...lineage }] =
+    await Promise.all([
+      readHoldings(sql, ranges),
+      // The run may itself take away one of these for each key that it names, so that many more are read.
+      readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
+      readRegistrations(sql, [...around, ...sampled.map(under)]),
+      readClosures(sql, around),
+      readQueued(sql, ranges, ticket),
+      readPinnedKeys(sql, ranges),
+      readStops(sql, ranges),
+      readLineageAndClock(sql, lineageId, ticket),
+    ]);
   const current = [...held, ...sample].filter(({ until }) => until === null || until > now);
   const holdings = indexBy(current, 'key');
   const pins = await readPins(sql, [...pinned, ...sample.map(({ key }) => key)]);
@@ -96,6 +98,7 @@ export async function readContext(
   return {
     ...view,
     at: rfc3339(now),
+    ...(recovery_until && { recovery_until }),
     viewer: { user_id: userId, admin },
     spaces: [...(viewer.spaces?.values() ?? [])],
     queued: [...new Set(queued)],

@@ -73,7 +73,7 @@ const QUEUED = inRanges(`
   where $4::bigint is null or first.ticket < $4`);
 
 const LINEAGE_AND_CLOCK = prepared(`
-  select epoch_ms(now) as now,
+  select epoch_ms(now) as now, (select held_until from continuity where held_until > now) as recovery_until,
     (select true from holdings where lineage_id = $1 and (until is null or until > now)
       order by lineage_id, key limit 1) is not null as holds_keys,
     exists (select from waiters where lineage_id = $1 and ticket is distinct from $2
@@ -121,7 +121,7 @@ export function readLineageAndClock(
   sql: Sql,
   lineageId: string | undefined,
   ticket: number | undefined,
-): Promise<{ now: number; holds_keys: boolean; waits_elsewhere: boolean }> {
+): Promise<{ now: number; recovery_until: string | null; holds_keys: boolean; waits_elsewhere: boolean }> {
   return queryOne(sql, LINEAGE_AND_CLOCK, [lineageId, ticket]);
 }
 

@@ -22,6 +22,7 @@ async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
        returning key`,
     ),
     lapseWaiters(tx, wakeups),
+    tx.readClock(),
   ]);
   const keys = [...expired, ...stopped].map(({ key }) => key);
   wakeFirstInLine(tx, wakeups, keys);

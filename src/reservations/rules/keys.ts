@@ -35,6 +35,7 @@ function decideKey(facts: Facts, lease: Lease, event: KeyEvent): Outcome<Lease> 
   if (refusal === 'job_unfinished') return unavailable(refusal, key, facts.unfinishedJobs.get(key));
   if (refusal === 'ttl_too_long') return unavailable(refusal, key, covering(facts.spaces, key)?.max_ttl_seconds);
   if (refusal === 'closed') return closedBy(key, closureOf(facts, key));
+  if (refusal === 'recovery') return unavailable(refusal, key, facts.context.recovery_until);
   if (refusal === 'would_deadlock') return unavailable(refusal, key, 'is waiting in another run');
   return refusal ? unavailable(refusal, key, origin) : changed;
 }
@@ -49,6 +50,7 @@ export function acquireKey(facts: Facts, lease: Lease, grant: Omit<Grant, 'now'>
     ...grant,
     ...termOf(facts, key, ttlSeconds),
     now: facts.now,
+    heldUntil: Date.parse(facts.context.recovery_until ?? facts.context.at),
     closed: closureOf(facts, key) !== undefined,
     waitsElsewhere: facts.context.lineage.waits_elsewhere,
     jobUnfinished: isDraining && !facts.ownDraining.has(key),

@@ -7,6 +7,10 @@ const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
 const WORDING = {
   held: (name) => [`${name} is held by another lineage, and a key has one holder.`, WAIT],
   queued: (name) => [`An earlier run waits for ${name}, and the queue is first come, first served.`, WAIT],
+  recovery: (name, until) => [
+    `The database was recovered, and may have forgotten a holder of ${name}, so no key is granted before ${until}.`,
+    WAIT,
+  ],
   job_unfinished: (name, job) => [
     `${name} has an unfinished job, ${job}, and does not change hands until that has ended.`,
     `A release here cannot stop job ${job} on its executor. Wait for it to end, or ask an admin to run ` +
@@ -77,5 +81,5 @@ export function unavailable(reason: UnavailableReason, name: string, fact: strin
 
 /** Whether waiting may help. */
 export function isRetryable({ fields: { reason } }: Refusal): boolean {
-  return reason === 'held' || reason === 'queued' || reason === 'job_unfinished' || reason === 'draining';
+  return ['held', 'queued', 'job_unfinished', 'draining', 'recovery'].some((each) => each === reason);
 }

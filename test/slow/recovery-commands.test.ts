@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
@@ -35,11 +36,31 @@ t.test('the private cluster is backed up live or stopped, and restored over a br
 
   rmSync(join(dataDir, 'postgres/global/pg_control'));
   const { stdout } = await run('recover', '--from', live);
-  const [, kept, heldUntil] = /kept in (.+)\n.*seats 1, keys 0\n.*before: (.+)\n/.exec(stdout);
+  const [, kept, heldUntil] = /kept in (.+)\n.*tokens raised.*\n.*before: (.+)\n/.exec(stdout);
   t.ok(statSync(join(kept, 'postgres/PG_VERSION')).isFile());
 
   const { url } = await startServeProcess(t, env);
   const desktop = device(apiAs(url, customer.token), authorization_id);
   t.has(await desktop.tryAcquire(), { error: 'lease_conflict', retry_after: heldUntil });
   t.match(await run('verify'), { code: 0 });
+});
+
+t.test('a data directory that is copied back is recovered, and one that is only started again is not', async (t) => {
+  const [dataDir, copy] = [temporaryDirectory(t), temporaryDirectory(t)];
+  async function served(work) {
+    const { url, child, exited } = await startServeProcess(t, { LEASEHOLD_DATA_DIR: dataDir });
+    const result = await work(url);
+    child.kill('SIGTERM');
+    await exited;
+    return result;
+  }
+  const { customer, authorization_id } = await served(async (url) =>
+    (await openShop(apiAs(url, readFileSync(join(dataDir, 'admin-token'), 'utf8').trim()))).sell(),
+  );
+  const acquire = (url) => device(apiAs(url, customer.token), authorization_id).tryAcquire();
+  execFileSync('cp', ['-a', `${dataDir}/.`, copy]);
+  t.has(await served(acquire), { status: 200 });
+  rmSync(join(dataDir, 'postgres'), { recursive: true });
+  execFileSync('cp', ['-a', `${copy}/.`, dataDir]);
+  t.has(await served(acquire), { error: 'lease_conflict', reason: 'recovery' });
 });

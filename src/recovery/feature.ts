@@ -1,0 +1,17 @@
+import { readPage } from '../db/pages.ts';
+import { type Feature, listOperation } from '../http/operation.ts';
+import { Paged } from '../http/schemas.ts';
+import { INCIDENT_FIELDS, Incident } from './incidents.ts';
+
+export const recovery = {
+  operations: [
+    listOperation({
+      route: 'GET /admin/incidents',
+      summary: "List the database's failovers, restores and clock steps, the newest first",
+      query: Paged({}),
+      rows: { incidents: Incident },
+      read: (sql, page) =>
+        readPage<Incident>(sql, { select: `select ${INCIDENT_FIELDS} from incidents`, orderBy: 'id' }, page),
+    }),
+  ],
+} satisfies Feature;
