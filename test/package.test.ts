@@ -63,7 +63,7 @@ t.test("the client's code imports nothing of the server", async (t) => {
   const imported = [...code.matchAll(/(?:^(?:import|export) .* from |import\()['"](?!node:|\.\/)(.*?)['"]/gm)].map(
     ([, name]) => name,
   );
-  t.same([...new Set(imported)].sort(), ['env-paths', 'jose', 'open', 'openid-client', 'standardwebhooks']);
+  t.same([...new Set(imported)].sort(), ['env-paths', 'jose', 'open', 'openid-client', 'standardwebhooks', 'ws']);
 });
 
 t.test('the package holds its entry points, every module and every migration, and no test', async (t) => {

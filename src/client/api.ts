@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { type Clock, sleep, systemClock } from './clock.ts';
-import { hasCode, isTransient, LeaseholdError, networkError } from './errors.ts';
+import type { Data } from './envelope.ts';
+import { hasCode, isTransient } from './errors.ts';
+import { type Attempt, type RequestParts, sendOverHttp } from './http.ts';
 import type { AnswerOf, ListsIn, PagedRoute, RequestOf, RouteName, RowOf } from './routes.ts';
+import { sendPreferringStream } from './stream.ts';
 
 export interface ApiOptions {
   /** The server's address, such as `https://licences.example.com`. */
@@ -10,6 +13,7 @@ export interface ApiOptions {
   readonly token: string | (() => Promise<string>);
   /** Called with a token that the server refused. Once it resolves, `token` is asked again and the request is repeated. */
   readonly renewToken?: (refused: string) => Promise<void>;
+  /** With this, every call goes through it. Without, seat, lock and fence calls prefer a WebSocket. */
   readonly fetch?: typeof fetch;
   readonly clock?: Clock;
 }
@@ -22,26 +26,15 @@ export interface CallOptions {
   readonly timeoutMs?: number;
   /** The default is a new one, which every attempt of this call shares. */
   readonly idempotencyKey?: string;
+  /** For a watch. Over a WebSocket it then waits until it is refused, whatever `wait_seconds` and `timeoutMs` say. */
+  readonly untilRefused?: boolean;
 }
 
 /** The request may be left out where nothing in it is required. */
 type Arguments<Name extends RouteName> =
   object extends RequestOf<Name> ? [request?: RequestOf<Name> & CallOptions] : [request: RequestOf<Name> & CallOptions];
 
-interface AnyRequest extends CallOptions {
-  readonly params?: Readonly<Record<string, string>>;
-  /** Values that are undefined are left out. */
-  readonly query?: object;
-  /** Text and bytes are a file, and are sent as they are. */
-  readonly body?: object | string | Uint8Array<ArrayBuffer>;
-}
-
-interface Envelope {
-  readonly code?: unknown;
-  readonly message?: unknown;
-  readonly data: Record<string, unknown>;
-  readonly error: string;
-}
+type AnyRequest = CallOptions & RequestParts;
 
 // The first renewal may only pick up another process's token, which can have expired too.
 const MAX_RENEWALS = 2;
@@ -51,19 +44,6 @@ const MAX_RETRY_AFTER_MS = 10_000;
 /** Doubles from 200 ms to 5 s, with jitter so that clients do not return all at once. */
 export function retryDelayMs(failures: number): number {
   return Math.min(100 * 2 ** failures, 5000) * (0.5 + Math.random() / 2);
-}
-
-/** Each parameter stays one segment of the path, whatever it holds. */
-function urlOf(base: string, path: string, { params = {}, query = {} }: AnyRequest): URL {
-  const filled = path.replace(/:(\w+)/g, (_, name) => encodeURIComponent(params[name] ?? ''));
-  const url = new URL(`${base.replace(/\/+$/, '')}/api/v1${filled}`);
-  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, `${value}`);
-  return url;
-}
-
-function encode(body: AnyRequest['body']): { type?: string; content?: string | Uint8Array } {
-  if (typeof body === 'string' || body instanceof Uint8Array) return { type: 'text/plain', content: body };
-  return body ? { type: 'application/json', content: JSON.stringify(body) } : {};
 }
 
 /** Calls `/api/v1`. A call returns the answer's `data`, or throws a `LeaseholdError`. */
@@ -98,7 +78,7 @@ export class Api {
     for await (const page of this.#pages(name, { ...request, query })) yield* [page[field]].flat();
   }
 
-  async *#pages(name: string, request: AnyRequest): AsyncGenerator<Envelope['data']> {
+  async *#pages(name: string, request: AnyRequest): AsyncGenerator<Data> {
     for (let { query } = request; ; ) {
       const page = await this.#call(name, { ...request, query });
       yield page;
@@ -107,19 +87,23 @@ export class Api {
     }
   }
 
-  async #call(name: string, request: AnyRequest): Promise<Envelope['data']> {
-    const { attempts = 3, idempotencyKey = randomUUID(), signal } = request;
+  async #call(name: string, request: AnyRequest): Promise<Data> {
+    const { attempts = 3, idempotencyKey = randomUUID(), timeoutMs = 35_000, signal } = request;
+    const { params, query, body, untilRefused } = request;
+    const clock = this.#clock;
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#withToken((token) => this.#send(name, { ...request, idempotencyKey }, token));
+        return await this.#withToken((token) =>
+          this.#send({ name, params, query, body, token, idempotencyKey, timeoutMs, untilRefused, signal, clock }),
+        );
       } catch (error) {
         if (!isTransient(error) || failures >= attempts || error.retryAfterMs > MAX_RETRY_AFTER_MS) throw error;
-        await sleep(this.#clock, error.retryAfterMs + retryDelayMs(failures), signal);
+        await sleep(clock, error.retryAfterMs + retryDelayMs(failures), signal);
       }
     }
   }
 
-  async #withToken<Data>(send: (token: string) => Promise<Data>): Promise<Data> {
+  async #withToken(send: (token: string) => Promise<Data>): Promise<Data> {
     const { token, renewToken } = this.#options;
     for (let renewals = 0; ; renewals++) {
       const bearer = typeof token === 'string' ? token : await token();
@@ -132,43 +116,8 @@ export class Api {
     }
   }
 
-  async #send(
-    name: string,
-    request: AnyRequest & { idempotencyKey: string },
-    token: string,
-  ): Promise<Envelope['data']> {
-    const { url, fetch: send = fetch } = this.#options;
-    const { signal, timeoutMs = 35_000, idempotencyKey } = request;
-    const [method, path = ''] = name.split(' ');
-    const target = urlOf(url, path, request);
-    const { type, content } = encode(request.body);
-    const headers = {
-      authorization: `Bearer ${token}`,
-      'idempotency-key': idempotencyKey,
-      ...(type && { 'content-type': type }),
-    };
-
-    const attempt = new AbortController();
-    const abort = (): void => attempt.abort();
-    const cancelTimeout = this.#clock.after(timeoutMs, abort);
-    signal?.addEventListener('abort', abort);
-    try {
-      signal?.throwIfAborted();
-      const response = await send(target.href, { method, headers, body: content, signal: attempt.signal });
-      const answer = (await response.json().catch(() => null)) as Envelope | null;
-      // Anything without the envelope came from something in between, such as a proxy, and decides nothing.
-      if (response.ok && answer?.code === 0 && answer.message === 'success') return answer.data;
-      // Seconds only. A date would have to be compared with this computer's clock.
-      const retryAfterMs = Math.max(Number(response.headers.get('retry-after')) * 1000, 0) || 0;
-      if (answer?.code === response.status * 100) throw new LeaseholdError(answer, response.status, { retryAfterMs });
-      const detail = `${target.origin} answered ${response.status}, but not as Leasehold does.`;
-      throw new LeaseholdError({ error: 'network_error', detail }, undefined, { retryAfterMs });
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw error instanceof LeaseholdError ? error : networkError(`${target.origin} could not be reached.`, error);
-    } finally {
-      cancelTimeout();
-      signal?.removeEventListener('abort', abort);
-    }
+  #send(attempt: Attempt): Promise<Data> {
+    const { url, fetch: hostFetch } = this.#options;
+    return hostFetch ? sendOverHttp(url, attempt, hostFetch) : sendPreferringStream(url, attempt);
   }
 }

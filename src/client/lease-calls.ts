@@ -95,6 +95,7 @@ export class LeaseCalls {
     return this.#context.api.call('POST /auth/leases/watch', {
       body: { ...(await this.#claimBody(claim)), wait_seconds: WAIT_SECONDS },
       ...LONG_POLL,
+      untilRefused: true,
       signal,
     });
   }

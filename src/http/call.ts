@@ -27,22 +27,62 @@ export function bearerToken(request: FastifyRequest): string | undefined {
   return /^bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
 
-export class HttpCall implements Call {
+/** A call with a Bearer token, whatever carried it. */
+export abstract class BearerCall {
   readonly tokenHash: string;
   readonly access: Operation;
+  abstract readonly body: unknown;
+  abstract readonly idempotencyKey: string | undefined;
+  /** Its path and query. */
+  protected abstract readonly url: string;
   readonly #token: string;
+  readonly #services: CallServices;
+
+  constructor(services: CallServices, operation: Operation, token: string, tokenHash: string = hashSecret(token)) {
+    this.#services = services;
+    this.#token = token;
+    this.tokenHash = tokenHash;
+    this.access = operation;
+  }
+
+  authenticate(): Promise<Outcome<Caller>> {
+    const { db, shares, authenticate } = this.#services;
+    return shares.transact(this.tokenHash, () => authenticate(db, this.tokenHash, this.access));
+  }
+
+  transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
+    return this.#services.shares.transact(this.tokenHash, () => this.#transact(work));
+  }
+
+  #transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
+    return this.#services.db.transaction(async (tx) => {
+      const caller = await this.#services.authenticate(tx, this.tokenHash, this.access);
+      if (isRefusal(caller)) return caller;
+      const { method } = this.access;
+      const key = this.idempotencyKey;
+      if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
+      // To an operation that takes no body, `{}` is the same request as none.
+      const request = canonicalJson([method, this.url, this.access.body && this.body]);
+      return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, () => work(tx, caller));
+    }, this.access);
+  }
+}
+
+export class HttpCall extends BearerCall implements Call {
   readonly #services: HttpCallServices;
   readonly #request: FastifyRequest;
   readonly #reply: FastifyReply;
   #ended: AbortController | undefined;
 
   constructor(services: HttpCallServices, operation: Operation, request: FastifyRequest, reply: FastifyReply) {
+    super(services, operation, bearerToken(request) ?? '');
     this.#services = services;
     this.#request = request;
     this.#reply = reply;
-    this.#token = bearerToken(request) ?? '';
-    this.tokenHash = hashSecret(this.#token);
-    this.access = operation;
+  }
+
+  protected get url(): string {
+    return this.#request.url;
   }
 
   get params(): Record<string, string> {
@@ -67,28 +107,6 @@ export class HttpCall implements Call {
 
   get idempotencyKey(): string | undefined {
     return this.#request.headers['idempotency-key']?.toString() || undefined;
-  }
-
-  authenticate(): Promise<Outcome<Caller>> {
-    const { db, shares, authenticate } = this.#services;
-    return shares.transact(this.tokenHash, () => authenticate(db, this.tokenHash, this.access));
-  }
-
-  transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
-    return this.#services.shares.transact(this.tokenHash, () => this.#transact(work));
-  }
-
-  #transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>> {
-    return this.#services.db.transaction(async (tx) => {
-      const caller = await this.#services.authenticate(tx, this.tokenHash, this.access);
-      if (isRefusal(caller)) return caller;
-      const { method } = this.access;
-      const key = this.idempotencyKey;
-      if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
-      // To an operation that takes no body, `{}` is the same request as none.
-      const request = canonicalJson([method, this.#request.url, this.access.body && this.body]);
-      return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, () => work(tx, caller));
-    }, this.access);
   }
 
   signal(): AbortSignal {

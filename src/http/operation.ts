@@ -33,9 +33,14 @@ export interface Call<Path = string, Body = unknown, Query = unknown> extends In
   transact<Result>(work: (tx: Transaction, caller: Caller) => Promise<Outcome<Result>>): Promise<Outcome<Result>>;
   /** Checks the token alone, before slow work that needs no transaction. */
   authenticate(): Promise<Outcome<Caller>>;
-  /** Aborted when the caller hangs up or the server begins to stop. */
+  /** Aborted when the caller hangs up or cancels, or the server begins to stop. */
   signal(): AbortSignal;
+  /** It came over a stream, where a wait holds no connection of its own and a caller that has gone is noticed. */
+  readonly streamed?: boolean;
 }
+
+/** The reason of a call's signal when its caller has ended the wait and still wants the answer. */
+export const CANCELLED = 'cancelled';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 

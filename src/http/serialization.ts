@@ -8,7 +8,7 @@ interface Schema {
 }
 
 /** The value, or a copy in which its unnamed fields are undefined. The only union in an answer is `Nullable`. */
-function namedFields(value: unknown, schema: Schema): unknown {
+export function namedFields(value: unknown, schema: Schema): unknown {
   if (typeof value !== 'object' || value === null) return value;
   const { items, properties, patternProperties } = schema.anyOf?.[0] ?? schema;
   if (items && Array.isArray(value)) return value.map((item) => namedFields(item, items));

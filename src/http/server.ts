@@ -9,6 +9,7 @@ import { BodyBudget } from './body-budget.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';
+import { Request, routeUpgrades } from './upgrades.ts';
 import { validatorCompiler } from './validation.ts';
 
 declare module 'fastify' {
@@ -55,7 +56,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: RECEIVE_REQUEST_MS,
     // Node would otherwise allow the headers a minute, and look only twice in it.
-    http: { headersTimeout: RECEIVE_REQUEST_MS, connectionsCheckingInterval: 2000 },
+    http: { headersTimeout: RECEIVE_REQUEST_MS, connectionsCheckingInterval: 2000, IncomingMessage: Request },
     return503OnClosing: false,
     routerOptions: { maxParamLength: 4096 },
     clientErrorHandler: refuseMalformedHttp,
@@ -81,5 +82,6 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
   app.decorate('bodies', new BodyBudget());
   controlAdmission(app);
   drainOnClose(app);
+  routeUpgrades(app);
   return app;
 }

@@ -17,6 +17,7 @@ import { monitoring } from '../monitoring/feature.ts';
 import type { OpenServices, Services, Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
 import { openWatchedServices } from './services.ts';
+import { stream } from '../stream/feature.ts';
 
 export interface App {
   readonly http: FastifyInstance;
@@ -55,6 +56,8 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
     stopping: services.stopping,
     authenticate: authenticator(services.settings),
   };
+
+  features.push(stream(services, callServices, operations));
 
   await serveApiDocs(http, services.publicUrl, SHARED_SCHEMAS);
   await mountApi(http, callServices, operations);

@@ -21,6 +21,7 @@ export const ACCESS = {
   '/api/v1/admin/*': ADMINS,
   '/api/v1/fence/check': ADMINS,
   '/api/v1/account': ANY_TOKEN,
+  '/api/v1/stream': ANY_TOKEN,
   // These take a token from `leasehold login` too, which none of these callers has.
   '/api/v1/account/*': ADMINS,
   '/api/v1/auth/*': USERS,

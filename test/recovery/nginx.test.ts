@@ -10,11 +10,13 @@ import t from 'tap';
 import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';
 import { codeGuess, MAX_WRONG_IN_GROUP } from '../../src/identity/guesses.ts';
+import { DEAD_AFTER_SECONDS } from '../../src/stream/connection.ts';
 import { MAX_POLL_SECONDS } from '../../src/wakeups/long-poll.ts';
 import { apiAs } from '../support/api.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 import { device, openShop } from '../support/licensing.ts';
 import { ADMIN_TOKEN, startServer } from '../support/server.ts';
+import { openStream } from '../support/stream.ts';
 import { until } from '../support/until.ts';
 
 const [, DOCUMENTED] = /```nginx\n(.*?)```/s.exec(readFileSync(join(PACKAGE_ROOT, 'docs/operations.md'), 'utf8'));
@@ -93,6 +95,16 @@ t.test('behind the documented nginx', async (t) => {
     await desktop.transfer();
     t.has(await longest, { error: 'lease_revoked' });
     t.ok(Number(/proxy_read_timeout (\d+)s/.exec(DOCUMENTED)[1]) > 2 * MAX_POLL_SECONDS);
+  });
+
+  await t.test('a stream passes through, and is pinged before nginx would close it', async (t) => {
+    const sale = await shop.sell();
+    const [laptop, desktop] = [1, 2].map(() => device(sale.customer, sale.authorization_id));
+    const stream = await openStream(t, sale.customer);
+    const watch = stream.call('/auth/leases/watch', laptop.claim(await laptop.acquire()));
+    await desktop.transfer();
+    t.has(await watch, { error: 'lease_revoked' });
+    t.ok(Number(/proxy_read_timeout (\d+)s/.exec(DOCUMENTED)[1]) > DEAD_AFTER_SECONDS);
   });
 
   const skip = process.platform !== 'linux' && 'only Linux has more than one loopback address by default';

@@ -8,12 +8,13 @@
 import type { LimitFunction } from 'p-limit';
 import pLimit from 'p-limit';
 import { Gauge } from 'prom-client';
+import { Quota } from '../../basics/quota.ts';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { MAX_BATCH } from '../../db/batcher.ts';
 import { overloaded } from '../../http/envelope.ts';
-import type { Call } from '../../http/operation.ts';
+import { CANCELLED, type Call } from '../../http/operation.ts';
 import type { Services } from '../../runtime/services.ts';
-import { longPoll } from '../../wakeups/long-poll.ts';
+import { longPoll, MAX_POLL_SECONDS } from '../../wakeups/long-poll.ts';
 import type { SeatAnswers } from './answers.ts';
 import type { SubmitSeat } from './batcher.ts';
 import { tokenLifeReader } from './poll-tokens.ts';
@@ -23,9 +24,11 @@ import type { Claim } from './requests.ts';
 const MAX_WAITING_CALLS = 50_000;
 /** Bounds the delay of a handover when the process that took the release died before it could say so. */
 const ACQUIRE_RECHECK_MS = 2000;
+/** A loan's deadline may lie further off than a timer can count. */
+const WATCH_RECHECK_MS = 600_000;
 
 type LeaseOutcome = Outcome<SeatAnswers['acquire']>;
-type WaitingCall = Pick<Call, 'tokenHash' | 'access' | 'signal'>;
+type WaitingCall = Pick<Call, 'tokenHash' | 'access' | 'signal' | 'streamed'>;
 
 /** The database's time at a check, and the time at which its answer changes if nothing else happens. */
 interface Pause {
@@ -45,7 +48,8 @@ interface Poll {
 
 function whileRenewable(outcome: LeaseOutcome): Pause | undefined {
   if (isRefusal(outcome)) return undefined;
-  return { now: Date.parse(outcome.server_time), until: Date.parse(outcome.expires_at) };
+  const now = Date.parse(outcome.server_time);
+  return { now, until: Math.min(Date.parse(outcome.expires_at), now + WATCH_RECHECK_MS) };
 }
 
 function whileInConflict(outcome: LeaseOutcome): Pause | undefined {
@@ -62,7 +66,7 @@ export class SeatPolls {
   // and many watches do not hold up a successor.
   readonly #watchTurn: LimitFunction = pLimit(MAX_BATCH);
   readonly #acquireTurn: LimitFunction = pLimit(MAX_BATCH);
-  #waiting = 0;
+  readonly #waiting = new Quota(MAX_WAITING_CALLS);
 
   constructor(services: Services, submitSeat: SubmitSeat) {
     this.#services = services;
@@ -72,13 +76,18 @@ export class SeatPolls {
       name: 'leasehold_seat_waits',
       help: 'Open watches and waiting acquires',
       registers: [services.metrics],
-      collect: () => gauge.set(this.#waiting),
+      collect: () => gauge.set(this.#waiting.used),
     });
   }
 
-  watch(call: WaitingCall, body: Claim, seconds: number): Promise<LeaseOutcome> {
+  watch(
+    call: WaitingCall,
+    body: Claim,
+    seconds = call.streamed ? Number.POSITIVE_INFINITY : MAX_POLL_SECONDS,
+  ): Promise<LeaseOutcome> {
     // A server that stops still owes a true answer. Only a caller who hung up needs none.
-    const hungUp = (): boolean => call.signal().aborted && !this.#services.stopping.aborted;
+    const hungUp = (): boolean =>
+      call.signal().aborted && call.signal().reason !== CANCELLED && !this.#services.stopping.aborted;
     return this.#wait(call, {
       topic: body.authorization_id,
       seconds,
@@ -104,8 +113,7 @@ export class SeatPolls {
   }
 
   async #wait(call: WaitingCall, { topic, seconds, ask, pauseAfter }: Poll): Promise<LeaseOutcome> {
-    if (this.#waiting >= MAX_WAITING_CALLS) return overloaded();
-    this.#waiting++;
+    if (!this.#waiting.take(call.tokenHash)) return overloaded();
     try {
       const token = await this.#readTokenLife(call.tokenHash);
       const signal = call.signal();
@@ -117,7 +125,7 @@ export class SeatPolls {
       }
       return await longPoll(this.#services.wakeups, { topics: [topic, ...token.topics], seconds, signal, check });
     } finally {
-      this.#waiting--;
+      this.#waiting.give(call.tokenHash);
     }
   }
 }

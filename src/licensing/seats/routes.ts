@@ -75,11 +75,13 @@ export const seatOperations = (
     scopes: ['license:read'],
     body: Type.Object({
       ...Claim.properties,
-      wait_seconds: waitSeconds('When to answer with the lease if nothing happens. By default, the longest'),
+      wait_seconds: waitSeconds(
+        'When to answer with the lease if nothing happens. By default the longest, and on a stream never',
+      ),
     }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
-    serve: (call) => polls.watch(call, call.body, call.body.wait_seconds ?? MAX_POLL_SECONDS),
+    serve: (call) => polls.watch(call, call.body, call.body.wait_seconds),
   }),
   operation({
     route: 'POST /auth/leases/release',
