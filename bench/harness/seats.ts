@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { type Bench, check } from './bench.ts';
 import { type Workload, walker } from './load.ts';
 import type { Leasehold } from './servers.ts';
-import { openHttp } from './wire.ts';
+import { overHttp, type Transport } from './stream.ts';
 
 /** What the program on a seeded seat knows. The SQL below derives the same values. */
 export function seat(index: number): {
@@ -23,6 +23,10 @@ export function seat(index: number): {
   };
 }
 
+/** The SQL for the hash under which the server stores a secret. */
+export const hashed = (text: string): string =>
+  `translate(encode(sha256(convert_to(${text}, 'UTF8')), 'base64'), '+/=', '-_')`;
+
 /** Writes `held` seats with an open lease and, after them, `free` seats with none, as activation and acquire would. */
 export async function seedSeats(
   bench: Bench,
@@ -40,8 +44,6 @@ export async function seedSeats(
     `generate_series(${from}, ${to - 1}) n, lpad(n::text, 12, '0') digits`;
   const [all, running] = [seats(0, held + free), seats(0, held)];
   const derived = (field: keyof ReturnType<typeof seat>): string => `'${seat(0)[field].slice(0, -12)}' || digits`;
-  const hashed = (text: string): string =>
-    `translate(encode(sha256(convert_to(${text}, 'UTF8')), 'base64'), '+/=', '-_')`;
   const [key, user] = [derived('authorization_id'), `'usr_000000000000' || digits`];
   const [device, instance] = [derived('device_id'), derived('instance_id')].map((id) => `left(${hashed(id)}, 22)`);
 
@@ -77,24 +79,13 @@ interface LeaseEnvelope {
   readonly data?: { lease_id: string; generation: number; status?: string };
 }
 
-async function openSeatCalls(
-  port: number,
-): Promise<{ call(action: string, token: string, body: object): Promise<LeaseEnvelope>; close(): void }> {
-  const { post, close } = await openHttp(port);
-  return {
-    call: (action, token, body) =>
-      post(`/api/v1/auth/leases/${action}`, JSON.stringify(body), `authorization: Bearer ${token}\r\n`),
-    close,
-  };
-}
-
-export function heartbeats({ port }: Leasehold, held: number): Workload {
+export function heartbeats({ port }: Leasehold, held: number, open: Transport = overHttp(port)): Workload {
   const walk = walker(held);
   return async (connection, connections) => {
-    const [{ call, close }, next] = [await openSeatCalls(port), walk(connection, connections)];
+    const [{ call, close }, next] = [await open(connection), walk(connection, connections)];
     const step = async (): Promise<void> => {
       const { token, authorization_id, device_id, instance_id, lease_id } = seat(next());
-      const answer = await call('heartbeat', token, {
+      const answer = await call<LeaseEnvelope>('/auth/leases/heartbeat', token, {
         authorization_id,
         device_id,
         instance_id,
@@ -107,17 +98,31 @@ export function heartbeats({ port }: Leasehold, held: number): Workload {
   };
 }
 
-export function acquireAndRelease({ port }: Leasehold, { held, free }: { held: number; free: number }): Workload {
+export function acquireAndRelease(
+  { port }: Leasehold,
+  { held, free }: { held: number; free: number },
+  open: Transport = overHttp(port),
+): Workload {
   const walk = walker(free);
   return async (connection, connections) => {
-    const [{ call, close }, next] = [await openSeatCalls(port), walk(connection, connections)];
+    const [{ call, close }, next] = [await open(connection), walk(connection, connections)];
     const step = async (): Promise<void> => {
       const { token, authorization_id, device_id } = seat(held + next());
       const instance_id = randomUUID();
-      const granted = await call('acquire', token, { authorization_id, device_id, instance_id });
+      const granted = await call<LeaseEnvelope>('/auth/leases/acquire', token, {
+        authorization_id,
+        device_id,
+        instance_id,
+      });
       check(granted.data, granted);
       const { lease_id, generation } = granted.data;
-      const released = await call('release', token, { authorization_id, device_id, instance_id, lease_id, generation });
+      const released = await call<LeaseEnvelope>('/auth/leases/release', token, {
+        authorization_id,
+        device_id,
+        instance_id,
+        lease_id,
+        generation,
+      });
       check(released.data?.status === 'released', released);
     };
     return { step, close };

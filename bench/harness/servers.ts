@@ -1,7 +1,7 @@
 /** Starts the real programs, each as its own process with its default settings, and stops them when the suite ends. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -11,6 +11,7 @@ import { findProgram, installAdvice, type ProgramName } from '../../src/basics/p
 import { Api } from '../../src/client/api.ts';
 import { joinOrStartCluster } from '../../src/db/cluster/cluster.ts';
 import type { Bench } from './bench.ts';
+import { kilobytes } from './processes.ts';
 
 export const CLI: string = join(PACKAGE_ROOT, 'dist/src/cli/main.js');
 export const ADMIN_TOKEN = 'an-admin-token-for-the-benchmark-0123';
@@ -60,6 +61,7 @@ export function launch(
 export interface Leasehold {
   readonly url: string;
   readonly port: number;
+  readonly pid: number;
   readonly admin: Api;
   /** Give it to another server as DATABASE_URL to have two on one database. */
   readonly databaseUrl: string;
@@ -76,7 +78,7 @@ export async function startLeasehold(
 ): Promise<Leasehold> {
   const [port, dataDir] = [await freePort(), scratchDirectory(bench)];
   const nodeFlags = process.env.LEASEHOLD_BENCH_NODE?.split(' ') ?? [];
-  const { pid } = await launch(
+  const { pid = 0 } = await launch(
     bench,
     [process.execPath, ...nodeFlags, CLI, 'serve', ...args],
     { PORT: `${port}`, LEASEHOLD_DATA_DIR: dataDir, LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN, ...env },
@@ -91,10 +93,11 @@ export async function startLeasehold(
   return {
     url,
     port,
+    pid,
     databaseUrl,
     admin: new Api({ url, token: ADMIN_TOKEN }),
     sql: async (text, values) => (await pool.query(text, values)).rows,
-    peakMegabytes: () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024,
+    peakMegabytes: () => kilobytes(pid, 'VmHWM') / 1024,
   };
 }
 

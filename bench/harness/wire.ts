@@ -1,24 +1,26 @@
 /**
- * The load generator's two connections, HTTP/1.1 and gRPC. The generator shares its cores with the servers, so both
+ * The load generator's HTTP/1.1 and gRPC connections. The generator shares its cores with the servers, so both
  * are bare sockets that write a request in one piece and parse no more than it takes to find the answer.
  */
 import { once } from 'node:events';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 
-interface Wire<Answer> {
+export interface Wire<Answer> {
+  readonly socket: Socket;
   exchange(request: string | Buffer): Promise<Answer>;
   write(bytes: Buffer): void;
   close(): void;
 }
 
+// Every read lands here, past the machinery of streams. What is kept beyond a read must be copied out of it.
+const buffer = Buffer.allocUnsafe(64 * 1024);
+
 /** `parse` is given the bytes that have arrived, and returns how many it used and the answer if that is whole. */
-async function openWire<Answer>(
+export async function openWire<Answer>(
   port: number,
   parse: (bytes: Buffer) => [used: number, answer?: Answer],
 ): Promise<Wire<Answer>> {
   let waiting: { resolve(answer: Answer): void; reject(error: Error): void } | undefined;
-  // Reads land in one buffer, past the machinery of streams. What is kept beyond a read must be copied out of it.
-  const buffer = Buffer.allocUnsafe(64 * 1024);
   let leftOver: Buffer | undefined;
   function callback(length: number): boolean {
     let unread = leftOver ? Buffer.concat([leftOver, buffer.subarray(0, length)]) : buffer.subarray(0, length);
@@ -36,6 +38,7 @@ async function openWire<Answer>(
   socket.on('error', (error) => waiting?.reject(error));
   socket.on('close', () => waiting?.reject(new Error('The server closed the connection')));
   return {
+    socket,
     exchange: (request) =>
       new Promise((resolve, reject) => {
         waiting = { resolve, reject };
@@ -48,7 +51,7 @@ async function openWire<Answer>(
 
 export interface HttpConnection {
   /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
-  post<Answer>(path: string, json: string, headers?: string): Promise<Answer>;
+  post<Answer>(path: string, content: string, headers?: string, type?: string): Promise<Answer>;
   close(): void;
 }
 
@@ -62,10 +65,10 @@ export async function openHttp(port: number): Promise<HttpConnection> {
     return bytes.length < end ? [0] : [end, bytes.toString('utf8', bodyStart, end)];
   });
   return {
-    post: async (path, json, headers = '') =>
+    post: async (path, content, headers = '', type = 'application/json') =>
       JSON.parse(
         await wire.exchange(
-          `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n${headers}content-length: ${Buffer.byteLength(json)}\r\n\r\n${json}`,
+          `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: ${type}\r\n${headers}content-length: ${Buffer.byteLength(content)}\r\n\r\n${content}`,
         ),
       ),
     close: wire.close,

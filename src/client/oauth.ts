@@ -16,7 +16,7 @@ export interface Checks {
   readonly pkceCodeVerifier: string;
 }
 
-const SCOPE = 'openid profile offline_access license:read license:activate';
+export const SCOPE = 'openid profile offline_access license:read license:activate';
 const TIMEOUT_SECONDS = 10;
 /** RFC 6749, section 5.2. Any other `error` is a transient fault, or was written by a proxy. */
 const FINAL_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];

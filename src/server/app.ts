@@ -16,8 +16,8 @@ import { authenticator, tokenScreen } from '../identity/callers.ts';
 import { monitoring } from '../monitoring/feature.ts';
 import type { OpenServices, Services, Setup } from '../runtime/services.ts';
 import { httpUrl } from '../settings/settings.ts';
-import { openWatchedServices } from './services.ts';
 import { stream } from '../stream/feature.ts';
+import { openWatchedServices } from './services.ts';
 
 export interface App {
   readonly http: FastifyInstance;
