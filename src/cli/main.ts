@@ -12,6 +12,7 @@ import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addProviderCommands } from './commands/providers.ts';
+import { addPruneCommand } from './commands/prune.ts';
 import { addReservationCommands } from './commands/reservations.ts';
 import { addServeCommands } from './commands/serve.ts';
 import { addSubscriptionCommands } from './commands/subscriptions.ts';
@@ -19,7 +20,7 @@ import { addWebhookCommands } from './commands/webhooks.ts';
 import { printable } from './output.ts';
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  'Running:': [addServeCommands, addDatabaseCommands],
+  'Running:': [addServeCommands, addDatabaseCommands, addPruneCommand],
   'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands],
   'Licences:': [addLicensingCommands, addImportCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],

@@ -47,19 +47,19 @@ async function readMajorVersion(client: pg.Client): Promise<number> {
 }
 
 /** Dumps the database to a new file that only its owner can read, and returns the path. pg_dump syncs it to disk. */
-export async function writeBackup(url: string, directory: string): Promise<string> {
+export async function writeBackup(url: string, directory: string, { prefix = 'leasehold', signal }: { prefix?: string; signal?: AbortSignal } = {}): Promise<string> {
   const { ours, tools } = await withClient(url, async (client) => ({
     ours: await selectOurs(client),
     tools: toolsFor(await readMajorVersion(client)),
   }));
   await mkdir(directory, { recursive: true, mode: 0o700 });
-  const path = resolve(directory, `${datedName('leasehold')}.dump`);
+  const path = resolve(directory, `${datedName(prefix)}.dump`);
   const draft = `${path}.partial`;
   await writeFile(draft, '', { mode: 0o600, flag: 'wx' });
   try {
     // Without the row of `original`, a restored copy of release 0.1.0 is not served until it has been recovered.
     const flags = ['--format=custom', '--encoding=UTF8', '--exclude-table-data=*.original', `--file=${draft}`];
-    await runTool(tools, 'pg_dump', [...flags, ...ours], url);
+    await runTool(tools, 'pg_dump', [...flags, ...ours], { url, signal });
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
@@ -100,7 +100,7 @@ export async function restoreBackup(url: string, file: string): Promise<void> {
     const listPath = join(directory, 'list');
     await writeFile(listPath, list);
     const flags = ['--no-psqlrc', '--set=ON_ERROR_STOP=1', `--output=${devNull}`];
-    const psql = startTool(newestTools(), 'psql', flags, url);
+    const psql = startTool(newestTools(), 'psql', flags, { url });
     // If psql gave up, its message is the cause of the broken pipe.
     await pipeline(restoreScript(path, listPath, firstSchema), psql.input).finally(() => psql.done);
   } finally {

@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { isRefusal } from '../basics/refusals.ts';
 import { type Cluster, startCluster } from '../db/cluster/cluster.ts';
+import { startDailyBackups } from '../db/daily-backups.ts';
 import { migrate, requireCurrentSchema } from '../db/migrations/migrate.ts';
 import { createPasswordLink } from '../identity/password-links.ts';
 import { ADMIN_ID, ADMIN_TOKEN_SCOPES } from '../identity/roles.ts';
@@ -78,7 +79,9 @@ async function saveForCli({ db, settings }: Services, url: string, firstStart: b
 export async function serve(settings: Settings, log: Logger, { workers = true } = {}): Promise<RunningServer> {
   const database = await openDatabase(settings, log);
   let app: App | undefined;
+  let stopBackups: (() => Promise<void>) | undefined;
   const stop = async (): Promise<void> => {
+    await stopBackups?.();
     await app?.close();
     await database.stop();
   };
@@ -87,7 +90,13 @@ export async function serve(settings: Settings, log: Logger, { workers = true } 
     const url = await listen(app, settings);
     if (workers) app.startWorkers();
     const passwordLink = await createFirstAdmin(app.services);
-    if (!settings.databaseUrl) await saveForCli(app.services, url, passwordLink !== undefined);
+    if (!settings.databaseUrl) {
+      const firstStart = passwordLink !== undefined;
+      await saveForCli(app.services, url, firstStart);
+      const { dataDir, dailyBackups: kept } = settings;
+      const directory = dataPaths(dataDir).backups;
+      if (kept > 0) stopBackups = startDailyBackups({ url: database.url, directory, kept, log }, firstStart);
+    }
     return { app, url, passwordLink, stop };
   } catch (error) {
     await stop();

@@ -23,6 +23,8 @@ export interface Settings {
   readonly losslessFailover: boolean;
   readonly redisUrl: string | undefined;
   readonly dataDir: string;
+  /** How many daily backups of the private cluster are kept. With 0, none is made. */
+  readonly dailyBackups: number;
   readonly adminToken: string | undefined;
   readonly trustedProxies: string[];
   readonly lease: LeaseSettings;
@@ -60,6 +62,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     losslessFailover: readChoice(env, 'LEASEHOLD_FAILOVER', ['lossy', 'lossless']) === 'lossless',
     redisUrl: readUrl(env, 'REDIS_URL', ['redis', 'rediss']),
     dataDir: dataDirectory(env),
+    dailyBackups: readInteger(env, 'LEASEHOLD_DAILY_BACKUPS', 0, 10_000) ?? 7,
     adminToken: readSecret(env, 'LEASEHOLD_ADMIN_TOKEN'),
     trustedProxies: readAddressRanges(env, 'LEASEHOLD_TRUST_PROXY'),
     lease: readLeaseSettings(env),

@@ -10,7 +10,7 @@ t.test("serve upgrades the release's data directory, whose saved sign-in and adm
   // A cluster's own files open only under the version of PostgreSQL that made them, so the fixture has none.
   const cluster = await startCluster(dataDir, { durable: false });
   await loadDatabase(cluster.url).finally(cluster.stop);
-  const env = { LEASEHOLD_DATA_DIR: dataDir };
+  const env = { LEASEHOLD_DATA_DIR: dataDir, LEASEHOLD_DAILY_BACKUPS: '0' };
   // Workers would send to the ports on record, which are no longer ours.
   const { url } = await startServeProcess(t, env, ['--no-workers']);
   t.match(readdirSync(join(dataDir, 'backups')), [/\.dump$/]);

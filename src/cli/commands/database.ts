@@ -28,7 +28,7 @@ async function withDatabaseUrl<Result>(
 }
 
 /** The same, for a command that has no use for a new, empty cluster. */
-const withExistingDatabase: typeof withDatabaseUrl = (work) => {
+export const withExistingDatabase: typeof withDatabaseUrl = (work) => {
   const { databaseUrl, dataDir } = readSettings(process.env);
   if (databaseUrl || existsSync(dataPaths(dataDir).cluster)) return withDatabaseUrl(work);
   throw new Error(`${dataDir} holds no database. Set LEASEHOLD_DATA_DIR or DATABASE_URL as the server has it.`);

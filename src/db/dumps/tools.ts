@@ -12,6 +12,11 @@ import { rootCertificate, sslMode, trustsNodeAuthorities, withParameters } from 
 
 type Tool = 'pg_dump' | 'pg_restore' | 'psql';
 
+interface ToolOptions {
+  readonly url?: string;
+  readonly signal?: AbortSignal;
+}
+
 interface RunningTool {
   readonly input: Writable;
   readonly output: Readable;
@@ -40,14 +45,14 @@ function target(url: string, scratch: string): { flags: string[]; env: NodeJS.Pr
   return { flags: ['--no-password', `--dbname=${dbname}`], env: password ? { PGPASSWORD: password } : {} };
 }
 
-export function startTool({ directory }: Binaries, tool: Tool, args: string[], url?: string): RunningTool {
+export function startTool({ directory }: Binaries, tool: Tool, args: string[], { url, signal }: ToolOptions = {}): RunningTool {
   const scratch = mkdtempSync(join(tmpdir(), 'leasehold-tool-'));
   const { flags = [], env } = url ? target(url, scratch) : {};
-  const child = spawn(join(directory, tool), [...flags, ...args], { env: { ...process.env, ...env } });
+  const child = spawn(join(directory, tool), [...flags, ...args], { env: { ...process.env, ...env }, signal });
   // A tool that stops reading says why as it exits.
   child.stdin.on('error', () => {});
-  const done = Promise.all([once(child, 'exit'), text(child.stderr)]).then(([[code, signal], message]) => {
-    if (code !== 0) throw new Error(message.trim() || `${tool} failed (${code ?? signal}).`);
+  const done = Promise.all([once(child, 'exit'), text(child.stderr)]).then(([[code, killedBy], message]) => {
+    if (code !== 0) throw new Error(message.trim() || `${tool} failed (${code ?? killedBy}).`);
   });
   done.catch(() => {}).finally(() => rmSync(scratch, { recursive: true, force: true }));
   return { input: child.stdin, output: child.stdout, done };
