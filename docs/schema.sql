@@ -994,6 +994,8 @@ CREATE UNIQUE INDEX webhook_endpoints_name_idx ON leasehold.webhook_endpoints US
 
 CREATE TRIGGER action_log_only_grows BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.action_log FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('the action log is only ever appended to');
 
+CREATE TRIGGER changing_runs_are_permanent BEFORE DELETE ON leasehold.runs FOR EACH ROW WHEN (((old.status <> 'done'::text) OR (json_array_length(old.effects) > 0))) EXECUTE FUNCTION leasehold.refuse_change('leases and the action log refer to runs');
+
 CREATE TRIGGER deleted_users_leave_only_history AFTER UPDATE OF user_id ON leasehold.subscribers FOR EACH ROW WHEN (((old.user_id IS NOT NULL) AND (new.user_id IS NULL))) EXECUTE FUNCTION leasehold.end_subscription_of_deleted_user();
 
 CREATE TRIGGER final_statuses_stay AFTER UPDATE OF status ON leasehold.jobs FOR EACH ROW WHEN (((old.ended_at IS NOT NULL) AND (new.status <> old.status))) EXECUTE FUNCTION leasehold.refuse_change('a final status never changes');
@@ -1008,7 +1010,7 @@ CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON 
 
 CREATE TRIGGER recoveries_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.recoveries FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('new lease rows would start below lost generations');
 
-CREATE TRIGGER runs_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.runs FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('leases and the action log refer to runs');
+CREATE TRIGGER runs_are_permanent BEFORE TRUNCATE ON leasehold.runs FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('leases and the action log refer to runs');
 
 CREATE TRIGGER spaces_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.spaces FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('leases rely on the terms of their space');
 

@@ -11,7 +11,7 @@ export interface Contents {
 
 const OBJECTS = ['TABLE', 'FUNCTION', 'DOMAIN', 'TYPE', 'VIEW', 'AGGREGATE', 'PROCEDURE'];
 const PARTS = [
-  ...['TABLE DATA', 'TABLE ATTACH', 'SEQUENCE', 'SEQUENCE SET', 'SEQUENCE OWNED BY', 'DEFAULT', 'STATISTICS'],
+  ...['TABLE DATA', 'TABLE ATTACH', 'SEQUENCE', 'SEQUENCE SET', 'SEQUENCE OWNED BY', 'DEFAULT'],
   ...['CONSTRAINT', 'CHECK CONSTRAINT', 'FK CONSTRAINT', 'INDEX', 'INDEX ATTACH', 'TRIGGER'],
 ];
 const KINDS = [...OBJECTS, ...PARTS].sort((a, b) => b.length - a.length).join('|');
