@@ -47,7 +47,11 @@ async function readMajorVersion(client: pg.Client): Promise<number> {
 }
 
 /** Dumps the database to a new file that only its owner can read, and returns the path. pg_dump syncs it to disk. */
-export async function writeBackup(url: string, directory: string, { prefix = 'leasehold', signal }: { prefix?: string; signal?: AbortSignal } = {}): Promise<string> {
+export async function writeBackup(
+  url: string,
+  directory: string,
+  { prefix = 'leasehold', signal }: { prefix?: string; signal?: AbortSignal } = {},
+): Promise<string> {
   const { ours, tools } = await withClient(url, async (client) => ({
     ours: await selectOurs(client),
     tools: toolsFor(await readMajorVersion(client)),

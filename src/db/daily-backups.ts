@@ -23,9 +23,12 @@ interface DailyBackups {
 
 /** The backups usually share the database's disk, and filling that would stop every commit. */
 async function requireRoom(url: string, directory: string): Promise<void> {
-  const { rows } = await withClient(url, (client) => client.query('select pg_database_size(current_database()) as size'));
+  const { rows } = await withClient(url, (client) =>
+    client.query('select pg_database_size(current_database()) as size'),
+  );
   const { bavail, bsize } = await statfs(directory);
-  if (bavail * bsize < Number(rows[0].size)) throw new Error(`${directory} has less free space than the database takes.`);
+  if (bavail * bsize < Number(rows[0].size))
+    throw new Error(`${directory} has less free space than the database takes.`);
 }
 
 export async function backUpIfDue({ url, directory, kept, log }: DailyBackups, signal?: AbortSignal): Promise<void> {
@@ -34,7 +37,10 @@ export async function backUpIfDue({ url, directory, kept, log }: DailyBackups, s
   const names = (await readdir(directory)).filter((name) => NAME.test(name));
   // What a killed server left unfinished.
   await remove(names.filter((name) => name.endsWith('.partial')));
-  const newestFirst = names.filter((name) => name.endsWith('.dump')).sort().reverse();
+  const newestFirst = names
+    .filter((name) => name.endsWith('.dump'))
+    .sort()
+    .reverse();
   const today = new Date().toISOString().slice(0, 10);
   if (newestFirst.some((name) => name.includes(today))) return;
 

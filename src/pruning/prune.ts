@@ -65,7 +65,12 @@ interface Found {
   readonly key_hash?: string | null;
 }
 
-async function pruneKind(client: pg.Client, kind: (typeof KINDS)[number], before: Date, apply: boolean): Promise<Pruned> {
+async function pruneKind(
+  client: pg.Client,
+  kind: (typeof KINDS)[number],
+  before: Date,
+  apply: boolean,
+): Promise<Pruned> {
   const pruned = { name: kind.name, count: 0, bytes: 0 };
   // A cursor that outlives its transaction reads the table once, and keeps no snapshot open meanwhile.
   await client.query(`declare found cursor with hold for ${kind.find}`, [before]);

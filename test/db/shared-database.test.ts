@@ -46,8 +46,8 @@ t.test(
 
     t.match(await recoverFrom(t, backup, target), { code: 0, stderr: /^$/ });
     t.has(await target.sql('select name from leasehold.users where name = $1', [name]), [{ name: 'alice' }]);
-  t.equal(dumpSchema(target.url), readFileSync(SCHEMA_FILE, 'utf8'));
-  for (const each of [database, target]) {
+    t.equal(dumpSchema(target.url), readFileSync(SCHEMA_FILE, 'utf8'));
+    for (const each of [database, target]) {
       t.strictSame(await each.exposed(), []);
       t.equal(theirs(each), each.before);
     }
@@ -111,17 +111,20 @@ t.test('moved or restored, the release ends with the schema of a new database an
   }
 });
 
-t.test('the release is found in whichever schema was the default, and its backup is one that it can restore', async (t) => {
-  for (const schema of ['leasehold', '"My App"']) {
-    const [database, target, old] = [await sharedDatabase(t), await sharedDatabase(t), await sharedDatabase(t)];
-    await loadDatabase(database.url);
-    await database.sql(`alter schema public rename to ${schema}`);
-    const { backup } = await upgrade(t, database);
-    await restoreBackup(target.url, backup);
-    tool('pg_restore', '--single-transaction', '--no-owner', '--no-acl', `--dbname=${old.url}`, backup);
-    const leases = await old.sql(`select key, generation from ${schema}.leases order by key`);
-    for (const each of [database, target]) {
-      t.strictSame(await each.sql('select key, generation from leasehold.leases order by key'), leases, schema);
+t.test(
+  'the release is found in whichever schema was the default, and its backup is one that it can restore',
+  async (t) => {
+    for (const schema of ['leasehold', '"My App"']) {
+      const [database, target, old] = [await sharedDatabase(t), await sharedDatabase(t), await sharedDatabase(t)];
+      await loadDatabase(database.url);
+      await database.sql(`alter schema public rename to ${schema}`);
+      const { backup } = await upgrade(t, database);
+      await restoreBackup(target.url, backup);
+      tool('pg_restore', '--single-transaction', '--no-owner', '--no-acl', `--dbname=${old.url}`, backup);
+      const leases = await old.sql(`select key, generation from ${schema}.leases order by key`);
+      for (const each of [database, target]) {
+        t.strictSame(await each.sql('select key, generation from leasehold.leases order by key'), leases, schema);
+      }
     }
-  }
-});
+  },
+);

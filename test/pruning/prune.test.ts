@@ -18,7 +18,9 @@ t.test('prune shows, and then removes, only what is old and that no rule reads',
     await jobBecomes(alice, job_id, 'running');
     await executor.report(job_id, { status: 'succeeded', result: 'output' });
     const { token_id } = await admin.post('/admin/tokens', { user_id: alice.user_id, name, scopes: ['reservations'] });
-    await database.sql(`update tokens set expires_at = leasehold_now() + interval '1 second' where id = $1`, [token_id]);
+    await database.sql(`update tokens set expires_at = leasehold_now() + interval '1 second' where id = $1`, [
+      token_id,
+    ]);
     return { job_id, token_id, search: await alice.bed('search', {}, key(name)) };
   }
   const old = await makeHistory('old');
@@ -35,7 +37,11 @@ t.test('prune shows, and then removes, only what is old and that no rule reads',
   t.match(await prune(cutoff), { code: 0, stdout: counts });
   t.match(await prune(cutoff, '--apply'), { code: 0, stdout: counts });
 
-  t.has(await alice.get(`/jobs/${old.job_id}`), { status: 'succeeded', result: null, detail: 'Its payload and result were pruned.' });
+  t.has(await alice.get(`/jobs/${old.job_id}`), {
+    status: 'succeeded',
+    result: null,
+    detail: 'Its payload and result were pruned.',
+  });
   t.has(await alice.get(`/jobs/${recent.job_id}`), { result: 'output' });
   const withPayload = await database.sql(`select id from jobs where payload like '%secret%' order by id`);
   t.strictSame(withPayload, [{ id: unfinished }, { id: recent.job_id }]);

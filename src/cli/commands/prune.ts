@@ -6,7 +6,9 @@ function parseDate(text: string): Date {
   const [, day] = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
   const date = new Date(text);
   if (day && date.toJSON() && new Date(day).toJSON().startsWith(day)) return date;
-  throw new InvalidArgumentError('Give a day in UTC, as 2027-01-31, or a time with its zone, as 2027-01-31T18:00+01:00.');
+  throw new InvalidArgumentError(
+    'Give a day in UTC, as 2027-01-31, or a time with its zone, as 2027-01-31T18:00+01:00.',
+  );
 }
 
 export function addPruneCommand(program: Command): void {

@@ -45,7 +45,12 @@ function target(url: string, scratch: string): { flags: string[]; env: NodeJS.Pr
   return { flags: ['--no-password', `--dbname=${dbname}`], env: password ? { PGPASSWORD: password } : {} };
 }
 
-export function startTool({ directory }: Binaries, tool: Tool, args: string[], { url, signal }: ToolOptions = {}): RunningTool {
+export function startTool(
+  { directory }: Binaries,
+  tool: Tool,
+  args: string[],
+  { url, signal }: ToolOptions = {},
+): RunningTool {
   const scratch = mkdtempSync(join(tmpdir(), 'leasehold-tool-'));
   const { flags = [], env } = url ? target(url, scratch) : {};
   const child = spawn(join(directory, tool), [...flags, ...args], { env: { ...process.env, ...env }, signal });
