@@ -11,7 +11,7 @@ export const REFUSALS = {
   payload_too_large: [413, 'The body is larger than the limit.'],
   rate_limited: [429, 'There were too many wrong guesses. Wait for `Retry-After`.'],
   server_error: [500, 'A fault in the server or its database. The outcome is unknown.'],
-  overloaded: [503, 'The server is too busy or is stopping. Try again after `Retry-After`.'],
+  overloaded: [503, 'The server is too busy, is stopping or cannot reach its database. Try again after `Retry-After`.'],
 
   user_not_found: [404, 'There is no such user.'],
   token_not_found: [404, 'There is no such token.'],

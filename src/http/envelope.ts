@@ -1,6 +1,6 @@
-import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyBaseLogger, FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { invalid, isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../basics/refusals.ts';
-import { isLockTimeout } from '../db/faults.ts';
+import { isDeadlock, isLockTimeout, isOutage } from '../db/faults.ts';
 
 export function refusalBody({ error, fields }: Refusal): object {
   return { code: REFUSALS[error][0] * 100, message: error, error, ...fields };
@@ -25,9 +25,29 @@ export function isOverload(error: unknown): boolean {
   return error instanceof Error && error.message === 'timeout exceeded when trying to connect';
 }
 
+/** An outage fails every request, and one line a second says enough about it. */
+const OUTAGE_LOG_MS = 1000;
+const outageLoggedAt = new WeakMap<FastifyBaseLogger, number>();
+
+/** The 503 for a fault that will pass, so that the same request may then succeed. */
+export function refusalForPassingFault(error: unknown, log: FastifyBaseLogger): Refusal | undefined {
+  if (isOverload(error)) return overloaded();
+  if (isDeadlock(error)) {
+    log.warn({ err: error }, 'A request was rolled back to end a deadlock');
+    return overloaded();
+  }
+  if (!isOutage(error)) return undefined;
+  if (performance.now() - (outageLoggedAt.get(log) ?? Number.NEGATIVE_INFINITY) >= OUTAGE_LOG_MS) {
+    outageLoggedAt.set(log, performance.now());
+    log.error({ err: error }, 'The database is unavailable');
+  }
+  return refuse('overloaded', { reason: 'database_unavailable', detail: 'The database is unavailable.' }, 1);
+}
+
 /** What a caller is told about something thrown. Our own faults are logged, and never described. */
 export function refusalForFault(error: FastifyError, request: FastifyRequest): Refusal {
-  if (isOverload(error)) return overloaded();
+  const passing = refusalForPassingFault(error, request.log);
+  if (passing) return passing;
   const { statusCode = 500 } = error;
   if (statusCode === 413) {
     return refuse('payload_too_large', { detail: `The limit is ${request.routeOptions.bodyLimit} bytes.` });

@@ -1,8 +1,9 @@
 import type { FastifyRequest } from 'fastify';
-import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import { type DestinationStream, type Logger, pino, stdTimeFunctions } from 'pino';
+import { LogDestination } from './log-destination.ts';
 
 /** JSON lines on standard error. What may hold a secret is left out here, so that no call site has to remember. */
-export function createLog(stream: DestinationStream = destination(2)): Logger {
+export function createLog(stream: DestinationStream = new LogDestination(2)): Logger {
   return pino(
     {
       timestamp: stdTimeFunctions.isoTime,

@@ -1,8 +1,10 @@
 /** One fault at a time between a server and its database. */
 import { join } from 'node:path';
+import pg from 'pg';
 import t from 'tap';
+import { isOutage } from '../../src/db/faults.ts';
 import { apiAs } from '../support/api.ts';
-import { startServeProcess } from '../support/cli.ts';
+import { startServeProcess, temporaryDirectory } from '../support/cli.ts';
 import { migratedDatabase } from '../support/database.ts';
 import { device, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
@@ -57,7 +59,7 @@ t.test('a frozen server delays the seats that it had locked by at most 5 s, and 
   t.ok(limit.ms > 0 && limit.ms < 5000, 'the database ends its transaction within 5 s');
 
   frozen.child.kill('SIGCONT');
-  t.has(await interrupted, { status: 500 }, 'once thawed, it acknowledges nothing');
+  t.has(await interrupted, { status: 503 }, 'once thawed, it acknowledges nothing');
   t.has(await atFrozen.tryHeartbeat(lockedLease), { status: 200 }, 'and it serves again');
 });
 
@@ -74,11 +76,11 @@ t.test("a hung connection does not stop a server's seats", async (t) => {
   await other.acquire().then(() => answered.push('other seat'));
   await caught.heartbeat(lease).then(() => answered.push('same seat'));
   link.cut();
-  t.has(await stuck, { status: 500 });
+  t.has(await stuck, { status: 503 });
   t.same(answered, ['other seat', 'same seat', 'stuck']);
 });
 
-t.test('a connection that is cut at COMMIT is a 500, and the retry gets the one lease', async (t) => {
+t.test('a connection that is cut at COMMIT is a 503, and the retry gets the one lease', async (t) => {
   const { database, proxy, url } = await proxiedDatabase(t);
   const [early, late] = await twoSeats(await startServer(t, { database: { url } }));
   const cuts = [
@@ -88,10 +90,64 @@ t.test('a connection that is cut at COMMIT is a 500, and the retry gets the one 
   for (const [seat, cut, generation] of cuts) {
     const attempt = { instance_id: 'the-same-instance-on-both-of-the-tries' };
     strikeNext(proxy, commitOf(seat), cut);
-    t.has(await seat.tryAcquire(attempt), { status: 500 });
+    t.has(await seat.tryAcquire(attempt), { status: 503 });
     t.same(await database.sql('select generation::int from leases where key = $1', [seat.authorization_id]), [
       { generation },
     ]);
     t.has(await seat.acquire(attempt), { generation: 1 });
   }
+});
+
+t.test(
+  'while the database is away every kind of route answers 503 with Retry-After, and then serves again',
+  async (t) => {
+    const { database, proxy, url } = await proxiedDatabase(t);
+    const server = await startServer(t, { database: { url }, workers: false });
+    const [seat] = await twoSeats(server);
+    const lease = await seat.acquire();
+    const form = { method: 'POST', body: new URLSearchParams({ grant_type: 'refresh_token', client_id: 'x' }) };
+    const plain = (path, options?) =>
+      fetch(`${server.url}${path}`, options).then(({ status, headers }) => ({
+        status,
+        headers: Object.fromEntries(headers),
+      }));
+    const { target } = proxy;
+    const outages = {
+      'connections are cut': [() => (proxy.target = () => undefined), () => (proxy.target = target)],
+      'it is read-only': ['on', 'off'].map(
+        (value) => () => database.sql(`alter database ${database.name} set default_transaction_read_only = ${value}`),
+      ),
+    };
+    for (const [name, [begin, end]] of Object.entries(outages)) {
+      await begin();
+      for (const link of proxy.links) link.cut();
+      const answers = await Promise.all([
+        seat.tryHeartbeat(lease),
+        server.admin.send('GET', '/admin/users'),
+        plain('/oauth/token', form),
+        plain(`/sub/v2/${'k'.repeat(43)}`),
+        plain('/console', { headers: { cookie: 'leasehold_sign_in=x' } }),
+      ]);
+      t.has(answers, Array(5).fill({ status: 503, headers: { 'retry-after': '1' } }), name);
+      t.has(answers[0], { error: 'overloaded', reason: 'database_unavailable' });
+      await end();
+      t.has(await seat.tryHeartbeat(lease), { status: 200 });
+    }
+    t.match(server.logLines.join(''), 'The database is unavailable');
+  },
+);
+
+t.test('a database that nothing listens for is an outage, and a fault in a statement is not', async (t) => {
+  const { url } = await migratedDatabase(t);
+  const nowhere = `postgresql://${encodeURIComponent(temporaryDirectory(t))}/leasehold`;
+  const faults = [nowhere, url].map(async (connectionString) => {
+    const pool = new pg.Pool({ connectionString });
+    return isOutage(
+      await pool
+        .query('select 1 / 0')
+        .catch((error) => error)
+        .finally(() => pool.end()),
+    );
+  });
+  t.same(await Promise.all(faults), [true, false]);
 });

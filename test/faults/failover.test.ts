@@ -42,9 +42,9 @@ t.test('a server that reconnects to a standby answers nothing from it, and finds
   proxy.target = () => postgres.standby.address;
   cutAll(proxy);
   for (let tries = 0; tries < 12; tries++) {
-    t.has(await checkFence(), { status: 500 }, 'the standby would call the released generation valid');
+    t.has(await checkFence(), { status: 503 }, 'the standby would call the released generation valid');
   }
-  t.has(await seat.tryAcquire(), { status: 500 });
+  t.has(await seat.tryAcquire(), { status: 503 });
   t.equal(await readiness(), 503);
 
   // Connections that are open stay where they are, as they do when a name or a virtual address moves.
@@ -65,7 +65,7 @@ t.test('a server leaves a node that is made read-only under its open connections
   proxy.intercept = (link, bytes) => void (bytes.includes(seat.authorization_id) && used.add(link));
   await setReadOnly('on');
   t.teardown(() => setReadOnly('off'));
-  await until(async () => (await seat.tryHeartbeat(lease)).status === 500);
+  await until(async () => (await seat.tryHeartbeat(lease)).status === 503);
   await until(() => [...used].some((link) => !proxy.links.has(link)), 5000);
   await until(async () => (await readiness()) === 503);
   await setReadOnly('off');
@@ -86,7 +86,7 @@ t.test('after a crash, a write that the standby lacks is not acknowledged to a r
     return (await postgres.primary.sql(holders)).length;
   });
   await postgres.primary.crash();
-  t.has(await first, { status: 500 });
+  t.has(await first, { status: 503 });
   await postgres.primary.start();
   t.equal((await postgres.primary.sql('select from runs')).length, 1, 'the primary now shows the run as committed');
 

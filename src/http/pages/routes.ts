@@ -26,7 +26,7 @@ const STALE_FORM: View = {
 export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): string {
   const minutes = Math.ceil(retryAfterSeconds / 60);
   if (error === 'rate_limited') return `Too many wrong attempts. Try again in ${minutes} min.`;
-  if (error === 'overloaded') return 'The server is busy. Try again in a moment.';
+  if (error === 'overloaded') return `${fields.detail ?? 'The server is busy.'} Try again in a moment.`;
   return fields.detail ?? REFUSALS[error][1];
 }
 

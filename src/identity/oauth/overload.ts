@@ -1,13 +1,16 @@
 import type Provider from 'oidc-provider';
-import { isOverload } from '../../http/envelope.ts';
+import type { Logger } from 'pino';
+import { refusalForPassingFault } from '../../http/envelope.ts';
 
-/** The provider answers every fault with 500. Overload is 503, with the error code of RFC 6749, section 4.1.2.1. */
-export function answerOverload(provider: Provider, onOtherFault: (error: unknown) => void): void {
+/** The provider answers every fault with 500. One that will pass is 503, with the error code of RFC 6749, section 4.1.2.1. */
+export function answerOverload(provider: Provider, log: Logger, onOtherFault: (error: unknown) => void): void {
   const overloaded = new WeakSet<object>();
-  provider.on('server_error', (ctx, error) => (isOverload(error) ? overloaded.add(ctx) : onOtherFault(error)));
+  provider.on('server_error', (ctx, error) =>
+    refusalForPassingFault(error, log) ? overloaded.add(ctx) : onOtherFault(error),
+  );
   provider.use(async (ctx, next) => {
     await next().catch((error) => {
-      if (!isOverload(error)) throw error;
+      if (!refusalForPassingFault(error, log)) throw error;
       overloaded.add(ctx);
     });
     // A redirect has already told the application.

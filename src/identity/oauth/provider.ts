@@ -128,7 +128,7 @@ export async function createProvider(services: Services): Promise<Provider> {
   });
 
   const logFault = (err: unknown): void => log.error({ err }, 'An OAuth request failed');
-  answerOverload(provider, logFault);
+  answerOverload(provider, log, logFault);
   provider.use(async (ctx, next) => {
     if (ctx.path === OAUTH_PATHS.authorization) completeAuthorizationRequest(ctx);
     // Resuming takes no parameters, and the provider's error handler throws on a stray `client_id`.
