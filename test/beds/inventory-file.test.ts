@@ -2,6 +2,7 @@ import t from 'tap';
 import { inventoryOf } from '../../src/beds/inventory/bed.ts';
 import { differenceBetween } from '../../src/beds/inventory/difference.ts';
 import { parseInventory } from '../../src/beds/inventory/parse.ts';
+import { inventoryParser } from '../../src/beds/inventory/parser.ts';
 
 const FILE = `beds:
   rack-1:
@@ -82,6 +83,27 @@ t.test('aliases cannot blow a small file up', async (t) => {
   const levels = Array.from({ length: 9 }, (_, i) => `x-${i + 1}: &l${i + 1} [${Array(9).fill(`*l${i}`)}]`);
   const text = `x-0: &l0 ${'x'.repeat(100)}\n${levels.join('\n')}\nbeds: {}`;
   t.match(parseInventory(text), { fields: { detail: /Aliases expand to more than/ } });
+});
+
+t.test('a file is refused at the place where it passes a limit, and the rest is not read', async (t) => {
+  const levels = Array.from({ length: 9 }, (_, i) => `x-${i + 1}: &l${i + 1} [${Array(9).fill(`*l${i}`)}]`);
+  for (const [text, detail] of [
+    [`beds: [${'a,'.repeat(2_000_000)}]`, /^Line 1: A list or a mapping has at most 20,000 entries/],
+    ['- a\n'.repeat(1_000_000), /^Line 20001: A list or a mapping/],
+    [`beds: x\n${'a\n'.repeat(2_000_000)}`, /^Line 2000\d: A list or a mapping/],
+    ['---\n'.repeat(1_000_000), /^Line 10\d: Keep every bed in one document/],
+    [']'.repeat(4_000_000), /^Line 1: Unexpected/],
+    [`x-0: &l0 []\n${levels.join('\n')}\nbeds: {}`, /more than 1,000,000 values, with aliases expanded/],
+  ]) {
+    t.match(parseInventory(text), { error: 'invalid_request', fields: { detail } });
+  }
+});
+
+t.test('a small file with aliases is not expanded on the event loop', async (t) => {
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  t.match(await inventoryParser()('x-a: &a [x]\nbeds: { one: { addresses: *a } }'), [{ addresses: ['x'] }]);
+  t.ok(hasTurned);
 });
 
 t.test('the difference names every bed that came, went or changed, and how', async (t) => {

@@ -201,7 +201,11 @@ t.test('a database failure in mid-batch leaves nothing and acknowledges nothing'
   const endWaiter = `select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
     where datname = current_database() and relation = 'subscription_records'::regclass and not granted`;
   await until(async () => (await database.sql(endWaiter)).length > 0);
-  t.hasStrict(await answer, { status: 503, error: 'overloaded', data: undefined }, 'the connection dies at the same point');
+  t.hasStrict(
+    await answer,
+    { status: 503, error: 'overloaded', data: undefined },
+    'the connection dies at the same point',
+  );
   await unlock();
 
   t.same([await receipts(), await kiosk.records()], [[], []]);

@@ -1,27 +1,11 @@
 /** Reads YAML, and so JSON, as mappings, lists and text. No value is a number or a boolean: each stays as typed. */
-import {
-  type Alias,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  visit,
-} from 'yaml';
+import { type Alias, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, visit } from 'yaml';
 import { findUnstorable } from '../../http/validation.ts';
+import { InventoryError, MAX_VALUES, parseDocuments, TOO_MANY_VALUES } from './syntax.ts';
 
 const MAX_DEPTH = 16;
 /** Bounds what aliases can multiply a small file into. */
 const MAX_EXPANDED_CHARACTERS = 8 * 1024 * 1024;
-
-export class InventoryError extends Error {
-  constructor(line: number, problem: string) {
-    super(`Line ${line}: ${problem}`);
-  }
-}
 
 export type YamlValue = string | Item[] | Map<string, Item>;
 
@@ -37,13 +21,13 @@ const SYNTAX_ADVICE: Readonly<Record<string, string>> = {
     'Check the indentation here and on the next line, and put quotes round a value that holds ": ".',
   MULTILINE_IMPLICIT_KEY:
     'This is not "name: value". Look for stray text, a missing or full-width colon, or a no-break space after it.',
-  RESOURCE_EXHAUSTION: 'This is nested too deeply.',
 };
 
 class Reader {
   readonly #lines: LineCounter;
   readonly #targets = new Map<Alias, Node | undefined>();
   #characters = 0;
+  #values = 0;
 
   constructor(root: Node, lines: LineCounter) {
     this.#lines = lines;
@@ -63,6 +47,8 @@ class Reader {
     this.#characters += isScalar(node) ? String(node.value).length + 1 : 1;
     if (this.#characters > MAX_EXPANDED_CHARACTERS)
       throw new InventoryError(line, 'Aliases expand to more than 8 MiB.');
+    if (!isAlias(node) && ++this.#values > MAX_VALUES)
+      throw new InventoryError(line, `${TOO_MANY_VALUES}, with aliases expanded.`);
     if (depth > MAX_DEPTH) throw new InventoryError(line, 'This is nested too deeply, or an alias contains itself.');
     if (isAlias(node)) {
       const target = this.#targets.get(node);
@@ -126,13 +112,7 @@ export function readDocument(text: string): Item {
   }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  // YAML counts a lone CR as a line break, and the library does not. Its check for unique keys takes quadratic time.
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
-    schema: 'failsafe',
-    uniqueKeys: false,
-    prettyErrors: false,
-    lineCounter,
-  });
+  const documents = parseDocuments(text, lineCounter);
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) throw new InventoryError(lineAt(error.pos[0]), SYNTAX_ADVICE[error.code] ?? `${error.message}.`);
   const [tag] = documents.flatMap(({ warnings }) => warnings).filter(({ code }) => code === 'TAG_RESOLVE_FAILED');

@@ -1,7 +1,8 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
 import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
-import { InventoryError, type Item, readDocument } from './document.ts';
+import { type Item, readDocument } from './document.ts';
+import { InventoryError } from './syntax.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
 const MAX_BEDS = 10_000;

@@ -30,7 +30,8 @@ function parseInChild(source: string): Promise<Parsed> {
 export function inventoryParser(): (source: string) => Promise<Outcome<Bed[]>> {
   const inTurn = pLimit(1);
   return async (source) => {
-    if (source.length <= MOST_PARSED_IN_PLACE) return parseInventory(source);
+    // An alias, which begins with `*`, can make a small file stand for a large one.
+    if (source.length <= MOST_PARSED_IN_PLACE && !source.includes('*')) return parseInventory(source);
     const parsed = await inTurn(parseInChild, source);
     return 'beds' in parsed ? parsed.beds : refuse('invalid_request', parsed);
   };

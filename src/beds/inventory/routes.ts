@@ -11,6 +11,7 @@ import { findVersion, type Inventories, listVersions, Version } from './versions
 
 /** A client that sends only JSON wraps the file as `{source}`, which no inventory can be mistaken for. */
 function unwrap(body: string): string {
+  if (!/^\s*\{\s*"source"\s*:\s*"/.test(body)) return body;
   try {
     const { source, ...others } = JSON.parse(body);
     return typeof source === 'string' && Object.keys(others).length === 0 ? source : body;
