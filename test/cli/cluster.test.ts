@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { joinOrStartCluster, startCluster } from '../../src/db/cluster/cluster.ts';
-import { withClient } from '../../src/db/migrations/migrate.ts';
+import { withClient } from '../../src/db/connections/client.ts';
 import { apiAs } from '../support/api.ts';
 import { CLI, runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
 import { device, openShop } from '../support/licensing.ts';

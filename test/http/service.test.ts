@@ -1,5 +1,5 @@
 import t from 'tap';
-import { withClient } from '../../src/db/migrations/migrate.ts';
+import { withClient } from '../../src/db/connections/client.ts';
 import { licensedPair } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';

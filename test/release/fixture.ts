@@ -2,7 +2,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
-import { withClient } from '../../src/db/migrations/migrate.ts';
+import { withClient } from '../../src/db/connections/client.ts';
 import { temporaryDirectory } from '../support/cli.ts';
 
 const pathOf = (name) => fileURLToPath(new URL(`0.1.0/${name}`, import.meta.url));

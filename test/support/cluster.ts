@@ -1,6 +1,7 @@
 /** The cluster that tests share. Its statistics and locks show other tests' connections too, so filter them by database. */
 import { startScratchCluster } from '../../src/db/cluster/cluster.ts';
-import { migrate, withClient } from '../../src/db/migrations/migrate.ts';
+import { withClient } from '../../src/db/connections/client.ts';
+import { migrate } from '../../src/db/migrations/migrate.ts';
 import { loadKeys } from '../../src/identity/oauth/keys.ts';
 
 export const MIGRATED_TEMPLATE = 'migrated';

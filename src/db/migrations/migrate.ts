@@ -12,8 +12,6 @@ import { CLOSE_SCHEMAS, CREATE_SCHEMAS, findInstallation } from '../schemas.ts';
 import { checkIntegrity, measurePermanentTables } from './integrity.ts';
 import { type Migration, planMigrations } from './plan.ts';
 
-export { withClient };
-
 interface MigrateOptions {
   /** The operator confirms that no Leasehold process is running, which a database with data needs. */
   readonly serviceStopped: boolean;
