@@ -147,7 +147,9 @@ CREATE TABLE leasehold.authorizations (
     expires_at timestamp with time zone,
     trial boolean DEFAULT false NOT NULL,
     pool_id leasehold.id,
+    staff_status text,
     CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
+    CONSTRAINT authorizations_staff_status_check CHECK ((staff_status = ANY (ARRAY['disabled'::text, 'cancelled'::text, 'refunded'::text]))),
     CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
@@ -184,6 +186,10 @@ CREATE TABLE leasehold.codes (
     imported boolean DEFAULT false NOT NULL,
     email text,
     ends_at timestamp with time zone,
+    item_id leasehold.id DEFAULT 'default'::text NOT NULL,
+    surplus boolean DEFAULT false NOT NULL,
+    pool_id leasehold.id,
+    pool_redeemed boolean DEFAULT false NOT NULL,
     CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
 );
 
@@ -326,11 +332,23 @@ CREATE TABLE leasehold.oauth_steps (
     expires_at timestamp with time zone NOT NULL
 );
 
+CREATE TABLE leasehold.order_items (
+    order_id leasehold.id NOT NULL,
+    item_id leasehold.id NOT NULL,
+    version bigint,
+    product_id leasehold.id NOT NULL,
+    quantity integer NOT NULL,
+    status text DEFAULT 'active'::text NOT NULL,
+    ends_at timestamp with time zone,
+    seats integer,
+    CONSTRAINT order_items_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
+);
+
 CREATE TABLE leasehold.orders (
     id leasehold.id NOT NULL,
-    product_id leasehold.id NOT NULL,
-    code_count integer NOT NULL,
-    refunded_at timestamp with time zone
+    refunded_at timestamp with time zone,
+    version bigint,
+    email text
 );
 
 CREATE TABLE leasehold.password_links (
@@ -343,12 +361,14 @@ CREATE TABLE leasehold.pool_grants (
     pool_id leasehold.id NOT NULL,
     instance_hash leasehold.id NOT NULL,
     authorization_id leasehold.id NOT NULL,
-    device_name text
+    device_name text,
+    user_id leasehold.id
 );
 
 CREATE TABLE leasehold.pool_members (
     pool_id leasehold.id NOT NULL,
-    user_id leasehold.id NOT NULL
+    user_id leasehold.id NOT NULL,
+    manager boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE leasehold.pools (
@@ -715,6 +735,9 @@ ALTER TABLE ONLY leasehold.codes
 ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.codes
+    ADD CONSTRAINT codes_pool_id_key UNIQUE (pool_id);
+
 ALTER TABLE ONLY leasehold.consents
     ADD CONSTRAINT consents_pkey PRIMARY KEY (id);
 
@@ -762,6 +785,9 @@ ALTER TABLE ONLY leasehold.oauth_steps
 
 ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_user_code_hash_key UNIQUE (user_code_hash);
+
+ALTER TABLE ONLY leasehold.order_items
+    ADD CONSTRAINT order_items_pkey PRIMARY KEY (order_id, item_id);
 
 ALTER TABLE ONLY leasehold.orders
     ADD CONSTRAINT orders_pkey PRIMARY KEY (id);
@@ -948,6 +974,10 @@ CREATE INDEX jobs_user_id_id_idx ON leasehold.jobs USING btree (user_id, id);
 
 CREATE INDEX oauth_steps_expires_at_idx ON leasehold.oauth_steps USING btree (expires_at);
 
+CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHERE (email IS NOT NULL);
+
+CREATE INDEX pool_grants_user_id_idx ON leasehold.pool_grants USING btree (user_id) WHERE (device_name IS NOT NULL);
+
 CREATE INDEX pool_members_user_id_pool_id_idx ON leasehold.pool_members USING btree (user_id, pool_id);
 
 CREATE INDEX pools_product_id_id_idx ON leasehold.pools USING btree (product_id, id);
@@ -1006,7 +1036,7 @@ CREATE TRIGGER inventories_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON 
 
 CREATE TRIGGER leases_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.leases FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a new row would hand out old generations again');
 
-CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
+CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OF pool_id, instance_hash, authorization_id OR TRUNCATE ON leasehold.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
 
 CREATE TRIGGER recoveries_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.recoveries FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('new lease rows would start below lost generations');
 
@@ -1048,6 +1078,9 @@ ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_order_id_fkey FOREIGN KEY (order_id) REFERENCES leasehold.orders(id);
 
 ALTER TABLE ONLY leasehold.codes
+    ADD CONSTRAINT codes_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);
+
+ALTER TABLE ONLY leasehold.codes
     ADD CONSTRAINT codes_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
 ALTER TABLE ONLY leasehold.consents
@@ -1065,8 +1098,11 @@ ALTER TABLE ONLY leasehold.jobs
 ALTER TABLE ONLY leasehold.known_sources
     ADD CONSTRAINT known_sources_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
-ALTER TABLE ONLY leasehold.orders
-    ADD CONSTRAINT orders_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
+ALTER TABLE ONLY leasehold.order_items
+    ADD CONSTRAINT order_items_order_id_fkey FOREIGN KEY (order_id) REFERENCES leasehold.orders(id);
+
+ALTER TABLE ONLY leasehold.order_items
+    ADD CONSTRAINT order_items_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
 ALTER TABLE ONLY leasehold.password_links
     ADD CONSTRAINT password_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;

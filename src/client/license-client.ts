@@ -109,8 +109,8 @@ export class LicenseClient {
     return { revoked: await this.#credentials.forget() };
   }
 
-  /** Takes the code as the customer typed it. The same customer may activate it again. */
-  activate(code: string): Promise<Entitlement> {
+  /** Takes the code as the customer typed it. The same customer may activate it again. A pool's code gives the pool. */
+  activate(code: string): Promise<Entitlement | Pool> {
     return this.#api.call('POST /authorizations/activate', { body: { code } });
   }
 

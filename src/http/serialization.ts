@@ -2,15 +2,17 @@ import type { FastifySerializerCompiler } from 'fastify';
 
 interface Schema {
   readonly anyOf?: readonly Schema[];
+  readonly required?: readonly string[];
   readonly items?: Schema;
   readonly properties?: Readonly<Record<string, Schema>>;
   readonly patternProperties?: Readonly<Record<string, Schema>>;
 }
 
-/** The value, or a copy in which its unnamed fields are undefined. The only union in an answer is `Nullable`. */
+/** The value, or a copy in which its unnamed fields are undefined. Of a union, the first whose fields it has applies. */
 export function namedFields(value: unknown, schema: Schema): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  const { items, properties, patternProperties } = schema.anyOf?.[0] ?? schema;
+  const fitting = schema.anyOf?.find(({ required }) => required?.every((name) => name in value));
+  const { items, properties, patternProperties } = fitting ?? schema.anyOf?.[0] ?? schema;
   if (items && Array.isArray(value)) return value.map((item) => namedFields(item, items));
   const entry = patternProperties && Object.values(patternProperties)[0];
   if (!properties && !entry) return value;

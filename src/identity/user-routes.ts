@@ -60,7 +60,7 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
   }),
   operation({
     route: 'DELETE /admin/users/:id',
-    summary: 'Delete a user and their tokens',
+    summary: 'Delete a user, with their tokens, devices and addresses',
     answer: Nothing,
     refusals: ['user_not_found', 'admin_protected'],
     run: (tx, _, { params }) => deleteUser(tx, wakeups, params.id),

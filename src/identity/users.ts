@@ -1,12 +1,12 @@
 import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
-import { lockInOrder } from '../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { erasePersonalData } from './erasure.ts';
 import { accessRevoked } from './revocation.ts';
 import { ADMIN_ID, ROLES, type Role } from './roles.ts';
 import { revokeSignInsAndConsents } from './sign-ins.ts';
@@ -102,13 +102,12 @@ export async function updateUser(
   }
 }
 
-/** The user's tokens go too. Leases, tombstones and authorizations stay, with no user. */
+/** The user's tokens go too. Leases, tombstones and authorizations stay, with no user and nothing personal. */
 export async function deleteUser(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
   if (id === ADMIN_ID) return refuse('admin_protected');
   accessRevoked(tx, wakeups, id);
-  // Locking the user first stops new authorizations from naming them.
   tx.send('select from users where id = $1 for update', [id]);
-  lockInOrder(tx, 'authorizations', 'user_id = $1', [id]);
+  await erasePersonalData(tx, id);
   const deleted = await tx.query('delete from users where id = $1 returning id', [id]);
   return deleted.length > 0 ? {} : refuse('user_not_found');
 }

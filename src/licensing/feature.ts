@@ -4,6 +4,7 @@ import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
 import { codeOperations } from './codes/routes.ts';
 import { importOperations } from './import/routes.ts';
+import { orderOperations } from './orders/routes.ts';
 import { poolBatcher } from './pools/batcher.ts';
 import { poolOperations } from './pools/routes.ts';
 import { productOperations } from './products/routes.ts';
@@ -21,7 +22,8 @@ export function licensing(services: Services) {
   const submitSeat = seatBatcher(services);
   return {
     operations: [
-      ...codeOperations(services),
+      ...codeOperations,
+      ...orderOperations(services),
       ...authorizationOperations(services),
       ...bindingOperations(services),
       ...seatOperations(

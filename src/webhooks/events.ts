@@ -17,7 +17,8 @@ export const EVENT_DATA = {
   'authorization.revoked': `${AUTHORIZATIONS}
     and $2::jsonb ->> 'status' not in ('active', a.status) order by a.id for no key update of a`,
   'order.refunded': `
-    select id as order_id, product_id from orders where id = any($1) and refunded_at is null for no key update`,
+    select id as order_id, (select product_id from order_items where order_id = o.id order by item_id limit 1)
+    from orders o where id = any($1) and refunded_at is null for no key update`,
   'seat.transferred': AUTHORIZATIONS,
   'seat.revoked': AUTHORIZATIONS,
   'key.force_released': 'select unnest($1::text[]) as key',

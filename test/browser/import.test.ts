@@ -31,7 +31,7 @@ async function importPage(t, javaScriptEnabled) {
 }
 
 t.test('a chosen file is rehearsed, and one more click imports it under a progress bar', async (t) => {
-  const { page, database, product_id, choose, press, see, countCodes } = await importPage(t, true);
+  const { page, database, choose, press, see, countCodes } = await importPage(t, true);
   const rows = Array.from({ length: 4100 }, (_, n) => `${newCode()};B-${n};"Zoë\r\nof ${n}"`);
   await choose(`\uFEFFOur codes;;\r\nCode;Order ID;Käufer\r\n${rows.join('\r\n')}\r\n`);
   await press('Dry run');
@@ -39,7 +39,7 @@ t.test('a chosen file is rehearsed, and one more click imports it under a progre
   t.match(await page.getByRole('main').innerText(), /Old codes\.csv\s+New codes\s+4,100.*Käufer/s);
   t.equal(await countCodes(), 0);
 
-  const letGo = await database.hold(`insert into orders values ('B-4099', '${product_id}', 1); delete from orders`);
+  const letGo = await database.hold(`insert into orders values ('B-4099'); delete from orders`);
   await press('Import');
   await page.locator('progress[value]').waitFor();
   t.ok(await page.getByRole('button', { name: 'Import' }).isDisabled());

@@ -81,7 +81,10 @@ t.test("the guide's shop token issues a code for an order, and refunds it", asyn
   const [, command] = /^leasehold (token create .*)$/m.exec(GUIDE);
   const { stdout } = await runCli(t, command.split(' '), { LEASEHOLD_URL: url, LEASEHOLD_TOKEN: ADMIN_TOKEN });
   const shop = apiAs(url, /access_token\W+(\S+)/.exec(stdout)[1]);
-  const order = { ...JSON.parse(/-d '(.*)'/.exec(GUIDE)[1]), product_id };
-  t.same(await shop.post('/admin/codes', order), await shop.post('/admin/codes', order));
-  t.match(await shop.send('POST', `/admin/orders/${order.order_id}/refund`), { status: 200 });
+  const order = JSON.parse(/-d '(.*)'/.exec(GUIDE)[1].replace('…', product_id));
+  const { items } = await shop.put('/admin/orders/1001', order);
+  t.equal(items[0].codes.length, 1);
+  t.same((await shop.put('/admin/orders/1001', order)).items, items);
+  const refund = { version: 2, items: [{ ...order.items[0], status: 'refunded' }] };
+  t.same((await shop.put('/admin/orders/1001', refund)).items[0].codes, []);
 });

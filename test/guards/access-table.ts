@@ -17,7 +17,8 @@ const NO_USER = [];
 
 export const ACCESS = {
   'POST /api/v1/admin/codes': SELLERS,
-  '/api/v1/admin/orders/:order_id/refund': SELLERS,
+  'POST /api/v1/admin/orders/:order_id/refund': SELLERS,
+  '/api/v1/admin/orders/:order_id': SELLERS,
   '/api/v1/admin/*': ADMINS,
   '/api/v1/fence/check': ADMINS,
   '/api/v1/account': ANY_TOKEN,

@@ -101,12 +101,7 @@ t.test('a row that conflicts with what exists is named, and nothing is imported'
 
 t.test('a long import tells how far it has come, and an order may span its parts', async (t) => {
   const rows = Array.from({ length: 4100 }, (_, n) => `${newCode()},${n === 4099 ? 'last' : `D-${n % 100}`}`);
-  const letGo = await database.hold(
-    `insert into orders values ('last', $1, 1); delete from orders where id = 'last'`.replace(
-      '$1',
-      `'${shop.product_id}'`,
-    ),
-  );
+  const letGo = await database.hold("insert into orders values ('last'); delete from orders where id = 'last'");
   const seen = [];
   const importing = send(`code,order\n${rows.join('\n')}`, { onProgress: (percent) => seen.push(percent) });
   await until(() => seen.some((percent) => percent > 0));
@@ -117,7 +112,7 @@ t.test('a long import tells how far it has come, and an order may span its parts
     seen.toSorted((a, b) => a - b),
   );
   t.equal(seen.at(-1), 100);
-  t.same(await database.sql("select code_count from orders where id = 'D-7'"), [{ code_count: 41 }]);
+  t.same(await database.sql("select quantity from order_items where order_id = 'D-7'"), [{ quantity: 41 }]);
 });
 
 t.test('the command rehearses, imports, and names a bad line or a file that is too large', async (t) => {

@@ -55,7 +55,7 @@ t.test('a refund that races activations leaves no active authorization', async (
   t.same((await admin.get('/admin/authorizations?order_id=raced&status=active')).authorizations, []);
 });
 
-t.test('the orders scope allows issuing and refunding, and no other call', async (t) => {
+t.test('the orders scope allows issuing, stating and refunding, and no other call', async (t) => {
   const { admin, shop, server } = await licensedPair(t);
   const till = await newUser(admin, 'till', 'admin', ['orders']);
   await till.post('/admin/codes', { product_id: shop.product_id, count: 1, order_id: '7' });
@@ -66,7 +66,12 @@ t.test('the orders scope allows issuing and refunding, and no other call', async
   );
   t.same(
     open.map(({ method, path }) => `${method} ${path}`),
-    ['POST /admin/codes', 'POST /admin/orders/:order_id/refund'],
+    [
+      'POST /admin/codes',
+      'PUT /admin/orders/:order_id',
+      'GET /admin/orders/:order_id',
+      'POST /admin/orders/:order_id/refund',
+    ],
   );
 });
 

@@ -3,6 +3,7 @@ import type { BodyOf, QueryOf } from '../../client/routes.ts';
 import { callsApi, wholeNumber, wordList } from '../api-command.ts';
 import { table } from '../output.ts';
 import { addCall, addList, argument, option, required, type Sources } from '../route-command.ts';
+import { addOrderCommands } from './orders.ts';
 import { addPoolCommands } from './pools.ts';
 
 const POLICY = {
@@ -102,10 +103,18 @@ function addAuthorizationCommands(parent: Command): void {
     'POST /admin/authorizations/:id/write-off',
     { reason: required('--reason <text>', 'kept on the timeline') },
   );
+  addCall(parent, 'update <authorization-id>', 'change its product, owner or end', 'PATCH /admin/authorizations/:id', {
+    product_id: option('--product <product>'),
+    user_id: option('--user <user>', 'its new owner'),
+    expires_at: [
+      option('--ends <time>', 'a day, an RFC 3339 time, or never'),
+      ({ options }) => (options.ends === 'never' ? null : options.ends),
+    ],
+  });
   addCall(parent, 'revoke <authorization-id>', 'stop its lease from being renewed', 'PATCH /admin/authorizations/:id', {
     status: option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled'),
   });
-  addCall(parent, 'restore <authorization-id>', 'make it active again', 'PATCH /admin/authorizations/:id', {
+  addCall(parent, 'restore <authorization-id>', 'lift the status that staff set', 'PATCH /admin/authorizations/:id', {
     status: () => 'active',
   });
 }
@@ -134,13 +143,7 @@ function addProofKeyCommands(proofKey: Command): void {
 export function addLicensingCommands(program: Command): void {
   addProductCommands(program.command('product').description('what a code buys'));
   addCodeCommands(program.command('code').description('activation codes'));
-  const order = program.command('order').description("a shop's orders");
-  addCall(
-    order,
-    'refund <order-id>',
-    'void its codes and end its authorizations',
-    'POST /admin/orders/:order_id/refund',
-  );
+  addOrderCommands(program.command('order').description("a shop's orders"));
   addAuthorizationCommands(program.command('authorization').description('licences that have been activated'));
   addPoolCommands(program.command('pool').description('seats that a team shares'));
   addProofKeyCommands(program.command('proof-key').description('the keys that sign lease proofs'));

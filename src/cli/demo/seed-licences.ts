@@ -1,4 +1,5 @@
 /** A vendor's customers: some at work, one who has moved to another computer, and one who was refunded. */
+import { idOf } from '../../client/lease-calls.ts';
 import { Computer } from './computer.ts';
 import type { Demo } from './demo.ts';
 
@@ -48,7 +49,7 @@ export async function seedLicences(demo: Demo): Promise<void> {
       application_id,
       description,
     });
-    const { authorization_id } = await api.call('POST /authorizations/activate', { body: { code: codes[0] ?? '' } });
+    const authorization_id = idOf(await api.call('POST /authorizations/activate', { body: { code: codes[0] ?? '' } }));
     return (computerName) => new Computer(api, authorization_id, computerName);
   };
   await moveSeat(demo, await sell('film-editor', 'order-1002', perpetual, 'A customer who has moved a seat'));

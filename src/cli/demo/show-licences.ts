@@ -1,3 +1,4 @@
+import { idOf } from '../../client/lease-calls.ts';
 import { Computer } from './computer.ts';
 import type { Demo } from './demo.ts';
 
@@ -23,8 +24,9 @@ export async function showLicences(demo: Demo): Promise<void> {
   const customer = await demo.createUser('customer', 'customer', ['license:read', 'license:activate'], {
     application_id,
   });
-  const { authorization_id, status } = await customer.call('POST /authorizations/activate', { body: { code } });
-  demo.printStep('The customer activates it.', `authorization ${authorization_id} is ${status}`);
+  const licence = await customer.call('POST /authorizations/activate', { body: { code } });
+  const authorization_id = idOf(licence);
+  demo.printStep('The customer activates it.', `authorization ${authorization_id} is ${licence.status}`);
 
   const laptop = new Computer(customer, authorization_id, 'Laptop');
   const desktop = new Computer(customer, authorization_id, 'Desktop');

@@ -9,7 +9,7 @@ import { codeGuess, countWrongGuess } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
 import { Authorization } from '../../licensing/authorizations/authorizations.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/authorizations/entitlements.ts';
-import { activate } from '../../licensing/codes/activation.ts';
+import { activate, Redeemed } from '../../licensing/codes/activation.ts';
 import { foldCode, TypedCode } from '../../licensing/codes/format.ts';
 import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
 import { WINDOW_FIELDS } from '../../licensing/seats/windows.ts';
@@ -31,9 +31,10 @@ const SELECT_LICENCES = `
     left join leases l on l.key = a.id`;
 
 const LOCK_CODE = `
-  select p.application_id, c.authorization_id is not null as used
-  from codes c join products p on p.id = c.product_id join applications app on app.id = p.application_id
-  where c.folded_code = $1 and not app.disabled for update of c`;
+  select (select application_id from products where id = c.product_id), authorization_id is not null or pool_redeemed as used
+  from codes c where folded_code = $1
+    and (select not disabled from applications where id = (select application_id from products where id = c.product_id))
+  for update`;
 
 export const accountOperations = ({ wakeups }: Services) => [
   listOperation({
@@ -51,7 +52,7 @@ export const accountOperations = ({ wakeups }: Services) => [
     summary: "Redeem any application's code. Nobody reinstalls here, so a repeat is refused",
     scopes: ['license:activate'],
     body: Strict({ code: TypedCode }),
-    answer: Entitlement,
+    answer: Redeemed,
     handlesRepeats: true,
     async run(tx, caller, { body, address }) {
       // The user and then the code, in the order in which an activation locks them.

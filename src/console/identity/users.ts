@@ -63,7 +63,7 @@ async function showAll(page: Page): Promise<Screen> {
 function dangerButtons(page: Page, user: User): Html[] {
   const whenDisabled = 'They can no longer sign in, and their tokens stop working at once. You can enable them again.';
   const whenDeleted =
-    'Their tokens and sign-ins go too, and nobody can use their authorizations. This cannot be undone.';
+    'Their tokens, sign-ins, devices and addresses are erased. Their licences stay, for you to give to someone. This cannot be undone.';
   return [enableOrDisableButton(page, user, whenDisabled), dangerDialog(page, 'Delete', user.name, whenDeleted)];
 }
 

@@ -5,19 +5,19 @@ import { STORED_STATUSES } from '../../licensing/authorizations/entitlements.ts'
 import type { Timeline } from '../../licensing/timeline/timeline.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import { choicesOf } from '../shell/controls.ts';
-import { dialog, filters } from '../shell/forms.ts';
+import { filters } from '../shell/forms.ts';
 import { readApplications, readProducts, userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, pager, panel, path, table } from '../shell/parts.ts';
-import { DAYS, extendAction, recordPages } from '../shell/records.ts';
+import { recordPages } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day, endDay } from '../shell/times.ts';
+import { changeActions, changeButtons } from './authorization-changes.ts';
 import { chart } from './timeline-chart.ts';
 import { deviceName, eventList, seatNotice } from './timeline-text.ts';
 
 const LIST = { label: 'Authorizations', path: '/console/authorizations' };
 const HOLDS_ON_A_PAGE = 10;
-const STATUS = { name: 'status', label: 'Status', choices: choicesOf(STORED_STATUSES) } as const;
 
 export const orderLink = (id: string | null): Content => id && link(href('/console/codes', { order_id: id }), id);
 
@@ -128,21 +128,7 @@ async function showOne(page: Page): Promise<Screen> {
     parent: LIST,
     badge: [badge(status), authorization.trial && badge('trial')],
     // A pool's seats are changed together, on the pool's page.
-    tools: !pool_id && [
-      expires_at &&
-        dialog(page, {
-          action: 'extend',
-          label: 'Extend',
-          fields: [{ ...DAYS, value: 30 }],
-        }),
-      dialog(page, {
-        action: 'status',
-        label: 'Change status',
-        submit: 'Save',
-        text: 'Any status but active revokes the running lease. The program stops by its deadline.',
-        fields: [{ ...STATUS, value: status }],
-      }),
-    ],
+    tools: !pool_id && (await changeButtons(page, authorization)),
     body: live('seat', [hasSeat && (await timelinePanel(page, authorization, timeline)), panel('Details', details)]),
   };
 }
@@ -152,15 +138,5 @@ export const authorizations: Section = recordPages({
   group: 'Licensing',
   showAll,
   showOne,
-  actions: {
-    extend: extendAction('POST /admin/authorizations/:id/extend', 'authorization'),
-    status: {
-      done: 'The status is changed.',
-      run: (page) =>
-        page.call('PATCH /admin/authorizations/:id', {
-          params: page.id(),
-          body: page.values([STATUS]),
-        }),
-    },
-  },
+  actions: changeActions,
 });

@@ -13,6 +13,7 @@ import { recordPages } from '../shell/records.ts';
 import { type Action, type Download, Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { orderLink } from './authorizations.ts';
+import { orderActions, orderPanel } from './orders.ts';
 
 const LIST = { label: 'Codes', path: '/console/codes' };
 const CSV_PATH = '/console/codes.csv';
@@ -90,15 +91,6 @@ async function show(page: Page): Promise<Screen> {
     title: 'Codes',
     lead: 'A customer redeems a code once, and gets an authorization.',
     tools: [
-      filter.order_id &&
-        dialog(page, {
-          action: 'refund',
-          subject: filter.order_id,
-          label: 'Refund order',
-          title: `Refund order ${filter.order_id}?`,
-          text: 'Its unused codes are voided for good, and its authorizations stop working. No money is moved.',
-          tone: 'danger',
-        }),
       html`<a class="button secondary" href="${href(CSV_PATH, filter)}">Export CSV</a>`,
       choices.length > 0 &&
         issueDialog(page, { name: 'product_id', label: 'Product', choices, value: filter.product_id }),
@@ -108,6 +100,7 @@ async function show(page: Page): Promise<Screen> {
         { name: 'product_id', label: 'Product', choices: [['', 'Any'], ...choices] },
         { name: 'order_id', label: 'Order' },
       ]),
+      filter.order_id && (await orderPanel(page, filter.order_id)),
       await codeTable(page, filter, whenEmpty),
     ],
   };
@@ -129,14 +122,7 @@ async function exportCsv(page: Page): Promise<Download> {
   return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };
 }
 
-const listActions: Record<string, Action> = {
-  issue: issueCodes,
-  refund: {
-    done: 'The order is refunded.',
-    run: (page) =>
-      page.call('POST /admin/orders/:order_id/refund', { params: { order_id: page.visit.field('subject') } }),
-  },
-};
+const listActions: Record<string, Action> = { issue: issueCodes, ...orderActions };
 
 export const codes: Section = recordPages(
   { list: LIST, group: 'Licensing', showAll: show, listActions },

@@ -2,19 +2,13 @@
 
 import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
-import { lockInOrder } from '../../db/locks.ts';
 import { type Page, readPage } from '../../db/pages.ts';
 import { queryOr, type Sql } from '../../db/sql.ts';
-import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
-import { lockLeases } from '../../leases/rows.ts';
 import { Address } from '../../mail/address.ts';
-import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { announce } from '../../webhooks/announce.ts';
 import { foldCode, TypedCode } from '../codes/format.ts';
-import { revokeSeats } from '../seats/revoke.ts';
 import { WINDOW_FIELDS } from '../seats/windows.ts';
-import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS, type StoredStatus } from './entitlements.ts';
+import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS } from './entitlements.ts';
 
 export const Authorization = Type.Object({
   ...Entitlement.properties,
@@ -70,15 +64,6 @@ export function listAuthorizations(sql: Sql, filter: Static<typeof Authorization
     }),
   };
   return readPage<Authorization>(sql, { select: SELECT, where, within, orderBy: 'a.id' }, filter);
-}
-
-/** The seats' locks order the change with their heartbeats. Restoring a status brings no revoked lease back. */
-export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
-  const leases = await lockLeases(tx, ids);
-  lockInOrder(tx, 'authorizations', 'id = any($1)', [ids]);
-  announce(tx, 'authorization.revoked', ids, { status });
-  tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
-  if (status !== 'active') revokeSeats(tx, wakeups, [...leases.values()]);
 }
 
 /** For a change that a pool's seats take only together, through their pool. */

@@ -1,22 +1,15 @@
 import Type from 'typebox';
-import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { readClock } from '../../db/sql.ts';
 import { listOperation, operation } from '../../http/operation.ts';
-import { next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
+import { next_cursor, PAGING, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { PoolEntitlement } from '../pools/pools.ts';
 import { Target } from '../seats/requests.ts';
-import {
-  Authorization,
-  AuthorizationFilter,
-  findAuthorization,
-  findUnpooled,
-  listAuthorizations,
-  setStatus,
-} from './authorizations.ts';
+import { Authorization, AuthorizationFilter, findAuthorization, listAuthorizations } from './authorizations.ts';
 import { Availability, readAvailability } from './availability.ts';
-import { Entitlement, listEntitlements, STORED_STATUSES } from './entitlements.ts';
+import { AuthorizationChanges, changeAuthorization } from './changes.ts';
+import { Entitlement, listEntitlements } from './entitlements.ts';
 import { Extension, extendAuthorization } from './extension.ts';
 import { NewTrial, startTrial } from './trials.ts';
 
@@ -75,15 +68,11 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   }),
   operation({
     route: 'PATCH /admin/authorizations/:id',
-    summary: "Set an authorization's status. Any but active revokes its lease",
-    body: Strict({ status: Type.Enum(STORED_STATUSES) }),
+    summary:
+      "Change an authorization's status, product, owner or end. A new owner or any status but active revokes its lease",
+    body: AuthorizationChanges,
     answer: Authorization,
-    refusals: ['authorization_not_found'],
-    async run(tx, _, { params, body }) {
-      const found = await findUnpooled(tx, params.id, 'Resize');
-      if (isRefusal(found)) return found;
-      await setStatus(tx, wakeups, [params.id], body.status);
-      return findAuthorization(tx, params.id);
-    },
+    refusals: ['authorization_not_found', 'user_not_found', 'product_not_found'],
+    run: (tx, _, { params, body }) => changeAuthorization(tx, wakeups, params.id, body),
   }),
 ];

@@ -1,3 +1,4 @@
+import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -6,15 +7,26 @@ import { codeGuess, countWrongGuess, refuseIfLimited } from '../../identity/gues
 import { findUser } from '../../identity/users.ts';
 import { createLeases } from '../../leases/rows.ts';
 import { announce } from '../../webhooks/announce.ts';
-import { type Entitlement, readEntitlement } from '../authorizations/entitlements.ts';
+import { Entitlement, readEntitlement } from '../authorizations/entitlements.ts';
+import { findPoolEntitlement, lockPool, PoolEntitlement } from '../pools/pools.ts';
 import { foldCode } from './format.ts';
+
+export const Redeemed = Type.Union([Entitlement, PoolEntitlement]);
+type Redeemed = Static<typeof Redeemed>;
 
 interface LockedCode {
   readonly id: string;
   readonly product_id: string;
   readonly authorization_id: string | null;
+  readonly pool_id: string | null;
+  readonly pool_redeemed: boolean;
   readonly voided: boolean;
 }
+
+// A subquery, since a join would lose a code whose product changes during the wait for its lock.
+const LOCK_CODE = `
+  select id, product_id, authorization_id, pool_id, pool_redeemed, voided from codes c
+  where folded_code = $1 and (select application_id from products where id = c.product_id) = $2 for update of c`;
 
 /** Makes an authorization with a copy of the product's policy and, where it has a seat, that seat's lease row. */
 export async function createAuthorization(
@@ -46,9 +58,31 @@ async function restore(tx: Transaction, caller: Caller, authorizationId: string)
   return own.length > 0 ? readEntitlement(tx, authorizationId) : refuse('code_already_used');
 }
 
-async function redeem(tx: Transaction, caller: Caller, code: LockedCode | undefined): Promise<Outcome<Entitlement>> {
+/** The first to redeem it becomes a member and a manager. */
+async function redeemPool(
+  tx: Transaction,
+  { userId }: Caller,
+  code: LockedCode,
+  poolId: string,
+): Promise<Outcome<Redeemed>> {
+  if (await lockPool(tx, poolId)) return refuse('code_not_found');
+  if (!code.pool_redeemed) {
+    tx.send('update codes set pool_redeemed = true where id = $1', [code.id]);
+    tx.send(
+      `insert into pool_members (pool_id, user_id, manager) values ($1, $2, true)
+       on conflict (pool_id, user_id) do update set manager = true`,
+      [poolId, userId],
+    );
+  }
+  const own = await tx.query('select from pool_members where pool_id = $1 and user_id = $2', [poolId, userId]);
+  return own.length > 0 ? findPoolEntitlement(tx, poolId) : refuse('code_already_used');
+}
+
+async function redeem(tx: Transaction, caller: Caller, code: LockedCode | undefined): Promise<Outcome<Redeemed>> {
   if (!code) return refuse('code_not_found');
-  if (code.voided) return refuse('code_not_found', { reason: 'voided', detail: 'The order was refunded.' });
+  if (code.voided)
+    return refuse('code_not_found', { reason: 'voided', detail: 'The order was refunded, cancelled or changed.' });
+  if (code.pool_id) return redeemPool(tx, caller, code, code.pool_id);
   if (code.authorization_id) return restore(tx, caller, code.authorization_id);
 
   const authorizationId = await createAuthorization(tx, caller.userId, code.product_id, { codeId: code.id });
@@ -61,15 +95,11 @@ export async function activate(
   caller: Caller,
   typed: string,
   address: string,
-): Promise<Outcome<Entitlement>> {
+): Promise<Outcome<Redeemed>> {
   const guess = codeGuess(address, caller.userId);
   const [user, [code], limited] = await Promise.all([
     findUser(tx, caller.userId, { lock: true }),
-    tx.query<LockedCode>(
-      `select c.id, c.product_id, c.authorization_id, c.voided from codes c join products p on p.id = c.product_id
-       where c.folded_code = $1 and p.application_id = $2 for update of c`,
-      [foldCode(typed), caller.applicationId],
-    ),
+    tx.query<LockedCode>(LOCK_CODE, [foldCode(typed), caller.applicationId]),
     refuseIfLimited(tx, guess),
   ]);
   if (isRefusal(user)) return refuse('invalid_token');

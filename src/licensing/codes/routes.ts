@@ -1,18 +1,16 @@
 import Type from 'typebox';
 import { listOperation, operation } from '../../http/operation.ts';
-import type { Services } from '../../runtime/services.ts';
-import { Entitlement } from '../authorizations/entitlements.ts';
-import { activate } from './activation.ts';
-import { Code, CodeFilter, issueCodes, listCodes, NewCodes, Refund, refundOrder } from './codes.ts';
+import { activate, Redeemed } from './activation.ts';
+import { Code, CodeFilter, issueCodes, listCodes, NewCodes } from './codes.ts';
 import { TypedCode } from './format.ts';
 
-export const codeOperations = ({ wakeups }: Services) => [
+export const codeOperations = [
   operation({
     route: 'POST /authorizations/activate',
-    summary: 'Turn a code into an authorization',
+    summary: "Turn a code into an authorization, or become the manager of a code's pool",
     scopes: ['license:activate'],
     body: Type.Object({ code: TypedCode }),
-    answer: Entitlement,
+    answer: Redeemed,
     refusals: ['code_not_found', 'code_already_used', 'rate_limited'],
     run: (tx, caller, { body, address }) => activate(tx, caller, body.code, address),
   }),
@@ -31,13 +29,5 @@ export const codeOperations = ({ wakeups }: Services) => [
     query: CodeFilter,
     rows: { codes: Code },
     read: listCodes,
-  }),
-  operation({
-    route: 'POST /admin/orders/:order_id/refund',
-    summary: "Void an order's unused codes and mark its authorizations refunded",
-    orScope: 'orders',
-    answer: Refund,
-    refusals: ['order_not_found'],
-    run: (tx, _, { params }) => refundOrder(tx, wakeups, params.order_id),
   }),
 ];

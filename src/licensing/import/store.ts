@@ -5,6 +5,7 @@ import { lockName } from '../../db/locks.ts';
 import { columns } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { PRESENT_STATUS } from '../authorizations/entitlements.ts';
+import { DEFAULT_ITEM } from '../orders/items.ts';
 import type { ImportedCode } from './checks.ts';
 import { type Problem, refuseLines } from './problems.ts';
 import type { OnProgress } from './progress.ts';
@@ -36,6 +37,14 @@ const READ_KNOWN = `
     left join lateral (select * from codes where folded_code = asked.folded_code limit 1) c on true
     left join lateral (select id from orders where id = asked.order_id limit 1) o on true
   order by position`;
+
+// An order has the address of its codes, and its item their latest end.
+const SUMMARISE_ORDERS = `
+  with sold as (
+    select asked.id, own.* from unnest($1::id[]) asked (id),
+      lateral (select min(email) as email, nullif(max(ends_at), 'infinity') as ends_at from codes where order_id = asked.id) own
+  ), addressed as (update orders o set email = sold.email from sold where o.id = sold.id and sold.email is not null)
+  update order_items set ends_at = sold.ends_at from sold where order_id = sold.id and sold.ends_at is not null`;
 
 function conflictOf({ order, doubtedBy }: ImportedCode, productId: string, known: Known): string | undefined {
   if (doubtedBy !== undefined && !known.withdrawn) {
@@ -86,8 +95,10 @@ export async function saveCodes(
   for (const part of inParts(codes, progress)) {
     const orders = [...ordersOf(part).keys()].filter((id) => unplaced.has(id));
     const placed = await tx.query(
-      `insert into orders (id, product_id, code_count) select id, $1, count from unnest($2::id[], $3::integer[]) new (id, count)
-       on conflict do nothing returning true`,
+      `with placed as (insert into orders (id) select unnest($2::id[]) on conflict do nothing returning id)
+       insert into order_items (order_id, item_id, product_id, quantity)
+       select id, '${DEFAULT_ITEM}', $1, count from unnest($2::id[], $3::integer[]) new (id, count) join placed using (id)
+       returning true`,
       [productId, orders, orders.map((id) => unplaced.get(id))],
     );
     if (placed.length < orders.length) {
@@ -101,6 +112,7 @@ export async function saveCodes(
        select *, $6, true from unnest($1::text[], $2::id[], $3::id[], $4::text[], $5::timestamptz[])`,
       [...columns(part, ['code', 'folded', 'order', 'email', 'end']), productId],
     );
+    tx.send(SUMMARISE_ORDERS, [[...ordersOf(part).keys()]]);
   }
   return undefined;
 }

@@ -65,6 +65,10 @@ export function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
   return queryOr(sql, 'pool_not_found', `${SELECT} where p.id = $1`, [id]);
 }
 
+export function findPoolEntitlement(sql: Sql, id: string): Promise<Outcome<PoolEntitlement>> {
+  return queryOr(sql, 'pool_not_found', `select ${ENTITLEMENT_FIELDS} ${FROM} where p.id = $1`, [id]);
+}
+
 export function listPools(sql: Sql, filter: Static<typeof PoolFilter>): Promise<Page<Pool>> {
   const where = { 'p.product_id = ?': filter.product_id, 'p.name = ?': filter.name, [HAS_MEMBER]: filter.user_id };
   return readPage<Pool>(sql, { select: SELECT, where, orderBy: 'p.id' }, filter);

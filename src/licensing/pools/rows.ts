@@ -61,8 +61,8 @@ const READ_FIRST_FREE_AT = prepared(`
   from leases l where ${isPresentSeatOf('$1')}`);
 
 const WRITE_GRANTS = prepared(`
-  insert into pool_grants (pool_id, instance_hash, authorization_id, device_name)
-  select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])`);
+  insert into pool_grants (pool_id, instance_hash, authorization_id, device_name, user_id)
+  select * from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[])`);
 
 const SET_USERS = prepared(`
   update authorizations a set user_id = new.user_id from unnest($1::text[], $2::text[]) new (id, user_id)
@@ -94,7 +94,7 @@ export function savePoolGrants(tx: Transaction, grants: PoolGrant[]): void {
   if (grants.length === 0) return;
   const lastSeats = new Map(grants.map(({ poolId, authorizationId }) => [poolId, authorizationId]));
   saveTombstones(tx, grants);
-  tx.send(WRITE_GRANTS, columns(grants, ['poolId', 'instanceHash', 'authorizationId', 'deviceName']));
+  tx.send(WRITE_GRANTS, columns(grants, ['poolId', 'instanceHash', 'authorizationId', 'deviceName', 'userId']));
   tx.send(SET_USERS, columns(grants, ['authorizationId', 'userId']));
   tx.send(SET_LAST_SEATS, [[...lastSeats.keys()], [...lastSeats.values()]]);
 }

@@ -7,7 +7,8 @@ import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { Authorization, setStatus } from '../authorizations/authorizations.ts';
+import { Authorization } from '../authorizations/authorizations.ts';
+import { setStatus } from '../authorizations/status.ts';
 import { findProduct } from '../products/products.ts';
 import { IS_HELD, WINDOW_FIELDS } from '../seats/windows.ts';
 import { addMembers, MemberIds } from './members.ts';
@@ -62,7 +63,7 @@ async function createSeats(tx: Transaction, poolId: string, first: number, last:
  * Free seats are the first to go and the last to come back. A removed seat's window may still be open, so a new seat in
  * its place would let more instances run than the pool has ever had seats.
  */
-async function resize(tx: Transaction, wakeups: Wakeups, poolId: string, wanted: number): Promise<void> {
+export async function resize(tx: Transaction, wakeups: Wakeups, poolId: string, wanted: number): Promise<void> {
   const seats = await tx.query<{ id: string; active: boolean }>(
     `select key as id, (select status = 'active' from authorizations where id = l.key) as active
      from leases l where ${isSeatOf('$1')} order by ${HELD_UNTIL} desc nulls last, key`,

@@ -1,0 +1,47 @@
+import Value from 'typebox/value';
+import { invalid } from '../../basics/refusals.ts';
+import { operation } from '../../http/operation.ts';
+import { Name } from '../../http/schemas.ts';
+import type { Services } from '../../runtime/services.ts';
+import { findOrder, Order } from './orders.ts';
+import { liftRefund, Refund, refundOrder } from './refunds.ts';
+import { Statement, stateOrder } from './statement.ts';
+
+const BAD_ID = invalid('order_id must have 1 to 255 characters, no control character, and no space at either end');
+
+export const orderOperations = ({ wakeups }: Services) => [
+  operation({
+    route: 'PUT /admin/orders/:order_id',
+    summary: 'State what an order is now: sell, renew, upgrade, cancel or refund. The highest version wins',
+    orScope: 'orders',
+    body: Statement,
+    answer: Order,
+    refusals: ['product_not_found'],
+    handlesRepeats: true,
+    run: async (tx, _, { params: { order_id }, body }) =>
+      Value.Check(Name, order_id) ? stateOrder(tx, wakeups, order_id, body) : BAD_ID,
+  }),
+  operation({
+    route: 'GET /admin/orders/:order_id',
+    summary: 'Show an order, with its codes that are still good',
+    orScope: 'orders',
+    answer: Order,
+    refusals: ['order_not_found'],
+    run: (tx, _, { params }) => findOrder(tx, params.order_id),
+  }),
+  operation({
+    route: 'POST /admin/orders/:order_id/refund',
+    summary: "Void an order's unused codes and mark its authorizations refunded",
+    orScope: 'orders',
+    answer: Refund,
+    refusals: ['order_not_found'],
+    run: (tx, _, { params }) => refundOrder(tx, wakeups, params.order_id),
+  }),
+  operation({
+    route: 'DELETE /admin/orders/:order_id/refund',
+    summary: 'Lift a refund, so that the order is again as its items say',
+    answer: Order,
+    refusals: ['order_not_found'],
+    run: (tx, _, { params }) => liftRefund(tx, wakeups, params.order_id),
+  }),
+];
