@@ -64,8 +64,29 @@ export type KeyEvent =
   | { type: 'key.release'; holder: string; now: number }
   | { type: 'key.forceRelease'; expectedRun: string | null; jobUnfinished: boolean; now: number };
 
+/** What a lock's holder shows to prove that the latest grant is its own. */
+interface LockClaim {
+  readonly holder: string;
+  readonly generation: number;
+  readonly now: number;
+}
+
+/** `floor` lies under the new token, `heldUntil` is the end of a recovery's hold, and `queued` says that another is next. */
+export type LockEvent =
+  | {
+      type: 'lock.acquire';
+      holder: string;
+      now: number;
+      until: number;
+      floor: number;
+      heldUntil: number;
+      queued: boolean;
+    }
+  | ({ type: 'lock.renew'; until: number } & LockClaim)
+  | ({ type: 'lock.release' } & LockClaim);
+
 /** Time and everything that lies outside the row arrive as facts on the event. */
-export type LeaseEvent = SeatEvent | KeyEvent | ({ type: 'fence'; now: number } & Claim);
+export type LeaseEvent = SeatEvent | KeyEvent | LockEvent | ({ type: 'fence'; now: number } & Claim);
 
 export type Acceptance = 'granted' | 'renewed' | 'released' | 'transfer_pending' | 'revoked' | 'seen' | 'unchanged';
 
@@ -97,4 +118,8 @@ export type RefusalOf<Event extends LeaseEvent> = Event extends SeatEvent
   ? SeatRefusal
   : Event extends KeyEvent
     ? KeyRefusal
-    : 'fenced';
+    : Event extends { type: 'lock.acquire' }
+      ? 'held' | 'queued' | 'recovering'
+      : Event extends LockEvent
+        ? 'lost'
+        : 'fenced';

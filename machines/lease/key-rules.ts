@@ -1,12 +1,10 @@
 /** A reservation key: a lineage of runs holds it, with a deadline only where its space has a limit. */
 import type { KeyTerm } from './events.ts';
-import { granted, isWindowOpen, type Lease, released, renewed } from './lease.ts';
+import { granted, isHolder, isWindowOpen, type Lease, released, renewed } from './lease.ts';
 import { accept, type EventOf, type Rule, refuse, when } from './rule.ts';
 
 type ByHolder = { holder: string; now: number };
 
-const isHolder = (lease: Lease, { holder, now }: ByHolder): boolean =>
-  lease.holder === holder && isWindowOpen(lease, now);
 const isNotHolder = (lease: Lease, event: ByHolder): boolean => !isHolder(lease, event);
 
 function deadline({ now, ttlMs, maxTtlMs }: KeyTerm & { now: number }): number | null {

@@ -1,15 +1,15 @@
 export const LEASE_STATES = ['idle', 'leased', 'transferPending', 'revoked'] as const;
 export type LeaseState = (typeof LEASE_STATES)[number];
 
-/** One lease row: a licence seat or a reservation key, with its latest grant. Times are epoch milliseconds. */
+/** One lease row: a licence seat, a reservation key or a lock, with its latest grant. Times are epoch milliseconds. */
 export interface Lease {
-  /** An authorization's id, or a reservation key. */
+  /** An authorization's id, a reservation key, or a lock's user and name. */
   readonly key: string;
   readonly state: LeaseState;
   /** The fencing token. It never falls. */
   readonly generation: number;
   readonly leaseId: string | null;
-  /** A seat's instance (as a hash), or a key's lineage. */
+  /** A seat's instance (as a hash), a key's lineage, or a lock's random `holder`. */
   readonly holder: string | null;
   /** Where the grant came from: a seat's device (as a hash), or the run that took a key. */
   readonly origin: string | null;
@@ -65,11 +65,17 @@ export function isWindowOpen(lease: Lease, now: number): boolean {
   return !lease.released && !isPastDeadline(lease, now);
 }
 
+export function isHolder(lease: Lease, { holder, now }: Pick<Grant, 'holder' | 'now'>): boolean {
+  return lease.holder === holder && isWindowOpen(lease, now);
+}
+
+/** A lock's grant has no id and no origin. */
 export function granted(
   lease: Lease,
-  { leaseId, holder, origin, now, floor = 0 }: Grant,
+  grant: Pick<Grant, 'holder' | 'now'> & Partial<Grant>,
   expiresAt: number | null,
 ): Lease {
+  const { leaseId = null, holder, origin = null, now, floor = 0 } = grant;
   return {
     ...lease,
     generation: Math.max(lease.generation, floor) + 1,

@@ -10,6 +10,7 @@ import { stepper } from '../step.ts';
 import type { Acceptance, LeaseEvent, RefusalOf } from './events.ts';
 import * as key from './key-rules.ts';
 import { isLatestGrant, isWindowOpen, LEASE_STATES, type Lease, type LeaseState } from './lease.ts';
+import * as lock from './lock-rules.ts';
 import { accept, type EventOf, type LeaseContext, type Rule, refuse, when } from './rule.ts';
 import * as seat from './seat-rules.ts';
 
@@ -29,7 +30,12 @@ export const leaseMachine = setup({ types: {} as { context: LeaseContext; events
   context: {} as LeaseContext,
   states: {
     idle: {
-      on: { 'seat.transfer': seat.transferAlreadyDone },
+      on: {
+        'seat.transfer': seat.transferAlreadyDone,
+        'lock.acquire': lock.acquire,
+        'lock.renew': refuse('lost'),
+        'lock.release': lock.releaseAgain,
+      },
     },
     leased: {
       on: {
@@ -41,6 +47,9 @@ export const leaseMachine = setup({ types: {} as { context: LeaseContext; events
         'key.checkIn': key.checkIn,
         'key.release': key.release,
         'key.forceRelease': key.forceRelease,
+        'lock.acquire': lock.acquire,
+        'lock.renew': lock.renew,
+        'lock.release': lock.release,
       },
     },
     transferPending: {

@@ -5,6 +5,7 @@ import type { RoutesOf } from '../http/route-map.ts';
 import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';
 import { licensing } from '../licensing/feature.ts';
+import { locks } from '../locks/feature.ts';
 import { recovery } from '../recovery/feature.ts';
 import { reservations } from '../reservations/feature.ts';
 import { runs } from '../runs/feature.ts';
@@ -17,6 +18,7 @@ export async function openFeatures(services: Services) {
   return [
     await identity(services),
     licensing(services),
+    locks(services),
     await reservations(services),
     runs(services, inventories),
     beds(services, inventories),

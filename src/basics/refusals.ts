@@ -50,6 +50,9 @@ export const REFUSALS = {
   lease_expired: [409, 'The lease is past its deadline.'],
   fenced: [409, 'The lease is not held now.'],
 
+  lock_held: [409, 'Another has the lock, or is due it first. `retry_after` is when that may end.'],
+  lock_lost: [409, 'This holder does not have the lock under this token, or is past its deadline.'],
+
   run_not_found: [404, 'This user has no such run.'],
   bed_not_found: [404, 'The inventory has no such bed.'],
   inventory_not_found: [404, 'No such version of the inventory has been published.'],

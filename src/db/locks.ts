@@ -6,6 +6,8 @@ export const LOCK_CLASS = {
   /** Shared by each connection of a running process, and taken alone by a migration. */
   schema: 0x4c480001,
   named: 0x4c480002,
+  /** A row of the table `locks`, whether or not it exists. */
+  lockRow: 0x4c480022,
 } as const;
 
 const LOCK_NAME = prepared(`select pg_advisory_xact_lock(${LOCK_CLASS.named}, hashtext($1))`);

@@ -23,6 +23,8 @@ const SILENT_SOCKET_MS = 120_000;
 export const FIRST_SERVED: readonly string[] = [
   '/api/v1/auth/leases/heartbeat',
   '/api/v1/auth/leases/release',
+  '/api/v1/locks/renew',
+  '/api/v1/locks/release',
   '/healthz',
 ];
 /** These share a throttle that nothing else uses. */

@@ -1,4 +1,12 @@
-export const SCOPES = ['license:read', 'license:activate', 'reservations', 'fence:check', 'orders', 'admin'] as const;
+export const SCOPES = [
+  'license:read',
+  'license:activate',
+  'reservations',
+  'locks',
+  'fence:check',
+  'orders',
+  'admin',
+] as const;
 export type Scope = (typeof SCOPES)[number];
 
 /** Who is calling, as the database had it when the call was decided. */

@@ -8,11 +8,11 @@ export const LICENSE_SCOPES: readonly Scope[] = ['license:read', 'license:activa
 /** A role caps the scopes of its user's tokens, on every request. */
 export const ROLE_SCOPES: Readonly<Record<Role, readonly Scope[]>> = {
   customer: LICENSE_SCOPES,
-  member: [...LICENSE_SCOPES, 'reservations'],
+  member: [...LICENSE_SCOPES, 'reservations', 'locks'],
   admin: SCOPES,
 };
 
 export const ADMIN_ID = 'usr_admin';
 
 /** What the admin token from the settings, and the one in the data directory, may do. */
-export const ADMIN_TOKEN_SCOPES: readonly Scope[] = ['admin', 'orders', 'reservations', 'fence:check'];
+export const ADMIN_TOKEN_SCOPES: readonly Scope[] = ['admin', 'orders', 'reservations', 'locks', 'fence:check'];

@@ -9,7 +9,7 @@ import { WRITTEN_NOW } from './history.ts';
 import { type Incident, recordIncident } from './incidents.ts';
 
 /** Each table whose rows have a `seen_at` and an `expires_at`, with the condition for a row that has a holder. */
-export const TABLES_WITH_WINDOWS = { leases: 'not released' };
+export const TABLES_WITH_WINDOWS = { leases: 'not released', locks: 'not released' };
 
 const STEP =
   '(select make_interval(secs => $1::float8 / 1000) as step, leasehold_now() as now, watched_since from continuity)';

@@ -53,13 +53,13 @@ export async function openServices({
   setMaxListeners(0, stopping.signal);
   const boss = await startBoss(url, log, workers);
   const db = new Database({ url, log, boss, continuity, connections: 10 });
-  // Seats, pools and fence checks have a batcher each.
+  // Seats, pools, fence checks and locks have a batcher each.
   const batchDb = new Database({
     url,
     log,
     boss,
     continuity,
-    connections: 3 * MAX_BATCHES_IN_FLIGHT,
+    connections: 4 * MAX_BATCHES_IN_FLIGHT,
     indexPlans: true,
   });
   const jobDb = new Database({ url, log, boss, continuity, connections: 5, indexPlans: true });

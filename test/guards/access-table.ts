@@ -31,6 +31,7 @@ export const ACCESS = {
   '/api/v1/jobs*': USERS,
   '/api/v1/runs*': MEMBERS,
   '/api/v1/leases*': MEMBERS,
+  '/api/v1/locks*': MEMBERS,
   '/api/v1/spaces': MEMBERS,
   '/api/v1/beds*': MEMBERS,
 

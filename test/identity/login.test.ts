@@ -34,7 +34,7 @@ t.test('login saves a private sign-in, which is refreshed as needed and revoked 
   for (const _ of [1, 2]) {
     await clock.advance(100 * 86_400);
     for (const { name, scopes } of await Promise.all([json(['whoami']), json(['whoami'])]))
-      t.same([name, scopes], ['designer', ['license:read', 'license:activate', 'reservations']]);
+      t.same([name, scopes], ['designer', ['license:read', 'license:activate', 'reservations', 'locks']]);
   }
   t.match(await cli(['logout']), { code: 0, stdout: /Signed out/ });
   t.same((await admin.get('/admin/sign-ins')).sign_ins, []);

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { startCluster } from '../../src/db/cluster/cluster.ts';
+import { apiAs } from '../support/api.ts';
 import { runCli, startServeProcess } from '../support/cli.ts';
 import { copyOfDirectory, facts, loadDatabase } from './fixture.ts';
 
@@ -14,15 +15,20 @@ t.test("serve upgrades the release's data directory, whose saved sign-in and adm
   // Workers would send to the ports on record, which are no longer ours.
   const { url } = await startServeProcess(t, env, ['--no-workers']);
   t.match(readdirSync(join(dataDir, 'backups')), [/\.dump$/]);
-  const whoami = async () => JSON.parse((await runCli(t, ['whoami', '--json'], env)).stdout).name;
+  const whoami = async () => JSON.parse((await runCli(t, ['whoami', '--json'], env)).stdout);
+  const mayLock = (scopes) => scopes.includes('locks');
 
   // A sign-in is saved under its server's address, and this server has a new port.
   const login = (name) => join(dataDir, 'logins', encodeURIComponent(name));
   renameSync(login(facts.url), login(url));
   writeFileSync(login('latest'), readFileSync(login('latest'), 'utf8').replace(facts.url, url));
-  t.equal(await whoami(), facts.accounts.user.name);
+  const user = await whoami();
+  t.same([user.name, mayLock(user.scopes)], [facts.accounts.user.name, true]);
 
   t.match(await runCli(t, ['logout'], env), { code: 0 });
-  t.equal(await whoami(), 'admin');
+  const admin = await whoami();
+  t.same([admin.name, mayLock(admin.scopes)], ['admin', true]);
+  const named = await apiAs(url, facts.accounts.namedToken).get('/account');
+  t.equal(mayLock(named.scopes), false, 'a token that was issued for less gains nothing');
   t.equal(readFileSync(join(dataDir, 'admin-token'), 'utf8').trim(), facts.adminToken);
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { attempt, holding } from '../locks/calls.ts';
 import { consoleAs } from '../support/console.ts';
 import { mismatches, newMember, reserver, unavailable } from '../support/lab.ts';
 import { device, openShop } from '../support/licensing.ts';
@@ -32,6 +33,18 @@ async function heldSeat(fields?) {
   };
 }
 
+async function heldLock(name) {
+  const holder = await holding(server.admin, name, { ttl_seconds: 120 });
+  const grantedAt = performance.now();
+  return {
+    renew: holder.renew,
+    async surplusSeconds() {
+      const { retry_after, server_time } = await attempt(other.admin, name).acquire();
+      return (Date.parse(retry_after) - Date.parse(server_time) + performance.now() - grantedAt) / 1000 - 120;
+    },
+  };
+}
+
 async function expectTimeKept(t, seats) {
   for (const [name, seat] of Object.entries(seats)) {
     const surplus = await seat.surplusSeconds();
@@ -39,7 +52,11 @@ async function expectTimeKept(t, seats) {
   }
 }
 
-const before = { 'a seat': await heldSeat(), 'a loan': await heldSeat({ borrow_seconds: DAY }) };
+const before = {
+  'a lock': await heldLock('old'),
+  'a seat': await heldSeat(),
+  'a loan': await heldSeat({ borrow_seconds: DAY }),
+};
 const key = await alice.acquire('timed/key');
 const waiter = await bob.acquire('timed/key', { wait_seconds: 150 });
 
@@ -57,10 +74,15 @@ t.test('a step ahead opens no second window, and lapses no waiter', async (t) =>
 });
 
 t.test('a step back locks nobody out', async (t) => {
-  const meanwhile = { 'a new seat': await heldSeat(), 'a new loan': await heldSeat({ borrow_seconds: DAY }) };
+  const meanwhile = {
+    'a new lock': await heldLock('new'),
+    'a new seat': await heldSeat(),
+    'a new loan': await heldSeat({ borrow_seconds: DAY }),
+  };
   postgres.setClock(0);
   await expectTimeKept(t, { ...before, ...meanwhile });
   t.has(await before['a seat'].heartbeat(), { status: 200 });
+  t.ok((await before['a lock'].renew()).token);
   const [{ until: keyEnd }] = (await alice.leases('timed/')).leases;
   t.ok(Date.parse(keyEnd) - Date.now() < 210_000);
   t.has(await bob.poll(waiter), { status: 'waiting' });

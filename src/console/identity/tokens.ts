@@ -19,6 +19,7 @@ const PURPOSES: Readonly<Record<Scope, string>> = {
   'license:read': 'Read the user’s licences',
   'license:activate': 'Redeem codes and hold seats',
   reservations: 'Reserve beds and submit jobs',
+  locks: 'Take and watch the user’s locks',
   'fence:check': 'Check fencing tokens',
   orders: 'Issue codes and refund orders, as a shop does',
   admin: 'Manage everything',

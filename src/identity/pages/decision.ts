@@ -9,6 +9,7 @@ const MEANINGS: Readonly<Record<OAuthScope, string>> = {
   'license:read': 'See your licences and devices',
   'license:activate': 'Activate licences and use their seats',
   reservations: 'Reserve lab equipment and run jobs',
+  locks: 'Take and watch your locks',
   'fence:check': 'Check who holds a lease',
   orders: 'Place and change orders',
   admin: 'Administer this server',
