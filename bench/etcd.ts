@@ -6,8 +6,9 @@ import { type Bench, figure, median, spread, timeEach } from './harness/bench.ts
 import { barChart } from './harness/chart.ts';
 import { compareAndPutOverGrpc, compareAndPutOverHttp, grantLockRevoke, seedKeys } from './harness/etcd.ts';
 import { atFixedRate, flatOut, type Round, type Workload } from './harness/load.ts';
-import { acquireAndRelease, heartbeats, seedSeats } from './harness/seats.ts';
+import { acquireAndRelease, heartbeats, seat, seedSeats } from './harness/seats.ts';
 import { scratchDirectory, startEtcd, startLeasehold } from './harness/servers.ts';
+import { overStreams } from './harness/stream.ts';
 
 const SEATS = { held: 10_000, free: 10_000 };
 const FIXED_RATE = 3000;
@@ -33,9 +34,11 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
   console.log(`PostgreSQL ${version}, etcd ${etcd.version}, fsync ${figure(await fsyncMicroseconds(bench))} µs`);
 
   const work = {
+    stream: heartbeats(leasehold, SEATS.held, overStreams(leasehold.port, seat(0).token)),
     heartbeat: heartbeats(leasehold, SEATS.held),
     http: compareAndPutOverHttp(etcd.port, SEATS.held),
     grpc: compareAndPutOverGrpc(etcd.port, SEATS.held),
+    streamCycle: acquireAndRelease(leasehold, SEATS, overStreams(leasehold.port, seat(0).token)),
     cycle: acquireAndRelease(leasehold, SEATS),
     lock: grantLockRevoke(etcd.port, SEATS.free),
   };
@@ -65,9 +68,11 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
     );
     const rate = (name: Name): number => median(of(name, 'perSecond'));
     for (const [Work, ours, theirs] of [
-      ['Heartbeat; compare-and-put over HTTP', 'heartbeat', 'http'],
-      ['Heartbeat; compare-and-put over gRPC', 'heartbeat', 'grpc'],
-      ['Acquire and release; grant, lock and revoke over gRPC', 'cycle', 'lock'],
+      ['Heartbeat over a stream; compare-and-put over gRPC', 'stream', 'grpc'],
+      ['Heartbeat over HTTP; compare-and-put over gRPC', 'heartbeat', 'grpc'],
+      ['Heartbeat over HTTP; compare-and-put over HTTP', 'heartbeat', 'http'],
+      ['Acquire and release over a stream; grant, lock and revoke over gRPC', 'streamCycle', 'lock'],
+      ['Acquire and release over HTTP; grant, lock and revoke over gRPC', 'cycle', 'lock'],
     ] as const) {
       const Ratio = `${(rate(ours) / rate(theirs)).toFixed(2)}x`;
       rates.push({
@@ -83,15 +88,16 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
         {
           title: 'Durable heartbeats a second, 64 connections',
           bars: [
+            ['Leasehold, WebSocket', rate('stream')],
             ['Leasehold, HTTP', rate('heartbeat')],
             ['etcd compare-and-put, gRPC', rate('grpc')],
             ['etcd compare-and-put, HTTP', rate('http')],
           ],
         },
         {
-          title: 'Lock cycles a second, 64 connections',
+          title: 'Seat cycles a second, 64 connections',
           bars: [
-            ['Leasehold acquire, release', rate('cycle')],
+            ['Leasehold acquire, release', rate('streamCycle')],
             ['etcd grant, lock, revoke, gRPC', rate('lock')],
           ],
         },
@@ -104,7 +110,12 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
     rates,
   );
 
-  const sides = { heartbeat: 'Leasehold', http: 'etcd over HTTP', grpc: 'etcd over gRPC' } as const;
+  const sides = {
+    stream: 'Leasehold over a stream',
+    heartbeat: 'Leasehold over HTTP',
+    http: 'etcd over HTTP',
+    grpc: 'etcd over gRPC',
+  } as const;
   const names = Object.keys(sides) as (keyof typeof sides)[];
   const alone = await alternate('one connection', names, (each) => flatOut(each, 1, seconds / 2));
   const paced = await alternate(`${FIXED_RATE} a second`, names, (each) => atFixedRate(each, 64, seconds, FIXED_RATE));

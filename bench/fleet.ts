@@ -3,17 +3,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type Bench, check, figure, percentile } from './harness/bench.ts';
 import { cpuSeconds, cpuSecondsWithChildren, kilobytes, parentOf } from './harness/processes.ts';
-import { seedFleet, startProgram } from './harness/programs.ts';
+import { HEARTBEAT_SECONDS, seedFleet, startProgram } from './harness/programs.ts';
 import { startLeasehold } from './harness/servers.ts';
 
-/** By then every program has connected and renewed once. */
-const STEADY_IN_SECONDS = 45;
 const MEASURED_SECONDS = 60;
 
 async function measure(bench: Bench, size: number): Promise<Record<string, string | number>> {
   const server = await startLeasehold(bench);
-  const fleet = await seedFleet(bench, server, size, STEADY_IN_SECONDS);
-  const steady = sleep(bench.quick ? 0 : STEADY_IN_SECONDS * 1000);
+  const fleet = await seedFleet(bench, server, size);
   const [{ pid } = { pid: 0 }] = await server.sql<{ pid: number }>('select pg_backend_pid() as pid');
   const postmaster = parentOf(pid);
   check(postmaster, pid);
@@ -24,7 +21,7 @@ async function measure(bench: Bench, size: number): Promise<Record<string, strin
   const programs = await pLimit(32).map(indexes, (index) => startProgram(fleet, index));
   bench.defer(() => programs.map(({ close }) => close()));
   const failed = Promise.race(programs.map((program) => program.failed));
-  await Promise.race([steady, failed]);
+  await Promise.race([sleep(bench.quick ? 0 : HEARTBEAT_SECONDS * 1000), failed]);
 
   const seconds = bench.quick ? 3 : MEASURED_SECONDS;
   const before = { server: cpuSeconds(server.pid), database: cpuSecondsWithChildren(postmaster) };

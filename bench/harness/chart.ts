@@ -2,7 +2,6 @@ import { figure } from './bench.ts';
 
 export interface BarGroup {
   readonly title: string;
-  /** The first bar is Leasehold's. */
   readonly bars: [label: string, value: number][];
 }
 
@@ -16,12 +15,12 @@ export function barChart(groups: BarGroup[]): string {
   for (const { title, bars } of groups) {
     y += ROW;
     parts.push(`<text y="${y}" font-weight="600">${title}</text>`);
-    for (const [index, [label, value]] of bars.entries()) {
+    for (const [label, value] of bars) {
       y += ROW;
       const width = Math.round((BAR_WIDTH * value) / longest);
       parts.push(
         `<text y="${y}">${label}</text>`,
-        `<rect x="${LABEL_WIDTH}" y="${y - 14}" width="${width}" height="18" rx="3" fill="${index === 0 ? '#2f81f7' : '#9aa4af'}"/>`,
+        `<rect x="${LABEL_WIDTH}" y="${y - 14}" width="${width}" height="18" rx="3" fill="${label.startsWith('Leasehold') ? '#2f81f7' : '#9aa4af'}"/>`,
         `<text x="${LABEL_WIDTH + width + 8}" y="${y}">${figure(value)}</text>`,
       );
     }

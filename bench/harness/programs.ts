@@ -10,6 +10,8 @@ import { openStream } from './stream.ts';
 import { openHttp } from './wire.ts';
 
 export const HEARTBEAT_SECONDS = 30;
+/** No token ends before its program has connected. */
+const CONNECTING_SECONDS = 15;
 
 export interface Fleet {
   readonly port: number;
@@ -24,16 +26,8 @@ interface Answer {
   readonly data?: { proof?: string };
 }
 
-/**
- * Seats that are held by programs which have signed in and have run for long. So from `steadyInSeconds` on, their tokens
- * end, and their watches pass the deadlines that they last saw, at the even rate of a real fleet.
- */
-export async function seedFleet(
-  bench: Bench,
-  server: Leasehold,
-  size: number,
-  steadyInSeconds: number,
-): Promise<Fleet> {
+/** Seats that are held by programs which signed in long ago, so that their tokens end at the even rate of a real fleet. */
+export async function seedFleet(bench: Bench, server: Leasehold, size: number): Promise<Fleet> {
   const { application_id } = await seedSeats(bench, server, { held: size });
   const { client_id } = await server.admin.call('PATCH /admin/applications/:id', {
     params: { id: application_id },
@@ -50,9 +44,8 @@ export async function seedFleet(
       select ${hashed(`'lhr_' || right(user_id, 12) || '~' || age`)}, id, case when age = 2 then now() end
       from sign_ins, generate_series(2, 0, -1) age order by age desc;
     update tokens set name = null, sign_in_id = 'sin' || user_id,
-      expires_at = now() + make_interval(secs => ${steadyInSeconds / 2} + ${share} * ${ACCESS_TOKEN_SECONDS})
-      where name = 'bench';
-    update leases set expires_at = now() + make_interval(secs => ${steadyInSeconds} + random() * 105)`);
+      expires_at = now() + make_interval(secs => ${CONNECTING_SECONDS} + ${share} * ${ACCESS_TOKEN_SECONDS})
+      where name = 'bench'`);
   for (const statement of ['vacuum analyze', 'checkpoint']) await server.sql(statement);
   return { port: server.port, clientId: client_id, heartbeatMs: [], refreshes: 0 };
 }
@@ -67,7 +60,8 @@ export async function startProgram(fleet: Fleet, index: number): Promise<{ faile
   let isClosed = false;
 
   async function refresh(): Promise<void> {
-    const { post, close } = await openHttp(fleet.port);
+    const { get, post, close } = await openHttp(fleet.port);
+    await get('/.well-known/openid-configuration');
     const form = { grant_type: 'refresh_token', client_id: fleet.clientId, refresh_token: tokens.refresh_token };
     const answer = await post<typeof tokens>(
       '/oauth/token',

@@ -50,6 +50,7 @@ export async function openWire<Answer>(
 }
 
 export interface HttpConnection {
+  get(path: string): Promise<string>;
   /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
   post<Answer>(path: string, content: string, headers?: string, type?: string): Promise<Answer>;
   close(): void;
@@ -65,6 +66,7 @@ export async function openHttp(port: number): Promise<HttpConnection> {
     return bytes.length < end ? [0] : [end, bytes.toString('utf8', bodyStart, end)];
   });
   return {
+    get: (path) => wire.exchange(`GET ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\n\r\n`),
     post: async (path, content, headers = '', type = 'application/json') =>
       JSON.parse(
         await wire.exchange(

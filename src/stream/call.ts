@@ -20,7 +20,7 @@ export class StreamCall extends BearerCall implements Call {
   readonly body: unknown;
   readonly idempotencyKey: string | undefined;
   readonly address: string;
-  protected readonly url: string;
+  readonly url: string;
   #ended: AbortController | undefined;
 
   constructor(services: CallServices, route: StreamRoute, peer: Peer, frame: CallFrame, validBody: unknown) {

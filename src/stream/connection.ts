@@ -9,7 +9,7 @@ import type { Logger } from 'pino';
 import type { RawData, WebSocket } from 'ws';
 import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import type { CallServices } from '../http/call.ts';
-import { overloaded } from '../http/envelope.ts';
+import { overloaded, refusalForPassingFault } from '../http/envelope.ts';
 import { CANCELLED } from '../http/operation.ts';
 import type { Traffic } from '../http/traffic.ts';
 import { type Peer, StreamCall } from './call.ts';
@@ -94,25 +94,31 @@ export class Connection {
     if (isFull || services.stopping.aborted) return overloaded();
     const body = route.validate(frame.body);
     if (isRefusal(body)) return body;
-    void this.#answer(frame.id, route, new StreamCall(services, route, this.#peer, frame, body), bytes);
+    this.#serve(frame.id, new StreamCall(services, route, this.#peer, frame, body), bytes);
     return undefined;
   }
 
-  async #answer(id: FrameId, { operation, url }: StreamRoute, call: StreamCall, bytes: number): Promise<void> {
+  #serve(id: FrameId, call: StreamCall, bytes: number): void {
     this.#calls.set(id, call);
     this.#bytesInFlight += bytes;
-    let outcome: Outcome<unknown>;
+    const answer = (outcome: Outcome<unknown>): void => {
+      this.#calls.delete(id);
+      this.#bytesInFlight -= bytes;
+      if (isRefusal(outcome)) this.#refuse(id, outcome);
+      else this.#send(successFrame(id, call.access, outcome));
+      this.#closeIfDone();
+    };
+    const fail = (err: unknown): void => {
+      const { log } = this.#services;
+      const refusal = refusalForPassingFault(err, log);
+      if (!refusal) log.error({ err, route: call.url }, 'A request failed');
+      answer(refusal ?? refuse('server_error'));
+    };
     try {
-      outcome = await this.#services.shares.serve(operation, call);
-    } catch (err) {
-      this.#services.log.error({ err, route: url }, 'A request failed');
-      outcome = refuse('server_error');
+      this.#services.shares.serve(call.access, call).then(answer, fail);
+    } catch (error) {
+      fail(error);
     }
-    this.#calls.delete(id);
-    this.#bytesInFlight -= bytes;
-    if (isRefusal(outcome)) this.#refuse(id, outcome);
-    else this.#send(successFrame(id, operation, outcome));
-    this.#closeIfDone();
   }
 
   #refuse(id: FrameId | null, refusal: Refusal): void {

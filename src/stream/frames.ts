@@ -22,6 +22,10 @@ type Frame =
 
 const MAX_ID_LENGTH = 255;
 
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 function isId(id: unknown): id is FrameId {
   return Number.isSafeInteger(id) || (typeof id === 'string' && id.length <= MAX_ID_LENGTH);
 }
@@ -41,10 +45,10 @@ function parseJson(text: string): unknown {
 
 export function readFrame(text: string): Frame {
   const parsed = parseJson(text);
-  if (typeof parsed !== 'object' || parsed === null || Array.isArray(parsed)) {
+  if (!isObject(parsed)) {
     return { id: null, refusal: invalid('A frame must be one JSON object.') };
   }
-  const { id, cancel, path, body, token, idempotency_key }: Partial<Record<string, unknown>> = { ...parsed };
+  const { id, cancel, path, body, token, idempotency_key } = parsed;
   if (!isId(id)) {
     return { id: null, refusal: invalid(`id must be an integer, or text of up to ${MAX_ID_LENGTH} characters`) };
   }

@@ -2,9 +2,9 @@ import type { Wakeups } from './wakeups.ts';
 
 export const MAX_POLL_SECONDS = 25;
 /** Keeps a call from spinning on a deadline that the database's clock is slow to reach. */
-const SHORTEST_PAUSE_MS = 10;
+export const SHORTEST_PAUSE_MS = 10;
 /** A timer may fire this much early, which at the end of a poll would cost one check more. */
-const TIMER_SLACK_MS = 2;
+export const TIMER_SLACK_MS = 2;
 
 interface LongPoll<Answer> {
   readonly topics: readonly string[];

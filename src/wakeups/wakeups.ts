@@ -41,6 +41,17 @@ export class Wakeups {
     this.#relays.push(relay);
   }
 
+  subscribe(topics: readonly string[], onWake: () => void): void {
+    for (const topic of topics) this.#listeners.set(topic, (this.#listeners.get(topic) ?? new Set()).add(onWake));
+  }
+
+  unsubscribe(topics: readonly string[], onWake: () => void): void {
+    for (const topic of topics) {
+      const listeners = this.#listeners.get(topic);
+      if (listeners?.delete(onWake) && listeners.size === 0) this.#listeners.delete(topic);
+    }
+  }
+
   /** Listen before checking, so that no change falls between the check and the wait. */
   listen(topics: readonly string[]): Listener {
     let woken = false;
@@ -49,7 +60,7 @@ export class Wakeups {
       woken = true;
       endWait?.();
     };
-    for (const topic of topics) this.#listeners.set(topic, (this.#listeners.get(topic) ?? new Set()).add(onWake));
+    this.subscribe(topics, onWake);
 
     return {
       next: async (timeoutMs, signal) => {
@@ -64,12 +75,7 @@ export class Wakeups {
         }
         woken = false;
       },
-      close: () => {
-        for (const topic of topics) {
-          const listeners = this.#listeners.get(topic);
-          if (listeners?.delete(onWake) && listeners.size === 0) this.#listeners.delete(topic);
-        }
-      },
+      close: () => this.unsubscribe(topics, onWake),
     };
   }
 

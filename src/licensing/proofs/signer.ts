@@ -4,7 +4,6 @@
  * It happens after the lease's batch has committed, so no lock is held meanwhile and no other request pays for it.
  */
 import { createPrivateKey, type KeyObject, sign } from 'node:crypto';
-import { promisify } from 'node:util';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { hashSecret } from '../../basics/secrets.ts';
 import { Batcher } from '../../db/batcher.ts';
@@ -33,10 +32,11 @@ const READ_SUBJECTS = prepared(`
 const epochSeconds = (time: string): number => Math.floor(Date.parse(time) / 1000);
 
 /** jose signs through Web Crypto, whose Ed25519 on Node 20 prints a warning among the log's JSON lines. */
-async function signJwt(kid: string, key: KeyObject, claims: object): Promise<string> {
+function signJwt(kid: string, key: KeyObject, claims: object): string {
   const parts = [{ alg: 'EdDSA', typ: 'lease+jwt', kid }, claims];
   const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
-  const signature = await promisify(sign)(null, Buffer.from(signed), key);
+  // Handing a signature to another thread costs more than making it.
+  const signature = sign(null, Buffer.from(signed), key);
   return `${signed}.${signature.toString('base64url')}`;
 }
 
@@ -60,7 +60,7 @@ export class ProofSigner {
   addProof(request: ProofRequest, deciding: Promise<Outcome<LeaseAnswer>>): Promise<Outcome<LeaseAnswer>> {
     if (request.nonce === undefined) return deciding;
     return deciding.then(async (lease) =>
-      isRefusal(lease) ? lease : { ...lease, proof: await this.#sign(request, lease) },
+      isRefusal(lease) ? lease : { proof: await this.#sign(request, lease), ...lease },
     );
   }
 
@@ -68,8 +68,8 @@ export class ProofSigner {
     const { subject, keys } = await this.#reader.submit((lease.authorization_id ?? request.authorization_id) as string);
     const key = (keys.find(({ kid }) => request.proof_kids?.includes(kid)) ?? keys[0]) as PrivateProofKey;
     const { lease_id, generation, server_time, expires_at } = lease;
+    // A literal that begins with a spread gets a new shape from V8 each time, which only a full collection frees.
     return signJwt(key.kid, this.#import(key), {
-      ...subject,
       iss: this.#services.publicUrl(),
       iat: epochSeconds(server_time),
       exp: epochSeconds(expires_at),
@@ -80,6 +80,7 @@ export class ProofSigner {
       generation,
       server_time,
       expires_at,
+      ...subject,
     });
   }
 

@@ -2,7 +2,7 @@
 import { Batcher } from '../../db/batcher.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
 
-interface TokenLife {
+export interface TokenLife {
   /** Its user and application, under whose ids a loss of rights is published. */
   readonly topics: string[];
   readonly expiresAt: number | null;
@@ -16,6 +16,7 @@ const READ_LIVES = prepared(`
 export function tokenLifeReader(sql: Sql, maxPending: number): (tokenHash: string) => Promise<TokenLife> {
   const batcher = new Batcher<string, TokenLife>({
     maxPending,
+    callerOf: (tokenHash) => tokenHash,
     async run(hashes) {
       const rows = await sql.query<TokenLife & { hash: string }>(READ_LIVES, [hashes]);
       const lives = new Map(rows.map((row) => [row.hash, row]));

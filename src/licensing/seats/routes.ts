@@ -67,7 +67,7 @@ export const seatOperations = (
     body: Type.Object({ ...Claim.properties, ...Challenge.properties }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
-    serve: (call) => signer.addProof(call.body, submitSeat(call, { kind: 'heartbeat', body: call.body })),
+    serve: (call) => signer.addProof(call.body, polls.heartbeat(call, call.body)),
   }),
   operation({
     route: 'POST /auth/leases/watch',
