@@ -153,6 +153,14 @@ CREATE TABLE leasehold.authorizations (
     CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
+CREATE TABLE leasehold.bed_care (
+    prefix leasehold.id NOT NULL,
+    check_due_at timestamp with time zone,
+    job_id leasehold.id,
+    job_kind text,
+    CONSTRAINT bed_care_job_kind_check CHECK ((job_kind = ANY (ARRAY['cleanup'::text, 'check'::text])))
+);
+
 CREATE TABLE leasehold.bindings (
     id leasehold.id DEFAULT leasehold.new_id('bind'::text) NOT NULL,
     authorization_id leasehold.id NOT NULL,
@@ -170,8 +178,9 @@ CREATE TABLE leasehold.closures (
     stop_jobs boolean DEFAULT false NOT NULL,
     kind text DEFAULT 'maintenance'::text NOT NULL,
     still_running boolean DEFAULT false NOT NULL,
+    user_ids leasehold.id[],
     CONSTRAINT closures_admits_check CHECK ((admits = ANY (ARRAY['nobody'::text, 'owner'::text]))),
-    CONSTRAINT known_kind CHECK ((kind = ANY (ARRAY['withdrawal'::text, 'maintenance'::text, 'quarantine'::text])))
+    CONSTRAINT known_kind CHECK ((kind = ANY (ARRAY['withdrawal'::text, 'maintenance'::text, 'quarantine'::text, 'cleaning'::text, 'access'::text])))
 );
 
 CREATE TABLE leasehold.codes (
@@ -243,7 +252,9 @@ CREATE TABLE leasehold.holdings (
     lineage_id leasehold.id NOT NULL,
     until timestamp with time zone,
     checks_in boolean DEFAULT true NOT NULL,
-    stop_seconds integer DEFAULT 0 NOT NULL
+    stop_seconds integer DEFAULT 0 NOT NULL,
+    reclaim_seconds integer,
+    silence_due_at timestamp with time zone
 );
 
 CREATE TABLE leasehold.idempotency_keys (
@@ -310,6 +321,7 @@ CASE
     WHEN (ended_at IS NOT NULL) THEN NULLIF(status, 'succeeded'::text)
     ELSE NULL::text
 END) STORED,
+    deadline_at timestamp with time zone,
     CONSTRAINT ended_when_final CHECK (((ended_at IS NULL) = (status = ANY (ARRAY['queued'::text, 'unknown'::text, 'running'::text])))),
     CONSTRAINT jobs_status_check CHECK ((status = ANY (ARRAY['queued'::text, 'unknown'::text, 'running'::text, 'succeeded'::text, 'failed'::text, 'fenced'::text, 'cancelled'::text, 'disposed'::text]))),
     CONSTRAINT queued_has_task CHECK (((status <> 'queued'::text) OR (task_id IS NOT NULL)))
@@ -321,6 +333,25 @@ CREATE TABLE leasehold.known_sources (
     source leasehold.id NOT NULL,
     used_at timestamp with time zone NOT NULL
 );
+
+CREATE TABLE leasehold.lock_floor (
+    floor bigint NOT NULL
+);
+
+CREATE TABLE leasehold.locks (
+    key leasehold.id NOT NULL,
+    generation bigint NOT NULL,
+    holder leasehold.id,
+    value text,
+    ttl_ms integer NOT NULL,
+    granted_at timestamp with time zone,
+    seen_at timestamp with time zone,
+    expires_at timestamp with time zone,
+    released boolean NOT NULL,
+    waiting json,
+    observed_until timestamp with time zone
+)
+WITH (fillfactor='50');
 
 CREATE TABLE leasehold.oauth_steps (
     id leasehold.id NOT NULL,
@@ -468,7 +499,8 @@ ALTER TABLE leasehold.refresh_tokens ALTER COLUMN serial ADD GENERATED ALWAYS AS
 CREATE TABLE leasehold.registrations (
     prefix leasehold.id NOT NULL,
     owner_id leasehold.id NOT NULL,
-    after_entry bigint DEFAULT 0 NOT NULL
+    after_entry bigint DEFAULT 0 NOT NULL,
+    since timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
 CREATE TABLE leasehold.runs (
@@ -717,6 +749,9 @@ ALTER TABLE ONLY leasehold.applications
 ALTER TABLE ONLY leasehold.authorizations
     ADD CONSTRAINT authorizations_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.bed_care
+    ADD CONSTRAINT bed_care_pkey PRIMARY KEY (prefix);
+
 ALTER TABLE ONLY leasehold.bindings
     ADD CONSTRAINT bindings_id_key UNIQUE (id);
 
@@ -779,6 +814,9 @@ ALTER TABLE ONLY leasehold.known_sources
 
 ALTER TABLE ONLY leasehold.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (key);
+
+ALTER TABLE ONLY leasehold.locks
+    ADD CONSTRAINT locks_pkey PRIMARY KEY (key);
 
 ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_pkey PRIMARY KEY (id);
@@ -940,7 +978,13 @@ CREATE INDEX authorizations_status_id_idx ON leasehold.authorizations USING btre
 
 CREATE INDEX authorizations_user_id_id_idx ON leasehold.authorizations USING btree (user_id, id);
 
+CREATE INDEX bed_care_check_due_at_idx ON leasehold.bed_care USING btree (check_due_at);
+
+CREATE INDEX bed_care_prefix_idx ON leasehold.bed_care USING btree (prefix) WHERE (job_id IS NOT NULL);
+
 CREATE INDEX closures_prefix_idx ON leasehold.closures USING btree (prefix) WHERE (admits = 'owner'::text);
+
+CREATE INDEX closures_prefix_idx1 ON leasehold.closures USING btree (prefix) WHERE (kind = 'cleaning'::text);
 
 CREATE INDEX codes_lower_id_idx ON leasehold.codes USING btree (lower(email), id) WHERE (email IS NOT NULL);
 
@@ -950,11 +994,17 @@ CREATE INDEX codes_product_id_id_idx ON leasehold.codes USING btree (product_id,
 
 CREATE INDEX failed_guesses_resets_at_idx ON leasehold.failed_guesses USING btree (resets_at);
 
+CREATE INDEX holdings_key_idx ON leasehold.holdings USING btree (key) WHERE (reclaim_seconds IS NOT NULL);
+
 CREATE INDEX holdings_lineage_id_key_idx ON leasehold.holdings USING btree (lineage_id, key);
+
+CREATE INDEX holdings_silence_due_at_idx ON leasehold.holdings USING btree (silence_due_at) WHERE (silence_due_at IS NOT NULL);
 
 CREATE INDEX holdings_until_idx ON leasehold.holdings USING btree (until) WHERE (until IS NOT NULL);
 
 CREATE INDEX job_pins_job_id_idx ON leasehold.job_pins USING btree (job_id);
+
+CREATE INDEX jobs_deadline_at_idx ON leasehold.jobs USING btree (deadline_at) WHERE ((deadline_at IS NOT NULL) AND (ended_at IS NULL));
 
 CREATE INDEX jobs_executor_id_id_idx ON leasehold.jobs USING btree (executor_id, id);
 
@@ -1035,6 +1085,8 @@ CREATE TRIGGER generations_never_fall AFTER UPDATE OF generation ON leasehold.le
 CREATE TRIGGER inventories_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.inventories FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('past runs were decided on it');
 
 CREATE TRIGGER leases_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.leases FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a new row would hand out old generations again');
+
+CREATE TRIGGER lock_floor_is_permanent BEFORE DELETE OR TRUNCATE ON leasehold.lock_floor FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('new lock rows would hand out old tokens again');
 
 CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OF pool_id, instance_hash, authorization_id OR TRUNCATE ON leasehold.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
 

@@ -25,6 +25,8 @@ export type JobEvent =
   | { type: 'notTaken'; attempt: number }
   /** Anything else: the executor may have the job. */
   | { type: 'lost'; attempt: number }
+  /** Its deadline has passed. */
+  | { type: 'overdue' }
   | { type: 'cancel' }
   | { type: 'dispose' };
 

@@ -47,6 +47,8 @@ export interface KeyTerm {
 /** What lies around a key's row, for the lineage that asks for it. */
 export interface KeyFacts {
   readonly closed: boolean;
+  /** What the last holder left behind has not been cleaned up yet. */
+  readonly cleaning: boolean;
   /** The lineage has another run in the queue. */
   readonly waitsElsewhere: boolean;
   /** Another lineage's job may still be at work on the key. */
@@ -111,6 +113,7 @@ export type KeyRefusal =
   | 'holder_changed'
   | 'job_unfinished'
   | 'draining'
+  | 'cleaning'
   | 'ttl_too_long'
   | 'no_expiry';
 

@@ -17,6 +17,7 @@ export const acquire: Rule<EventOf<'key.acquire'>>[] = [
   when(isHolder, accept('unchanged')),
   when((_, { closed }) => closed, refuse('closed')),
   when((_, { waitsElsewhere }) => waitsElsewhere, refuse('would_deadlock')),
+  when((_, { cleaning }) => cleaning, refuse('cleaning')),
   when((lease, { now }) => isWindowOpen(lease, now), refuse('held')),
   when((_, { jobUnfinished }) => jobUnfinished, refuse('job_unfinished')),
   when((_, { stopping }) => stopping, refuse('draining')),

@@ -53,11 +53,24 @@ export function refuseUnknown(name: string, inventory: Inventory, context: Lease
   return known ? undefined : bedNotFound(name, inventory);
 }
 
+/** What every member may see. */
 export function propertiesOf(name: string, inventory: Inventory): Bed {
-  return inventory.beds.get(name) ?? { name, labels: {}, devices: {}, addresses: [] };
+  const { access: _, ...bed }: Bed = inventory.beds.get(name) ?? { name, labels: {}, devices: {}, addresses: [] };
+  return bed;
 }
 
-const STATES = ['free', 'held', 'partly_held', 'draining', 'queued', 'maintenance', 'quarantined', 'removed'] as const;
+const STATES = [
+  'free',
+  'held',
+  'partly_held',
+  'draining',
+  'queued',
+  'maintenance',
+  'quarantined',
+  'cleaning',
+  'restricted',
+  'removed',
+] as const;
 
 export const Status = Type.Object({
   state: Type.Enum(STATES),
@@ -75,9 +88,11 @@ function stateOf(bed: Bed | undefined, { leases, draining, queued, closures }: B
   if (!bed) return 'removed';
   if (closures.maintenance) return 'maintenance';
   if (closures.quarantine) return 'quarantined';
+  if (closures.cleaning) return 'cleaning';
   const held = new Set(leases.map(({ key }) => key));
   if (held.size > 0) return keysOfBed(bed).every((key) => held.has(key)) ? 'held' : 'partly_held';
   if (draining.length > 0) return 'draining';
+  if (closures.access) return 'restricted';
   return queued.length > 0 ? 'queued' : 'free';
 }
 

@@ -71,11 +71,13 @@ export function ownershipInWords({ registration }: BedContext): string[] {
   return [`This bed has an owner${registration.owner?.name ? `, ${registration.owner.name}` : ''}.`];
 }
 
-export function closuresInWords({ closures: { maintenance, quarantine } }: BedContext): string[] {
+export function closuresInWords({ closures: { maintenance, quarantine, cleaning, access } }: BedContext): string[] {
   const jobs = maintenance?.stop_jobs ? ', with no new jobs' : '';
   return [
     ...(maintenance ? [`It is under maintenance${jobs}: ${quoted(maintenance.reason)}.`] : []),
     ...(quarantine ? [`It is quarantined: ${quoted(quarantine.reason)}.`] : []),
+    ...(cleaning ? ['It takes no new holder until it has been cleaned up.'] : []),
+    ...(access ? ['It is kept for other users.'] : []),
   ];
 }
 

@@ -13,6 +13,18 @@ interface AuthorizationData {
   readonly order_id: string | null;
 }
 
+interface RunData {
+  readonly run_id: string;
+  readonly user_id: string;
+  readonly keys: readonly string[];
+}
+
+interface BedData {
+  readonly bed: string;
+  readonly run_id: string;
+  readonly user_id: string;
+}
+
 export interface WebhookData {
   ping: Record<string, never>;
   'authorization.activated': AuthorizationData;
@@ -27,6 +39,11 @@ export interface WebhookData {
     readonly run_id: string;
     readonly previous_run_id: string | null;
   };
+  'run.granted': RunData;
+  'run.released': RunData;
+  'run.silent': RunData & { readonly silent_since: string };
+  'bed.quarantined': BedData & { readonly reason: string };
+  'bed.reopened': BedData;
   'job.ended': Pick<Job, 'job_id' | 'executor' | 'user_id' | 'run_id' | 'keys' | 'authorization_id' | 'attempts'> & {
     readonly status: Exclude<Job['status'], 'queued' | 'unknown' | 'running'>;
   };

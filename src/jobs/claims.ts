@@ -21,6 +21,13 @@ export const NewJob = Strict({
   run_id: Type.Optional(Id),
   keys: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: MAX_KEYS })),
   seat: Type.Optional(SeatClaim),
+  deadline_seconds: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 365 * 86_400,
+      description: 'From now. Past it, a job that was sent is `unknown`',
+    }),
+  ),
 });
 
 interface KeysClaim {

@@ -23,6 +23,6 @@ export async function endJob(
   return refuse('job_conflict', {
     reason: status,
     detail: 'The job may have reached its executor, and Leasehold cannot stop it there.',
-    fix: `Wait for it to end, or stop it on the executor and have an admin run: leasehold job dispose ${jobId} --reason TEXT`,
+    fix: `Wait for it to end, or stop it on the executor and have the owner or an admin run: leasehold job dispose ${jobId} --reason TEXT`,
   });
 }

@@ -1,6 +1,5 @@
 import Type from 'typebox';
-import type { JobStatus } from '../../machines/job/job.ts';
-import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Access, type Caller, isAdmin } from '../http/caller.ts';
 import { listOperation, operation } from '../http/operation.ts';
@@ -10,7 +9,6 @@ import type { Services } from '../runtime/services.ts';
 import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
 import { NewJob } from './claims.ts';
 import { endJob } from './end.ts';
-import type { JobChange } from './locked-jobs.ts';
 import { Report, reportJob } from './reports.ts';
 import type { SubmitJob } from './submit.ts';
 import { findJob, Job, JobIdAndStatus, JobSummary, listJobs } from './views.ts';
@@ -19,19 +17,42 @@ import { jobAwaiter } from './waiting.ts';
 /** Jobs on keys need the first scope, and jobs on a seat the second. */
 const SUBMITTERS: Access = { scopes: ['reservations'], orScope: 'license:read' };
 
+const DISPOSAL = {
+  indexPlans: true,
+  summary: 'End an unfinished job on record, which does not stop it on its executor',
+  body: Strict({ reason: Type.String({ maxLength: 1000 }) }),
+  answer: Job,
+  refusals: ['job_not_found', 'job_conflict', 'lease_unavailable'],
+} as const;
+
+const notAllowed = (detail: string): Refusal =>
+  refuse('lease_unavailable', { reason: 'not_owner', detail, fix: 'Ask one of them.' });
+
 export function jobOperations(services: Services, submit: SubmitJob) {
   const awaitJob = jobAwaiter(services);
 
-  async function end(
-    tx: Transaction,
-    caller: Caller,
-    jobId: string,
-    change: JobChange,
-    wanted: JobStatus,
-  ): Promise<Outcome<Job>> {
+  async function cancel(tx: Transaction, caller: Caller, jobId: string): Promise<Outcome<Job>> {
     const job = await findJob(tx, caller, jobId);
     if (isRefusal(job)) return job;
-    return (await endJob(tx, services, jobId, change, wanted)) ?? findJob(tx, caller, jobId);
+    if (job.user_id !== caller.userId && !isAdmin(caller))
+      return notAllowed('Only its submitter or an admin cancels a job.');
+    return (
+      (await endJob(tx, services, jobId, { event: { type: 'cancel' } }, 'cancelled')) ?? findJob(tx, caller, jobId)
+    );
+  }
+
+  async function dispose(tx: Transaction, caller: Caller, jobId: string, reason: string): Promise<Outcome<Job>> {
+    if (reason.trim() === '') return invalid('reason must not be blank');
+    const job = await findJob(tx, caller, jobId);
+    if (isRefusal(job)) return job;
+    if (!job.ended_at && !job.may_dispose)
+      return notAllowed('Only the owner of all its keys or an admin disposes of a job.');
+    // An owner's name is for admins alone, and the submitter reads this.
+    const note = `Disposed of by ${isAdmin(caller) ? caller.userId : 'the owner of its keys'}: ${reason}`;
+    return (
+      (await endJob(tx, services, jobId, { event: { type: 'dispose' }, note }, 'disposed')) ??
+      findJob(tx, caller, jobId)
+    );
   }
 
   return [
@@ -62,6 +83,10 @@ export function jobOperations(services: Services, submit: SubmitJob) {
         unfinished: Type.Boolean({ description: 'Queued, running or unknown' }),
         status: Job.properties.status,
         executor: Id,
+        prefix: Type.String({
+          maxLength: 255,
+          description: "The recent jobs on keys under it, others' too for its owner",
+        }),
       }),
       rows: { jobs: JobSummary },
       refusals: ['run_not_found'],
@@ -87,9 +112,9 @@ export function jobOperations(services: Services, submit: SubmitJob) {
       summary: 'Cancel a job that is still queued',
       ...SUBMITTERS,
       answer: Job,
-      refusals: ['job_not_found', 'job_conflict'],
+      refusals: ['job_not_found', 'job_conflict', 'lease_unavailable'],
       handlesRepeats: true,
-      run: (tx, caller, { params }) => end(tx, caller, params.id, { event: { type: 'cancel' } }, 'cancelled'),
+      run: (tx, caller, { params }) => cancel(tx, caller, params.id),
     }),
     operation({
       route: 'POST /jobs/:id/report',
@@ -103,17 +128,16 @@ export function jobOperations(services: Services, submit: SubmitJob) {
         services.db.transaction((tx) => reportJob(tx, services, call.params.id, call), { indexPlans: true }),
     }),
     operation({
+      ...DISPOSAL,
+      route: 'POST /jobs/:id/dispose',
+      scopes: ['reservations'],
+      orScope: 'admin',
+      run: (tx, caller, { params, body }) => dispose(tx, caller, params.id, body.reason),
+    }),
+    operation({
+      ...DISPOSAL,
       route: 'POST /admin/jobs/:id/dispose',
-      indexPlans: true,
-      summary: 'End an unfinished job on record, which does not stop it on its executor',
-      body: Strict({ reason: Type.String({ maxLength: 1000 }) }),
-      answer: Job,
-      refusals: ['job_not_found', 'job_conflict'],
-      async run(tx, caller, { params, body: { reason } }) {
-        if (reason.trim() === '') return invalid('reason must not be blank');
-        const note = `Disposed of by ${caller.userId}: ${reason}`;
-        return end(tx, caller, params.id, { event: { type: 'dispose' }, note }, 'disposed');
-      },
+      run: (tx, caller, { params, body }) => dispose(tx, caller, params.id, body.reason),
     }),
   ];
 }

@@ -1,4 +1,5 @@
 /** Every change to a submitted job goes through here, which keeps its row, its pins and its task consistent. */
+
 import { randomUUID } from 'node:crypto';
 import {
   isFinal,
@@ -12,6 +13,7 @@ import { decideJob } from '../../machines/job/machine.ts';
 import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { markPins, removePins } from '../leases/pins.ts';
+import { CARE_DUE, LEASEHOLD_USER_ID } from '../reservations/own-user.ts';
 import { wakeFirstInLine } from '../reservations/queue/queue.ts';
 import type { Services } from '../runtime/services.ts';
 import { addTasks, deleteTasks, type Task } from '../tasks/tasks.ts';
@@ -22,6 +24,7 @@ const LONGEST_BACKOFF_SECONDS = 30;
 export interface JobRow extends Progress {
   readonly id: string;
   readonly executorId: string;
+  readonly userId: string;
   readonly status: JobStatus;
   readonly taskId: string | null;
 }
@@ -35,7 +38,7 @@ export interface JobChange {
 }
 
 const LOCK = prepared(`
-  select id, executor_id as "executorId", status, attempts, awaited, in_doubt as "inDoubt", task_id as "taskId"
+  select id, executor_id as "executorId", user_id as "userId", status, attempts, awaited, in_doubt as "inDoubt", task_id as "taskId"
   from jobs where id = any($1) order by id for no key update`);
 
 const SAVE = prepared(`
@@ -111,6 +114,7 @@ export class LockedJobs {
     wakeFirstInLine(tx, wakeups, [...unpinned, ...markedUnsent]);
     tx.afterCommit(() => {
       for (const jobId of ended) wakeups.publish(jobId);
+      if (ended.some((jobId) => this.get(jobId).userId === LEASEHOLD_USER_ID)) wakeups.publish(CARE_DUE);
     });
   }
 }

@@ -24,6 +24,7 @@ interface Submission {
   readonly executor: string;
   readonly claim: JobClaim;
   readonly payload: string;
+  readonly deadlineSeconds: number | undefined;
   readonly keyed: KeyedRequest | undefined;
 }
 
@@ -108,13 +109,16 @@ export function jobSubmitter(services: Services): SubmitJob {
         fix: 'Send it as a string.',
       });
     }
-    const { payload = null } = body;
+    const { payload = null, deadline_seconds } = body;
     const submission: Submission = {
       tokenHash,
       executor: body.executor,
       claim,
       payload: JSON.stringify(payload),
-      keyed: idempotencyKey ? keyedRequest(idempotencyKey, [body.executor, claim, payload]) : undefined,
+      deadlineSeconds: deadline_seconds,
+      keyed: idempotencyKey
+        ? keyedRequest(idempotencyKey, [body.executor, claim, payload, ...(deadline_seconds ? [deadline_seconds] : [])])
+        : undefined,
     };
     // When another server was first with the same idempotency key, a second try finds its job.
     return batcher

@@ -4,13 +4,14 @@ import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { saveLeases } from '../leases/rows.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
-import { announce } from '../webhooks/announce.ts';
+import { announceChanges, SILENT_AFTER } from './announcements.ts';
 import { wakeEveryoneUnder, wakeFirstInLine } from './queue/queue.ts';
 import type { Changes, Entry } from './rules/changes.ts';
 import { beginStops } from './stops.ts';
 
 const HOLD = prepared(`
-  insert into holdings (key, lineage_id, until, checks_in) select key, holder, from_epoch_ms(until), $4
+  insert into holdings (key, lineage_id, until, checks_in, silence_due_at)
+  select key, holder, from_epoch_ms(until), $4, case when $4 then (select leasehold_now()) + ${SILENT_AFTER} end
   from unnest($1::id[], $2::id[], $3::float8[]) held (key, holder, until)
   on conflict (key) do update set until = excluded.until`);
 
@@ -31,7 +32,8 @@ const CLOSE = `
 // Only runs that hold the space's lock add entries under the prefix, so all later ones have higher ids.
 const OWN = `
   insert into registrations (prefix, owner_id, after_entry) select $1, $2, coalesce(max(id), 0) from action_log
-  on conflict (prefix) do update set owner_id = excluded.owner_id, after_entry = excluded.after_entry
+  on conflict (prefix) do update set owner_id = excluded.owner_id, after_entry = excluded.after_entry,
+    since = excluded.since
   where registrations.owner_id <> excluded.owner_id`;
 
 function savePrefix(tx: Transaction, entry: Entry): void {
@@ -68,10 +70,7 @@ export function saveChanges(tx: Transaction, wakeups: Wakeups, changes: Changes)
     actor.lineageId,
     ...columns(entries, ['op', 'subject', 'until', 'reason', 'previousRun', 'ownerId', 'previousOwnerId']),
   ]);
-  for (const { subject, reason, previousRun } of entries.filter(({ op }) => op === 'force_release')) {
-    const details = { reason, user_id: actor.userId, run_id: actor.runId, previous_run_id: previousRun };
-    announce(tx, 'key.force_released', [subject], details);
-  }
+  announceChanges(tx, changes);
   wakeFirstInLine(tx, wakeups, freed);
   for (const { subject } of onPrefixes) wakeEveryoneUnder(tx, wakeups, subject);
 }

@@ -8,9 +8,9 @@ import { findSpaces } from '../reservations/keys/spaces.ts';
 import { lapseWaiters, leaveQueue } from '../reservations/queue/queue.ts';
 import { applyRequests } from '../reservations/rules/apply.ts';
 import { effectsOf, findOwnRun, readRun, type StoredRun, updateRun } from '../reservations/runs.ts';
-import { saveChanges } from '../reservations/save.ts';
 import { answerWith, type RunAnswer, type RunServices } from './answer.ts';
 import { lockForRun } from './decide.ts';
+import { saveRun } from './save.ts';
 
 /** Takes a run out of the queue or, if it was granted first, releases what it still holds. */
 export async function cancelRun(
@@ -35,7 +35,7 @@ export async function cancelRun(
   const keys = context.leases.filter((lease) => lease.run === runId).map(({ key }) => key);
   const changes = applyRequests(context, leases, actor, [{ op: 'release', keys }]);
   if (isRefusal(changes)) return changes;
-  saveChanges(tx, services.wakeups, changes);
+  await saveRun(tx, services, changes);
   const cancelled: StoredRun = {
     ...run,
     status: 'cancelled',

@@ -1,11 +1,12 @@
 import Type, { type Static } from 'typebox';
 import { decide } from '../../machines/lease/machine.ts';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
-import { prepared } from '../db/sql.ts';
+import { prepared, queryOne } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Call } from '../http/operation.ts';
 import { Id, Strict } from '../http/schemas.ts';
 import { lockLeases, saveLeases } from '../leases/rows.ts';
+import { SILENT_AFTER } from '../reservations/announcements.ts';
 import { readKeysOfLineage } from '../reservations/context/rows.ts';
 import { MAX_KEYS_IN_RUN } from '../reservations/rules/requests.ts';
 import { findOwnRun, type RunHead } from '../reservations/runs.ts';
@@ -28,10 +29,17 @@ export const CheckIn = Strict({
 });
 type CheckIn = Static<typeof CheckIn>;
 
-export const Held = Type.Object({ keys: Type.Array(Type.String()) });
+export const Held = Type.Object({
+  keys: Type.Array(Type.String()),
+  reclaim_after_seconds: Type.Optional(Type.Integer({ description: 'The shortest silence that costs it one of them' })),
+});
 type Held = Static<typeof Held>;
 
-const EXPECT_CHECK_INS = prepared('update holdings set checks_in = true where key = any($1) and not checks_in');
+const EXPECT_CHECK_INS = prepared(`
+  with expected as (
+    update holdings set checks_in = true, silence_due_at = (select leasehold_now()) + ${SILENT_AFTER}
+    where key = any($1) and silence_due_at is null)
+  select min(reclaim_seconds) as seconds from holdings where key = any($1)`);
 const SET_STOP = prepared('update holdings set stop_seconds = $2 where key = any($1)');
 
 /** Gives the keys that the run's lineage still holds. It changes no holder, so it needs the rows' locks alone. */
@@ -46,12 +54,12 @@ async function checkIn(tx: Transaction, wakeups: Wakeups, run: RunHead, stopSeco
     .map(({ lease }) => lease);
   const keys = seen.map(({ key }) => key);
   saveLeases(tx, seen, leases);
-  tx.send(EXPECT_CHECK_INS, [keys]);
   if (stopSeconds !== undefined) {
     tx.send(SET_STOP, [seen.filter(({ origin }) => origin === run.runId).map(({ key }) => key), stopSeconds]);
   }
   if (stopSeconds === 0) await endStops(tx, wakeups, run.runId);
-  return { keys };
+  const { seconds } = await queryOne<{ seconds: number | null }>(tx, EXPECT_CHECK_INS, [keys]);
+  return { keys, reclaim_after_seconds: seconds ?? undefined };
 }
 
 /** It counts as a check-in when it arrives and when it is answered. */

@@ -2,13 +2,16 @@ import type { Inventories } from '../beds/inventory/versions.ts';
 import type { Feature } from '../http/operation.ts';
 import type { Services } from '../runtime/services.ts';
 import { bedOperations } from './bed-routes.ts';
+import { startCaretaker } from './care/caretaker.ts';
 import { runOperations } from './routes.ts';
 import { verifyOperation } from './verify.ts';
 
 /** Runs: every change to reservations, whether its user gives the requests or a bed action does. */
-export function runs({ db, wakeups }: Services, inventories: Inventories) {
+export function runs(shared: Services, inventories: Inventories) {
+  const { db, wakeups } = shared;
   const services = { wakeups, inventories };
   return {
     operations: [...runOperations(services), ...bedOperations(services), verifyOperation(db, inventories)],
+    close: startCaretaker(shared, services),
   } satisfies Feature;
 }

@@ -12,10 +12,10 @@ import { findSpaces } from '../reservations/keys/spaces.ts';
 import { leaveQueue, markStalled, replaceWants, stayInQueue } from '../reservations/queue/queue.ts';
 import { isRetryable } from '../reservations/rules/unavailable.ts';
 import { effectsOf, findOwnRun, readRun, type StoredRun, updateRun } from '../reservations/runs.ts';
-import { saveChanges } from '../reservations/save.ts';
 import { longPoll } from '../wakeups/long-poll.ts';
 import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './answer.ts';
 import { decideRun, lockForRun } from './decide.ts';
+import { saveRun } from './save.ts';
 
 /** In case a wake-up is lost. */
 const RECHECK_MS = 3000;
@@ -31,7 +31,7 @@ interface Check {
 /** A closure that admits the owner is lifted in time, so a waiter stays in the queue. A withdrawal ends the wait. */
 function mayYetBeGranted(refusal: Refusal, { closed }: LeaseContext): boolean {
   return (
-    isRetryable(refusal) || (refusal.fields.reason === 'closed' && closed.every(({ admits }) => admits === 'owner'))
+    isRetryable(refusal) || (refusal.fields.reason === 'closed' && !closed.some(({ kind }) => kind === 'withdrawal'))
   );
 }
 
@@ -75,7 +75,7 @@ async function checkRun(
   const { context, requests, changes } = decision;
   const decided = { ...run, action: call?.record ?? null, requests, lease_context: context };
   if (!isRefusal(changes)) {
-    saveChanges(tx, wakeups, changes);
+    await saveRun(tx, { wakeups, inventories }, changes);
     return end({ ...decided, status: 'done', leases: effectsOf(changes.entries) });
   }
   if (!mayYetBeGranted(changes, context)) {

@@ -13,9 +13,9 @@ import { joinQueue } from '../reservations/queue/queue.ts';
 import { keysOf, prefixesOf, type Request, type Terms } from '../reservations/rules/requests.ts';
 import { isRetryable, unavailable } from '../reservations/rules/unavailable.ts';
 import { type Action, effectsOf, findOwnRun, insertRun, type StoredRun } from '../reservations/runs.ts';
-import { saveChanges } from '../reservations/save.ts';
 import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './answer.ts';
 import { decideRun, lockForRun, type RunDecision } from './decide.ts';
+import { saveRun } from './save.ts';
 
 const MAX_POSITION = 1000;
 
@@ -79,7 +79,7 @@ export async function startRun(
   const { context, changes, joined } = decision;
   const written = isRefusal(changes)
     ? await waitOrRefuse(tx, actor, decision, changes, request.wait_seconds)
-    : saveChanges(tx, services.wakeups, changes);
+    : await saveRun(tx, services, changes);
   if (isRefusal(written)) return written;
   const run: StoredRun = {
     run_id: actor.runId,

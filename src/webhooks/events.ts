@@ -6,6 +6,9 @@ const AUTHORIZATIONS = `
     case when a.pool_id is null then a.user_id end as user_id
   from authorizations a left join codes c on c.authorization_id = a.id where a.id = any($1)`;
 
+const RUNS = 'select unnest($1::text[]) as run_id';
+const BEDS = 'select unnest($1::text[]) as bed';
+
 /**
  * Each event's `data`, as a query with one row for each subject in `$1`. `$2` holds the details, which are added to it.
  *
@@ -22,6 +25,11 @@ export const EVENT_DATA = {
   'seat.transferred': AUTHORIZATIONS,
   'seat.revoked': AUTHORIZATIONS,
   'key.force_released': 'select unnest($1::text[]) as key',
+  'run.granted': RUNS,
+  'run.released': RUNS,
+  'run.silent': RUNS,
+  'bed.quarantined': BEDS,
+  'bed.reopened': BEDS,
   'job.ended': `
     select j.id as job_id, j.status, e.name as executor, j.user_id, j.run_id, j.attempts,
       case when j.run_id is null then '[]' else jsonb_path_query_array(j.fences, '$[*].key') end as keys,
@@ -35,5 +43,10 @@ export const EVENT_TYPES = Object.keys(EVENT_DATA) as EventType[];
 /** What an event says that its subjects' rows do not. */
 export interface EventDetails {
   'authorization.revoked': { status: string };
+  'run.granted': { user_id: string; keys: string[] };
+  'run.released': { user_id: string; keys: string[] };
+  'run.silent': { user_id: string; keys: string[]; silent_since: string };
+  'bed.quarantined': { user_id: string; run_id: string; reason?: string | null };
+  'bed.reopened': { user_id: string; run_id: string };
   'key.force_released': { reason?: string | null; user_id: string; run_id: string; previous_run_id?: string | null };
 }

@@ -23,7 +23,7 @@ t.test('the board counts and lists the beds in each condition, and leaves no run
   const runs = () => database.sql('select count(*) from runs');
   const before = await runs();
   const board = await alice.get('/beds');
-  t.same(board.counts, { free: 1, held: 2, silent: 1, draining: 1, maintenance: 1, quarantined: 0 });
+  t.same(board.counts, { free: 1, held: 2, silent: 1, draining: 1, cleaning: 0, maintenance: 1, quarantined: 0 });
   t.same(
     board.beds.map(({ state }) => state),
     ['held', 'held', 'draining', 'maintenance', 'queued', 'free'],

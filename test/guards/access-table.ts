@@ -28,6 +28,7 @@ export const ACCESS = {
   '/api/v1/auth/*': USERS,
   '/api/v1/authorizations/*': USERS,
   '/api/v1/jobs/:id/report': NO_USER,
+  '/api/v1/jobs/:id/dispose': MEMBERS,
   '/api/v1/jobs*': USERS,
   '/api/v1/runs*': MEMBERS,
   '/api/v1/leases*': MEMBERS,

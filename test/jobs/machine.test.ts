@@ -9,7 +9,7 @@ const events = fc.oneof(
     weight: 8,
   },
   { arbitrary: fc.record({ type: fc.constantFrom('notTaken', 'notTaken', 'rejected', 'lost'), late }), weight: 8 },
-  fc.constantFrom({ type: 'accepted' }, { type: 'cancel' }),
+  fc.constantFrom({ type: 'accepted' }, { type: 'cancel' }, { type: 'overdue' }),
   fc.constantFrom(
     { type: 'dispose' },
     { type: 'finished', status: 'succeeded' },

@@ -73,10 +73,12 @@ t.test('a job is seen by its submitter and admins alone, and never with a token'
     detail: null,
     fix: null,
     created_at: job.created_at,
+    deadline_at: null,
     ended_at: null,
     result: null,
+    may_dispose: false,
   });
-  t.same(await admin.get(`/jobs/${id}`), job);
+  t.same(await admin.get(`/jobs/${id}`), { ...job, may_dispose: true });
   t.match(await bob.send('GET', `/jobs/${id}`), { status: 404, error: 'job_not_found' });
   t.match(await bob.send('POST', `/jobs/${id}/cancel`), { status: 404 });
   t.match(await bob.send('GET', `/jobs?run_id=${run.run_id}`), { status: 404, error: 'run_not_found' });

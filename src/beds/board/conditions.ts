@@ -8,7 +8,7 @@ import { under } from '../../reservations/keys/names.ts';
 import { BED_SPACE, bedsOf, type Inventory } from '../inventory/bed.ts';
 
 /** A bed can be in several: a silent one is also held, and so may one in maintenance be. */
-export const CONDITIONS = ['free', 'held', 'silent', 'draining', 'maintenance', 'quarantined'] as const;
+export const CONDITIONS = ['free', 'held', 'silent', 'draining', 'cleaning', 'maintenance', 'quarantined'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 const IN_A_BED = "key >= $1 and key < $2 and key like 'bed/%/%'";
@@ -47,8 +47,9 @@ export async function readConditions(sql: Sql, inventory: Inventory): Promise<Re
   const held = namesOf(holders);
   const closedFor = (wanted: string): Set<string> => namesOf(closed.filter(({ kind }) => kind === wanted));
   const [maintenance, quarantined] = [closedFor('maintenance'), closedFor('quarantine')];
-  const taken = [held, draining, maintenance, quarantined, new Set(wanted)];
+  const cleaning = closedFor('cleaning');
+  const taken = [held, draining, cleaning, maintenance, quarantined, new Set(wanted)];
   const free = new Set([...inventory.beds.keys()].filter((name) => !taken.some((names) => names.has(name))));
   const silent = namesOf(holders.filter((holder) => isSilent(holder, now)));
-  return { free, held, silent, draining, maintenance, quarantined };
+  return { free, held, silent, draining, cleaning, maintenance, quarantined };
 }

@@ -7,6 +7,17 @@ export const BED_SPACE = 'bed/';
 export const Labels = Type.Record(Type.String(), Type.String());
 export type Labels = Static<typeof Labels>;
 
+const CareJob = Type.Object({ executor: Type.String(), timeout_seconds: Type.Integer() });
+export type CareJob = Static<typeof CareJob>;
+
+const Care = Type.Object({
+  cleanup: Type.Optional(CareJob),
+  check: Type.Optional(Type.Object({ ...CareJob.properties, every_seconds: Type.Integer() })),
+  reclaim_after_seconds: Type.Optional(Type.Integer()),
+});
+/** `access` is shown to admins alone: members do not learn each other's names. */
+export type Care = Static<typeof Care> & { readonly access?: string[] };
+
 export const Bed = Type.Object({
   name: Type.String(),
   labels: Labels,
@@ -14,8 +25,9 @@ export const Bed = Type.Object({
     description: 'The properties of each device: text, or lists and mappings of text',
   }),
   addresses: Type.Array(Type.String()),
+  ...Care.properties,
 });
-export type Bed = Static<typeof Bed>;
+export type Bed = Static<typeof Bed> & Care;
 
 export interface Inventory {
   /** 0 until one is published. */

@@ -10,8 +10,8 @@ export const Difference = Type.Object({
 export type Difference = Static<typeof Difference>;
 
 /** Each fact about a bed, under the words that name it. Null is a fact that has no value. */
-function factsOf({ labels, devices, addresses }: Bed): Map<string, unknown> {
-  const facts = new Map<string, unknown>();
+function factsOf({ name: _, labels, devices, addresses, ...care }: Bed): Map<string, unknown> {
+  const facts = new Map<string, unknown>(Object.entries(care));
   for (const [name, value] of Object.entries(labels)) facts.set(`label ${name}`, value);
   for (const [device, properties] of Object.entries(devices)) {
     facts.set(`device ${device}`, null);

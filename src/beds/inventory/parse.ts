@@ -1,7 +1,10 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
+
 import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
 import { type Item, readDocument } from './document.ts';
+import { entriesOf, fieldsOf, textOf } from './items.ts';
+import { CARE_FIELDS, readCare } from './parse-care.ts';
 import { InventoryError } from './syntax.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
@@ -11,33 +14,6 @@ export const MAX_LABELS = 100;
 export const MAX_LABEL_LENGTH = 255;
 /** Two of these, and the fixed parts, fit in a key. */
 export const MAX_NAME_LENGTH = 120;
-
-function entriesOf(item: Item | undefined, what: string): Map<string, Item> {
-  if (item === undefined || item.content === '') return new Map();
-  if (item.content instanceof Map) return item.content;
-  const found = Array.isArray(item.content) ? 'a list' : 'text';
-  throw new InventoryError(item.line, `${what} must be a mapping, written as "name: value", but this is ${found}.`);
-}
-
-function fieldsOf(item: Item, what: string, known: readonly string[], ignored?: RegExp): Map<string, Item> {
-  const fields = entriesOf(item, what);
-  for (const [name, { line }] of fields) {
-    if (known.includes(name) || ignored?.test(name)) continue;
-    throw new InventoryError(
-      line,
-      `${what} has no field "${name}", only ${known.join(', ')}. Check spelling and indentation.`,
-    );
-  }
-  return fields;
-}
-
-function textOf({ line, content }: Item, what: string): string {
-  if (typeof content === 'string') return content;
-  throw new InventoryError(
-    line,
-    `${what} must be one piece of text. Put quotes round it if it holds brackets or ": ".`,
-  );
-}
 
 function checkName(name: string, line: number, what: string, forbidden: string): void {
   const problems: [found: boolean, problem: string][] = [
@@ -98,12 +74,12 @@ function readAddresses(item: Item | undefined): string[] {
 function readBed([name, item]: [string, Item], index: number): Bed {
   if (index === MAX_BEDS) throw new InventoryError(item.line, `An inventory has at most ${MAX_BEDS} beds.`);
   checkName(name, item.line, 'bed name', '/');
-  const fields = fieldsOf(item, `The bed "${name}"`, ['labels', 'devices', 'addresses']);
+  const fields = fieldsOf(item, `The bed "${name}"`, ['labels', 'devices', 'addresses', ...CARE_FIELDS]);
   const labels = readLabels(fields.get('labels'));
   const devices = readDevices(fields.get('devices'));
   const addresses = readAddresses(fields.get('addresses'));
   const keyCount = countKeys({ devices, addresses });
-  if (keyCount > 0 && keyCount <= MAX_KEYS_IN_BED) return { name, labels, devices, addresses };
+  if (keyCount > 0 && keyCount <= MAX_KEYS_IN_BED) return { name, labels, devices, addresses, ...readCare(fields) };
   throw new InventoryError(
     item.line,
     `The bed "${name}" must have 1 to ${MAX_KEYS_IN_BED} devices and addresses in all.`,

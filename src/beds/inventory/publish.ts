@@ -7,11 +7,12 @@ import type { Transaction } from '../../db/transaction.ts';
 import { readHoldings } from '../../reservations/context/rows.ts';
 import { changeWithdrawals } from '../../reservations/keys/closures.ts';
 import { under } from '../../reservations/keys/names.ts';
-import { declareSpace } from '../../reservations/keys/spaces.ts';
+import { declareSpace, lockSpaces } from '../../reservations/keys/spaces.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { counted, listed } from '../wording.ts';
 import { BED_SPACE, type Bed, bedsOf, inventoryOf, prefixOf } from './bed.ts';
 import { Difference, differenceBetween } from './difference.ts';
+import { prepareCare } from './publish-care.ts';
 import { type Inventories, latestVersion } from './versions.ts';
 
 export const Publication = Type.Object({
@@ -57,6 +58,8 @@ export async function publish(
   const latest = await latestVersion(tx);
   const space = await declareBedSpace(tx, dryRun);
   if (isRefusal(space)) return space;
+  const saveCare = await prepareCare(tx, beds);
+  if (isRefusal(saveCare)) return saveCare;
 
   const difference = differenceBetween(await inventories.read(tx, latest), inventoryOf(latest + 1, beds));
   const same = await tx.query('select from inventories where version = $1 and source = $2', [latest, source]);
@@ -70,6 +73,11 @@ export async function publish(
       beds.length,
       JSON.stringify(beds),
     ]);
+  }
+  // The same file may name a user who has been created anew.
+  if (!dryRun) {
+    lockSpaces(tx, [BED_SPACE]);
+    saveCare();
     changeWithdrawals(tx, wakeups, {
       space: BED_SPACE,
       withdraw: difference.removed.map(prefixOf),

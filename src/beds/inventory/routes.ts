@@ -9,6 +9,8 @@ import { inventoryParser } from './parser.ts';
 import { Publication, publish } from './publish.ts';
 import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
 
+const ListedBed = Type.Object({ ...Bed.properties, access: Type.Optional(Type.Array(Type.String())) });
+
 /** A client that sends only JSON wraps the file as `{source}`, which no inventory can be mistaken for. */
 function unwrap(body: string): string {
   if (!/^\s*\{\s*"source"\s*:\s*"/.test(body)) return body;
@@ -47,7 +49,7 @@ export function inventoryOperations(wakeups: Wakeups, inventories: Inventories) 
       route: 'GET /admin/inventory',
       summary: 'Show a version of the inventory, by default the latest',
       query: Strict({ version: Type.Optional(Type.Integer({ minimum: 1, maximum: 999_999_999 })) }),
-      answer: Type.Object({ ...Version.properties, source: Type.String(), beds: Type.Array(Bed) }),
+      answer: Type.Object({ ...Version.properties, source: Type.String(), beds: Type.Array(ListedBed) }),
       refusals: ['inventory_not_found'],
       run: (tx, _, { query }) => findVersion(tx, query.version),
     }),

@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
+import { prefixOf } from '../../beds/inventory/bed.ts';
 import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
 import { callsApi } from '../api-command.ts';
 import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
-import { repeatable } from '../run/options.ts';
+import { duration, repeatable } from '../run/options.ts';
 
 function payload(text: string): { value: unknown } {
   let value: unknown;
@@ -33,12 +34,19 @@ function addJobSubcommands(job: Command): void {
       .requiredOption('--key <key>', 'a key that the job uses; repeat it for several', repeatable)
       .option('--run <run-id>', 'the default is LEASEHOLD_RUN_ID, which `leasehold run` sets')
       .option('--payload <json>', 'what the executor is given', payload)
+      .option('--deadline <time>', 'if it has not ended after this long, it is unknown and is not sent again', duration)
       .option('--wait', 'wait for it to end, and exit with 1 unless it succeeded'),
     async ({ api, argument, options }) => {
       const run_id = options.run ?? process.env.LEASEHOLD_RUN_ID;
       if (!run_id) throw new Error('Give --run, or submit from inside `leasehold run`.');
       const submitted = await api.call('POST /jobs', {
-        body: { executor: argument, run_id, keys: options.key, payload: options.payload?.value },
+        body: {
+          executor: argument,
+          run_id,
+          keys: options.key,
+          payload: options.payload?.value,
+          deadline_seconds: options.deadline,
+        },
       });
       return options.wait ? waitFor(api, submitted.job_id) : submitted;
     },
@@ -59,6 +67,10 @@ function addJobSubcommands(job: Command): void {
     ['job_id', 'status', 'executor', 'keys', 'attempts', 'created_at'],
     {
       run_id: option('--run <run-id>', "only those of this run's lineage"),
+      prefix: [
+        option('--bed <bed>', "only those on this bed: everyone's, if you own it"),
+        ({ options }) => options.bed && prefixOf(options.bed),
+      ],
       executor: option('--executor <executor>'),
       status: option('--status <status>'),
       unfinished: option('--unfinished', 'only those that are queued, running or unknown'),
@@ -68,8 +80,8 @@ function addJobSubcommands(job: Command): void {
   addCall(
     job,
     'dispose <job-id>',
-    'end an unfinished job on record (admins); this does not stop it on its executor',
-    'POST /admin/jobs/:id/dispose',
+    'end an unfinished job on record (the owner of its keys, or admins); this does not stop it on its executor',
+    'POST /jobs/:id/dispose',
     { reason: required('--reason <reason>') },
   );
 }

@@ -1,9 +1,9 @@
 /** What the server is told when a `leasehold run` cannot end in the usual way. */
-import { bedsOf } from '../../beds/inventory/bed.ts';
+import { bedOf, bedsOf } from '../../beds/inventory/bed.ts';
 import type { Api } from '../../client/api.ts';
 import { Beds } from '../../client/beds.ts';
 import { Reservations, type Run } from '../../client/reservations.ts';
-import { keysAskedFor } from './nesting.ts';
+import { keysAskedFor, keysToRelease } from './nesting.ts';
 
 /** About a minute. */
 const RETRYING = { attempts: 20 };
@@ -22,6 +22,17 @@ export async function quarantine(api: Api, run: Run, survivors: readonly string[
 /** The watchdog calls this once it has ended the command of a wrapper that was killed. */
 export async function settleAbandoned(api: Api, runId: string, survivors: readonly string[]): Promise<void> {
   const run = await api.call('GET /runs/:id', { ...RETRYING, params: { id: runId } });
-  if (survivors.length > 0) await quarantine(api, run, survivors);
-  else await new Reservations(api).checkIn(run, { ...RETRYING, body: { stop_seconds: 0 } });
+  if (survivors.length > 0) return void (await quarantine(api, run, survivors));
+  const reservations = new Reservations(api);
+  const held = await reservations.checkIn(run, { ...RETRYING, body: { stop_seconds: 0 } });
+  const own = keysToRelease(run, held.keys);
+  for (const bed of bedsOf(own)) {
+    const { cleanup } = await api.call('GET /beds/status', { ...RETRYING, query: { bed } });
+    if (cleanup)
+      await reservations.release(
+        run,
+        own.filter((key) => bedOf(key) === bed),
+        RETRYING,
+      );
+  }
 }

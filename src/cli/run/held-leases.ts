@@ -1,13 +1,15 @@
 /** The leases of one `leasehold run`, from their grant to their release. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Api } from '../../client/api.ts';
+import type { Api, CallOptions } from '../../client/api.ts';
 import { isTransient, LeaseholdError } from '../../client/errors.ts';
 import { type JobSummary, Jobs } from '../../client/jobs.ts';
-import { Reservations, type Run } from '../../client/reservations.ts';
-import { keysAskedFor, keysTaken } from './nesting.ts';
+import { type CheckIn, Reservations, type Run } from '../../client/reservations.ts';
+import { keysAskedFor, keysTaken, keysToRelease } from './nesting.ts';
 import { notice } from './notice.ts';
 
 const CHECK_IN_SECONDS = 5;
+/** How much of `reclaim_after` a command may use. The rest is for a KILL to take effect. */
+const RECLAIM_SHARE = 0.9;
 const RETRY_MS = 1000;
 const KEYS_IN_RUN = 1000;
 /** About a quarter of an hour. */
@@ -22,39 +24,43 @@ export interface Limit {
   readonly cause: string;
 }
 
+function expiryOf({ leases, lease_context }: Run): Limit | undefined {
+  const ends = leases.flatMap(({ until }) => (until ? Date.parse(until) : []));
+  if (ends.length === 0) return undefined;
+  const spanMs = Math.min(...ends) - Date.parse(lease_context.at);
+  return { at: performance.now() + spanMs, spanMs, cause: "The lease is about to reach its space's time limit." };
+}
+
 export class HeldLeases {
   readonly #api: Api;
   readonly #run: Run;
   readonly #reservations: Reservations;
   readonly #watching = new AbortController();
-  readonly #grantedAt = performance.now();
+  readonly #expiry: Limit | undefined;
+  #reclaim: Limit | undefined;
 
   constructor(api: Api, run: Run) {
     this.#api = api;
     this.#run = run;
     this.#reservations = new Reservations(api);
+    this.#expiry = expiryOf(run);
   }
 
   /** Says that a command is about to start, so that from now on its keys drain if they are lost. */
-  async begin(stopSeconds: number, signal: AbortSignal): Promise<string | undefined> {
-    const options = { signal, attempts: OUTAGE_ATTEMPTS, body: { stop_seconds: stopSeconds } };
-    return this.#loss((await this.#reservations.checkIn(this.#run, options)).keys);
+  begin(stopSeconds: number, signal: AbortSignal): Promise<string | undefined> {
+    return this.#checkIn({ stop_seconds: stopSeconds }, { signal, attempts: OUTAGE_ATTEMPTS });
   }
 
-  /** A key in a space with a time limit expires whether or not the server can be reached. */
+  /** The earlier of a space's time limit and a bed's `reclaim_after`. Each check-in moves the second on. */
   limit(): Limit | undefined {
-    const { leases, lease_context } = this.#run;
-    const ends = leases.flatMap(({ until }) => (until ? Date.parse(until) : []));
-    if (ends.length === 0) return undefined;
-    const spanMs = Math.min(...ends) - Date.parse(lease_context.at);
-    return { at: this.#grantedAt + spanMs, spanMs, cause: "The lease is about to reach its space's time limit." };
+    return [this.#expiry, this.#reclaim].flatMap((limit) => limit ?? []).sort((a, b) => a.at - b.at)[0];
   }
 
   /** Checks in until `stopWatching`. Resolves, to the cause, if a lease is lost. */
-  watch(): Promise<string> {
+  watch(onAnswer: () => void): Promise<string> {
     const { signal } = this.#watching;
     return new Promise((resolve) => {
-      this.#watchServer(signal).then(
+      this.#watchServer(signal, onAnswer).then(
         resolve,
         (error) => signal.aborted || resolve(`A check-in failed: ${error.message}`),
       );
@@ -74,16 +80,13 @@ export class HeldLeases {
     }
   }
 
-  /**
-   * Says that the command has stopped, and releases. A nested run releases what it took, and any other all that its
-   * lineage holds. Resolves to the cause if a lease was lost.
-   */
+  /** Says that the command has stopped, and releases. Resolves to the cause if a lease was lost. */
   async release(signal: AbortSignal): Promise<string | undefined> {
     this.stopWatching();
     const options = { signal, attempts: OUTAGE_ATTEMPTS };
     for (;;) {
       const held = await this.#reservations.checkIn(this.#run, { ...options, body: { stop_seconds: 0 } });
-      const keys = this.#run.predecessor ? keysTaken(this.#run).filter((key) => held.keys.includes(key)) : held.keys;
+      const keys = keysToRelease(this.#run, held.keys);
       try {
         for (let start = 0; start < keys.length; start += KEYS_IN_RUN) {
           await this.#reservations.release(this.#run, keys.slice(start, start + KEYS_IN_RUN), options);
@@ -106,22 +109,42 @@ export class HeldLeases {
     return undefined;
   }
 
+  /** Resolves to the cause if a lease was lost. */
+  async #checkIn(body: CheckIn, options: CallOptions): Promise<string | undefined> {
+    const sentAt = performance.now();
+    const { keys, reclaim_after_seconds } = await this.#reservations.checkIn(this.#run, { ...options, body });
+    if (reclaim_after_seconds) {
+      // The server heard from us no earlier than `sentAt`.
+      const spanMs = reclaim_after_seconds * 1000 * RECLAIM_SHARE;
+      this.#reclaim = {
+        at: sentAt + spanMs,
+        spanMs,
+        cause: "No check-in has been answered for most of the bed's reclaim_after.",
+      };
+    }
+    return this.#loss(keys);
+  }
+
   #loss(held: readonly string[]): string | undefined {
     const kept = new Set(held);
     const key = keysAskedFor(this.#run).find((each) => !kept.has(each));
     return key && `The lease on ${key} was lost. For the reason, see: leasehold lease history`;
   }
 
-  /** A check-in that gets no answer loses nothing: a server that is down grants the keys to nobody. */
-  async #watchServer(signal: AbortSignal): Promise<string> {
+  /** Short of a limit, a check-in that gets no answer loses nothing: a server that is down grants the keys to nobody. */
+  async #watchServer(signal: AbortSignal, onAnswer: () => void): Promise<string> {
     const keys = keysAskedFor(this.#run);
     for (let reachable = true; ; ) {
       const sentAt = performance.now();
       try {
-        const body = { keys, wait_seconds: reachable ? CHECK_IN_SECONDS : 0 };
-        const options = { signal, body, attempts: 1, timeoutMs: 2 * CHECK_IN_SECONDS * 1000 };
-        const loss = this.#loss((await this.#reservations.checkIn(this.#run, options)).keys);
+        const seconds = Math.min(
+          CHECK_IN_SECONDS,
+          Math.ceil((this.#reclaim?.spanMs ?? Number.POSITIVE_INFINITY) / 10_000),
+        );
+        const options = { signal, attempts: 1, timeoutMs: (seconds + CHECK_IN_SECONDS) * 1000 };
+        const loss = await this.#checkIn({ keys, wait_seconds: reachable ? seconds : 0 }, options);
         if (loss) return loss;
+        onAnswer();
         if (!reachable) notice('The server is back, and the leases are still held.');
         reachable = true;
       } catch (error) {

@@ -1,9 +1,8 @@
 /** Acquiring from inside the command of a `leasehold run`, which holds its keys until that command ends. */
+
 import { LeaseholdError } from '../../client/errors.ts';
 import type { Run } from '../../client/reservations.ts';
-
-/** The reasons for a refusal that waiting may mend. */
-export const TAKEN: readonly unknown[] = ['held', 'queued', 'job_unfinished', 'draining'];
+import { RETRYABLE } from '../../reservations/rules/unavailable.ts';
 
 /** The runs inside whose commands this process runs, the innermost first. */
 export function enclosingRuns({ LEASEHOLD_RUN_ID, LEASEHOLD_OUTER_RUNS = '' } = process.env): string[] {
@@ -20,7 +19,7 @@ export async function withoutDeadlock<Grant>(
   try {
     return await acquire(undefined);
   } catch (error) {
-    if (!(error instanceof LeaseholdError && TAKEN.includes(error.body.reason))) throw error;
+    if (!(error instanceof LeaseholdError && RETRYABLE.includes(error.body.reason))) throw error;
     throw new LeaseholdError({
       error: 'lease_unavailable',
       reason: 'would_deadlock',
@@ -34,6 +33,10 @@ export const keysAskedFor = ({ requests }: Run): string[] =>
   requests.flatMap((request) => ('keys' in request ? request.keys : []));
 
 export const keysTaken = ({ leases }: Run): string[] => leases.flatMap(({ key }) => key ?? []);
+
+/** Of what its lineage holds, a nested run releases what it took, and any other run all. */
+export const keysToRelease = (run: Run, held: readonly string[]): readonly string[] =>
+  run.predecessor ? keysTaken(run).filter((key) => held.includes(key)) : held;
 
 /** A nested run shares what the runs around it hold. Another run of the lineage may release its keys at any time. */
 export function refuseSharing(run: Run): LeaseholdError | undefined {

@@ -1,19 +1,17 @@
 /** The options that `run` and `bed acquire` share. */
+
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
+import { DURATION_ADVICE, secondsIn } from '../../basics/duration.ts';
 import type { BedRequest, Labels } from '../../client/beds.ts';
 import { wholeNumber } from '../api-command.ts';
 
 const DAY_SECONDS = 86_400;
-const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: DAY_SECONDS };
 
-/** Reads `90`, `90s`, `10m` or `1h30m` as seconds. */
 export function duration(text: string): number {
-  const spelled = /^\d+$/.test(text) ? `${text}s` : text.toLowerCase();
-  if (!/^(\d+(\.\d+)?[smhd])+$/.test(spelled)) throw new InvalidArgumentError('Write it as 90s, 10m, 2h or 1h30m.');
-  const parts = [...spelled.matchAll(/([\d.]+)(\w)/g)];
-  const seconds = parts.reduce((sum, [, amount, unit = 's']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 1), 0);
+  const seconds = secondsIn(text);
+  if (seconds === undefined) throw new InvalidArgumentError(DURATION_ADVICE);
   if (seconds > DAY_SECONDS) throw new InvalidArgumentError('It must be a day or less.');
-  return Math.ceil(seconds);
+  return seconds;
 }
 
 export function repeatable(value: string, earlier: readonly string[] = []): string[] {

@@ -2,12 +2,14 @@
  * `leasehold run`: acquire, run a command, wait for its jobs, release.
  *
  * The promise: nothing is released while anything that the command started is running, and however this process ends,
- * short of a KILL, it leaves no waiter and no other lease. After a KILL the lease stays, since nobody knows what state
- * the bed was left in.
+ * short of a KILL, it leaves no waiter and no other lease. After a KILL its watchdog releases the beds that have a
+ * clean-up. Any other lease stays, since nobody knows what state the bed was left in.
  */
+
 import type { Api } from '../../client/api.ts';
 import type { BedRequest } from '../../client/beds.ts';
 import { LeaseholdError } from '../../client/errors.ts';
+import { RETRYABLE } from '../../reservations/rules/unavailable.ts';
 import { exitCodeFor } from '../processes/messages.ts';
 import { SignalRelay } from '../processes/signal-relay.ts';
 import { SupervisedCommand } from '../processes/supervised-command.ts';
@@ -15,7 +17,7 @@ import { acquire, type Grant } from './acquire.ts';
 import { cannotEnd, quarantine } from './aftermath.ts';
 import { environmentFor } from './environment.ts';
 import { HeldLeases } from './held-leases.ts';
-import { keysTaken, TAKEN } from './nesting.ts';
+import { keysTaken } from './nesting.ts';
 import { notice } from './notice.ts';
 
 /** The beds were taken or closed, or the wait for them ended. This is EX_TEMPFAIL, so CI can be told to retry on it. */
@@ -38,9 +40,7 @@ const messageOf = (error: unknown): string => (error instanceof Error ? error.me
 
 function isUnavailable(error: unknown): error is LeaseholdError {
   if (!(error instanceof LeaseholdError)) return false;
-  return (
-    error.code.startsWith('wait_') || [...TAKEN, 'recovery', 'closed', 'would_deadlock'].includes(error.body.reason)
-  );
+  return error.code.startsWith('wait_') || [...RETRYABLE, 'closed', 'would_deadlock'].includes(error.body.reason);
 }
 
 class Holder {
@@ -88,10 +88,13 @@ class Holder {
     });
     this.#command = command;
     relay.relayTo(command);
-    const limit = leases.limit();
-    if (limit)
-      command.endWithin(limit.at - performance.now(), Math.min(graceSeconds * 1000, limit.spanMs * GRACE_SHARE));
-    const lost = Promise.race([leases.watch(), command.overdue.then(() => limit?.cause ?? '')]);
+    const keepWithinLimit = (): void => {
+      const limit = leases.limit();
+      if (limit)
+        command.endWithin(limit.at - performance.now(), Math.min(graceSeconds * 1000, limit.spanMs * GRACE_SHARE));
+    };
+    keepWithinLimit();
+    const lost = Promise.race([leases.watch(keepWithinLimit), command.overdue.then(() => leases.limit()?.cause ?? '')]);
     void lost.then(() => command.endWithin(graceOnceLost * 1000, graceOnceLost * 1000));
 
     const ending = await Promise.race([lost, command.exited]);
@@ -146,7 +149,7 @@ export async function runWithLeases(api: Api, plan: RunPlan): Promise<number> {
   const relay = new SignalRelay();
   let grant: Grant;
   try {
-    grant = await acquire(api, { ...plan.wanted, checks_in: true }, relay.nextStop());
+    grant = await acquire(api, { ...plan.wanted, checks_in: true, accept_reclaim: true }, relay.nextStop());
   } catch (error) {
     if (relay.stoppedBy) return exitCodeFor(relay.stoppedBy);
     if (!isUnavailable(error)) throw error;

@@ -1,6 +1,6 @@
-import { isFinal } from '../../../machines/job/job.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Job, JobSummary } from '../../jobs/views.ts';
+import { LEASEHOLD_USER_ID } from '../../reservations/own-user.ts';
 import { bedsOrKeys, JOBS, jobLink, segments } from '../lab/parts.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import type { Choice, ControlOf } from '../shell/controls.ts';
@@ -20,7 +20,7 @@ const REASON = {
   name: 'reason',
   label: 'Reason',
   hint: 'What you found on the executor.',
-} satisfies ControlOf<'POST /admin/jobs/:id/dispose'>;
+} satisfies ControlOf<'POST /jobs/:id/dispose'>;
 
 const target = ({ authorization_id, keys }: JobSummary): Content =>
   authorization_id ? 'A licence seat' : bedsOrKeys(keys);
@@ -66,7 +66,7 @@ async function showAll(page: Page): Promise<Screen> {
   };
 }
 
-function tools(page: Page, { status }: Job): Content {
+function tools(page: Page, { status, user_id, may_dispose }: Job): Content {
   const dispose = (): Html =>
     dialog(page, {
       action: 'dispose',
@@ -77,9 +77,17 @@ function tools(page: Page, { status }: Job): Content {
       fields: [REASON],
     });
   return [
-    status === 'queued' && dialog(page, { action: 'cancel', label: 'Cancel job', text: 'It will not be sent.' }),
-    !isFinal(status) && page.visitor.role === 'admin' && dispose(),
+    status === 'queued' &&
+      (user_id === page.visitor.userId || page.visitor.role === 'admin') &&
+      dialog(page, { action: 'cancel', label: 'Cancel job', text: 'It will not be sent.' }),
+    may_dispose && dispose(),
   ];
+}
+
+function submitter({ visitor }: Page, { user_id }: Job): Content {
+  if (user_id === visitor.userId) return 'You';
+  if (user_id === LEASEHOLD_USER_ID) return 'Leasehold';
+  return visitor.role === 'admin' ? link(path`/console/users/${user_id}`, code(user_id)) : code(user_id);
 }
 
 async function showOne(page: Page): Promise<Screen> {
@@ -88,9 +96,9 @@ async function showOne(page: Page): Promise<Screen> {
     Job: code(job.job_id),
     On: target(job),
     Run: job.run_id !== null && code(job.run_id),
-    'Submitted by':
-      job.user_id === page.visitor.userId ? 'You' : link(path`/console/users/${job.user_id}`, code(job.user_id)),
+    'Submitted by': submitter(page, job),
     Submitted: moment(job.created_at),
+    Deadline: job.deadline_at && moment(job.deadline_at),
     Ended: job.ended_at && moment(job.ended_at),
     Attempts: job.attempts,
     'What happened last': !job.fix && job.detail,
@@ -134,7 +142,7 @@ export const jobs: SectionRoute[] = [
       dispose: {
         done: 'The job is disposed of.',
         run: (page) =>
-          page.call('POST /admin/jobs/:id/dispose', {
+          page.call('POST /jobs/:id/dispose', {
             params: page.id(),
             body: { reason: page.visit.field(REASON.name) },
           }),

@@ -27,9 +27,9 @@ const MAINTENANCE = [
 /** It chooses the buttons to offer. The operations decide who may press them. */
 const mayManage = (page: Page, bed: BedView): boolean => bed.ownership === 'yours' || page.visitor.role === 'admin';
 
-/** Anyone may know a job's id, but its page is for its submitter and admins. */
-const jobId = (page: Page, id: string, mine = false): Html =>
-  mine || page.visitor.role === 'admin' ? jobLink(id) : code(id);
+/** Anyone may know a job's id, but its page is for its submitter, the bed's owner and admins. */
+const jobId = (page: Page, bed: BedView, id: string, mine = false): Html =>
+  mine || mayManage(page, bed) ? jobLink(id) : code(id);
 
 function forceRelease(page: Page, bed: BedView, { run }: LeaseView): Html {
   return dialog(page, {
@@ -50,7 +50,9 @@ function holders(page: Page, bed: BedView): Html {
       : empty('Nobody holds it');
   const job = (keys: readonly string[]): Content => {
     const lease = bed.leases.find(({ key, unfinished_job }) => unfinished_job && keys.includes(key));
-    return lease?.unfinished_job && html`<small>Unfinished: ${jobId(page, lease.unfinished_job, lease.mine)}</small>`;
+    return (
+      lease?.unfinished_job && html`<small>Unfinished: ${jobId(page, bed, lease.unfinished_job, lease.mine)}</small>`
+    );
   };
   return table(
     { rows: byRun(bed.leases) },
@@ -69,7 +71,8 @@ function holders(page: Page, bed: BedView): Html {
   );
 }
 
-function notices(page: Page, { state, maintenance, quarantine, draining }: BedView): Content {
+function notices(page: Page, bed: BedView): Content {
+  const { state, maintenance, quarantine, draining } = bed;
   const jobs = [...new Set(draining.flatMap(({ unfinished_job }) => unfinished_job ?? []))];
   const warnings = [
     state === 'removed' && 'It is no longer in the inventory, and takes no new leases.',
@@ -78,7 +81,8 @@ function notices(page: Page, { state, maintenance, quarantine, draining }: BedVi
     quarantine && `It is quarantined, and only its owner or an admin can reserve it: ${quarantine.reason}`,
     draining.some(({ stopping }) => stopping) && "It was released, but its former holder's command is still stopping.",
     ...jobs.map(
-      (id) => html`It was released, but ${jobId(page, id)} may still be running. Nobody gets it until that job ends.`,
+      (id) =>
+        html`It was released, but ${jobId(page, bed, id)} may still be running. Nobody gets it until that job ends.`,
     ),
   ];
   return warnings.map((warning) => warning && html`<p class="notice warn">${warning}</p>`);

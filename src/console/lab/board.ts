@@ -15,6 +15,7 @@ const CONDITION_LINKS: readonly [Condition, label: string, Tone][] = [
   ['held', 'Held', 'busy'],
   ['silent', 'Silent', 'bad'],
   ['draining', 'Draining', 'warn'],
+  ['cleaning', 'Cleaning', 'warn'],
   ['maintenance', 'Maintenance', 'quiet'],
   ['quarantined', 'Quarantined', 'bad'],
 ];
@@ -45,6 +46,8 @@ const IDLE: Partial<Record<BedView['state'], string>> = {
   free: 'Ready to reserve',
   draining: 'Released, but its work has not ended',
   queued: 'Kept for a run in the queue',
+  cleaning: 'Being cleaned up after its last holder',
+  restricted: 'Kept for other users',
   removed: 'No longer in the inventory',
 };
 

@@ -50,6 +50,8 @@ const BADGES: Readonly<Record<BedView['state'], [word: string, tone: Tone]>> = {
   queued: ['spoken for', 'busy'],
   maintenance: ['maintenance', 'quiet'],
   quarantined: ['quarantined', 'bad'],
+  cleaning: ['cleaning', 'warn'],
+  restricted: ['restricted', 'quiet'],
   removed: ['removed', 'quiet'],
 };
 

@@ -8,6 +8,7 @@ import { readPins } from '../../leases/pins.ts';
 import { Closure } from '../keys/closures.ts';
 import { exactly, pathsTo, under } from '../keys/names.ts';
 import { Space, type Spaces } from '../keys/spaces.ts';
+import { LEASEHOLD_USER_ID } from '../own-user.ts';
 import type { Terms } from '../rules/requests.ts';
 import {
   indexBy,
@@ -19,7 +20,7 @@ import {
   readRegistrations,
   readStops,
 } from './rows.ts';
-import { ReservationsView, type Viewer, viewReservations } from './views.ts';
+import { hasOwnersPowers, ReservationsView, type Viewer, viewReservations } from './views.ts';
 
 export const LeaseContext = Type.Object({
   ...ReservationsView.properties,
@@ -91,6 +92,14 @@ export async function readContext(
   const registrations = indexBy(registered, 'prefix');
   const view = viewReservations({ now, holdings, pins, stops: indexBy(stops, 'key'), registrations }, viewer);
 
+  // Leasehold's own runs do the cleaning, which waiters are waiting for.
+  const isLeasehold = userId === LEASEHOLD_USER_ID;
+  const closures = new Map<string, Closure>();
+  for (const { userIds, ...closure } of closed) {
+    const isAdmitted = userIds && (userIds.includes(userId) || hasOwnersPowers(registrations, viewer, closure.prefix));
+    if (!isAdmitted && !(isLeasehold && closure.kind === 'cleaning'))
+      closures.set(`${closure.kind} ${closure.prefix}`, closure);
+  }
   const draining = view.draining
     .filter(({ unfinished_job }) => unfinished_job)
     .map(({ key }) => key)
@@ -101,8 +110,8 @@ export async function readContext(
     ...(recovery_until && { recovery_until }),
     viewer: { user_id: userId, admin },
     spaces: [...(viewer.spaces?.values() ?? [])],
-    queued: [...new Set(queued)],
-    closed: [...new Map(closed.map((closure) => [`${closure.kind} ${closure.prefix}`, closure])).values()],
+    queued: isLeasehold ? [] : [...new Set(queued)],
+    closed: [...closures.values()],
     lineage: {
       keys: [...holdings.values()].filter((each) => each.lineageId === lineageId).map(({ key }) => key),
       ...(draining.length > 0 && { draining }),

@@ -1,7 +1,9 @@
 /** Every read here is a scan of given ranges of an index, so its cost does not depend on what is held elsewhere. */
+
 import { columns, prepared, queryColumn, queryOne, type Sql, type Statement } from '../../db/sql.ts';
 import type { Closure } from '../keys/closures.ts';
 import type { Range } from '../keys/names.ts';
+import { nameOfUser } from '../own-user.ts';
 import { firstInLine, wantedKeys } from '../queue/order.ts';
 
 export interface Holding {
@@ -43,7 +45,7 @@ const inRanges = (select: string): Statement =>
 
 const HOLDINGS = inRanges(`
   select h.key, l.generation, l.holder as "lineageId", l.origin as "runId", r.label, r.user_id as "userId",
-    (select name from users where id = r.user_id) as "userName", epoch_ms(l.granted_at) as since,
+    ${nameOfUser('r.user_id')} as "userName", epoch_ms(l.granted_at) as since,
     epoch_ms(l.expires_at) as until, epoch_ms(l.seen_at) as "lastSeen", h.checks_in as "checksIn",
     h.stop_seconds as "stopSeconds"
   from holdings h,
@@ -59,7 +61,7 @@ const REGISTRATIONS = inRanges(`
   from registrations where prefix >= lo and prefix < hi order by prefix`);
 
 const CLOSURES = inRanges(`
-  select prefix, kind, admits, reason, stop_jobs from closures where prefix >= lo and prefix < hi
+  select prefix, kind, admits, reason, stop_jobs, user_ids as "userIds" from closures where prefix >= lo and prefix < hi
   order by prefix, kind`);
 
 const PINNED = inRanges(`select distinct key from job_pins where key >= lo and key < hi order by key`);
@@ -84,7 +86,7 @@ const LINEAGE_AND_CLOCK = prepared(`
 const UNOCCUPIED = prepared(`
   select prefix from unnest($1::id[]) with ordinality given (prefix, place)
   where (select true from holdings where key >= prefix and key < left(prefix, -1) || '0' order by key limit 1) is null
-    and (select true from closures where prefix = given.prefix limit 1) is null
+    and (select true from closures where prefix = given.prefix and kind <> 'access' limit 1) is null
   order by place limit $2`);
 
 const KEPT_FOR_OWNERS = prepared("select prefix from closures where admits = 'owner'");
@@ -104,7 +106,7 @@ export function readRegistrations(sql: Sql, ranges: readonly Range[], limit?: nu
 }
 
 /** Of a prefix's closures, the one that lasts longest comes last. */
-export function readClosures(sql: Sql, ranges: readonly Range[]): Promise<Closure[]> {
+export function readClosures(sql: Sql, ranges: readonly Range[]): Promise<(Closure & { userIds: string[] | null })[]> {
   return scan(sql, CLOSURES, ranges, [null]);
 }
 

@@ -1,6 +1,6 @@
 /**
  * Closed prefixes. Runs close a prefix to all but its owner. A withdrawal, which is made here, closes it to all.
- * No closed prefix contains another.
+ * So does cleaning. An access list closes it to those who are not listed. No closed prefix contains another.
  */
 
 import Type, { type Static } from 'typebox';
@@ -8,13 +8,12 @@ import { prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Nullable } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { wakeEveryoneUnder } from '../queue/queue.ts';
+import { wakeEveryoneUnder, wakeFirstUnder } from '../queue/queue.ts';
 import { covering, pathsTo } from './names.ts';
-import { lockSpaces } from './spaces.ts';
 
 export const Closure = Type.Object({
   prefix: Type.String(),
-  kind: Type.Optional(Type.Enum(['withdrawal', 'maintenance', 'quarantine'])),
+  kind: Type.Optional(Type.Enum(['withdrawal', 'maintenance', 'quarantine', 'cleaning', 'access'])),
   admits: Type.Enum(['nobody', 'owner'], { description: 'Who may still acquire there. `owner` includes admins' }),
   reason: Nullable(Type.String()),
   stop_jobs: Type.Boolean(),
@@ -35,7 +34,42 @@ export function byPrefix(closures: readonly Closure[]): Closures {
 
 /** The closure that keeps a user from acquiring the key. */
 export function closureOn(closures: Closures, key: string, asOwner: boolean): Closure | undefined {
-  return covering(closures, key)?.findLast(({ admits }) => admits === 'nobody' || !asOwner);
+  return covering(closures, key)?.findLast(
+    ({ kind, admits }) => kind !== 'cleaning' && (admits === 'nobody' || !asOwner),
+  );
+}
+
+/** Unlike any other closure, this one soon ends by itself, so a run may wait for it. */
+export function isCleaning(closures: Closures, key: string): boolean {
+  return covering(closures, key)?.some(({ kind }) => kind === 'cleaning') ?? false;
+}
+
+export function beginCleaning(tx: Transaction, prefixes: readonly string[]): void {
+  if (prefixes.length === 0) return;
+  tx.send(
+    "insert into closures (prefix, kind, admits) select unnest($1::id[]), 'cleaning', 'nobody' on conflict do nothing",
+    [prefixes],
+  );
+}
+
+export function endCleaning(tx: Transaction, wakeups: Wakeups, prefix: string): void {
+  tx.send("delete from closures where prefix = $1 and kind = 'cleaning'", [prefix]);
+  wakeFirstUnder(tx, wakeups, prefix);
+}
+
+export interface AccessList {
+  readonly prefix: string;
+  readonly userIds: readonly string[];
+}
+
+export function replaceAccessLists(tx: Transaction, lists: readonly AccessList[]): void {
+  tx.send("delete from closures where kind = 'access'");
+  tx.send(
+    `insert into closures (prefix, kind, admits, reason, user_ids)
+     select prefix, 'access', 'owner', 'it is kept for other users.', "userIds"
+     from json_to_recordset($1) lists (prefix id, "userIds" id[])`,
+    [JSON.stringify(lists)],
+  );
 }
 
 interface Withdrawal {
@@ -46,12 +80,12 @@ interface Withdrawal {
   readonly reason: string;
 }
 
+/** The space must be locked. */
 export function changeWithdrawals(
   tx: Transaction,
   wakeups: Wakeups,
   { space, withdraw, restore, reason }: Withdrawal,
 ): void {
-  lockSpaces(tx, [space]);
   tx.send("delete from closures where kind = 'withdrawal' and prefix in (select unnest($1::id[]))", [restore]);
   tx.send(
     `insert into closures (prefix, kind, admits, reason) select unnest($1::id[]), 'withdrawal', 'nobody', $2

@@ -8,6 +8,7 @@ import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy, readRegistrations } from '../context/rows.ts';
 import { hasOwnersPowers, type Viewer } from '../context/views.ts';
 import { covering, exactly, pathsTo } from '../keys/names.ts';
+import { nameOfUser } from '../own-user.ts';
 import { findEntries } from './search.ts';
 
 export const WHO = { user_id: Type.Optional(Id), user_name: Type.Optional(Nullable(Type.String())) };
@@ -57,7 +58,7 @@ export async function listHistory(
     {
       select: `
         select id as entry, at, op, subject, run_id as run, until, previous_run, reason, user_id, owner_id,
-          previous_owner_id, (select name from users where id = log.user_id) as user_name,
+          previous_owner_id, ${nameOfUser('log.user_id')} as user_name,
           (select user_id from runs where id = log.previous_run) as evicted
         from action_log log`,
       where: { 'id = any(?)': await findEntries(tx, filter, limit + 1, cursor) },

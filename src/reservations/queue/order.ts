@@ -10,13 +10,13 @@ export const wantedKeys = (from: string, to: string): string => `lateral (
   select key from found where key is not null)`;
 
 /** In a table whose prefixes do not nest, only the last one before a key can contain it. */
-const around = (table: string, key: string): string => `
+export const around = (table: string, key: string): string => `
   from ${table} where starts_with(${key}, prefix)
     and prefix = (select prefix from ${table} where prefix <= ${key} order by prefix desc limit 1)`;
 
 /**
  * The `run_id` and `ticket` of the first waiter whose wait for the key counts, if there is one. A wait counts only while
- * the waiter could be given the key: under a closure, that takes the owner or an admin who named it.
+ * the waiter could be given the key: under maintenance or quarantine, that takes the owner or an admin who named it.
  */
 export const firstInLine = (key: string): string => `lateral (
   select waiting.* from (
@@ -28,5 +28,7 @@ export const firstInLine = (key: string): string => `lateral (
       select run_id, user_id, admin, stalled, lapses_at from waiters where ticket = wants.ticket limit 1) waiter
     where wants.key = any(array[${key}]) and not stalled and lapses_at > (select served_ms()) and not exists (
       select from unnest(prefix.closures) closure
-      where admits = 'nobody' or optional or not (admin or user_id is not distinct from owner_id))
+      where case kind when 'cleaning' then false when 'withdrawal' then true
+        when 'access' then not (admin or user_id is not distinct from owner_id or user_id = any(user_ids))
+        else optional or not (admin or user_id is not distinct from owner_id) end)
     order by wants.key, ticket limit 1) waiting)`;

@@ -6,7 +6,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import type { Actor } from '../context/context.ts';
 import { under } from '../keys/names.ts';
-import { firstInLine } from './order.ts';
+import { firstInLine, wantedKeys } from './order.ts';
 
 const LAPSE_WITHOUT_POLL_MS = 30_000;
 
@@ -43,6 +43,9 @@ const FIRST_IN_LINE = prepared(
   `select distinct run_id from unnest($1::id[]) freed (key), ${firstInLine('freed.key')} first`,
 );
 
+const FIRST_UNDER = prepared(`
+  select distinct run_id from (select $1::id as lo, $2::id as hi) range, ${wantedKeys('lo', 'hi')} wanted, ${firstInLine('wanted.key')} first`);
+
 /** The keys that a waiter queues for. */
 export interface Wants {
   readonly needed: readonly string[];
@@ -63,6 +66,11 @@ function wake(tx: Transaction, wakeups: Wakeups, waiters: Waiters | Promise<Wait
 /** Only the first waiter for each key is woken. It wakes the next when it leaves, so a long queue is not woken all at once. */
 export function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonly string[]): void {
   if (keys.length > 0) wake(tx, wakeups, tx.query(FIRST_IN_LINE, [keys]));
+}
+
+export function wakeFirstUnder(tx: Transaction, wakeups: Wakeups, prefix: string): void {
+  const { from, to } = under(prefix);
+  wake(tx, wakeups, tx.query(FIRST_UNDER, [from, to]));
 }
 
 /** The closure that stalled a waiter may be gone, so it counts in the queue again until its next check. */

@@ -1,8 +1,10 @@
 /** What each server does every second. No decision waits for it: a deadline counts from the moment that it passes. */
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { Transaction } from '../../db/transaction.ts';
+import { repeat } from '../../runtime/repeat.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { announceSilences } from '../announcements.ts';
 import { lapseWaiters, wakeFirstInLine } from './queue.ts';
 
 const EVERY_MS = 1000;
@@ -29,19 +31,18 @@ async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
 }
 
 /** Runs until the process begins to stop. Resolves to a function that waits for its end. */
-export async function startUpkeep({ db, wakeups, log, stopping }: Services): Promise<() => Promise<void>> {
+export async function startUpkeep(services: Services): Promise<() => Promise<void>> {
+  const { db, wakeups } = services;
   // The time since the last mark is left out: as far as this server knows, none was up.
   await db.query(`update uptime set ${MARK}`);
-  const loop = async (): Promise<void> => {
-    while (await sleep(EVERY_MS, true, { signal: stopping, ref: false }).catch(() => false)) {
-      try {
-        await db.query(`update uptime set served_ms = served_by(uptime, at), ${MARK}`);
-        await db.transaction((tx) => removeExpired(tx, wakeups), { indexPlans: true });
-      } catch (error) {
-        log.warn({ err: error }, 'The upkeep of the queue failed, and will be tried again');
-      }
-    }
-  };
-  const ended = loop();
-  return () => ended;
+  return repeat(services, {
+    name: 'The upkeep of the queue',
+    pauseMs: () => EVERY_MS,
+    async work() {
+      await db.query(`update uptime set served_ms = served_by(uptime, at), ${MARK}`);
+      await db.transaction((tx) => Promise.all([removeExpired(tx, wakeups), announceSilences(tx)]), {
+        indexPlans: true,
+      });
+    },
+  });
 }

@@ -4,7 +4,7 @@ import type { KeyEvent, KeyTerm } from '../../../machines/lease/events.ts';
 import { type Grant, type Lease, newLease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
 import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
-import { type Closure, closureOn } from '../keys/closures.ts';
+import { type Closure, closureOn, isCleaning } from '../keys/closures.ts';
 import { covering } from '../keys/names.ts';
 import type { Changes } from './changes.ts';
 import { actsAsOwner, type Facts } from './facts.ts';
@@ -52,6 +52,7 @@ export function acquireKey(facts: Facts, lease: Lease, grant: Omit<Grant, 'now'>
     now: facts.now,
     heldUntil: Date.parse(facts.context.recovery_until ?? facts.context.at),
     closed: closureOf(facts, key) !== undefined,
+    cleaning: isCleaning(facts.closures, key),
     waitsElsewhere: facts.context.lineage.waits_elsewhere,
     jobUnfinished: isDraining && !facts.ownDraining.has(key),
     stopping: facts.inUse.has(key),

@@ -41,6 +41,9 @@ function refuseOwnerChange(changes: Changes, request: OwnerChange): Refusal | un
   const refusal = refuseShape(facts, prefix) ?? refuseOverlap(facts, prefix);
   if (refusal) return refusal;
   if (request.op === 'assign') return request.reason.trim() ? undefined : unavailable('reason_required', prefix);
+  // Its owner would be admitted.
+  const access = covering(facts.closures, prefix)?.find(({ kind }) => kind === 'access');
+  if (access && !registered) return unavailable('closed', prefix, access.reason);
   return registered ? unavailable('already_owned', prefix) : refuseWhileOthersHold(changes, prefix);
 }
 

@@ -72,6 +72,9 @@ export type RequestOf<Op extends Request['op']> = Extract<Request, { op: Op }>;
 
 /** The terms on which a run waits for its keys and holds them. */
 export const TERMS = {
+  accept_reclaim: Type.Optional(
+    Type.Boolean({ description: "The holder stops its work before it has been silent for a bed's `reclaim_after`" }),
+  ),
   checks_in: Type.Optional(
     Type.Boolean({
       description: 'Whether it can be silent before its first check-in. The default is true, but for beds',

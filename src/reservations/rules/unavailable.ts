@@ -13,10 +13,11 @@ const WORDING = {
   ],
   job_unfinished: (name, job) => [
     `${name} has an unfinished job, ${job}, and does not change hands until that has ended.`,
-    `A release here cannot stop job ${job} on its executor. Wait for it to end, or ask an admin to run ` +
+    `A release here cannot stop job ${job} on its executor. Wait for it to end, or ask the owner or an admin to run ` +
       `"leasehold job status ${job}" and, once it is known to have stopped, "leasehold job dispose ${job}".`,
   ],
   draining: (name) => [`${name} is free, but its former holder's command has not stopped yet.`, WAIT],
+  cleaning: (name) => [`${name} is given to nobody until it has been cleaned up after its last holder.`, WAIT],
   ttl_too_long: (name, seconds) => [
     `A lease on ${name} lasts at most ${seconds} s from its grant, renewals included.`,
     'Ask for less time, or release the key and acquire it again.',
@@ -79,7 +80,9 @@ export function unavailable(reason: UnavailableReason, name: string, fact: strin
   return refuse('lease_unavailable', { reason, detail, fix });
 }
 
+export const RETRYABLE: readonly unknown[] = ['held', 'queued', 'job_unfinished', 'draining', 'cleaning', 'recovery'];
+
 /** Whether waiting may help. */
 export function isRetryable({ fields: { reason } }: Refusal): boolean {
-  return ['held', 'queued', 'job_unfinished', 'draining', 'recovery'].some((each) => each === reason);
+  return RETRYABLE.includes(reason);
 }

@@ -1,0 +1,77 @@
+/** Carries the model's commands to two real servers, and puts their answers into the model's terms. */
+import { openBedLab } from '../beds/bed-lab.ts';
+import { accept, startExecutor } from '../support/executor.ts';
+import { startServer } from '../support/server.ts';
+import { BEDS, CHECK_EVERY, RECLAIM_AFTER } from './beds-model.ts';
+
+export async function openTwoServers(t) {
+  const lab = await openBedLab(t, null);
+  const servers = [lab.server, await startServer(t, { database: lab.database })];
+  const executor = await startExecutor(t, lab.admin, { prefix: 'bed/' }, accept);
+  return { ...lab, servers, executor, clock: await lab.database.stopClock() };
+}
+
+let scenarios = 0;
+
+/** Each scenario publishes beds of its own. */
+export async function beginScenario(lab) {
+  const { admin, alice, servers, executor, clock } = lab;
+  const suffix = `-${++scenarios}`;
+  const job = { executor: executor.name, timeout: '365d' };
+  const beds = Object.entries(BEDS).map(([name, { labels, cleanup, check, reclaim, access }]) => [
+    name + suffix,
+    {
+      labels,
+      access,
+      devices: { dut: {}, power: {} },
+      cleanup: cleanup && job,
+      check: check && { ...job, every: CHECK_EVERY },
+      reclaim_after: reclaim && RECLAIM_AFTER,
+    },
+  ]);
+  await admin.put('/admin/inventory', { source: JSON.stringify({ beds: Object.fromEntries(beds) }) });
+  for (const [name] of beds) {
+    await admin.post('/admin/registrations', { prefix: `bed/${name}/`, owner_id: alice.user_id, reason: 'hers' });
+  }
+  const ids = new Map();
+
+  async function act(api, action, { bed, ...body }, name?) {
+    const { data, error, reason } = await api.send('POST', `/beds/${action}`, { bed: bed && bed + suffix, ...body });
+    if (!data) return reason ?? error;
+    ids.set(name, data.run_id);
+    return name ? `granted ${data.beds.map((each) => each.name.replace(suffix, ''))}` : 'done';
+  }
+
+  const commands = {
+    acquire: (api, { name, bed, agrees }) => act(api, 'acquire', { bed, accept_reclaim: agrees }, name),
+    async choose(api, { name, board, agrees }) {
+      const answer = await act(api, 'acquire', { need: { board }, accept_reclaim: agrees }, name);
+      return ['held', 'closed', 'cleaning'].includes(answer) ? 'unavailable' : answer;
+    },
+    release: (api, { bed }) => act(api, 'release', { bed }),
+    force: (api, { bed }) => act(api, 'force_release', { bed, reason: 'hung' }),
+    report: (api, { bed }) => act(api, 'report', { bed, reason: 'smoke' }),
+    maintain: (api, { bed, begin }) => act(api, 'maintenance', { bed, reason: begin ? 'rewiring' : null }),
+    checkIn: (api, { run }) => api.checkIn(ids.get(run)).then(() => 'done'),
+    async finish(_, { bed, ending }) {
+      const [{ unfinished_job: id }] = (await alice.leases(`bed/${bed}${suffix}/`)).leases;
+      const { payload } = await executor.arrival(id);
+      await (ending === 'disposed'
+        ? alice.post(`/jobs/${id}/dispose`, { reason: 'stuck' })
+        : executor.report(id, { status: ending }));
+      return `${payload.kind}-${ending}`;
+    },
+    advance: (_, { seconds }) => clock.advance(seconds).then(() => 'done'),
+  };
+
+  return {
+    send: (command) => commands[command.kind](lab[command.user].at(servers[command.server]), command),
+    async look() {
+      const board = await admin.get(`/beds?limit=${beds.length}`);
+      return board.beds.map(({ state, leases: [lease] }) => [
+        state,
+        lease && (lease.label ? `${lease.holder.name}'s ${lease.label.replace('-', '')}` : lease.holder.name),
+      ]);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { deepStrictEqual, strictEqual } from 'node:assert';
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
+import t from 'tap';
+import { until } from '../support/until.ts';
+import { beginScenario, openTwoServers } from './beds-driver.ts';
+import { BEDS, newLab, perform, sight } from './beds-model.ts';
+import { search } from './search.ts';
+
+const WEIGHTS = {
+  acquire: 4,
+  choose: 4,
+  release: 4,
+  force: 2,
+  report: 2,
+  maintain: 2,
+  checkIn: 1,
+  finish: 6,
+  advance: 2,
+};
+const WORTH_REACHING = [
+  ...['granted', 'held', 'closed', 'cleaning'].map((answer) => `acquire ${answer}`),
+  ...['cleanup-succeeded', 'cleanup-failed', 'check-succeeded', 'check-failed'].map((answer) => `finish ${answer}`),
+  ...['choose granted', 'choose unavailable', 'force job_unfinished', 'report done', 'report not_holder', 'reclaimed'],
+];
+
+const oneOf = (...values) => fc.noBias(fc.constantFrom(...values));
+const plan = fc.record({
+  kind: fc.oneof(...Object.entries(WEIGHTS).map(([kind, weight]) => ({ weight, arbitrary: fc.constant(kind) }))),
+  user: oneOf('alice', 'bob', 'carol', 'admin'),
+  bed: oneOf(...Object.keys(BEDS)),
+  board: oneOf('pi', 'imx'),
+  agrees: oneOf(true, true, false),
+  begin: oneOf(true, false, false),
+  ending: oneOf('succeeded', 'succeeded', 'succeeded', 'failed', 'disposed'),
+  seconds: oneOf(20, 40, 60),
+  rightful: oneOf(true, true, true, false),
+  server: fc.nat(1),
+});
+
+/** Most plans are turned to a bed on which they make sense, and are carried out by its holder. */
+function commandFor(lab, name, { rightful, ...command }) {
+  const needs = { finish: 'job', checkIn: 'holder', release: rightful && 'holder', report: rightful && 'holder' }[
+    command.kind
+  ];
+  if (!needs) return { ...command, name };
+  const bed = [command.bed, ...Object.keys(BEDS)].find((each) => lab.beds[each][needs]);
+  const { user = command.user, run } = lab.beds[bed]?.holder ?? {};
+  return bed && { ...command, name, bed, user, run };
+}
+
+const holders = (lab) => Object.values(lab.beds).filter(({ holder }) => holder).length;
+
+t.test('two servers clean, check, quarantine and reclaim beds as the model does', async (t) => {
+  const servers = await openTwoServers(t);
+
+  async function play(plans, reached) {
+    const { send, look } = await beginScenario(servers);
+    const lab = newLab();
+    async function settled() {
+      await until(async () => isDeepStrictEqual(await look(), sight(lab)), 10_000).catch(async () =>
+        deepStrictEqual(await look(), sight(lab)),
+      );
+    }
+    await settled();
+    for (const [index, each] of plans.entries()) {
+      const command = commandFor(lab, `n${index}`, each);
+      if (!command) continue;
+      const before = holders(lab);
+      const answer = await send(command);
+      strictEqual(answer, perform(lab, command), JSON.stringify(command));
+      await settled();
+      reached.add(`${command.kind} ${answer.split(' ')[0]}`);
+      if (command.kind === 'advance' && holders(lab) < before) reached.add('reclaimed');
+    }
+  }
+
+  await search(t, fc.array(plan, { minLength: 40, maxLength: 80, size: 'max' }), play, {
+    runs: 5,
+    worthReaching: WORTH_REACHING,
+  });
+  t.same((await servers.verify()).mismatches, []);
+});
