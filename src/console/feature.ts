@@ -1,4 +1,5 @@
 import type { Feature, Operation } from '../http/operation.ts';
+import { FormStore } from '../http/pages/form-store.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../runtime/services.ts';
 import { consoleOperations } from './operations.ts';
@@ -9,5 +10,10 @@ import { consoleRoutes } from './shell/routes.ts';
 /** The pages at `/console`, which work through the operations of the other features. */
 export function webConsole(services: Services, operations: readonly Operation[]): Feature {
   const api = new LocalApi(services, [...operations, ...consoleOperations(services)]);
-  return { routes: pageRoutes(services.publicUrl, consoleRoutes({ services, api, sections: SECTIONS })) };
+  return {
+    routes: pageRoutes(
+      services,
+      consoleRoutes({ services, api, store: new FormStore(services.db), sections: SECTIONS }),
+    ),
+  };
 }

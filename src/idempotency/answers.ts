@@ -4,35 +4,17 @@
  * An answer may hold a new token or key, so it is stored sealed under a key made from the caller's own token and the
  * request. The database alone cannot open it, and neither can another request.
  */
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import { seal, unseal } from '../basics/seal.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { idempotencyConflict, keyedRequest, UsedKeys } from './keys.ts';
-
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 
 interface RepeatableCall {
   readonly userId: string;
   readonly key: string;
   readonly token: string;
   readonly request: string;
-}
-
-function seal(secret: Buffer, text: string): Buffer {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv('aes-256-gcm', secret, nonce);
-  return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
-}
-
-function unseal(secret: Buffer, sealed: Buffer): string | undefined {
-  const decipher = createDecipheriv('aes-256-gcm', secret, sealed.subarray(0, NONCE_BYTES));
-  decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-  try {
-    return Buffer.concat([decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
-  } catch {
-    return undefined;
-  }
 }
 
 export async function answerOnce<Result>(

@@ -42,7 +42,7 @@ export async function identity(services: Services) {
     routes: async (app) => {
       serveAssets(app);
       await app.register(oauthRoutes(provider, tokenProvider));
-      await app.register(pageRoutes(services.publicUrl, pages));
+      await app.register(pageRoutes(services, pages));
     },
   } satisfies Feature;
 }

@@ -45,7 +45,9 @@ t.test("unbinding stops the running device, and cannot reach another customer's"
   const other = await shop.sell();
   const { binding_id } = await device(other.customer, other.authorization_id).bind('Theirs');
   t.match(await buyer.words('/account'), /^(?!.*Theirs).*Laptop running/);
-  t.match(await buyer.act('/account', 'unbind', { subject: `${shop.application_id} ${binding_id}` }), { status: 404 });
+  t.match(await buyer.act('/account', 'unbind', { subject: `${shop.application_id} ${binding_id}`, shown: '' }), {
+    status: 404,
+  });
   await buyer.act('/account', 'unbind');
   t.match(await laptop.tryHeartbeat(lease), { error: 'lease_revoked' });
 });
@@ -55,7 +57,7 @@ t.test("a customer ends their own sign-ins, and nobody else's", async (t) => {
   await (await elsewhere.open('/account')).submit({ name: customer.name, password: PASSWORD });
   const stranger = await consoleAs(server, { role: 'customer' });
   const [{ sign_in_id }] = (await admin.get(`/admin/sign-ins?user_id=${stranger.user.user_id}`)).sign_ins;
-  t.match(await buyer.act('/account', 'end', { subject: sign_in_id }), { status: 404 });
+  t.match(await buyer.act('/account', 'end', { subject: sign_in_id, shown: '' }), { status: 404 });
   t.match(wordsOf(await buyer.act('/account', 'end')), 'That sign-in has ended.');
   t.equal((await elsewhere.open('/account')).url.pathname, '/sign-in');
   t.equal((await stranger.open('/account')).url.pathname, '/account');

@@ -46,8 +46,8 @@ t.test('each hold says which device had the seat, when it was last heard from an
     ['Laptop', start, start, quitAt, 'released'],
   ]);
   t.same(events, [
-    { at: expires_at, generation: 3, kind: 'unbound', device: 'Laptop' },
-    { at: heardAt, generation: 2, kind: 'transfer', device: 'Desktop' },
+    { at: expires_at, generation: 3, kind: 'unbound', device: 'Laptop', reason: null },
+    { at: heardAt, generation: 2, kind: 'transfer', device: 'Desktop', reason: null },
   ]);
 });
 

@@ -13,7 +13,7 @@ import { type Choice, type Control, control } from '../shell/controls.ts';
 import { readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { count, empty, facts, panel, path } from '../shell/parts.ts';
-import { type Action, Reveal, type Screen, type Section } from '../shell/section.ts';
+import { type Action, Report, type Screen, type Section } from '../shell/section.ts';
 
 const HERE = { label: 'Import codes', path: '/console/import' };
 
@@ -104,7 +104,7 @@ async function send(page: Page, dry_run: boolean): Promise<unknown> {
     'Ignored columns': report.ignored_columns.join(', ') || null,
     Product: (await readProducts(page)).linkTo(page.visit.field(PRODUCT.name)),
   });
-  return new Reveal(panel(file.name, summary));
+  return new Report(panel(file.name, summary));
 }
 
 const actions: Record<string, Action> = {

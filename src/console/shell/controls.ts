@@ -30,6 +30,12 @@ export type Values<Controls extends Control> = {
       : string | undefined;
 };
 
+/** What a browser sends for a control that is left alone. */
+export function initialText({ type, value }: Control): string {
+  if (type === 'checkbox') return value ? 'on' : '';
+  return String(value ?? '');
+}
+
 interface State {
   /** What the user sent, which takes the place of `value`. */
   readonly sent?: string;
@@ -54,7 +60,7 @@ function widget({ type = 'text', choices, placeholder }: Control, value: string,
 
 export function control(id: string, field: Control, { sent, problem, autofocus, plain }: State): Html {
   const { name, label, type, optional } = field;
-  const value = sent ?? (field.value === false ? '' : String(field.value ?? ''));
+  const value = sent ?? initialText(field);
   const note = problem ?? field.hint;
   const small = note && html`<small id="${id}-note" ${problem && html`role="alert"`}>${note}</small>`;
   const attributes = html`id="${id}" name="${name}" ${autofocus && 'autofocus'}

@@ -1,18 +1,19 @@
 /** Forms that post to an action of the page that shows them. None needs a script: a dialog is a popover. */
 
-import { randomUUID } from 'node:crypto';
-import { hashSecret } from '../../basics/secrets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import { hidden, problem } from '../../http/pages/parts.ts';
-import { explain } from '../../http/pages/routes.ts';
+import { problem } from '../../http/pages/parts.ts';
 import type { CallName, QueryOf } from './calls.ts';
 import { type Control, control } from './controls.ts';
-import { FORM_ID } from './local-api.ts';
 import type { Page } from './page.ts';
+import { problemOf } from './plain-words.ts';
+import { formId, offer } from './stale.ts';
 
 interface Form {
   readonly action: string;
-  /** What the action is about, where a page has one such form for each row. Read it as the field `subject`. */
+  /**
+   * What the action is about, such as a row or the owner whom it removes. Read it as the field `subject`. The form is
+   * refused once the page offers none with this subject.
+   */
   readonly subject?: string;
   /** The text of the button. */
   readonly label: string;
@@ -31,7 +32,7 @@ interface Dialog extends Form {
   readonly submit?: string;
 }
 
-const idOf = ({ action, subject = '' }: Form): string => `${action}-${hashSecret(subject).slice(0, 8)}`;
+const idOf = ({ action, subject }: Form): string => formId(action, subject);
 const TONES = { primary: '', secondary: 'secondary', danger: 'secondary danger' };
 const ariaLabel = ({ label, about }: Form): Content => about && html`aria-label="${label}: ${about}"`;
 
@@ -39,35 +40,19 @@ function hasFailed({ failure, visit }: Page, { action, subject = '' }: Form): bo
   return failure !== undefined && visit.field('action') === action && visit.field('subject') === subject;
 }
 
-const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
-  [/^(\S+) must NOT have fewer than 1 items/, 'Choose at least one of the $1'],
-  [/must NOT have more than/, 'must have at most'],
-  [/must NOT have fewer than/, 'must have at least'],
-  [/must NOT have duplicate items.*/, 'must name nothing twice'],
-  [/must be >=/, 'must be at least'],
-  [/must be <=/, 'must be at most'],
-  [/must be integer/, 'must be a whole number'],
-  [/(?<![.?])$/, '.'],
-];
-
-/** The validator's messages are written for programmers. */
-const inPlainWords = (message: string): string =>
-  PLAIN_WORDS.reduce((text, [finding, words]) => text.replace(finding, words), message);
-
 function formWithFields(page: Page, definition: Form, buttons: Html, focusFirst = false): Html {
   const { action, subject = '', fields = [] } = definition;
   const failure = hasFailed(page, definition) ? page.failure : undefined;
   if (failure) page.failure = undefined;
-  const message = failure && inPlainWords(explain(failure));
-  const invalidField = fields.find(({ name }) => message?.startsWith(`${name} `) || message?.startsWith(`${name}.`));
+  const { control: invalidField, message } = failure ? problemOf(failure, fields) : {};
   const controls = fields.map((field) =>
     control(`${idOf(definition)}-${field.name}`, field, {
       sent: failure && field.type !== 'password' ? page.visit.field(field.name) : undefined,
-      problem: field === invalidField ? message?.replace(/^\S+/, field.label) : undefined,
+      problem: field === invalidField ? message : undefined,
       autofocus: field === (invalidField ?? ((focusFirst || failure) && fields[0])),
     }),
   );
-  const identity = [hidden('action', action), hidden('subject', subject), hidden(FORM_ID, randomUUID())];
+  const identity = offer(page, action, subject, fields);
   return page.visit.form([identity, !invalidField && problem(message), controls, buttons], page.here());
 }
 
@@ -81,7 +66,7 @@ export function form(page: Page, definition: Form): Html {
 export function button(page: Page, definition: Omit<Form, 'fields'>): Html {
   const { action, subject = '', label, tone = 'secondary' } = definition;
   const press = html`<button class="${TONES[tone]}" ${ariaLabel(definition)}>${label}</button>`;
-  return page.visit.form([hidden('action', action), hidden('subject', subject), press], page.here());
+  return page.visit.form([offer(page, action, subject), press], page.here());
 }
 
 /** A button that opens a form, or with no fields asks for confirmation. After a refusal it comes back open. */

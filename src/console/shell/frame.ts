@@ -57,7 +57,8 @@ function frame(page: Page, screen: Screen, notices: Content): Html {
         </hgroup>
         ${tools && html`<div class="tools">${tools}</div>`}
       </header>
-      ${notices}${body}
+      <div id="notices">${notices}</div>
+      ${body}
     </main>
   </div>
 </body>
@@ -65,8 +66,5 @@ function frame(page: Page, screen: Screen, notices: Content): Html {
 }
 
 export function sendScreen(page: Page, screen: Screen, notices?: Content): void {
-  page.visit.reply
-    .headers(pageHeaders({ live: true }))
-    .type('text/html; charset=utf-8')
-    .send(frame(page, screen, notices).toString());
+  page.visit.showDocument(frame(page, screen, notices), pageHeaders({ live: true }));
 }

@@ -5,7 +5,7 @@ import { hashSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
 import type { Call, Operation } from '../../http/operation.ts';
-import type { Visit } from '../../http/pages/visit.ts';
+import { FORM_ID, type Visit } from '../../http/pages/visit.ts';
 import { sourceAddress } from '../../http/source.ts';
 import { validatorCompiler } from '../../http/validation.ts';
 import { answerOnce } from '../../idempotency/answers.ts';
@@ -25,9 +25,6 @@ export interface AnyRequest extends CallOptions {
   readonly query?: object;
   readonly body?: unknown;
 }
-
-/** The hidden field that tells one showing of a form from another. */
-export const FORM_ID = 'form_id';
 
 type Validator = (input: unknown) => unknown;
 
@@ -63,7 +60,7 @@ export class LocalApi {
       };
       return checkAccess(caller, operation);
     };
-    // A form that is sent twice, by a double click or a reload, makes one thing and gets the same answer.
+    // A process may die between this commit and the storing of the form's answer. A repeat then still makes one thing.
     const replays = operation.method === 'POST' && !operation.handlesRepeats && visit.field(FORM_ID) !== '';
     const call: Call = {
       params: given.params ?? {},

@@ -1,4 +1,5 @@
 import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
+import type { FormStore } from '../../http/pages/form-store.ts';
 import { href } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Visitor } from '../../identity/browsers.ts';
@@ -23,6 +24,7 @@ export class Refused extends Error {
 export interface Site {
   readonly services: Services;
   readonly api: LocalApi;
+  readonly store: FormStore;
   readonly sections: readonly Section[];
 }
 
@@ -40,6 +42,8 @@ export class Page {
   readonly now: number;
   /** Why the form that was just sent did not work. The form takes it, to show it; if none does, the page shows it. */
   failure: Refusal | undefined;
+  /** The controls of each form that the page has made so far, by the form's id. */
+  readonly forms = new Map<string, readonly Control[]>();
 
   constructor(site: Site, visit: Visit, visitor: Visitor, now: number) {
     this.site = site;
@@ -118,7 +122,7 @@ export class Page {
   /** This page's address, with some query fields changed. */
   here(changes: Readonly<Record<string, string | undefined>> = {}): string {
     const { pathname, searchParams } = new URL(this.visit.request.url, 'http://localhost');
-    return href(pathname, { ...Object.fromEntries(searchParams), done: undefined, ...changes });
+    return href(pathname, { ...Object.fromEntries(searchParams), done: undefined, reveal: undefined, ...changes });
   }
 }
 

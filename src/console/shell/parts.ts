@@ -100,7 +100,7 @@ export function secret(advice: Content, ...values: string[]): Html {
   return html`<section class="secret"><p>${advice}</p>${values.map((value) => html`<pre tabindex="0">${value}</pre>`)}</section>`;
 }
 
-/** Fetched again every few seconds where scripts run. The name must be unique on the page. */
+/** A page that has such a part is fetched again every few seconds, the whole of it, where scripts run. */
 export function live(name: string, content: Content): Html {
   return html`<div id="live-${name}" data-live>${content}</div>`;
 }

@@ -1,62 +1,68 @@
 /** Turns sections into routes: the sign-in, the role, the action and then the page. */
 
 import { isRefusal, REFUSALS, type Refusal, refuse } from '../../basics/refusals.ts';
-import { hashSecret } from '../../basics/secrets.ts';
 import { readClock } from '../../db/sql.ts';
 import type { Content } from '../../http/pages/html.ts';
 import { pageHeaders } from '../../http/pages/layout.ts';
 import { problem, success } from '../../http/pages/parts.ts';
-import { explain, type PageRoute } from '../../http/pages/routes.ts';
+import type { PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import { ACCOUNT_PATH, currentVisitor, signedIn } from '../../identity/pages/visitor.ts';
 import { ROLES, type Role } from '../../identity/roles.ts';
 import { navigationFor, sendScreen } from './frame.ts';
+import { readNotices, withNotice } from './notices.ts';
 import { Page, Refused, type Site } from './page.ts';
 import { empty, link } from './parts.ts';
-import { Redirect, Reveal, type SectionRoute } from './section.ts';
+import { inPlainWords } from './plain-words.ts';
+import { type Action, Redirect, Report, Reveal, type SectionRoute } from './section.ts';
+import { mergeOrRefuse, wasOffered } from './stale.ts';
 
 const NO_SUCH_PAGE = refuse('not_found', { detail: 'There is no such page.' });
 const OTHER_ROLE = refuse('insufficient_scope', { detail: 'Your role does not open this page.' });
 const TITLES: Readonly<Record<number, string>> = { 403: 'Not allowed', 404: 'Not found' };
 
-/** An address names a notice and never holds its words, so a link cannot put words on a page. */
-const noticeId = (words: string): string => hashSecret(words).slice(0, 8);
-
 function showRefusal(page: Page, refusal: Refusal): void {
   page.visit.refuse(refusal);
   const title = TITLES[REFUSALS[refusal.error][0]] ?? 'That did not work';
-  sendScreen(page, { title, body: empty(explain(refusal), link('/console', 'Go to the first page')) });
+  sendScreen(page, { title, body: empty(inPlainWords(refusal), link('/console', 'Go to the first page')) });
 }
 
 async function show(page: Page, route: SectionRoute, notices?: Content): Promise<void> {
   const answer = await route.show(page);
   if (answer instanceof Redirect) return page.visit.redirect(answer.path);
-  if ('title' in answer) return sendScreen(page, answer, [notices, problem(page.failure && explain(page.failure))]);
-  page.visit.reply
-    .headers({ ...pageHeaders({}), 'content-disposition': `attachment; filename="${answer.fileName}"` })
-    .type(answer.type)
-    .send(answer.content);
+  if ('title' in answer)
+    return sendScreen(page, answer, [notices, problem(page.failure && inPlainWords(page.failure))]);
+  const file = { 'content-disposition': `attachment; filename="${answer.fileName}"`, 'content-type': answer.type };
+  page.visit.answer = { headers: { ...pageHeaders({}), ...file }, body: answer.content };
+}
+
+/** Forms about one thing take turns, so that the second is checked against what the first has left. */
+function runUnlessStale(page: Page, route: SectionRoute, action: Action): Promise<unknown> {
+  const { visit, visitor, site } = page;
+  const place = route.path === ACCOUNT_PATH ? visitor.userId : page.here();
+  return site.store.inTurn(JSON.stringify([place, visit.field('action'), visit.field('subject')]), async () => {
+    await route.show(page);
+    return mergeOrRefuse(page) ?? action.run(page);
+  });
 }
 
 async function act(page: Page, route: SectionRoute): Promise<void> {
   const action = new Map(Object.entries(route.actions ?? {})).get(page.visit.field('action'));
   if (!action) return showRefusal(page, NO_SUCH_PAGE);
-  const outcome = await action.run(page);
-  if (outcome instanceof Reveal) return show(page, route, [success(action.done), outcome.content]);
+  const outcome = await (wasOffered(page) ? runUnlessStale(page, route, action) : action.run(page));
   if (isRefusal(outcome)) {
     page.failure = outcome;
     page.visit.refuse(outcome);
     return show(page, route);
   }
-  const next = outcome instanceof Redirect ? outcome.path : page.here();
-  page.visit.redirect(`${next}${next.includes('?') ? '&' : '?'}done=${noticeId(action.done)}`);
+  const secret = outcome instanceof Reveal ? outcome.content : undefined;
+  if (outcome instanceof Report && !secret) return show(page, route, [success(action.done), outcome.content]);
+  const { path, done = action.done } = outcome instanceof Redirect ? outcome : new Redirect(page.here());
+  page.visit.redirect(await withNotice(page, path, done, secret));
 }
 
 export function consoleRoutes(site: Site): PageRoute[] {
   const { services, sections } = site;
-  const actions = sections.flatMap(({ routes }) => routes).flatMap((route) => Object.values(route.actions ?? {}));
-  const notices = new Map(actions.map(({ done }) => [noticeId(done), done]));
-
   const open = (
     roles: readonly Role[],
     serve: (page: Page) => Promise<void> | void,
@@ -82,13 +88,17 @@ export function consoleRoutes(site: Site): PageRoute[] {
     { path: '/', get: async (visit) => visit.redirect('/console') },
     { path: '/console', get: home },
     { path: '/console/', get: home },
-    { path: '/console/*', get: open(ROLES, (page) => showRefusal(page, NO_SUCH_PAGE)) },
+    { path: `${ACCOUNT_PATH}/`, get: open(ROLES, (page) => page.visit.redirect(ACCOUNT_PATH)) },
+    ...['/console/*', `${ACCOUNT_PATH}/*`].map((path) => ({
+      path,
+      get: open(ROLES, (page) => showRefusal(page, NO_SUCH_PAGE)),
+    })),
     ...sections.flatMap(({ roles, routes }) =>
       routes.map((route) => ({
         path: route.path,
         bodyLimitBytes: route.bodyLimitBytes,
         mayUpload: route.takesFile ? hasOneOf(roles) : undefined,
-        get: open(roles, (page) => show(page, route, success(notices.get(page.visit.query('done'))))),
+        get: open(roles, async (page) => show(page, route, await readNotices(page))),
         post: route.actions && open(roles, (page) => act(page, route)),
       })),
     ),

@@ -34,14 +34,17 @@ export interface Download {
 /** Where to go after an action. */
 export class Redirect {
   readonly path: string;
+  /** Takes the place of the action's own `done`. */
+  readonly done: string | undefined;
 
-  constructor(path: string) {
+  constructor(path: string, done?: string) {
     this.path = path;
+    this.done = done;
   }
 }
 
-/** Something to show once, such as a new secret, above the page from which the form came. */
-export class Reveal {
+/** What an action has found, above the page from which the form came. A reload shows it again. */
+export class Report {
   readonly content: Content;
 
   constructor(content: Content) {
@@ -49,10 +52,13 @@ export class Reveal {
   }
 }
 
+/** A new secret. It is shown like a report, and only once. */
+export class Reveal extends Report {}
+
 export interface Action {
   /** What the next page says when it has worked. */
   readonly done: string;
-  /** A refusal shows the form again, with its reason. Anything but a `Redirect` or a `Reveal` reloads the page. */
+  /** A refusal shows the form again, with its reason. Anything but a `Redirect` or a `Report` reloads the page. */
   run(page: Page): Promise<Outcome<unknown>>;
 }
 

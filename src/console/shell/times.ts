@@ -3,6 +3,8 @@ import { type Html, html } from '../../http/pages/html.ts';
 
 type Moment = string | number;
 
+const HOUR_MS = 3_600_000;
+
 const format = (options: Intl.DateTimeFormatOptions): ((at: Moment) => string) => {
   const formatter = new Intl.DateTimeFormat('en-GB', { ...options, timeZone: 'UTC' });
   return (at) => formatter.format(new Date(at));
@@ -28,6 +30,12 @@ export function duration(ms: number): string {
   return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
 }
 
+/** As `duration`, for a wait or the time to a deadline, which must never read shorter than it is. */
+export function roundedUp(ms: number): string {
+  const unitMs = ms > 48 * HOUR_MS ? 24 * HOUR_MS : ms > 60_000 ? 60_000 : 1000;
+  return duration(Math.ceil(ms / unitMs) * unitMs);
+}
+
 export const day = (at: Moment): Html => stamp(at, dayOf(at));
 export const endDay = ({ expires_at }: { expires_at: string | null }): Html | string =>
   expires_at ? day(expires_at) : 'Never';
@@ -37,6 +45,6 @@ export const moment = (at: Moment): Html => stamp(at, `${exactly(at)} UTC`);
 export function relative(now: number, at: Moment): Html {
   const ms = new Date(at).getTime() - now;
   if (Math.abs(ms) > 7 * 86_400_000) return day(at);
-  if (Math.abs(ms) < 1000) return stamp(at, 'just now');
-  return stamp(at, ms < 0 ? `${duration(ms)} ago` : `in ${duration(ms)}`);
+  if (ms <= 0 && ms > -1000) return stamp(at, 'just now');
+  return stamp(at, ms < 0 ? `${duration(ms)} ago` : `in ${roundedUp(ms)}`);
 }

@@ -27,6 +27,9 @@ export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
   return new Markup(String.raw({ raw: parts }, ...values.map(render)));
 }
 
+/** Only for what `toString` gave, and nobody could change since. */
+export const restoreHtml = (source: string): Html => new Markup(source);
+
 /** A path with a query, less the values that are empty. */
 export function href(path: string, query: Readonly<Record<string, string | undefined>>): string {
   const search = new URLSearchParams();

@@ -2,9 +2,17 @@ import cookie from '@fastify/cookie';
 import formBody from '@fastify/formbody';
 import type { FastifyError, FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
+import type { Sql } from '../../db/sql.ts';
 import { refusalForFault } from '../envelope.ts';
-import type { View } from './layout.ts';
-import { Visit } from './visit.ts';
+import { FormStore } from './form-store.ts';
+import { html } from './html.ts';
+import { postOnce } from './once.ts';
+import { FORM_TOKEN, Visit } from './visit.ts';
+
+interface PageServices {
+  readonly db: Sql;
+  publicUrl(): string;
+}
 
 /** Each handler ends with `visit.show` or `visit.redirect`. */
 export interface PageRoute {
@@ -13,14 +21,20 @@ export interface PageRoute {
   /** A route that has this takes a form with a file. Such a form is costly to read, so this is asked first. */
   mayUpload?(visit: Visit): Promise<boolean>;
   get?(visit: Visit): Promise<void>;
-  /** Called only for a form that `visit.form` made for this browser. */
+  /** Called only for a form that `visit.form` made for this browser, and not again once it has acted. */
   post?(visit: Visit): Promise<void>;
+  /** Its form acts for nobody, so it still works after the browser has signed in in another tab. */
+  readonly signsIn?: boolean;
 }
 
-const STALE_FORM: View = {
-  title: 'This form has expired',
-  lead: 'Nothing was changed. Go back, reload the page and try again. Cookies must be allowed for this site.',
-};
+function showExpiredForm(visit: Visit, page: PageRoute): void {
+  visit.reply.code(403);
+  visit.show({
+    title: 'This form has expired',
+    lead: 'Nothing was changed. You may have signed in or out in another tab. Cookies must be allowed for this site.',
+    body: html`<a class="button" href="${page.get ? visit.request.url : '/console'}">Start again</a>`,
+  });
+}
 
 /** A refusal as a sentence for a person. */
 export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): string {
@@ -30,8 +44,24 @@ export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): stri
   return fields.detail ?? REFUSALS[error][1];
 }
 
-function mount(app: FastifyInstance, publicUrl: () => string, page: PageRoute): void {
-  for (const [method, serve] of [['GET', page.get] as const, ['POST', page.post] as const]) {
+async function post(store: FormStore, visit: Visit, page: PageRoute): Promise<void> {
+  const { body } = visit.request;
+  if (body instanceof Buffer && (await page.mayUpload?.(visit))) await visit.readUpload(body);
+  if (!visit.isFromOwnSite() || !visit.field(FORM_TOKEN)) return showExpiredForm(visit, page);
+  // A repeat is answered before its token is checked, since the first post may have changed the sign-in.
+  return postOnce(store, visit, async () => {
+    const isOwn = visit.hasFormTokenFor(visit.cookie('sign_in')) || (page.signsIn && visit.hasFormTokenFor(undefined));
+    return isOwn ? page.post?.(visit) : showExpiredForm(visit, page);
+  });
+}
+
+function mount(app: FastifyInstance, { db, publicUrl }: PageServices, page: PageRoute): void {
+  const store = new FormStore(db);
+  const handlers = [
+    ['GET', page.get],
+    ['POST', page.post && ((visit: Visit) => post(store, visit, page))],
+  ] as const;
+  for (const [method, serve] of handlers) {
     if (!serve) continue;
     app.route({
       method,
@@ -39,21 +69,15 @@ function mount(app: FastifyInstance, publicUrl: () => string, page: PageRoute): 
       bodyLimit: page.bodyLimitBytes,
       handler: async (request, reply) => {
         const visit = new Visit(request, reply, publicUrl());
-        if (request.body instanceof Buffer && (await page.mayUpload?.(visit))) await visit.readUpload(request.body);
-        if (method === 'GET' || visit.isFromOwnForm()) {
-          await serve(visit);
-        } else {
-          reply.code(403);
-          visit.show(STALE_FORM);
-        }
-        return reply;
+        await serve(visit);
+        return visit.send();
       },
     });
   }
 }
 
 /** Serves pages, with cookies, forms, protection from forged posts, and faults shown as pages. */
-export function pageRoutes(publicUrl: () => string, pages: readonly PageRoute[]): FastifyPluginAsync {
+export function pageRoutes(services: PageServices, pages: readonly PageRoute[]): FastifyPluginAsync {
   return async (app) => {
     app.removeAllContentTypeParsers();
     await app.register(cookie);
@@ -61,15 +85,17 @@ export function pageRoutes(publicUrl: () => string, pages: readonly PageRoute[])
     app.setErrorHandler<FastifyError>((error, request, reply) => {
       const refusal = refusalForFault(error, request);
       const lead = error.statusCode === 415 ? 'This address takes a form.' : explain(refusal);
-      new Visit(request, reply, publicUrl()).show({ title: 'That did not work', lead }, refusal);
+      const visit = new Visit(request, reply, services.publicUrl());
+      visit.show({ title: 'That did not work', lead }, refusal);
+      visit.send();
     });
 
-    for (const page of pages) if (!page.mayUpload) mount(app, publicUrl, page);
+    for (const page of pages) if (!page.mayUpload) mount(app, services, page);
     await app.register(async (uploads) => {
       uploads.addContentTypeParser('multipart/form-data', { parseAs: 'buffer' }, (_request, bytes, done) =>
         done(null, bytes),
       );
-      for (const page of pages) if (page.mayUpload) mount(uploads, publicUrl, page);
+      for (const page of pages) if (page.mayUpload) mount(uploads, services, page);
     });
   };
 }

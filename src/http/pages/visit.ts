@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import type { Readable } from 'node:stream';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
 import { hashSecret, newSecret } from '../../basics/secrets.ts';
@@ -5,11 +7,19 @@ import { type Content, type Html, html } from './html.ts';
 import { layout, pageHeaders, type View } from './layout.ts';
 import { hidden } from './parts.ts';
 
-type CookieName = 'sign_in' | 'form';
+type CookieName = 'sign_in' | 'form' | 'revealed';
+
+/** A page, a download or, with the header `location`, a redirect. */
+export interface Answer {
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string | Readable;
+}
 
 /** The longest that browsers allow. The server decides when a sign-in ends. */
 const COOKIE_SECONDS = 400 * 86_400;
-const FORM_TOKEN = 'form_token';
+export const FORM_TOKEN = 'form_token';
+/** The hidden field that tells one showing of a form from another. */
+export const FORM_ID = 'form_id';
 
 class MalformedField extends Error {
   readonly statusCode = 400;
@@ -26,6 +36,8 @@ export class Visit {
   readonly request: FastifyRequest;
   readonly reply: FastifyReply;
   readonly #secure: boolean;
+  /** It is sent once the handler has ended. */
+  answer: Answer | undefined;
 
   constructor(request: FastifyRequest, reply: FastifyReply, publicUrl: string) {
     this.request = request;
@@ -43,6 +55,10 @@ export class Visit {
 
   field(name: string): string {
     return textOf(this.request.body, name);
+  }
+
+  setField(name: string, value: string): void {
+    Reflect.set(Object(this.request.body), name, value);
   }
 
   file(name: string): File | undefined {
@@ -78,14 +94,19 @@ export class Visit {
   /** Every post must come from a form that was made here. By default it posts to the page's own address. */
   form(content: Content, action: string = this.request.url, encoding?: 'multipart/form-data'): Html {
     if (!this.cookie('form')) this.setCookie('form', newSecret('lhf'));
-    return html`<form method="post" action="${action}"${encoding && html` enctype="${encoding}"`}>${hidden(FORM_TOKEN, this.#formToken())}${content}</form>`;
+    const identity = [hidden(FORM_TOKEN, this.#formToken(this.cookie('sign_in'))), hidden(FORM_ID, randomUUID())];
+    return html`<form method="post" action="${action}"${encoding && html` enctype="${encoding}"`}>${identity}${content}</form>`;
   }
 
-  isFromOwnForm(): boolean {
+  isFromOwnSite(): boolean {
     const site = this.request.headers['sec-fetch-site'] ?? 'same-origin';
-    if (site === 'cross-site' || site === 'same-site' || !this.cookie('form')) return false;
+    return site !== 'cross-site' && site !== 'same-site' && this.cookie('form') !== undefined;
+  }
+
+  /** Whether the form was made for this browser while it had that sign-in. */
+  hasFormTokenFor(signIn: string | undefined): boolean {
     // Comparing hashes tells nothing of the token by how long it takes.
-    return hashSecret(this.field(FORM_TOKEN)) === hashSecret(this.#formToken());
+    return hashSecret(this.field(FORM_TOKEN)) === hashSecret(this.#formToken(signIn));
   }
 
   /** Gives the page a refusal's status. */
@@ -96,16 +117,27 @@ export class Visit {
 
   show(view: View, refusal?: Refusal): void {
     if (refusal) this.refuse(refusal);
-    this.reply.headers(pageHeaders(view)).type('text/html; charset=utf-8').send(layout(view).toString());
+    this.showDocument(layout(view), pageHeaders(view));
+  }
+
+  showDocument(document: Html, headers: Answer['headers']): void {
+    this.answer = { headers: { ...headers, 'content-type': 'text/html; charset=utf-8' }, body: document.toString() };
   }
 
   redirect(location: string): void {
-    this.reply.headers(pageHeaders({})).redirect(location, 303);
+    this.answer = { headers: { ...pageHeaders({}), location } };
+  }
+
+  send(): FastifyReply {
+    if (!this.answer) throw new Error('The page gave no answer');
+    const { headers, body } = this.answer;
+    if (headers.location) this.reply.code(303);
+    return this.reply.headers(headers).send(body);
   }
 
   /** It covers the sign-in, so a form that was shown to one user never acts as another. */
-  #formToken(): string {
-    return hashSecret(`${this.cookie('form')} ${this.cookie('sign_in')}`);
+  #formToken(signIn: string | undefined): string {
+    return hashSecret(`${this.cookie('form')} ${signIn}`);
   }
 
   /** The prefix keeps a neighbouring host from setting the cookie. Browsers take it over HTTPS alone. */

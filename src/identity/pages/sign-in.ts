@@ -71,6 +71,7 @@ export function signInPages(services: Services): PageRoute[] {
   return [
     {
       path: '/sign-in',
+      signsIn: true,
       get: (visit) => showSignIn(db, visit),
       async post(visit) {
         const secret = await signInWithPassword(db, credentialsOf(visit), browserOf(visit));
@@ -80,6 +81,7 @@ export function signInPages(services: Services): PageRoute[] {
     },
     {
       path: '/sign-up',
+      signsIn: true,
       get: async (visit) => showSignUp(visit, await applicationOf(visit)),
       async post(visit) {
         const application = await applicationOf(visit);
@@ -91,6 +93,7 @@ export function signInPages(services: Services): PageRoute[] {
     },
     {
       path: '/sign-out',
+      get: async (visit) => visit.show({ title: 'Sign out?', body: visit.form(html`<button>Sign out</button>`) }),
       async post(visit) {
         await signOut(services, visit);
         visit.redirect(returnPath(visit));
