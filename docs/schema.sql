@@ -414,6 +414,12 @@ CREATE TABLE leasehold.pools (
     CONSTRAINT deleted_has_no_seats CHECK (((NOT deleted) OR (seats = 0)))
 );
 
+CREATE TABLE leasehold.priority_limits (
+    user_id leasehold.id NOT NULL,
+    max_priority integer NOT NULL,
+    CONSTRAINT priority_limits_max_priority_check CHECK ((max_priority > 0))
+);
+
 CREATE TABLE leasehold.products (
     id leasehold.id DEFAULT leasehold.new_id('prod'::text) NOT NULL,
     application_id leasehold.id NOT NULL,
@@ -686,7 +692,13 @@ CREATE TABLE leasehold.waiters (
     stalled boolean DEFAULT false NOT NULL,
     wants_hash leasehold.id,
     gives_up_at double precision NOT NULL,
-    lapses_at double precision NOT NULL
+    lapses_at double precision NOT NULL,
+    place bigint NOT NULL,
+    priority integer DEFAULT 0 NOT NULL,
+    detached boolean DEFAULT false NOT NULL,
+    recheck boolean DEFAULT false NOT NULL,
+    aged_at timestamp with time zone NOT NULL,
+    overtaken boolean DEFAULT false NOT NULL
 )
 WITH (fillfactor='70');
 
@@ -702,7 +714,8 @@ ALTER TABLE leasehold.waiters ALTER COLUMN ticket ADD GENERATED ALWAYS AS IDENTI
 CREATE TABLE leasehold.wants (
     key leasehold.id NOT NULL,
     ticket bigint NOT NULL,
-    optional boolean DEFAULT false NOT NULL
+    optional boolean DEFAULT false NOT NULL,
+    place bigint NOT NULL
 );
 
 CREATE TABLE leasehold.webhook_deliveries (
@@ -845,6 +858,9 @@ ALTER TABLE ONLY leasehold.pool_members
 ALTER TABLE ONLY leasehold.pools
     ADD CONSTRAINT pools_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.priority_limits
+    ADD CONSTRAINT priority_limits_pkey PRIMARY KEY (user_id);
+
 ALTER TABLE ONLY leasehold.products
     ADD CONSTRAINT products_pkey PRIMARY KEY (id);
 
@@ -954,7 +970,7 @@ ALTER TABLE ONLY leasehold.waiters
     ADD CONSTRAINT waiters_run_id_key UNIQUE (run_id);
 
 ALTER TABLE ONLY leasehold.wants
-    ADD CONSTRAINT wants_pkey PRIMARY KEY (key, ticket);
+    ADD CONSTRAINT wants_pkey PRIMARY KEY (key, place);
 
 ALTER TABLE ONLY leasehold.webhook_deliveries
     ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id);
@@ -1062,6 +1078,8 @@ CREATE INDEX users_id_idx ON leasehold.users USING btree (id) WHERE (disabled OR
 
 CREATE INDEX waiters_lineage_id_idx ON leasehold.waiters USING btree (lineage_id);
 
+CREATE INDEX waiters_ticket_idx ON leasehold.waiters USING btree (ticket) WHERE recheck;
+
 CREATE INDEX wants_ticket_key_idx ON leasehold.wants USING btree (ticket, key) WHERE (ticket IS NOT NULL);
 
 CREATE INDEX webhook_deliveries_ended_at_idx ON leasehold.webhook_deliveries USING btree (ended_at) WHERE (ended_at IS NOT NULL);
@@ -1167,6 +1185,9 @@ ALTER TABLE ONLY leasehold.pool_members
 
 ALTER TABLE ONLY leasehold.pools
     ADD CONSTRAINT pools_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
+
+ALTER TABLE ONLY leasehold.priority_limits
+    ADD CONSTRAINT priority_limits_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.products
     ADD CONSTRAINT products_application_id_fkey FOREIGN KEY (application_id) REFERENCES leasehold.applications(id);

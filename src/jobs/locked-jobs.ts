@@ -14,7 +14,7 @@ import { columns, prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { markPins, removePins } from '../leases/pins.ts';
 import { CARE_DUE, LEASEHOLD_USER_ID } from '../reservations/own-user.ts';
-import { wakeFirstInLine } from '../reservations/queue/queue.ts';
+import { wakeFirstInLine } from '../reservations/queue/wake.ts';
 import type { Services } from '../runtime/services.ts';
 import { addTasks, deleteTasks, type Task } from '../tasks/tasks.ts';
 import { announce } from '../webhooks/announce.ts';

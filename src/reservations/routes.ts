@@ -6,6 +6,7 @@ import { ReservationsView, viewerOf } from './context/views.ts';
 import { declareSpace, listSpaces, Space } from './keys/spaces.ts';
 import { HistoryEntry, listHistory } from './log/history.ts';
 import { listQueue, QueueEntry } from './queue/listing.ts';
+import { listPriorityLimits, Priority, PriorityLimit, setPriorityLimit } from './queue/priority.ts';
 import { Prefix, Ttl } from './rules/requests.ts';
 
 /** For an operation that shows reservations and makes no run. */
@@ -55,8 +56,22 @@ export const reservationOperations = [
     ...READ,
     route: 'GET /leases/queue',
     summary: 'List waiting runs, the earliest first, as the caller may see them',
-    query: Strict(NUMBERED),
+    query: Strict({ ...NUMBERED, mine: Type.Optional(Type.Boolean({ description: "Only the caller's" })) }),
     rows: { waiters: QueueEntry },
     read: (tx, query, caller) => listQueue(tx, viewerOf(caller), query),
+  }),
+  operation({
+    route: 'PUT /admin/priority-limits/:user_id',
+    summary: 'Set the highest priority that a user may ask for',
+    body: Strict({ max_priority: Priority }),
+    answer: PriorityLimit,
+    refusals: ['user_not_found'],
+    run: (tx, _, { params, body }) => setPriorityLimit(tx, params.user_id, body.max_priority),
+  }),
+  listOperation({
+    route: 'GET /admin/priority-limits',
+    summary: 'List the users who may ask for a priority',
+    rows: { limits: PriorityLimit },
+    read: listPriorityLimits,
   }),
 ];

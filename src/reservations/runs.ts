@@ -69,6 +69,10 @@ export function readActionRuns(sql: Sql, after: string, limit: number): Promise<
   return sql.query(`${SELECT} where action is not null and id > $1 order by id limit $2`, [after, limit]);
 }
 
+export function readRuns(sql: Sql, runIds: readonly string[]): Promise<StoredRun[]> {
+  return sql.query(`${SELECT} where id = any($1)`, [runIds]);
+}
+
 /** It does not check whose run it is. */
 export async function readRun(sql: Sql, runId: string): Promise<StoredRun> {
   const [run] = await sql.query<StoredRun>(READ, [runId]);

@@ -5,7 +5,8 @@ import type { Transaction } from '../db/transaction.ts';
 import { saveLeases } from '../leases/rows.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { announceChanges, SILENT_AFTER } from './announcements.ts';
-import { wakeEveryoneUnder, wakeFirstInLine } from './queue/queue.ts';
+import { markOvertaken } from './queue/priority.ts';
+import { wakeEveryoneUnder, wakeFirstInLine } from './queue/wake.ts';
 import type { Changes, Entry } from './rules/changes.ts';
 import { beginStops } from './stops.ts';
 
@@ -61,6 +62,7 @@ export function saveChanges(tx: Transaction, wakeups: Wakeups, changes: Changes)
   if (freed.length + granted.length > 0) tx.send(FREE, [[...freed, ...granted]]);
   if (held.length > 0)
     tx.send(HOLD, [...columns(held, ['key', 'holder', 'expiresAt']), actor.terms?.checks_in ?? true]);
+  markOvertaken(tx, actor, granted);
   beginStops(tx, wakeups, changes, freed);
   for (const entry of onPrefixes) savePrefix(tx, entry);
   tx.send(APPEND, [

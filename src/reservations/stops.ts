@@ -6,7 +6,7 @@ import { columns, prepared, queryColumn } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { isRunningCommand } from './context/views.ts';
-import { wakeFirstInLine } from './queue/queue.ts';
+import { wakeFirstInLine } from './queue/wake.ts';
 import type { Changes } from './rules/changes.ts';
 
 export const MAX_STOP_SECONDS = 70;

@@ -4,7 +4,8 @@ import { recordedCall } from '../beds/actions/actions.ts';
 import type { Inventories } from '../beds/inventory/versions.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { lapseWaiters, readPosition } from '../reservations/queue/queue.ts';
+import { readPositions } from '../reservations/queue/position.ts';
+import { lapseWaiters } from '../reservations/queue/queue.ts';
 import { Run, readRun, type StoredRun } from '../reservations/runs.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 
@@ -17,9 +18,18 @@ export interface RunServices {
   readonly inventories: Inventories;
 }
 
-export async function answerWith(sql: Sql, { inventories }: RunServices, stored: StoredRun): Promise<RunAnswer> {
+/** `known` is the run's position, if that has been read already. */
+export async function answerWith(
+  sql: Sql,
+  { inventories }: RunServices,
+  stored: StoredRun,
+  known?: number,
+): Promise<RunAnswer> {
   const { userId, spaces, terms, ...record } = stored;
-  const run = record.status === 'waiting' ? { ...record, position: await readPosition(sql, record.run_id) } : record;
+  const run =
+    record.status === 'waiting'
+      ? { ...record, position: known ?? (await readPositions(sql, [record.run_id])).get(record.run_id) }
+      : record;
   if (!run.action) return run;
   const { action, input } = await recordedCall(sql, inventories, run.action);
   return { ...run, ...action.report(input, run) };

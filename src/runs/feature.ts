@@ -3,15 +3,22 @@ import type { Feature } from '../http/operation.ts';
 import type { Services } from '../runtime/services.ts';
 import { bedOperations } from './bed-routes.ts';
 import { startCaretaker } from './care/caretaker.ts';
+import { watchQueue } from './queue-watch.ts';
 import { runOperations } from './routes.ts';
+import { staysBatcher } from './stays.ts';
 import { verifyOperation } from './verify.ts';
 
 /** Runs: every change to reservations, whether its user gives the requests or a bed action does. */
 export function runs(shared: Services, inventories: Inventories) {
   const { db, wakeups } = shared;
   const services = { wakeups, inventories };
+  const loops = [startCaretaker(shared, services), watchQueue(shared, services)];
   return {
-    operations: [...runOperations(services), ...bedOperations(services), verifyOperation(db, inventories)],
-    close: startCaretaker(shared, services),
+    operations: [
+      ...runOperations(services, staysBatcher(shared, services)),
+      ...bedOperations(services),
+      verifyOperation(db, inventories),
+    ],
+    close: async () => void (await Promise.all(loops.map((ended) => ended()))),
   } satisfies Feature;
 }

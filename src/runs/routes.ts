@@ -12,6 +12,7 @@ import { cancelRun } from './cancel.ts';
 import { CheckIn, Held, serveCheckIn } from './check-in.ts';
 import { pollRun } from './poll.ts';
 import { startRun } from './start.ts';
+import type { Stays } from './stays.ts';
 
 const RUN_BYTES = 2 * 1024 * 1024;
 const ON_A_RUN = {
@@ -21,7 +22,7 @@ const ON_A_RUN = {
   indexPlans: true,
 } as const;
 
-export function runOperations(services: RunServices) {
+export function runOperations(services: RunServices, stays: Stays) {
   return [
     operation({
       ...ON_A_RUN,
@@ -51,7 +52,7 @@ export function runOperations(services: RunServices) {
       summary: 'Keep a waiting run in the queue, and take its keys when its turn comes',
       body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: RunAnswer,
-      serve: (call) => pollRun(services, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
+      serve: (call) => pollRun(services, stays, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
     }),
     operation({
       ...ON_A_RUN,

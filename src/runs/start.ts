@@ -9,6 +9,7 @@ import { keyedRequest, UsedKeys } from '../idempotency/keys.ts';
 import type { Actor } from '../reservations/context/context.ts';
 import { viewerOf } from '../reservations/context/views.ts';
 import { findSpaces } from '../reservations/keys/spaces.ts';
+import { refusePriority } from '../reservations/queue/priority.ts';
 import { joinQueue } from '../reservations/queue/queue.ts';
 import { keysOf, prefixesOf, type Request, type Terms } from '../reservations/rules/requests.ts';
 import { isRetryable, unavailable } from '../reservations/rules/unavailable.ts';
@@ -17,7 +18,7 @@ import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './
 import { decideRun, lockForRun, type RunDecision } from './decide.ts';
 import { saveRun } from './save.ts';
 
-const MAX_POSITION = 1000;
+const MAX_POSITION = 5000;
 
 export type RunRequest = {
   readonly predecessor?: string;
@@ -71,7 +72,16 @@ export async function startRun(
   if (first) return answerWith(tx, services, await readSettledRun(tx, services.wakeups, first));
   if (isRefusal(predecessor)) return predecessor;
 
-  const actor = { ...viewerOf(caller), runId: ids.runId, lineageId: (predecessor ?? ids).lineageId, spaces, terms };
+  const actor = {
+    ...viewerOf(caller),
+    runId: ids.runId,
+    lineageId: (predecessor ?? ids).lineageId,
+    spaces,
+    terms,
+    priority: terms.priority,
+  };
+  const tooHigh = await refusePriority(tx, actor);
+  if (tooHigh) return tooHigh;
   lockForRun(tx, spaces.keys(), predecessor?.lineageId, call?.action.readOnly);
   const decision = await decideRun(tx, services.inventories, actor, call ?? requests);
   if (isRefusal(decision)) return decision;

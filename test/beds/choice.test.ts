@@ -78,20 +78,6 @@ t.test('a waiter follows a change in the inventory', async (t) => {
   t.same(names(await bob.poll(waiter)), ['c']);
 });
 
-t.test('a waiter for thousands of keys checks less often, unless it is woken', async (t) => {
-  const { alice, bob, server } = await openBedLab(t, inventoryOf(bedsNamed(many(2000))));
-  await alice.acquire('timed/meter');
-  const waiter = await bob.bed('acquire', { need, keys: ['timed/meter'], ...PATIENT });
-  const pauses = [];
-  const next = async (ms) => {
-    pauses.push(ms);
-    await bob.cancel(waiter);
-  };
-  server.app.services.wakeups.listen = () => ({ next, close() {} });
-  await bob.wait(waiter);
-  t.same(pauses, [4002]);
-});
-
 t.test('a bed that is kept for its owner admits nobody else by its keys, whose wait then does not count', async (t) => {
   const { alice, bob, carol, admin, verify } = await openBedLab(t);
   const [bed, key] = ['rack-2', dut('rack-2')];

@@ -39,11 +39,14 @@ export async function beginScenario(lab) {
     const { data, error, reason } = await api.send('POST', `/beds/${action}`, { bed: bed && bed + suffix, ...body });
     if (!data) return reason ?? error;
     ids.set(name, data.run_id);
+    if (data.status === 'waiting') return 'waiting';
     return name ? `granted ${data.beds.map((each) => each.name.replace(suffix, ''))}` : 'done';
   }
 
   const commands = {
     acquire: (api, { name, bed, agrees }) => act(api, 'acquire', { bed, accept_reclaim: agrees }, name),
+    queue: (api, { name, bed, agrees }) =>
+      act(api, 'acquire', { bed, accept_reclaim: agrees, detached: true, wait_seconds: 86_400 }, name),
     async choose(api, { name, board, agrees }) {
       const answer = await act(api, 'acquire', { need: { board }, accept_reclaim: agrees }, name);
       return ['held', 'closed', 'cleaning'].includes(answer) ? 'unavailable' : answer;

@@ -23,8 +23,12 @@ function settle(lab) {
   for (const [name, bed] of Object.entries(lab.beds)) {
     if (bed.holder?.reclaimable && lab.now - bed.holder.seen >= RECLAIM_AFTER) leave(lab, name);
     if (bed.holder || bed.job) continue;
+    const waiter = lab.queue.find((each) => each.bed === name);
     if (bed.dirty) bed.job = 'cleanup';
-    else if (BEDS[name].check && lab.now >= bed.checkDue && !bed.maintenance) {
+    else if (waiter && !isClosed(bed)) {
+      lab.queue = lab.queue.filter((each) => each !== waiter);
+      grant(lab, [name], waiter);
+    } else if (BEDS[name].check && lab.now >= bed.checkDue && !bed.maintenance) {
       Object.assign(bed, { job: 'check', checkDue: lab.now + CHECK_EVERY });
     }
   }
@@ -32,7 +36,7 @@ function settle(lab) {
 }
 
 export const newLab = () =>
-  settle({ now: 0, beds: Object.fromEntries(Object.keys(BEDS).map((name) => [name, { checkDue: 0 }])) });
+  settle({ now: 0, queue: [], beds: Object.fromEntries(Object.keys(BEDS).map((name) => [name, { checkDue: 0 }])) });
 
 function grant(lab, names, { name: run, user, agrees }) {
   for (const name of names) {
@@ -54,6 +58,13 @@ const COMMANDS = {
     if (!isListed(name, user) || (isClosed(bed) && !oversees(user))) return 'closed';
     if (bed.dirty) return 'cleaning';
     return bed.holder || bed.job ? 'held' : grant(lab, [name], command);
+  },
+  /** A person joins the queue, and never polls. */
+  queue(lab, command) {
+    const answer = COMMANDS.acquire(lab, command);
+    if (answer !== 'held' && answer !== 'cleaning') return answer;
+    lab.queue.push(command);
+    return 'waiting';
   },
   choose(lab, command) {
     const found = Object.keys(BEDS).find(

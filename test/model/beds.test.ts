@@ -9,6 +9,7 @@ import { search } from './search.ts';
 
 const WEIGHTS = {
   acquire: 4,
+  queue: 2,
   choose: 4,
   release: 4,
   force: 2,
@@ -21,7 +22,15 @@ const WEIGHTS = {
 const WORTH_REACHING = [
   ...['granted', 'held', 'closed', 'cleaning'].map((answer) => `acquire ${answer}`),
   ...['cleanup-succeeded', 'cleanup-failed', 'check-succeeded', 'check-failed'].map((answer) => `finish ${answer}`),
-  ...['choose granted', 'choose unavailable', 'force job_unfinished', 'report done', 'report not_holder', 'reclaimed'],
+  ...[
+    'choose granted',
+    'choose unavailable',
+    'force job_unfinished',
+    'report done',
+    'report not_holder',
+    'reclaimed',
+    'queue waiting',
+  ],
 ];
 
 const oneOf = (...values) => fc.noBias(fc.constantFrom(...values));
@@ -40,6 +49,8 @@ const plan = fc.record({
 
 /** Most plans are turned to a bed on which they make sense, and are carried out by its holder. */
 function commandFor(lab, name, { rightful, ...command }) {
+  // An owner's wait for a quarantined bed would race with its check.
+  if (command.kind === 'queue') return { ...command, name, user: rightful ? 'bob' : 'carol' };
   const needs = { finish: 'job', checkIn: 'holder', release: rightful && 'holder', report: rightful && 'holder' }[
     command.kind
   ];

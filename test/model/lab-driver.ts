@@ -2,7 +2,7 @@
 import { accept, jobBecomes, skipBackoff, startExecutor } from '../support/executor.ts';
 import { stoppedLab } from '../support/lab.ts';
 import { startServer } from '../support/server.ts';
-import { LIMIT } from './lab-model.ts';
+import { LIMIT, PRIORITY_LIMITS } from './lab-model.ts';
 
 /** Keeps each job queued until a command dispatches it, so that its lease can change in between. */
 const HOLD_JOBS_BACK = `
@@ -14,6 +14,8 @@ export async function openTwoServers(t) {
   const lab = await stoppedLab(t);
   const servers = [lab.server, await startServer(t, { database: lab.database })];
   await lab.database.sql(HOLD_JOBS_BACK);
+  for (const user of ['alice', 'bob'])
+    await lab.admin.put(`/admin/priority-limits/${lab[user].user_id}`, { max_priority: PRIORITY_LIMITS[user] });
   return { ...lab, servers, executor: await startExecutor(t, lab.admin, { prefix: 'model/' }, accept) };
 }
 
@@ -43,7 +45,7 @@ export async function beginScenario(lab) {
   }
 
   const commands = {
-    run: (api, { name, predecessor, requests, wait }) => {
+    run: (api, { name, predecessor, requests, wait, priority }) => {
       const real = requests.map(({ keys, prefix, expected_run, ...request }) => ({
         ...request,
         keys: keys?.map(full),
@@ -53,7 +55,7 @@ export async function beginScenario(lab) {
       return post(
         api,
         '/runs',
-        { requests: real, predecessor: ids.get(predecessor), label: name, wait_seconds: wait },
+        { requests: real, predecessor: ids.get(predecessor), label: name, wait_seconds: wait, priority },
         name,
       );
     },

@@ -1,5 +1,6 @@
 /** What a lab should do, as plain data and functions. It shares no code with the product. Times are in seconds. */
 export const LIMIT = 100;
+export const PRIORITY_LIMITS = { alice: 2, bob: 1, carol: 0, admin: Number.POSITIVE_INFINITY };
 const LAPSE = 30;
 const PASSING = ['held', 'queued', 'job_unfinished', 'draining'];
 const SILENT = 300;
@@ -47,9 +48,16 @@ function setOwner(lab, prefix, owner) {
   else delete lab.owners[prefix];
 }
 
+/** The queue is kept in order of arrival. A higher priority is ahead wherever it stands. */
 function ahead(lab, name, keys) {
+  const { priority } = lab.runs[name];
   const earlier = lab.queue.includes(name) ? lab.queue.slice(0, lab.queue.indexOf(name)) : lab.queue;
-  return earlier.filter((other) => lab.runs[other].wants.some((key) => keys.includes(key)));
+  return lab.queue
+    .filter(
+      (other) =>
+        lab.runs[other].priority > priority || (lab.runs[other].priority === priority && earlier.includes(other)),
+    )
+    .filter((other) => lab.runs[other].wants.some((key) => keys.includes(key)));
 }
 
 function overlaps(lab, prefix) {
@@ -152,11 +160,12 @@ function standing(lab, name) {
 
 /** Each changes the lab, and gives the answers that would be right. */
 const COMMANDS = {
-  run(lab, { name, user, predecessor, requests, wait }) {
+  run(lab, { name, user, predecessor, requests, wait, priority = 0 }) {
     if (predecessor && lab.runs[predecessor].user !== user) return ['run_not_found'];
+    if (priority > PRIORITY_LIMITS[user]) return ['priority_too_high'];
     const lineage = lab.runs[predecessor]?.lineage ?? name;
     const wants = requests.flatMap(({ keys = [] }) => keys);
-    lab.runs[name] = { name, user, lineage, requests, wants, status: 'done' };
+    lab.runs[name] = { name, user, lineage, requests, wants, priority, status: 'done' };
     const reasons = attempt(lab, name);
     if (reasons.length === 0) return ['done'];
     const lasting = reasons.filter((reason) => !PASSING.includes(reason));

@@ -27,6 +27,12 @@ export const mutants = [
     replace: 'asOwner(entry.subject)',
   },
   {
+    name: 'a waiter is checked as if it had no priority',
+    file: 'src/runs/check-waiter.ts',
+    find: 'priority: waiter.priority,',
+    replace: '',
+  },
+  {
     name: 'a force release leaves the fencing token as it was',
     file: 'machines/lease/key-rules.ts',
     find: 'generation: lease.generation + 1, ',

@@ -66,7 +66,11 @@ export function commandFor(lab, name, { kind, keys, user, dice: [roll, other, od
       const request = { op: 'acquire', keys, ttl_seconds: timed || roll < 4 ? pick(TTLS, roll) : undefined };
       const predecessor = rightful ? undefined : anyRun;
       const wait = kind === 'wait' ? pick(WAITS, other) : undefined;
-      return run(predecessor?.user ?? user, [request], { predecessor: predecessor?.name, wait });
+      return run(predecessor?.user ?? user, [request], {
+        predecessor: predecessor?.name,
+        wait,
+        priority: pick([0, 0, 0, 0, 1, 1, 2], odds),
+      });
     }
     case 'release':
       return follow({ op: 'release', keys: [key] });

@@ -9,7 +9,17 @@ import { search } from './search.ts';
 
 const WORTH_REACHING = [
   ...['done', 'waiting', 'held', 'queued', 'job_unfinished', 'would_deadlock', 'ttl_too_long', 'no_expiry'],
-  ...['not_holder', 'not_owner', 'not_held', 'holder_changed', 'already_owned', 'overlaps', 'leases_held', 'draining'],
+  ...[
+    'not_holder',
+    'not_owner',
+    'not_held',
+    'holder_changed',
+    'already_owned',
+    'overlaps',
+    'leases_held',
+    'draining',
+    'priority_too_high',
+  ],
 ]
   .map((answer) => `run ${answer}`)
   .concat('poll done', 'poll waiting', 'cancel cancelled', 'submit fenced', 'dispatch sent', 'dispatch fenced');

@@ -58,5 +58,6 @@ export function reportWait(parameters: Acquire, inventory: Inventory, run: Run):
       ? [`It also waits for ${counted(names.length - described.length, 'other bed')}.`]
       : []),
   ];
-  return { beds: [], conclusion: [...lines, ON_RECORD].join('\n') };
+  const next = `It keeps its place with nothing running. To leave the queue: leasehold lease cancel ${run.run_id}`;
+  return { beds: [], conclusion: [...lines, ...(parameters.detached ? [next] : []), ON_RECORD].join('\n') };
 }

@@ -74,12 +74,20 @@ function addInventoryCommands(bed: Command): void {
 async function acquire({ api, args, options }: Invocation): Promise<BedRun> {
   const interrupted = new AbortController();
   void stopRequested().then(() => interrupted.abort(new Error('Interrupted. Nothing is held, and nothing waits.')));
-  const request = { ...requestFrom(options), ...namedBeds(args, options), predecessor: options.run };
+  // A person at a terminal keeps their place when the laptop is closed. A script that dies must not be given a bed.
+  const detached = options.detach || process.stdin.isTTY || undefined;
+  const request = {
+    ...requestFrom({ wait: options.detach, ...options }),
+    ...namedBeds(args, options),
+    predecessor: options.run,
+    detached,
+  };
   const waiting = { signal: interrupted.signal, onWaiting: (run: BedRun) => notice(run.conclusion) };
-  if (options.run) return new Beds(api).acquire(request, waiting);
-  return withoutDeadlock(request.wait_seconds, (wait_seconds) =>
-    new Beds(api).acquire({ ...request, wait_seconds }, waiting),
-  );
+  const send = (wait_seconds: number | undefined): Promise<BedRun> =>
+    options.detach
+      ? api.call('POST /beds/acquire', { body: { ...request, wait_seconds } })
+      : new Beds(api).acquire({ ...request, wait_seconds }, waiting);
+  return options.run ? send(request.wait_seconds) : withoutDeadlock(request.wait_seconds, send);
 }
 
 function addUserCommands(bed: Command): void {
@@ -101,10 +109,9 @@ function addUserCommands(bed: Command): void {
     withProperties,
   );
   callsApi(
-    withRequestOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels')).option(
-      '--run <run>',
-      'add to what this run of yours holds',
-    ),
+    withRequestOptions(bed.command('acquire [beds...]').description('reserve beds by name or by their labels'))
+      .option('--detach', 'join the queue and exit: the beds are granted when their turn comes')
+      .option('--run <run>', 'add to what this run of yours holds'),
     acquire,
     withProperties,
   );

@@ -60,7 +60,7 @@ function addViewCommands(lease: Command): void {
     'queue [prefix]',
     'show who is waiting, the earliest first',
     'GET /leases/queue',
-    ['position', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
+    ['position', 'priority', 'run', 'user_name', 'mine', 'since', 'label', 'keys'],
     { prefix: argument },
   );
   printsRun(lease.command('show <run>').description("show a run's record"), (reservations, { argument }) =>
@@ -75,6 +75,7 @@ function addHolderCommands(lease: Command): void {
       .description('take keys, all or none')
       .option('--ttl <seconds>', "where leases expire; the default is the space's limit", wholeNumber)
       .option('--wait <seconds>', 'queue for this long if they are taken', wholeNumber)
+      .option('--priority <number>', 'a higher one is served first, up to your limit', wholeNumber)
       .option('--label <text>', 'what the keys are for')
       .option('--run <run>', 'join the lineage of this run'),
     (reservations, { args, options }) => {
@@ -86,7 +87,7 @@ function addHolderCommands(lease: Command): void {
           waitSeconds,
           label: options.label,
           predecessor: options.run,
-          terms: { checks_in: false },
+          terms: { checks_in: false, priority: options.priority },
           signal: interrupt.signal,
           onWaiting: ({ run_id, position }) => console.error(`${run_id} is waiting, at position ${position}.`),
         });
@@ -144,6 +145,23 @@ function addOwnerCommands(lease: Command): void {
   );
 }
 
+function addPriorityCommands(lease: Command): void {
+  addCall(
+    lease,
+    'set-priority-limit <user> <number>',
+    'set the highest --priority that a user may ask for (admins)',
+    'PUT /admin/priority-limits/:user_id',
+    { max_priority: ({ args: [, limit = ''] }) => wholeNumber(limit) },
+  );
+  addList(
+    lease,
+    'priority-limits',
+    'list the users who may ask for a priority (admins)',
+    'GET /admin/priority-limits',
+    ['name', 'max_priority'],
+  );
+}
+
 function formatVerification({ subjects, entries, actions, mismatches }: Verification): string {
   const counts = record({ 'log entries': entries, 'keys and prefixes': subjects, 'recorded actions': actions });
   const found =
@@ -156,6 +174,7 @@ export function addReservationCommands(program: Command): void {
   addViewCommands(lease);
   addHolderCommands(lease);
   addOwnerCommands(lease);
+  addPriorityCommands(lease);
   addSpaceCommands(program.command('space').description('declare the prefixes under which keys may lie'));
   callsApi(
     program.command('verify').description('replay the action log and compare it with the live reservations'),

@@ -48,12 +48,17 @@ export function withRequestOptions(command: Command): Command {
     )
     .option('--wait', 'queue if they are taken, for up to a day')
     .option('--wait-for <time>', 'queue for up to this long, such as 10m', duration)
+    .option(
+      '--priority <number>',
+      'a higher one is served first, up to the limit that an admin has set for you',
+      wholeNumber,
+    )
     .option('--label <text>', "what the run is for, which the bed's owner sees")
     .addOption(new Option('--hours <hours>').argParser(refuseHours).hideHelp());
 }
 
-export function requestFrom({ need, count, wait, waitFor, label }: OptionValues): BedRequest {
-  return { need, count, label, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
+export function requestFrom({ need, count, wait, waitFor, label, priority }: OptionValues): BedRequest {
+  return { need, count, label, priority, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
 }
 
 export function namedBeds([bed, ...others]: readonly string[], { device }: OptionValues): BedRequest {

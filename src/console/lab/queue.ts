@@ -38,7 +38,7 @@ export function queueTable(page: Page, waiters: Rows<QueueEntry>): Html {
     waiters,
     {
       Run: ({ run, label }) => runWithLabel(run, label),
-      Place: place,
+      Place: (waiter) => [place(waiter), waiter.priority > 0 && html`<small>priority ${waiter.priority}</small>`],
       User: ({ mine, user_name }) => who(mine, user_name),
       'Waits for': ({ keys }) => bedsOrKeys(keys),
       Waited: ({ since }) => elapsed(page, since),
@@ -69,7 +69,7 @@ export const queue: SectionRoute = {
   actions: { cancel_wait: cancelWait },
   show: async (page) => ({
     title: QUEUE.label,
-    lead: 'First come, first served. A place counts only the runs ahead that want the same thing.',
+    lead: 'By priority, and then first come, first served. A place counts only the runs ahead that want the same thing.',
     body: live('queue', queueTable(page, await readQueue(page))),
   }),
 };

@@ -28,7 +28,7 @@ export const LeaseContext = Type.Object({
   recovery_until: Type.Optional(Type.String({ ...Time, description: 'Until when a recovery grants no key' })),
   viewer: Type.Object({ user_id: Id, admin: Type.Boolean() }),
   spaces: Type.Array(Space),
-  queued: Type.Array(Type.String(), { description: 'The keys that an earlier waiter wants' }),
+  queued: Type.Array(Type.String(), { description: 'The keys that a waiter ahead of it wants' }),
   closed: Type.Array(Closure),
   lineage: Type.Object({
     keys: Type.Array(Type.String(), { description: "Those of these leases that are the run's lineage's" }),
@@ -50,6 +50,8 @@ export interface Actor extends Viewer {
   readonly lineageId: string;
   readonly spaces: Spaces;
   readonly terms?: Terms;
+  /** The one in its terms, unless it has been promoted. */
+  readonly priority?: number;
   /** While it waits. */
   readonly ticket?: number;
 }
@@ -71,7 +73,7 @@ export async function readContext(
   viewer: Viewer & Partial<Actor>,
   { keys = [], prefixes = [], sampled = [] }: Coverage,
 ): Promise<LeaseContext> {
-  const { userId, admin, lineageId, ticket } = viewer;
+  const { userId, admin, lineageId, ticket, priority } = viewer;
   const ranges = [...keys.map(exactly), ...prefixes.map(under)];
   const around = [...pathsTo([...keys, ...prefixes, ...sampled]).map(exactly), ...prefixes.map(under)];
   const [held, sample, registered, closed, queued, pinned, stops, { now, recovery_until, ...lineage }] =
@@ -81,7 +83,7 @@ export async function readContext(
       readHoldings(sql, sampled.map(under), keys.length + LEASES_IN_SAMPLE, userId),
       readRegistrations(sql, [...around, ...sampled.map(under)]),
       readClosures(sql, around),
-      readQueued(sql, ranges, ticket),
+      readQueued(sql, ranges, ticket, priority),
       readPinnedKeys(sql, ranges),
       readStops(sql, ranges),
       readLineageAndClock(sql, lineageId, ticket),

@@ -4,7 +4,7 @@ import { columns, prepared, queryColumn, queryOne, type Sql, type Statement } fr
 import type { Closure } from '../keys/closures.ts';
 import type { Range } from '../keys/names.ts';
 import { nameOfUser } from '../own-user.ts';
-import { firstInLine, wantedKeys } from '../queue/order.ts';
+import { firstInLine, lastPlaceOf, placeOf, wantedKeys } from '../queue/order.ts';
 
 export interface Holding {
   readonly key: string;
@@ -72,7 +72,7 @@ const STOPS = inRanges(`
 
 const QUEUED = inRanges(`
   select wanted.key from ${wantedKeys('lo', 'hi')} wanted, ${firstInLine('wanted.key')} first
-  where $4::bigint is null or first.ticket < $4`);
+  where first.place < coalesce(${placeOf('$4::bigint', '$5')}, ${lastPlaceOf('$5')})`);
 
 const LINEAGE_AND_CLOCK = prepared(`
   select epoch_ms(now) as now, (select held_until from continuity where held_until > now) as recovery_until,
@@ -114,9 +114,9 @@ export function readStops(sql: Sql, ranges: readonly Range[], limit?: number): P
   return scan(sql, STOPS, ranges, [limit]);
 }
 
-/** The keys that someone ahead of the ticket, or anyone, waits for. */
-export async function readQueued(sql: Sql, ranges: readonly Range[], ticket?: number): Promise<string[]> {
-  return (await scan<{ key: string }>(sql, QUEUED, ranges, [null, ticket])).map(({ key }) => key);
+/** The keys that someone waits for ahead of this waiter, or with no ticket, of a newcomer. */
+export async function readQueued(sql: Sql, ranges: readonly Range[], ticket?: number, priority = 0): Promise<string[]> {
+  return (await scan<{ key: string }>(sql, QUEUED, ranges, [null, ticket, priority])).map(({ key }) => key);
 }
 
 export function readLineageAndClock(

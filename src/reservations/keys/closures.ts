@@ -8,7 +8,7 @@ import { prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Nullable } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { wakeEveryoneUnder, wakeFirstUnder } from '../queue/queue.ts';
+import { wakeEveryoneUnder, wakeFirstUnder } from '../queue/wake.ts';
 import { covering, pathsTo } from './names.ts';
 
 export const Closure = Type.Object({

@@ -7,7 +7,7 @@ import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy } from '../context/rows.ts';
 import type { Viewer } from '../context/views.ts';
 import { readOwnersSight, WHO } from '../log/history.ts';
-import { POSITION } from './queue.ts';
+import { readPositions } from './position.ts';
 
 const KEYS_SHOWN_OF_A_WAITER = 100;
 
@@ -15,6 +15,7 @@ export const QueueEntry = Type.Object({
   ticket: Type.Integer(),
   run: Id,
   position: Type.Integer(),
+  priority: Type.Integer(),
   since: Time,
   keys: Type.Array(Type.String(), {
     description: `The first ${KEYS_SHOWN_OF_A_WAITER} that it wants under the prefix`,
@@ -28,18 +29,19 @@ export type QueueEntry = Static<typeof QueueEntry>;
 export async function listQueue(
   tx: Transaction,
   viewer: Viewer,
-  { prefix = '', ...paging }: PageRequest & { prefix?: string },
+  { prefix = '', mine, ...paging }: PageRequest & { prefix?: string; mine?: boolean },
 ): Promise<Page<QueueEntry>> {
   const page = await readPage<Required<QueueEntry>>(
     tx,
     {
       select: `
-        select ticket, run_id as run, ${POSITION} as position, created_at as since, label, w.user_id,
+        select ticket, run_id as run, coalesce((terms ->> 'priority')::integer, 0) as priority, created_at as since, label, w.user_id,
           (select name from users where id = w.user_id) as user_name
-        from waiters w, lateral (select created_at, label from runs where id = run_id limit 1) run`,
+        from waiters w, lateral (select created_at, label, terms from runs where id = run_id limit 1) run`,
       where: {
         'lapses_at > (select served_ms()) and exists (select from wants where ticket = w.ticket and starts_with(key, ?))':
           prefix,
+        'w.user_id = ?': mine ? viewer.userId : undefined,
       },
       orderBy: 'ticket',
       ascending: true,
@@ -52,6 +54,10 @@ export async function listQueue(
      from unnest($1::bigint[]) w (ticket)`,
     [page.rows.map(({ ticket }) => ticket), prefix],
   );
+  const positions = await readPositions(
+    tx,
+    page.rows.map(({ run }) => run),
+  );
   const keysOf = indexBy(wanted, 'ticket');
   const asOwner = await readOwnersSight(
     tx,
@@ -62,7 +68,14 @@ export async function listQueue(
     const keys = keysOf.get(entry.ticket)?.keys ?? [];
     const mine = user_id === viewer.userId;
     const owns = keys.some((key) => asOwner(key));
-    return { ...entry, keys, mine, ...((mine || owns) && { label }), ...(owns && { user_id, user_name }) };
+    return {
+      ...entry,
+      position: positions.get(entry.run) ?? 1,
+      keys,
+      mine,
+      ...((mine || owns) && { label }),
+      ...(owns && { user_id, user_name }),
+    };
   });
   return { ...page, rows };
 }

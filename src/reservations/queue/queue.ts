@@ -1,50 +1,52 @@
 /** The durable queue. A waiter that is past `lapses_at` no longer counts, whether or not its row has gone yet. */
 
 import { hash } from 'node:crypto';
-import { prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
+import { columns, prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import type { Actor } from '../context/context.ts';
-import { under } from '../keys/names.ts';
-import { firstInLine, wantedKeys } from './order.ts';
+import { nextForFreeKey, placeOf } from './order.ts';
+import { AGED_AFTER } from './priority.ts';
+import { type DueWaiter, wake, wakeFirstInLine } from './wake.ts';
 
 const LAPSE_WITHOUT_POLL_MS = 30_000;
 
 const JOIN = prepared(`
-  insert into waiters (run_id, lineage_id, user_id, admin, gives_up_at, lapses_at)
-  select $1, $2, $3, $4, now + $5, now + least($5, ${LAPSE_WITHOUT_POLL_MS}) from served_ms() now returning ticket`);
+  insert into waiters
+    (ticket, place, run_id, lineage_id, user_id, admin, priority, detached, recheck, aged_at, gives_up_at, lapses_at)
+  overriding system value
+  select ticket, ${placeOf('ticket', '$5::integer')}, $1, $2, $3, $4, $5, $6, $7, leasehold_now() + ${AGED_AFTER}, now + $8,
+    now + case when $6 then $8 else least($8, ${LAPSE_WITHOUT_POLL_MS}) end
+  from served_ms() now, nextval(pg_get_serial_sequence('waiters', 'ticket')) ticket
+  returning ticket`);
 
+const ADD_WANTS = prepared(`
+  with waiter as (update waiters set wants_hash = $4 where ticket = $1 returning ticket, place)
+  insert into wants (key, ticket, place, optional)
+  select key, ticket, place, number > $3 from waiter, unnest($2::id[]) with ordinality given (key, number)`);
+
+const POLLED = `lapses_at = greatest(lapses_at, least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}))`;
+
+const BEGIN_CHECK = prepared(`
+  update waiters set ${POLLED}, admin = $2, recheck = false from served_ms() now
+  where run_id = $1 and lapses_at > now
+  returning ticket, priority, stalled, case when overtaken then aged_at end as "overtakenSince",
+    gives_up_at - now as "remainingMs"`);
+
+// It waits for no lock. A waiter that is locked is left out, and so gets a full check.
 const STAY = prepared(`
-  update waiters set lapses_at = least(gives_up_at, now + ${LAPSE_WITHOUT_POLL_MS}), admin = $2 from served_ms() now
-  where run_id = $1 and lapses_at > now returning ticket, stalled, gives_up_at - now as "remainingMs"`);
+  update waiters w set ${POLLED} from served_ms() now, unnest($1::id[], $2::id[], $3::boolean[]) given (run, user_id, admin)
+  where w.ctid = (
+    select ctid from waiters where run_id = given.run and user_id = given.user_id and admin = given.admin and lapses_at > now
+    for no key update skip locked)
+  returning run_id as "runId", w.user_id as "userId", gives_up_at - now as "remainingMs", recheck or exists (
+    select from (select key from wants where ticket = any(array[w.ticket]) order by ticket, key offset 0) own,
+      ${nextForFreeKey('own.key')} next
+    where next.ticket = w.ticket) as due`);
 
-/** The first or the last key that the waiter `w` wants. */
-const outermostKey = (direction: 'asc' | 'desc'): string => `(
-  select key from wants where ticket = any(array[w.ticket]) order by ticket ${direction}, key ${direction} limit 1)`;
-
-/**
- * For the waiter `w`: one more than the earlier waiters that want any of its keys.
- *
- * Waiters that want the same keys share a `wants_hash`, so only the first of each such group is compared with `w`. Its
- * keys are looked up among `w`'s only if they lie between the first and the last of those.
- */
-export const POSITION = `(
-  select 1 + coalesce(sum(alike), 0)::integer
-  from (
-    select min(ticket) as ticket, count(*) as alike from waiters
-    where ticket < w.ticket and lapses_at > (select served_ms()) group by wants_hash) earlier,
-  lateral (
-    select from (select key from wants where ticket = any(array[earlier.ticket]) order by ticket, key offset 0) theirs
-    where case when key between ${outermostKey('asc')} and ${outermostKey('desc')}
-      then (select true from wants where ticket = w.ticket and key = theirs.key) end
-    limit 1) shared)`;
-
-const FIRST_IN_LINE = prepared(
-  `select distinct run_id from unnest($1::id[]) freed (key), ${firstInLine('freed.key')} first`,
-);
-
-const FIRST_UNDER = prepared(`
-  select distinct run_id from (select $1::id as lo, $2::id as hi) range, ${wantedKeys('lo', 'hi')} wanted, ${firstInLine('wanted.key')} first`);
+const LOCK_WAITER = prepared('select ticket, run_id, false as detached from waiters where run_id = $1 for update');
+const DROP_WANTS = prepared('delete from wants where ticket = any($1) returning key');
+const DROP_WAITERS = prepared('delete from waiters where ticket = any($1)');
 
 /** The keys that a waiter queues for. */
 export interface Wants {
@@ -53,64 +55,21 @@ export interface Wants {
   readonly optional: readonly string[];
 }
 
-type Waiters = readonly { run_id: string }[];
-
-/** A query for the waiters is not awaited, so it shares the commit's round trip. If it fails, so does the commit. */
-function wake(tx: Transaction, wakeups: Wakeups, waiters: Waiters | Promise<Waiters>): void {
-  const found = Promise.resolve(waiters).catch(() => []);
-  tx.afterCommit(async () => {
-    for (const { run_id } of await found) wakeups.publish(run_id);
-  });
-}
-
-/** Only the first waiter for each key is woken. It wakes the next when it leaves, so a long queue is not woken all at once. */
-export function wakeFirstInLine(tx: Transaction, wakeups: Wakeups, keys: readonly string[]): void {
-  if (keys.length > 0) wake(tx, wakeups, tx.query(FIRST_IN_LINE, [keys]));
-}
-
-export function wakeFirstUnder(tx: Transaction, wakeups: Wakeups, prefix: string): void {
-  const { from, to } = under(prefix);
-  wake(tx, wakeups, tx.query(FIRST_UNDER, [from, to]));
-}
-
-/** The closure that stalled a waiter may be gone, so it counts in the queue again until its next check. */
-export function wakeEveryoneUnder(tx: Transaction, wakeups: Wakeups, prefix: string): void {
-  const { from, to } = under(prefix);
-  const waiters = 'waiters where ticket in (select ticket from wants where key >= $1 and key < $2)';
-  tx.send(
-    `update waiters set stalled = false
-     where ticket = any(array(select ticket from ${waiters} and stalled order by ticket for update))`,
-    [from, to],
-  );
-  wake(tx, wakeups, tx.query(`select run_id from ${waiters}`, [from, to]));
-}
-
 function addWants(tx: Transaction, ticket: number, { needed, optional }: Wants): void {
-  const add = 'insert into wants (key, ticket, optional) select unnest($1::id[]), $2, $3 on conflict do nothing';
-  tx.send(add, [needed, ticket, false]);
-  if (optional.length > 0) tx.send(add, [optional, ticket, true]);
-  const all = [...needed, ...optional].sort().join('\n');
-  tx.send('update waiters set wants_hash = $2 where ticket = $1', [ticket, hash('sha256', all)]);
+  const keys = [...new Set([...needed, ...optional])];
+  tx.send(ADD_WANTS, [ticket, keys, new Set(needed).size, hash('sha256', keys.toSorted().join('\n'))]);
 }
 
-export async function joinQueue(
-  tx: Transaction,
-  { runId, lineageId, userId, admin }: Actor,
-  wants: Wants,
-  waitSeconds: number,
-): Promise<void> {
-  const { ticket } = await queryOne<{ ticket: number }>(tx, JOIN, [
-    runId,
-    lineageId,
-    userId,
-    admin,
-    waitSeconds * 1000,
-  ]);
-  addWants(tx, ticket, wants);
+export async function joinQueue(tx: Transaction, actor: Actor, wants: Wants, waitSeconds: number): Promise<void> {
+  const { runId, lineageId, userId, admin, priority = 0, terms } = actor;
+  // The options came from an inventory that was read before the space's lock, and may have changed since.
+  const recheck = wants.optional.length > 0;
+  const values = [runId, lineageId, userId, admin, priority, terms?.detached ?? false, recheck, waitSeconds * 1000];
+  addWants(tx, (await queryOne<{ ticket: number }>(tx, JOIN, values)).ticket, wants);
 }
 
 async function dropWants(tx: Transaction, wakeups: Wakeups, tickets: readonly number[]): Promise<void> {
-  const dropped = await queryColumn(tx, 'delete from wants where ticket = any($1) returning key', [tickets]);
+  const dropped = await queryColumn(tx, DROP_WANTS, [tickets]);
   wakeFirstInLine(tx, wakeups, [...new Set(dropped)]);
 }
 
@@ -131,29 +90,49 @@ export function markStalled(
   if (stalled) wakeFirstInLine(tx, wakeups, keys);
 }
 
-interface WaiterState {
+export interface WaiterState {
   readonly ticket: number;
+  readonly priority: number;
   readonly stalled: boolean;
+  /** When it became aged, if it has been overtaken since. */
+  readonly overtakenSince: string | null;
   readonly remainingMs: number;
 }
 
 /** Counts as a poll, and locks the waiter. Gives nothing for a run that has lapsed or left. */
-export async function stayInQueue(sql: Sql, runId: string, admin: boolean): Promise<WaiterState | undefined> {
-  return (await sql.query<WaiterState>(STAY, [runId, admin]))[0];
+export async function beginCheck(sql: Sql, runId: string, admin: boolean): Promise<WaiterState | undefined> {
+  return (await sql.query<WaiterState>(BEGIN_CHECK, [runId, admin]))[0];
 }
 
-type Waiter = { ticket: number; run_id: string };
+export function postponeCheck(tx: Transaction, ticket: number): void {
+  tx.send('update waiters set recheck = true where ticket = $1', [ticket]);
+}
+
+export interface Stay {
+  readonly runId: string;
+  readonly userId: string;
+  readonly remainingMs: number;
+  /** False if a check could change nothing. */
+  readonly due: boolean;
+}
+
+/** Counts as a poll of each, and takes no space's lock. */
+export function stayInQueue(sql: Sql, polls: readonly Pick<Actor, 'runId' | 'userId' | 'admin'>[]): Promise<Stay[]> {
+  return sql.query(STAY, columns(polls, ['runId', 'userId', 'admin']));
+}
+
+type Waiter = DueWaiter & { ticket: number };
 
 async function remove(tx: Transaction, wakeups: Wakeups, waiters: readonly Waiter[]): Promise<void> {
   if (waiters.length === 0) return;
   const tickets = waiters.map(({ ticket }) => ticket);
   await dropWants(tx, wakeups, tickets);
-  tx.send('delete from waiters where ticket = any($1)', [tickets]);
+  tx.send(DROP_WAITERS, [tickets]);
   wake(tx, wakeups, waiters);
 }
 
 export async function leaveQueue(tx: Transaction, wakeups: Wakeups, runId: string): Promise<void> {
-  await remove(tx, wakeups, await tx.query('select ticket, run_id from waiters where run_id = $1 for update', [runId]));
+  await remove(tx, wakeups, await tx.query(LOCK_WAITER, [runId]));
 }
 
 /** Records the lapse of one run if it is due, or else of a batch of those that are. */
@@ -165,14 +144,8 @@ export async function lapseWaiters(tx: Transaction, wakeups: Wakeups, runId?: st
        limit 100 for update ${runId ? '' : 'skip locked'})
      update runs set status = 'lapsed', detail = case when timed_out then 'Its wait_seconds ran out.'
        else 'It was not polled for ${LAPSE_WITHOUT_POLL_MS / 1000} s.' end
-     from due where id = run_id returning ticket, run_id`,
+     from due where id = run_id returning ticket, run_id, false as detached`,
     [runId],
   );
   await remove(tx, wakeups, lapsed);
-}
-
-const READ_POSITION = prepared(`select ${POSITION} as position from waiters w where run_id = $1`);
-
-export async function readPosition(sql: Sql, runId: string): Promise<number | undefined> {
-  return (await sql.query<{ position: number }>(READ_POSITION, [runId]))[0]?.position;
 }

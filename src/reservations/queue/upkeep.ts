@@ -5,7 +5,8 @@ import { repeat } from '../../runtime/repeat.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { announceSilences } from '../announcements.ts';
-import { lapseWaiters, wakeFirstInLine } from './queue.ts';
+import { lapseWaiters } from './queue.ts';
+import { wakeFirstInLine } from './wake.ts';
 
 const EVERY_MS = 1000;
 const MARK = 'marked_at = at, marked_in_real_time = clock_timestamp() from leasehold_now() at';

@@ -4,6 +4,7 @@ import Type, { type Static, type TObject } from 'typebox';
 import { invalid, type Refusal } from '../../basics/refusals.ts';
 import { Id, Name, Strict } from '../../http/schemas.ts';
 import { keyProblem, MAX_KEY_LENGTH } from '../keys/names.ts';
+import { MAX_PRIORITY } from '../queue/order.ts';
 
 export const MAX_KEYS_IN_RUN = 1000;
 const MAX_REQUESTS_IN_RUN = 100;
@@ -72,6 +73,10 @@ export type RequestOf<Op extends Request['op']> = Extract<Request, { op: Op }>;
 
 /** The terms on which a run waits for its keys and holds them. */
 export const TERMS = {
+  priority: Type.Optional(
+    Type.Integer({ minimum: 0, maximum: MAX_PRIORITY, description: 'A higher one is served first' }),
+  ),
+  detached: Type.Optional(Type.Boolean({ description: 'It keeps its place, and is granted its keys, without polls' })),
   accept_reclaim: Type.Optional(
     Type.Boolean({ description: "The holder stops its work before it has been silent for a bed's `reclaim_after`" }),
   ),

@@ -6,7 +6,10 @@ const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
 /** `name` is the key or prefix, and `fact` is whatever else the sentence needs. */
 const WORDING = {
   held: (name) => [`${name} is held by another lineage, and a key has one holder.`, WAIT],
-  queued: (name) => [`An earlier run waits for ${name}, and the queue is first come, first served.`, WAIT],
+  queued: (name) => [
+    `Another run waits for ${name}, and the queue goes by priority and then first come, first served.`,
+    WAIT,
+  ],
   recovery: (name, until) => [
     `The database was recovered, and may have forgotten a holder of ${name}, so no key is granted before ${until}.`,
     WAIT,

@@ -5,7 +5,7 @@ import { LEASEHOLD_USER_ID } from '../../reservations/own-user.ts';
 import type { RunAnswer, RunServices } from '../answer.ts';
 import { type RunRequest, startRun } from '../start.ts';
 
-const LEASEHOLD: Caller = {
+export const LEASEHOLD: Caller = {
   userId: LEASEHOLD_USER_ID,
   tokenId: null,
   applicationId: null,
