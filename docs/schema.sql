@@ -25,6 +25,40 @@ CREATE FUNCTION leasehold.from_epoch_ms(double precision) RETURNS timestamp with
     LANGUAGE sql IMMUTABLE
     RETURN to_timestamp(($1 / (1000)::double precision));
 
+CREATE FUNCTION leasehold.leasehold_now() RETURNS timestamp with time zone
+    LANGUAGE sql
+    AS $$ select date_trunc('milliseconds', clock_timestamp()) $$;
+
+CREATE FUNCTION leasehold.new_id(prefix text) RETURNS leasehold.id
+    LANGUAGE sql
+    RETURN (((prefix || '_'::text) || to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000000)::numeric))::bigint)) || "right"((gen_random_uuid())::text, 11));
+
+CREATE TABLE leasehold.products (
+    id leasehold.id DEFAULT leasehold.new_id('prod'::text) NOT NULL,
+    application_id leasehold.id NOT NULL,
+    name text NOT NULL,
+    auth_type text NOT NULL,
+    duration_days integer NOT NULL,
+    max_devices integer NOT NULL,
+    features text[] DEFAULT '{}'::text[] NOT NULL,
+    max_borrow_seconds integer DEFAULT 0 NOT NULL,
+    trial_days integer DEFAULT 0 NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    grace_days integer DEFAULT 0 NOT NULL,
+    max_transfers integer,
+    CONSTRAINT products_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
+    CONSTRAINT products_duration_days_check CHECK ((duration_days >= 0)),
+    CONSTRAINT products_grace_days_check CHECK ((grace_days >= 0)),
+    CONSTRAINT products_max_borrow_seconds_check CHECK ((max_borrow_seconds >= 0)),
+    CONSTRAINT products_max_devices_check CHECK ((max_devices >= 1)),
+    CONSTRAINT products_max_transfers_check CHECK ((max_transfers >= 0)),
+    CONSTRAINT products_trial_days_check CHECK ((trial_days >= 0))
+);
+
+CREATE FUNCTION leasehold.grace_end(product leasehold.id, ends_at timestamp with time zone, trial boolean) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE STRICT
+    RETURN (ends_at + (SELECT make_interval(days => CASE WHEN grace_end.trial THEN 0 ELSE products.grace_days END) AS make_interval FROM leasehold.products WHERE ((products.id)::text = (grace_end.product)::text)));
+
 CREATE TABLE leasehold.leases (
     key leasehold.id NOT NULL,
     state text DEFAULT 'idle'::text NOT NULL,
@@ -52,17 +86,9 @@ CREATE FUNCTION leasehold.latest_generation(leasehold.id) RETURNS bigint
     LANGUAGE sql STABLE
     RETURN COALESCE((SELECT leases.generation FROM leasehold.leases WHERE ((leases.key)::text = ($1)::text)), (0)::bigint);
 
-CREATE FUNCTION leasehold.leasehold_now() RETURNS timestamp with time zone
-    LANGUAGE sql
-    AS $$ select date_trunc('milliseconds', clock_timestamp()) $$;
-
 CREATE FUNCTION leasehold.licence_end(ends_at timestamp with time zone, starts_at timestamp with time zone, duration_days integer) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     RETURN NULLIF(COALESCE(ends_at, (starts_at + make_interval(days => NULLIF(duration_days, 0)))), 'infinity'::timestamp with time zone);
-
-CREATE FUNCTION leasehold.new_id(prefix text) RETURNS leasehold.id
-    LANGUAGE sql
-    RETURN (((prefix || '_'::text) || to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000000)::numeric))::bigint)) || "right"((gen_random_uuid())::text, 11));
 
 CREATE FUNCTION leasehold.record_status() RETURNS trigger
     LANGUAGE plpgsql
@@ -83,6 +109,10 @@ CREATE FUNCTION leasehold.refuse_change() RETURNS trigger
     LANGUAGE plpgsql
     AS $$ begin raise exception '% on % is not allowed: %', tg_op, tg_table_name, tg_argv[0]; end $$;
 
+CREATE FUNCTION leasehold.reset_end_notices() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$ begin new.end_notices = 0; return new; end $$;
+
 CREATE FUNCTION leasehold.seat_id(pool text, number integer) RETURNS text
     LANGUAGE sql IMMUTABLE
     RETURN (('auth_'::text || substr(pool, (length('pool_'::text) + 1))) || lpad((number)::text, 5, '0'::text));
@@ -100,6 +130,42 @@ CREATE FUNCTION leasehold.served_by(mark leasehold.uptime, at timestamp with tim
 CREATE FUNCTION leasehold.served_ms() RETURNS double precision
     LANGUAGE plpgsql
     AS $$ begin return (select served_by(uptime, at) from uptime, leasehold_now() at); end $$;
+
+CREATE TABLE leasehold.authorizations (
+    id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL,
+    user_id leasehold.id,
+    application_id leasehold.id NOT NULL,
+    product_id leasehold.id NOT NULL,
+    auth_type text NOT NULL,
+    max_devices integer NOT NULL,
+    status text DEFAULT 'active'::text NOT NULL,
+    starts_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone,
+    trial boolean DEFAULT false NOT NULL,
+    pool_id leasehold.id,
+    staff_status text,
+    updates_until timestamp with time zone,
+    end_notices smallint DEFAULT 0 NOT NULL,
+    transfers_after bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
+    CONSTRAINT authorizations_staff_status_check CHECK ((staff_status = ANY (ARRAY['disabled'::text, 'cancelled'::text, 'refunded'::text]))),
+    CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
+);
+
+CREATE TABLE leasehold.seat_events (
+    authorization_id leasehold.id NOT NULL,
+    generation bigint NOT NULL,
+    "position" bigint NOT NULL,
+    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    kind text NOT NULL,
+    device_hash leasehold.id,
+    device_name text,
+    reason text
+);
+
+CREATE FUNCTION leasehold.transfers_blocked_until(seat leasehold.id) RETURNS timestamp with time zone
+    LANGUAGE sql
+    RETURN (SELECT CASE WHEN (product.max_transfers = 0) THEN 'infinity'::timestamp with time zone WHEN (product.max_transfers > 0) THEN (SELECT (seat_events.at + '30 days'::interval) FROM leasehold.seat_events WHERE (((seat_events.authorization_id)::text = (transfers_blocked_until.seat)::text) AND (seat_events.kind = 'unbound'::text) AND (seat_events."position" > a.transfers_after) AND ((seat_events.at + '30 days'::interval) > (SELECT leasehold.leasehold_now() AS leasehold_now))) ORDER BY seat_events.at DESC OFFSET (product.max_transfers - 1) LIMIT 1) ELSE NULL::timestamp with time zone END AS "case" FROM leasehold.authorizations a, LATERAL (SELECT products.max_transfers FROM leasehold.products WHERE ((products.id)::text = (a.product_id)::text) LIMIT 1) product WHERE ((a.id)::text = (transfers_blocked_until.seat)::text));
 
 CREATE TABLE leasehold.action_log (
     id bigint NOT NULL,
@@ -133,24 +199,6 @@ CREATE TABLE leasehold.applications (
     allow_signup boolean DEFAULT false NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
-);
-
-CREATE TABLE leasehold.authorizations (
-    id leasehold.id DEFAULT leasehold.new_id('auth'::text) NOT NULL,
-    user_id leasehold.id,
-    application_id leasehold.id NOT NULL,
-    product_id leasehold.id NOT NULL,
-    auth_type text NOT NULL,
-    max_devices integer NOT NULL,
-    status text DEFAULT 'active'::text NOT NULL,
-    starts_at timestamp with time zone NOT NULL,
-    expires_at timestamp with time zone,
-    trial boolean DEFAULT false NOT NULL,
-    pool_id leasehold.id,
-    staff_status text,
-    CONSTRAINT authorizations_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
-    CONSTRAINT authorizations_staff_status_check CHECK ((staff_status = ANY (ARRAY['disabled'::text, 'cancelled'::text, 'refunded'::text]))),
-    CONSTRAINT authorizations_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
 CREATE TABLE leasehold.bed_care (
@@ -199,6 +247,7 @@ CREATE TABLE leasehold.codes (
     surplus boolean DEFAULT false NOT NULL,
     pool_id leasehold.id,
     pool_redeemed boolean DEFAULT false NOT NULL,
+    updates_until timestamp with time zone,
     CONSTRAINT codes_check CHECK (((NOT voided) OR (authorization_id IS NULL)))
 );
 
@@ -245,6 +294,12 @@ CREATE TABLE leasehold.failed_guesses (
     source leasehold.id NOT NULL,
     failures integer NOT NULL,
     resets_at timestamp with time zone NOT NULL
+);
+
+CREATE TABLE leasehold.form_records (
+    name_hash text NOT NULL,
+    sealed bytea,
+    expires_at timestamp with time zone NOT NULL
 );
 
 CREATE TABLE leasehold.holdings (
@@ -372,6 +427,7 @@ CREATE TABLE leasehold.order_items (
     status text DEFAULT 'active'::text NOT NULL,
     ends_at timestamp with time zone,
     seats integer,
+    updates_until timestamp with time zone,
     CONSTRAINT order_items_status_check CHECK ((status = ANY (ARRAY['active'::text, 'disabled'::text, 'cancelled'::text, 'refunded'::text])))
 );
 
@@ -411,6 +467,8 @@ CREATE TABLE leasehold.pools (
     last_seat_id leasehold.id DEFAULT ''::text NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     deleted boolean DEFAULT false NOT NULL,
+    updates_until timestamp with time zone,
+    end_notices smallint DEFAULT 0 NOT NULL,
     CONSTRAINT deleted_has_no_seats CHECK (((NOT deleted) OR (seats = 0)))
 );
 
@@ -418,24 +476,6 @@ CREATE TABLE leasehold.priority_limits (
     user_id leasehold.id NOT NULL,
     max_priority integer NOT NULL,
     CONSTRAINT priority_limits_max_priority_check CHECK ((max_priority > 0))
-);
-
-CREATE TABLE leasehold.products (
-    id leasehold.id DEFAULT leasehold.new_id('prod'::text) NOT NULL,
-    application_id leasehold.id NOT NULL,
-    name text NOT NULL,
-    auth_type text NOT NULL,
-    duration_days integer NOT NULL,
-    max_devices integer NOT NULL,
-    features text[] DEFAULT '{}'::text[] NOT NULL,
-    max_borrow_seconds integer DEFAULT 0 NOT NULL,
-    trial_days integer DEFAULT 0 NOT NULL,
-    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    CONSTRAINT products_auth_type_check CHECK ((auth_type = ANY (ARRAY['device'::text, 'account'::text]))),
-    CONSTRAINT products_duration_days_check CHECK ((duration_days >= 0)),
-    CONSTRAINT products_max_borrow_seconds_check CHECK ((max_borrow_seconds >= 0)),
-    CONSTRAINT products_max_devices_check CHECK ((max_devices >= 1)),
-    CONSTRAINT products_trial_days_check CHECK ((trial_days >= 0))
 );
 
 CREATE TABLE leasehold.proof_keys (
@@ -509,6 +549,12 @@ CREATE TABLE leasehold.registrations (
     since timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
+CREATE TABLE leasehold.renewed_loans (
+    key leasehold.id NOT NULL,
+    generation bigint NOT NULL,
+    seconds integer NOT NULL
+);
+
 CREATE TABLE leasehold.runs (
     id leasehold.id NOT NULL,
     lineage_id leasehold.id NOT NULL,
@@ -532,17 +578,6 @@ CREATE TABLE leasehold.schema_migrations (
     name text NOT NULL,
     checksum text NOT NULL,
     applied_at timestamp with time zone DEFAULT now() NOT NULL
-);
-
-CREATE TABLE leasehold.seat_events (
-    authorization_id leasehold.id NOT NULL,
-    generation bigint NOT NULL,
-    "position" bigint NOT NULL,
-    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    kind text NOT NULL,
-    device_hash leasehold.id,
-    device_name text,
-    reason text
 );
 
 ALTER TABLE leasehold.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
@@ -801,6 +836,9 @@ ALTER TABLE ONLY leasehold.executors
 ALTER TABLE ONLY leasehold.failed_guesses
     ADD CONSTRAINT failed_guesses_pkey PRIMARY KEY (source);
 
+ALTER TABLE ONLY leasehold.form_records
+    ADD CONSTRAINT form_records_pkey PRIMARY KEY (name_hash);
+
 ALTER TABLE ONLY leasehold.holdings
     ADD CONSTRAINT holdings_pkey PRIMARY KEY (key);
 
@@ -890,6 +928,9 @@ ALTER TABLE ONLY leasehold.refresh_tokens
 
 ALTER TABLE ONLY leasehold.registrations
     ADD CONSTRAINT registrations_pkey PRIMARY KEY (prefix);
+
+ALTER TABLE ONLY leasehold.renewed_loans
+    ADD CONSTRAINT renewed_loans_pkey PRIMARY KEY (key);
 
 ALTER TABLE ONLY leasehold.runs
     ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
@@ -984,6 +1025,8 @@ CREATE INDEX action_log_subject_id_idx ON leasehold.action_log USING btree (subj
 
 CREATE INDEX applications_id_idx ON leasehold.applications USING btree (id) WHERE disabled;
 
+CREATE INDEX authorizations_end_notices_expires_at_idx ON leasehold.authorizations USING btree (end_notices, expires_at) WHERE ((expires_at IS NOT NULL) AND (end_notices < 2) AND (pool_id IS NULL));
+
 CREATE INDEX authorizations_id_expires_at_idx ON leasehold.authorizations USING btree (id, expires_at) WHERE (expires_at IS NOT NULL);
 
 CREATE INDEX authorizations_pool_id_id_idx ON leasehold.authorizations USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
@@ -1009,6 +1052,8 @@ CREATE INDEX codes_order_id_id_idx ON leasehold.codes USING btree (order_id, id)
 CREATE INDEX codes_product_id_id_idx ON leasehold.codes USING btree (product_id, id);
 
 CREATE INDEX failed_guesses_resets_at_idx ON leasehold.failed_guesses USING btree (resets_at);
+
+CREATE INDEX form_records_expiry ON leasehold.form_records USING btree (expires_at);
 
 CREATE INDEX holdings_key_idx ON leasehold.holdings USING btree (key) WHERE (reclaim_seconds IS NOT NULL);
 
@@ -1045,6 +1090,8 @@ CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHE
 CREATE INDEX pool_grants_user_id_idx ON leasehold.pool_grants USING btree (user_id) WHERE (device_name IS NOT NULL);
 
 CREATE INDEX pool_members_user_id_pool_id_idx ON leasehold.pool_members USING btree (user_id, pool_id);
+
+CREATE INDEX pools_end_notices_expires_at_idx ON leasehold.pools USING btree (end_notices, expires_at) WHERE ((expires_at IS NOT NULL) AND (end_notices < 2));
 
 CREATE INDEX pools_product_id_id_idx ON leasehold.pools USING btree (product_id, id);
 
@@ -1105,6 +1152,10 @@ CREATE TRIGGER inventories_are_permanent BEFORE DELETE OR UPDATE OR TRUNCATE ON 
 CREATE TRIGGER leases_are_permanent BEFORE DELETE OR TRUNCATE ON leasehold.leases FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('a new row would hand out old generations again');
 
 CREATE TRIGGER lock_floor_is_permanent BEFORE DELETE OR TRUNCATE ON leasehold.lock_floor FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('new lock rows would hand out old tokens again');
+
+CREATE TRIGGER new_ends_are_announced BEFORE UPDATE OF expires_at ON leasehold.authorizations FOR EACH ROW WHEN ((new.expires_at IS DISTINCT FROM old.expires_at)) EXECUTE FUNCTION leasehold.reset_end_notices();
+
+CREATE TRIGGER new_ends_are_announced BEFORE UPDATE OF expires_at ON leasehold.pools FOR EACH ROW WHEN ((new.expires_at IS DISTINCT FROM old.expires_at)) EXECUTE FUNCTION leasehold.reset_end_notices();
 
 CREATE TRIGGER pool_grants_are_permanent BEFORE DELETE OR UPDATE OF pool_id, instance_hash, authorization_id OR TRUNCATE ON leasehold.pool_grants FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('an instance could be granted twice');
 

@@ -1,3 +1,4 @@
+import { announceEnds } from '../src/licensing/authorizations/end-notices.ts';
 import type { Services } from '../src/runtime/services.ts';
 import { prune } from '../src/webhooks/pruning.ts';
 import { dispatch, repeat } from './dispatch.ts';
@@ -8,15 +9,17 @@ import { deliveryHandler } from './webhooks.ts';
 /** How long sends in flight get to finish once the process is stopping. */
 const DRAIN_MS = 5000;
 const PRUNE_MS = 600_000;
+const END_NOTICES_MS = 5000;
 
 /** Starts every worker. Once the process is stopping, the returned function waits for the sends in flight. */
 export function startWorkers(services: Services): () => Promise<void> {
   const sender = new HttpSender();
   const dispatching = dispatch(services, [jobHandler(services, sender), deliveryHandler(services, sender)]);
   const pruning = repeat(services, PRUNE_MS, [], () => prune(services));
+  const announcing = repeat(services, END_NOTICES_MS, [], () => announceEnds(services));
   return async () => {
     const cutOff = setTimeout(() => sender.close(), DRAIN_MS);
-    await Promise.all([dispatching, pruning]);
+    await Promise.all([dispatching, announcing, pruning]);
     clearTimeout(cutOff);
     sender.close();
   };

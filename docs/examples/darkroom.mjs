@@ -15,6 +15,8 @@ const ADVICE = {
   code_already_used: 'That code belongs to another account.',
   rate_limited: 'There were too many wrong codes. Try again later.',
   authorization_inactive: 'The licence has ended.',
+  version_not_covered: 'Your licence does not cover this version. Renew its updates, or run an earlier one.',
+  transfer_limit_reached: 'The licence has moved between computers too often. Please contact support.',
   binding_limit_reached: ELSEWHERE,
   transfer_target_mismatch: ELSEWHERE,
   lease_conflict: ELSEWHERE,
@@ -23,7 +25,7 @@ const ADVICE = {
 };
 
 const { LEASEHOLD_URL: url, CLIENT_ID: clientId } = process.env;
-const client = new LicenseClient({ url, clientId, deviceName: hostname() });
+const client = new LicenseClient({ url, clientId, deviceName: hostname(), builtAt: '2027-01-04' });
 
 try {
   await client.ensureSignedIn();
@@ -37,6 +39,7 @@ try {
 }
 
 async function run(license) {
+  if (license.in_grace) console.log(`Please renew by ${new Date(license.grace_until).toLocaleString()}.`);
   const seat = client.holdSeat(license, { work, onStatus, takeOver: process.argv.includes('--take-over') });
   process.once('SIGINT', () => seat.close());
   const refusal = await seat.ended;
@@ -54,10 +57,11 @@ async function run(license) {
   }
 }
 
-function onStatus({ state, until, reason }) {
+function onStatus({ state, until, reason, problem }) {
   if (reason === 'recovery') console.log(`The licence server was recovered. Wait until ${until.toLocaleString()}.`);
   else if (state === 'waiting') console.log(`In use until ${until.toLocaleString()}. --take-over moves it here.`);
-  if (state === 'paused') console.log('Paused until the licence server answers.');
+  if (problem?.code === 'authorization_inactive') console.log('The licence has ended. Renew it, and work goes on.');
+  else if (state === 'paused') console.log('Paused until the licence server answers.');
 }
 
 async function askForCode() {

@@ -30,6 +30,7 @@ export const REFUSALS = {
   authorization_inactive: [403, 'The authorization is disabled, cancelled, refunded or past its end.'],
   lease_revoked: [403, 'The lease was revoked, or the seat is being transferred.'],
   transfer_target_mismatch: [403, 'A transfer to another device is pending.'],
+  version_not_covered: [403, "`built_at` is missing, or is later than the licence's `updates_until`."],
   trial_not_offered: [403, 'The product has no trial.'],
   pool_not_found: [404, 'There is no such pool, or the user is not one of its members.'],
   proof_key_not_found: [404, 'There is no such key.'],
@@ -44,6 +45,10 @@ export const REFUSALS = {
   binding_limit_reached: [
     409,
     'The device is not bound and the bindings are full. Transfer the seat, or unbind a device.',
+  ],
+  transfer_limit_reached: [
+    409,
+    "The licence has used its product's `max_transfers`. `retry_after` is when it may move again.",
   ],
   lease_conflict: [409, 'A window is open. `retry_after` is its deadline.'],
   lease_stale: [409, 'This is not the latest lease, or this instance has been granted before.'],

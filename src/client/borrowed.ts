@@ -15,7 +15,7 @@ export async function usableLoans(context: SeatContext, store: LoanStore | undef
   for (const stored of await readLoans(store)) {
     const calls = new LeaseCalls(context, stored.seat);
     const lease = await calls.readLoan(stored.instance_id, stored.proof);
-    if (!lease) continue;
+    if (!lease || !(await calls.coversThisBuild(lease))) continue;
     const now = { monotonicMs: context.clock.monotonicMs(), wallMs: context.clock.wallMs() };
     const leftMs = remainingMs(resumed(stored, lease, now), now);
     const { product_id, features } = lease;

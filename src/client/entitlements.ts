@@ -3,6 +3,7 @@
 import type { Api } from './api.ts';
 import { idOf } from './lease-calls.ts';
 import type { AnswerOf, RowOf } from './routes.ts';
+import { covers } from './updates.ts';
 
 export type Entitlement = RowOf<'GET /auth/entitlements', 'authorizations'>;
 /** Seats that the customer shares with others. */
@@ -24,18 +25,29 @@ export async function readLicences(api: Api, device_id?: string): Promise<Licenc
 }
 
 /** What makes one licence better than another, the weightiest first. */
-function merits(licence: Entitlement | Pool, { availability }: Licences): number[] {
+function merits(licence: Entitlement | Pool, { availability }: Licences, builtAt?: string): number[] {
   const own = !('pool_id' in licence);
   const here = availability[idOf(licence)];
-  return [here !== 'taken', !(own && licence.trial), licence.features.length, own, here === 'bound'].map(Number);
+  return [
+    covers(licence, builtAt),
+    here !== 'taken',
+    !(own && licence.trial),
+    licence.features.length,
+    own,
+    here === 'bound',
+  ].map(Number);
 }
 
 /** Of equals, the oldest, so that a purchase never displaces a licence that is as good. */
-export function bestLicence(licences: Licences, { productId }: LicenseFilter): Entitlement | Pool | undefined {
+export function bestLicence(
+  licences: Licences,
+  { productId }: LicenseFilter,
+  builtAt?: string,
+): Entitlement | Pool | undefined {
   const seats = [...licences.authorizations.filter(({ auth_type }) => auth_type === 'device'), ...licences.pools];
   const ranked = seats
     .filter(({ status, product_id }) => status === 'active' && product_id === (productId ?? product_id))
-    .map((licence) => ({ licence, merits: merits(licence, licences) }))
+    .map((licence) => ({ licence, merits: merits(licence, licences, builtAt) }))
     .sort((a, b) => a.merits.map((merit, index) => merit - (b.merits[index] ?? 0)).find(Boolean) ?? 0);
   return ranked.at(-1)?.licence;
 }

@@ -7,13 +7,14 @@ import type { LeaseTerms } from './deadline.ts';
 import { hasCode, LeaseholdError, networkError } from './errors.ts';
 import type { Challenge, Proofs, ProvedLease } from './proofs.ts';
 import type { AnswerOf, BodyOf } from './routes.ts';
+import { covers } from './updates.ts';
 
 /** Which seat: one of the customer's own, or any of a pool's. Whatever `findLicense` gives will do. */
 export type SeatName = Required<Pick<AcquireBody, 'authorization_id'> | Pick<AcquireBody, 'pool_id'>>;
 
 type AcquireBody = BodyOf<'POST /auth/leases/acquire'>;
 type Answer = AnswerOf<'POST /auth/leases/acquire'>;
-export type Device = Pick<AcquireBody, 'device_id' | 'device_name'>;
+export type Device = Pick<AcquireBody, 'device_id' | 'device_name' | 'built_at'>;
 export type AcquireRequest = Pick<AcquireBody, 'instance_id' | 'borrow_seconds' | 'wait_seconds'>;
 
 /** What all of one client's seats share. */
@@ -80,13 +81,13 @@ export class LeaseCalls {
   }
 
   /** It asks for no proof that would be neither checked nor stored. */
-  async heartbeat(lease: Lease, signal: AbortSignal): Promise<Lease> {
+  async heartbeat(lease: Lease, signal: AbortSignal, borrow_seconds?: number): Promise<Lease> {
     const { api, proofs } = this.#context;
     const send = async (challenge?: Challenge): Promise<Answer> => {
-      const body = { ...(await this.#claimBody(lease)), ...challenge };
+      const body = { ...(await this.#claimBody(lease)), ...challenge, borrow_seconds };
       return expectLease(await api.call('POST /auth/leases/heartbeat', { body, ...ONCE, signal }));
     };
-    if (proofs.pinned || lease.borrowed) return this.#withProof(lease, send);
+    if (proofs.pinned || lease.borrowed || borrow_seconds) return this.#withProof(lease, send);
     const { server_time, expires_at, heartbeat_after_seconds } = await send();
     return { ...lease, server_time, expires_at, heartbeat_after_seconds };
   }
@@ -123,6 +124,11 @@ export class LeaseCalls {
     throw new LeaseholdError({ error: 'unsupported_authorization_type', detail });
   }
 
+  /** A later build finds the loan that an earlier one took. */
+  async coversThisBuild(lease: Lease): Promise<boolean> {
+    return covers(lease, (await this.#context.device()).built_at);
+  }
+
   /** The loan of a stored proof, if the proof holds. It makes no request. */
   async readLoan(instance_id: string, proof: string): Promise<Lease | undefined> {
     try {
@@ -155,6 +161,7 @@ export class LeaseCalls {
   }
 
   async #claimBody({ authorization_id, instance_id, lease_id, generation }: Claim): Promise<Claim & Device> {
-    return { ...(await this.#context.device()), authorization_id, instance_id, lease_id, generation };
+    const { device_id } = await this.#context.device();
+    return { device_id, authorization_id, instance_id, lease_id, generation };
   }
 }

@@ -8,6 +8,9 @@ import { type Claim, type Lease, type LeaseCalls, ONCE } from './lease-calls.ts'
 import type { Loan } from './loan.ts';
 import { Retries } from './retries.ts';
 
+/** How often a program whose licence has lapsed asks whether it has been renewed. */
+const RENEWAL_POLL_MS = 30_000;
+
 export interface KeeperListener {
   /** `lease()` may have changed. */
   onChange(): void;
@@ -24,6 +27,8 @@ export class LeaseKeeper {
   readonly #retries: Retries;
   #lease: Lease | undefined;
   #lastInstanceId: string | undefined;
+  /** It has run on a licence that is no trial, so a lapse only pauses it. */
+  #awaitsRenewal = false;
   /** Aborting it sends the next heartbeat at once. */
   #heartbeatWait = new AbortController();
   #end: { readonly refusal: LeaseholdError } | { readonly checkpoint: Checkpoint } | undefined;
@@ -60,6 +65,10 @@ export class LeaseKeeper {
         try {
           await this.#keep(this.#lease ?? (await this.#acquire(mayWait, signal)), signal);
         } catch (error) {
+          if (this.#awaitsRenewal && hasCode(error, 'authorization_inactive') && error.body.reason === 'expired') {
+            await this.#pauseForRenewal(error, signal);
+            continue;
+          }
           // `lease_expired` alone says that nobody else has had the seat or asked for it. A pool has other seats.
           if (!hasCode(error, 'lease_expired') && !(pooled && hasCode(error, 'lease_stale'))) throw error;
           this.#lease = undefined;
@@ -91,6 +100,14 @@ export class LeaseKeeper {
     }
   }
 
+  async #pauseForRenewal(lapse: LeaseholdError, signal: AbortSignal): Promise<void> {
+    this.#timer.withdraw();
+    this.#listener.onChange();
+    this.#listener.onProblem(lapse);
+    await this.#loan.save(this.#timer.checkpoint());
+    await sleep(this.#clock, RENEWAL_POLL_MS, signal);
+  }
+
   /** A lease whose proof was rejected is granted all the same, and would keep the seat from others. */
   async #release(): Promise<void> {
     const rejected = this.#end && 'refusal' in this.#end && hasCode(this.#end.refusal, 'invalid_proof');
@@ -107,11 +124,13 @@ export class LeaseKeeper {
     const { stored } = this.#loan;
     if (!stored) return;
     this.#lease = await this.#calls.readLoan(stored.instance_id, stored.proof);
-    if (this.#lease) this.#timer.resume(stored, this.#lease);
+    const covered = !this.#lease || (await this.#calls.coversThisBuild(this.#lease));
+    if (this.#lease && covered) this.#timer.resume(stored, this.#lease);
     await this.#loan.save(this.#timer.checkpoint());
+    this.#awaitsRenewal = this.lease() !== undefined && !this.#lease?.trial;
     if (this.lease()) return;
     try {
-      if (!stored.returned) return void (await this.#acquire(false, signal));
+      if (!stored.returned && covered) return void (await this.#acquire(false, signal));
     } catch (error) {
       if (!isFinalRefusal(error)) throw error;
     }
@@ -143,6 +162,7 @@ export class LeaseKeeper {
 
   async #accept(lease: Lease): Promise<Lease> {
     this.#lease = lease;
+    this.#awaitsRenewal = !lease.trial;
     await this.#loan.granted(lease, this.#timer.checkpoint());
     return lease;
   }
@@ -158,7 +178,9 @@ export class LeaseKeeper {
     signal.addEventListener('abort', stop);
     try {
       const loops = [this.#renew(lease, keeping.signal), this.#watch(lease, keeping.signal)];
-      return await Promise.race(lease.borrowed ? [...loops, this.#saveCheckpoints(keeping.signal)] : loops);
+      return await Promise.race(
+        lease.borrowed || this.#loan.offlineSeconds ? [...loops, this.#saveCheckpoints(keeping.signal)] : loops,
+      );
     } finally {
       signal.removeEventListener('abort', stop);
       stop();
@@ -172,7 +194,8 @@ export class LeaseKeeper {
       const { signal } = this.#heartbeatWait;
       try {
         await sleep(this.#clock, delayMs, signal);
-        lease = await this.#retry(() => this.#timer.timeRequest(() => this.#calls.heartbeat(lease, signal)), signal);
+        const send = (): Promise<Lease> => this.#calls.heartbeat(lease, signal, this.#loan.offlineSeconds);
+        lease = await this.#retry(() => this.#timer.timeRequest(send), signal);
         keeping.throwIfAborted();
         await this.#accept(lease);
         this.#listener.onChange();

@@ -23,6 +23,8 @@ export interface LicenseClientOptions {
   readonly clientId: string;
   /** What the customer sees in their list of devices. Nothing about the computer is sent unless it is given here. */
   readonly deviceName?: string;
+  /** When this version was built. A licence with `updates_until` runs only a program that says so, and is no later. */
+  readonly builtAt?: Date | string;
   /** With these, only a lease that one of them has signed unlocks the program. */
   readonly proofKeys?: readonly ProofKey[];
   /** The default is a `FileStore` in the user's data directory. */
@@ -33,7 +35,9 @@ export interface LicenseClientOptions {
 
 export type Binding = RowOf<'GET /auth/bindings', 'bindings'>;
 
-function checkOptions({ url, clientId }: LicenseClientOptions): void {
+function checkOptions({ url, clientId, builtAt }: LicenseClientOptions): void {
+  if (builtAt !== undefined && !new Date(builtAt).toJSON())
+    throw new TypeError(`builtAt must be a date, not ${builtAt}`);
   if (
     !URL.canParse(url) ||
     !/^(https:\/\/|http:\/\/(127\.0\.0\.1|\[::1\]|localhost)(:\d+)?\/)/.test(new URL(url).href)
@@ -50,6 +54,7 @@ function defaultStore(clientId: string): Store {
 /** A vendor's program, as one customer runs it on one device. */
 export class LicenseClient {
   readonly #deviceName: string | undefined;
+  readonly #builtAt: string | undefined;
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #oauth: OAuth;
@@ -63,6 +68,7 @@ export class LicenseClient {
   constructor(options: LicenseClientOptions) {
     checkOptions(options);
     this.#deviceName = options.deviceName;
+    this.#builtAt = options.builtAt === undefined ? undefined : new Date(options.builtAt).toISOString();
     this.#store = options.store ?? defaultStore(options.clientId);
     this.#clock = options.clock ?? systemClock;
     this.#oauth = new OAuth(options);
@@ -137,7 +143,7 @@ export class LicenseClient {
   /** A borrowed seat, or else the best active licence, preferring those that this device can use now. */
   async findLicense(filter: LicenseFilter = {}): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
     const loan = (await this.borrowedSeats()).find(({ product_id }) => product_id === (filter.productId ?? product_id));
-    return loan ?? bestLicence(await readLicences(this.#api, (await this.#device()).device_id), filter);
+    return loan ?? bestLicence(await readLicences(this.#api, (await this.#device()).device_id), filter, this.#builtAt);
   }
 
   async bindings({ authorization_id }: Pick<Entitlement, 'authorization_id'>): Promise<Binding[]> {
@@ -155,7 +161,7 @@ export class LicenseClient {
   /** Gets the seat, waiting if it is held, and runs `work` for as long as it can be kept. */
   holdSeat(name: SeatName, options: SeatOptions): Seat {
     const calls = new LeaseCalls(this.#context, name);
-    const seat: Seat = new Seat(calls, new Loan(calls, this.#store.loans, options.borrowSeconds), this.#clock, {
+    const seat: Seat = new Seat(calls, new Loan(calls, this.#store.loans, options), this.#clock, {
       ...options,
       onStatus: (status) => {
         if (status.state === 'ended') this.#seats.delete(seat);
@@ -174,6 +180,6 @@ export class LicenseClient {
 
   async #device(): Promise<Device> {
     this.#deviceId ??= await this.#store.deviceId(randomUUID());
-    return { device_id: this.#deviceId, device_name: this.#deviceName };
+    return { device_id: this.#deviceId, device_name: this.#deviceName, built_at: this.#builtAt };
   }
 }

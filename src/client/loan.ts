@@ -48,18 +48,29 @@ export async function readLoans(store: LoanStore | undefined): Promise<StoredLoa
   return ((await store?.readAll()) ?? []).flatMap(parse);
 }
 
+export interface LoanOptions {
+  /** Borrows the seat for this long, so that it works offline and across restarts. Closing it then keeps the loan. */
+  readonly borrowSeconds?: number;
+  /** The same, but each heartbeat renews the loan, so the program runs and starts through an outage of this length. */
+  readonly offlineSeconds?: number;
+}
+
 export class Loan {
+  readonly offlineSeconds: number | undefined;
   readonly #calls: LeaseCalls;
   readonly #store: LoanStore | undefined;
   readonly #name: string;
-  /** Asked for until it has been granted once. A loan that runs out is not taken again unasked. */
+  /** Asked for until it has been granted once. Unless heartbeats renew it, a loan that runs out is not taken again unasked. */
   #seconds: number | undefined;
   #stored: StoredLoan | undefined;
   #unlock: Unlock | undefined;
   #writing: Promise<void> | undefined;
 
-  constructor(calls: LeaseCalls, store: LoanStore | undefined, seconds?: number) {
-    if (seconds !== undefined && !store) throw new TypeError('borrowSeconds needs a store that has `loans`');
+  constructor(calls: LeaseCalls, store: LoanStore | undefined, { borrowSeconds, offlineSeconds }: LoanOptions = {}) {
+    const seconds = borrowSeconds ?? offlineSeconds;
+    if (seconds !== undefined && !store)
+      throw new TypeError('borrowSeconds and offlineSeconds need a store that has `loans`');
+    this.offlineSeconds = offlineSeconds;
     this.#calls = calls;
     this.#store = store;
     this.#name = idOf(calls.seat);
@@ -95,9 +106,11 @@ export class Loan {
   }
 
   /** In its last moments a heartbeat makes a loan an ordinary lease, which is not stored. */
-  async granted({ proof, borrowed }: Lease, checkpoint: Checkpoint): Promise<void> {
-    this.#seconds = undefined;
-    if (this.#stored) await this.#write(borrowed ? { ...this.#stored, proof, ...checkpoint } : undefined);
+  async granted({ instance_id, proof, borrowed }: Lease, checkpoint: Checkpoint): Promise<void> {
+    this.#seconds = this.offlineSeconds;
+    if (!borrowed) return this.forget();
+    if (this.#stored || this.offlineSeconds)
+      await this.#write({ seat: this.#calls.seat, instance_id, proof, ...checkpoint });
   }
 
   async save(checkpoint: Checkpoint): Promise<void> {

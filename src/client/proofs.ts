@@ -17,6 +17,9 @@ export interface ProvedLease
   extends Pick<LeaseAnswer, 'authorization_id' | 'lease_id' | 'generation' | 'server_time' | 'expires_at'> {
   readonly product_id: string;
   readonly features: readonly string[];
+  /** These two are missing from a loan that Leasehold 0.1.0 stored. */
+  readonly trial?: boolean;
+  readonly updates_until?: string | null;
   /** This computer's clock when it asked. It travels in the nonce, so an edited store cannot move a loan's start. */
   readonly askedWallMs: number;
 }
@@ -78,7 +81,8 @@ export class Proofs {
       }
       const { authorization_id, lease_id, generation, product_id, features, server_time, expires_at } = claims;
       const askedWallMs = Number.parseInt(claims.nonce, 10);
-      return { authorization_id, lease_id, generation, product_id, features, server_time, expires_at, askedWallMs };
+      const terms = { product_id, features, trial: claims.trial, updates_until: claims.updates_until };
+      return { authorization_id, lease_id, generation, ...terms, server_time, expires_at, askedWallMs };
     } catch (cause) {
       const detail = `The lease's proof does not hold: ${cause instanceof Error ? cause.message : cause}.`;
       throw new LeaseholdError({ error: 'invalid_proof', detail }, undefined, { cause });

@@ -3,7 +3,7 @@ import type { Clock } from './clock.ts';
 import { LeaseholdError } from './errors.ts';
 import type { Lease, LeaseCalls } from './lease-calls.ts';
 import { LeaseKeeper } from './lease-keeper.ts';
-import type { Loan } from './loan.ts';
+import type { Loan, LoanOptions } from './loan.ts';
 
 export type SeatStatus =
   | { readonly state: 'connecting'; readonly problem?: LeaseholdError }
@@ -19,7 +19,7 @@ export type SeatStatus =
 /** What a backend needs for a fence check. */
 export type Fence = Pick<Lease, 'authorization_id' | 'generation'>;
 
-export interface SeatOptions {
+export interface SeatOptions extends LoanOptions {
   /**
    * The licensed work. It must stop when `signal` aborts, and its promise settles once it has. After a pause it is
    * called again, never twice at once. If it returns unasked, the seat is released.
@@ -27,8 +27,6 @@ export interface SeatOptions {
   readonly work: (signal: AbortSignal, lease: Fence) => Promise<unknown>;
   /** Moves the seat here from another device. Set it only when the customer has asked for that. */
   readonly takeOver?: boolean;
-  /** Borrows the seat for this long, so that it works offline and across restarts. Closing it then keeps the loan. */
-  readonly borrowSeconds?: number;
   readonly onStatus?: (status: SeatStatus) => void;
 }
 

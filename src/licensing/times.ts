@@ -10,6 +10,8 @@ const FORM = new RegExp(PATTERN);
 /** For `readEnd`, which says more of a wrong one than a pattern would. */
 export const End = Type.String({ maxLength: 40, description: 'RFC 3339, or a day, which lasts to its end in UTC' });
 
+export const BuiltAt = Type.String({ pattern: PATTERN, description: 'When the program was built: RFC 3339, or a day' });
+
 export function readEnd(field: string, text: string | null | undefined): Outcome<string | null> {
   if (text === null || text === undefined) return null;
   const day = text.slice(0, 10);

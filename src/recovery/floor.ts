@@ -34,6 +34,16 @@ const HOLD = `
   select floor, leasehold_now(), held_until, (select coalesce(max(id), 0) from action_log) from held
   returning held_until`;
 
+// The lost history may have renewed these loans until now, so others wait as if it had. One whose deadline on record has
+// passed may have gone to someone else instead, so its holder is not told that it may run on.
+const EXTEND_LOANS = `
+  update leases l set expires_at = greatest(l.expires_at, least(now + make_interval(secs => r.seconds),
+      case when l.expires_at > now then grace_end(a.product_id, a.expires_at, a.trial) end)),
+    revoked = l.expires_at <= now, state = case when l.expires_at <= now then 'revoked' else 'leased' end
+  from renewed_loans r join authorizations a on a.id = r.key, leasehold_now() now
+  where l.key = r.key and l.generation = r.generation and l.state = 'leased'
+    and l.expires_at > (select max(seen_at) from leases)`;
+
 // A key keeps its holder, who never sees the token and so carries on under the new one.
 const RAISE_KEYS = `update leases set generation = (select floor from continuity) where not ${isSeatSql('key')}`;
 
@@ -57,6 +67,7 @@ export async function recoverFrom(sql: Sql, change: HistoryChange, known: Known)
   await sql.query(RAISE_FLOOR, [known.tokenBound]);
   if (change === 'upgrade' || change === 'lossless_failover') return recordIncident(sql, change);
   const hold = await queryOne<Pick<Incident, 'held_until'>>(sql, HOLD, [known.ttlSeconds]);
+  await sql.query(EXTEND_LOANS);
   await sql.query(RAISE_KEYS);
   const jobs = await queryOne<Pick<Incident, 'jobs_in_doubt'>>(sql, DOUBT_JOBS);
   return recordIncident(sql, change, { ...hold, ...jobs });

@@ -9,6 +9,19 @@ const AUTHORIZATIONS = `
 const RUNS = 'select unnest($1::text[]) as run_id';
 const BEDS = 'select unnest($1::text[]) as bed';
 
+const asText = (time: string): string => `to_char(${time} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+const endFields = (trial: string): string => `${asText('expires_at')} as expires_at,
+  ${asText(`nullif(grace_end(product_id, expires_at, ${trial}), expires_at)`)} as grace_until`;
+
+const AUTHORIZATION_ENDS = `
+  select event.*, ending.* from (${AUTHORIZATIONS}) event, lateral (
+    select ${endFields('trial')}, trial from authorizations where id = event.authorization_id) ending`;
+
+const POOL_ENDS = `
+  select id as pool_id, (select application_id from products where id = p.product_id), product_id,
+    (select order_id from codes where pool_id = p.id), ${endFields('false')}
+  from pools p where id = any($1)`;
+
 /**
  * Each event's `data`, as a query with one row for each subject in `$1`. `$2` holds the details, which are added to it.
  *
@@ -19,6 +32,10 @@ export const EVENT_DATA = {
   'authorization.activated': AUTHORIZATIONS,
   'authorization.revoked': `${AUTHORIZATIONS}
     and $2::jsonb ->> 'status' not in ('active', a.status) order by a.id for no key update of a`,
+  'authorization.expiring': AUTHORIZATION_ENDS,
+  'authorization.expired': AUTHORIZATION_ENDS,
+  'pool.expiring': POOL_ENDS,
+  'pool.expired': POOL_ENDS,
   'order.refunded': `
     select id as order_id, (select product_id from order_items where order_id = o.id order by item_id limit 1)
     from orders o where id = any($1) and refunded_at is null for no key update`,

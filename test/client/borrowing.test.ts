@@ -177,5 +177,5 @@ t.test('a loan that cannot be had is refused, and leaves nothing stored', async 
   const { seat } = start({ online: true }).hold({ borrowSeconds: WEEK.borrowSeconds + 1 });
   t.match(await seat.ended, { body: { reason: 'borrow_too_long' } });
   t.same(loanFiles(), []);
-  t.throws(() => desktop.hold(WEEK), /needs a store that has `loans`/);
+  t.throws(() => desktop.hold(WEEK), /need a store that has `loans`/);
 });

@@ -28,6 +28,7 @@ t.test('a perpetual entitlement has no end, and says nothing of devices or codes
         ...{ authorization_id, application_id: shop.application_id, auth_type: 'device', status: 'active' },
         ...{ starts_at, expires_at: null, perpetual: true, all_future_updates: true },
         ...{ product_id: shop.product_id, trial: false, features: [], max_borrow_seconds: 0 },
+        ...{ in_grace: false, grace_until: null, updates_until: null },
       },
     ],
   });
@@ -40,7 +41,7 @@ t.test('a dated entitlement is listed as expired from the instant of its end', a
   const { starts_at, expires_at } = await read();
   t.equal(Date.parse(expires_at) - Date.parse(starts_at), 30 * 86_400_000);
   await clock.advanceTo(Date.parse(expires_at) - 1);
-  t.has(await read(), { status: 'active', perpetual: false, all_future_updates: false });
+  t.has(await read(), { status: 'active', perpetual: false, all_future_updates: true });
   await clock.advanceTo(expires_at);
   t.has(await read(), { status: 'expired' });
   t.equal((await admin.get('/admin/authorizations?status=expired')).authorizations.length, 1);

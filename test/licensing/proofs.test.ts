@@ -26,7 +26,7 @@ t.test('with a nonce, acquire and heartbeat add a proof that the JWKS verifies',
   t.strictSame((await verify(lease, keys)).payload, {
     ...{ iss: server.url, aud: shop.client_id, nonce, product_id: shop.product_id, features: ['raw'] },
     ...{ instance_hash: sha256(lease.instance_id), device_hash: sha256(laptop.device_id) },
-    ...{ authorization_id, lease_id, generation: 1, server_time, expires_at },
+    ...{ authorization_id, lease_id, generation: 1, server_time, expires_at, trial: false, updates_until: null },
     ...{ iat: Math.floor(Date.parse(server_time) / 1000), exp: Math.floor(Date.parse(expires_at) / 1000) },
   });
   t.same(

@@ -1,7 +1,9 @@
 /** Turns the orders model's requests into HTTP calls on real servers, and their envelopes into the model's answers. */
+
 import { randomUUID } from 'node:crypto';
 import { apiAs } from '../support/api.ts';
 import { openShop } from '../support/licensing.ts';
+import { GRACE_DAYS } from './orders-model.ts';
 
 export const USERS = ['first', 'second'];
 export const PRODUCTS = ['basic', 'pro'];
@@ -17,7 +19,7 @@ export async function orderMaker(servers, clock) {
   const { application_id, newCustomer } = await openShop(admin);
   const users = await byName(USERS, newCustomer);
   const userIds = await byName(USERS, (name) => users[name].user_id);
-  const policy = { application_id, auth_type: 'device', duration_days: 0 };
+  const policy = { application_id, auth_type: 'device', duration_days: 0, grace_days: GRACE_DAYS };
   const products = await byName(
     PRODUCTS,
     async (name) => (await admin.post('/admin/products', { ...policy, name })).product_id,
@@ -31,9 +33,17 @@ export async function orderMaker(servers, clock) {
     /** By item, as the latest `list` found them. */
     let codes = {};
 
-    const itemOf = ({ item_id, version, product_id, quantity, status, ends_at, codes }) => [
+    const itemOf = ({ item_id, version, product_id, quantity, status, ends_at, updates_until, codes }) => [
       item_id,
-      { version, product: nameIn(products, product_id), quantity, status, end: daysOf(ends_at), good: codes.length },
+      {
+        version,
+        product: nameIn(products, product_id),
+        quantity,
+        status,
+        end: daysOf(ends_at),
+        updates: daysOf(updates_until),
+        good: codes.length,
+      },
     ];
     const termsOf = ({ product_id, expires_at }) => ({
       product: nameIn(products, product_id),
@@ -43,11 +53,12 @@ export async function orderMaker(servers, clock) {
     /** Each gives a token, a method, a path, a body, and how to read the answer's data. */
     const calls = {
       state({ version, items }) {
-        const stated = items.map(({ id, product, end, ...item }) => ({
+        const stated = items.map(({ id, product, end, updates, ...item }) => ({
           ...item,
           item_id: id,
           product_id: products[product],
           ends_at: timeOf(end),
+          updates_until: timeOf(updates),
         }));
         return [
           admin,
@@ -88,7 +99,21 @@ export async function orderMaker(servers, clock) {
       return byName(Object.keys(codes), (id) => codes[id].map(view));
     }
 
+    async function run(url, { user, built }, { authorization_id }) {
+      const api = apiAs(url, users[user].token);
+      const self = { authorization_id, device_id: 'the-only-device-0000', instance_id: randomUUID() };
+      const { error, reason, data } = await api.send('POST', '/auth/leases/acquire', {
+        ...self,
+        built_at: timeOf(built),
+      });
+      if (error) return { error, ...(reason && { reason }) };
+      await api.post('/auth/leases/release', { ...self, ...data });
+      return {};
+    }
+
     async function ask(server, request) {
+      if (request.kind === 'wait') return clock.advance(DAY_MS / 1000).then(() => ({}));
+      if (request.kind === 'run') return run(servers[server].url, request, codes[request.item][request.code]);
       if (request.kind === 'list') return list();
       const [{ token }, method, path, body, read] = calls[request.kind](request, codes[request.item]?.[request.code]);
       const { error, data } = await apiAs(servers[server].url, token).send(method, path, body);

@@ -3,7 +3,8 @@
  *
  * An item's codes are numbered in the order in which they were made. Times are days from the start, and null is never.
  */
-export const NO_ORDER = { placed: false, refunded: false, items: {}, redeemed: 0 };
+export const NO_ORDER = { placed: false, refunded: false, items: {}, redeemed: 0, today: 0 };
+export const GRACE_DAYS = 1;
 
 const SEVERITY = ['active', 'disabled', 'cancelled', 'refunded'];
 const isUsed = ({ owner }) => owner !== null;
@@ -23,7 +24,15 @@ function statusOf(order, item, code) {
 
 function fitQuantity(order, item) {
   while (isOn(order, item) && item.codes.length < item.quantity) {
-    item.codes.push({ owner: null, turn: null, surplus: false, staff: null, product: item.product, end: item.end });
+    item.codes.push({
+      owner: null,
+      turn: null,
+      surplus: false,
+      staff: null,
+      product: item.product,
+      end: item.end,
+      updates: item.updates,
+    });
   }
   const weight = (code) => (code.surplus ? 1e6 : 0) + (code.turn ?? 1e3 + item.codes.indexOf(code));
   const ranked = item.codes.toSorted((a, b) => weight(a) - weight(b));
@@ -47,6 +56,7 @@ const RULES = {
       for (const code of order.items[id].codes) {
         if (stated.product !== stored.product) code.product = stated.product;
         if (stated.end !== stored.end) code.end = stated.end;
+        code.updates = stated.updates;
       }
       fitQuantity(order, order.items[id]);
     }
@@ -75,6 +85,21 @@ const RULES = {
   change(order, { changes: { status, ...terms } }, item, code) {
     Object.assign(code, terms, status && { staff: status === 'active' ? null : status });
     return { status: statusOf(order, item, code) };
+  },
+
+  wait(order) {
+    order.today++;
+    return {};
+  },
+
+  /** A program takes the seat and gives it back. */
+  run(order, { user, built }, item, code) {
+    if (code.owner !== user) return { error: 'authorization_not_found' };
+    if (statusOf(order, item, code) !== 'active') return { error: 'authorization_inactive' };
+    if (order.today >= (code.end ?? Infinity) + GRACE_DAYS)
+      return { error: 'authorization_inactive', reason: 'expired' };
+    if ((built ?? Infinity) > (code.updates ?? Infinity)) return { error: 'version_not_covered' };
+    return {};
   },
 
   list(order) {

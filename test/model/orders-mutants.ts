@@ -23,4 +23,10 @@ export const mutants = [
     find: 'coalesce(staff_status, (',
     replace: 'coalesce((',
   },
+  {
+    name: 'a later build runs on a licence whose updates have ended',
+    file: 'src/licensing/seats/updates.ts',
+    find: 'Date.parse(builtAt) <= updatesUntil',
+    replace: 'true',
+  },
 ];

@@ -7,6 +7,7 @@ import { search } from './search.ts';
 import { explain } from './seats-checker.ts';
 
 const WORTH_REACHING = [
+  ...['run ok', 'run authorization_inactive', 'run version_not_covered'],
   ...['state ok', 'refund ok', 'change ok'],
   ...['activate ok', 'activate code_not_found', 'activate code_already_used'],
 ];
@@ -22,6 +23,7 @@ const item = fc.record({
   quantity: fc.constantFrom(0, 1, 2, 2, 3),
   status,
   end,
+  updates: fc.constantFrom(null, null, 2),
 });
 const items = fc.uniqueArray(item, { selector: ({ id }) => id, minLength: 1, maxLength: 2 });
 const statements = request('state', { lead: fc.integer({ min: -2, max: 2 }), items });
@@ -32,14 +34,16 @@ const changes = request('change', {
 });
 const refunds = request('refund', { lift: fc.constantFrom(true, true, false) });
 const any = fc.oneof(statements, statements, activations, activations, changes, refunds);
-const round = fc.array(any, { minLength: 1, maxLength: 4 });
+const runs = request('run', { which: fc.nat(5), user, built: fc.constantFrom(undefined, 1, 3) });
+const race = fc.array(any, { minLength: 1, maxLength: 4 });
+const round = fc.oneof(race, race, race, fc.tuple(runs), fc.tuple(runs), fc.tuple(request('wait', {})));
 
 /** A version lies near the round's number, and `which` counts round the codes that the request can be about. */
 function aim({ which, lead, ...request }, order, number) {
   if (lead !== undefined) return { ...request, version: Math.max(number + lead, 0) };
   if (which === undefined) return request;
   const fitting = Object.entries(order.items).flatMap(([item, { codes }]) =>
-    codes.flatMap(({ owner }, code) => (request.kind === 'change' && owner === null ? [] : { item, code })),
+    codes.flatMap(({ owner }, code) => (request.kind !== 'activate' && owner === null ? [] : { item, code })),
   );
   return fitting.length > 0 ? { ...request, ...fitting[which % fitting.length] } : [];
 }
@@ -65,5 +69,5 @@ t.test("two servers live an order's life as the model does, in some serial order
     }
   }
 
-  await search(t, fc.array(round, { minLength: 12, maxLength: 16 }), play, { runs: 12, worthReaching: WORTH_REACHING });
+  await search(t, fc.array(round, { minLength: 20, maxLength: 28 }), play, { runs: 10, worthReaching: WORTH_REACHING });
 });

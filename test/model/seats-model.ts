@@ -44,7 +44,8 @@ function watch(seat, claim) {
 function heartbeat(seat, claim) {
   const answer = watch(seat, claim);
   if (answer.error) return answer;
-  seat.permit.deadline = Math.max(seat.permit.deadline, fullTerm(seat));
+  const renewal = Math.min(claim.borrow ?? 0, seat.switches.borrowing ? MAX_BORROW_SECONDS : 0);
+  seat.permit.deadline = Math.max(seat.permit.deadline, fullTerm(seat), fullTerm(seat, renewal));
   seat.bindings[claim.device].usedAt = seat.now;
   return ok(permitData(seat));
 }
@@ -150,7 +151,8 @@ function answer(seat, request, seen, tieBreak) {
   if (kind in OPERATOR_RULES) return OPERATOR_RULES[kind](seat, request, seen);
   if (!isSignedIn(seat)) return no(401, 'invalid_token');
   if (kind in OWNER_RULES) return OWNER_RULES[kind](seat, request, seen);
-  if (!isActive(seat)) return no(403, 'authorization_inactive');
+  if (!isActive(seat))
+    return no(403, 'authorization_inactive', seat.switches.authorization ? { reason: 'expired' } : {});
   return LICENSED_RULES[kind](seat, request, seen, tieBreak);
 }
 

@@ -17,6 +17,13 @@ const POLICY = {
     wholeNumber,
   ),
   trial_days: option('--trial-days <days>', 'how long a trial lasts; 0, the default, offers none', wholeNumber),
+  grace_days: option('--grace-days <days>', 'how long a licence runs on past its end; the default is 0', wholeNumber),
+  max_transfers: [
+    option('--max-transfers <count>', 'to new devices in 30 days; the default is unlimited', (text) =>
+      text === 'unlimited' ? text : wholeNumber(text),
+    ),
+    ({ options }) => (options.maxTransfers === 'unlimited' ? null : options.maxTransfers),
+  ],
 } satisfies Partial<Sources<BodyOf<'POST /admin/products' | 'PATCH /admin/products/:id'>>>;
 
 const CODE_FILTERS = {
@@ -46,7 +53,7 @@ function addProductCommands(product: Command): void {
   addCall(
     product,
     'update <product>',
-    'change the policy for later activations, or features and borrowing for all',
+    'change the policy for later activations, or the options for all',
     'PATCH /admin/products/:id',
     { name: option('--name <name>'), ...POLICY },
   );
@@ -110,7 +117,17 @@ function addAuthorizationCommands(parent: Command): void {
       option('--ends <time>', 'a day, an RFC 3339 time, or never'),
       ({ options }) => (options.ends === 'never' ? null : options.ends),
     ],
+    updates_until: [
+      option('--updates-until <time>', 'the latest build that it covers, or always'),
+      ({ options }) => (options.updatesUntil === 'always' ? null : options.updatesUntil),
+    ],
   });
+  addCall(
+    parent,
+    'reset-transfers <authorization-id>',
+    'let it move to new devices again',
+    'DELETE /admin/authorizations/:id/transfers',
+  );
   addCall(parent, 'revoke <authorization-id>', 'stop its lease from being renewed', 'PATCH /admin/authorizations/:id', {
     status: option('--status <status>').choices(['disabled', 'cancelled', 'refunded']).default('disabled'),
   });

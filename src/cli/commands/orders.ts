@@ -30,7 +30,8 @@ async function setItem({ api, argument: order_id, options }: Invocation): Promis
     seats = stored?.seats,
     ends = stored?.ends_at,
   } = options;
-  const item = { item_id, product_id, quantity, status, seats, ends_at: ends || null };
+  const updates_until = (options.updatesUntil ?? stored?.updates_until) || null;
+  const item = { item_id, product_id, quantity, status, seats, ends_at: ends || null, updates_until };
   const body = { version: (order?.version ?? 0) + 1, email: options.email, items: [item] };
   return api.call('PUT /admin/orders/:order_id', { params, body });
 }
@@ -46,6 +47,7 @@ export function addOrderCommands(order: Command): void {
       .option('--seats <count>', 'makes the item a pool', wholeNumber)
       .option('--status <status>', 'active, disabled, cancelled or refunded')
       .option('--ends <time>', 'a day or an RFC 3339 time; "" for the product\'s own days')
+      .option('--updates-until <time>', 'the latest build that it covers; "" for all')
       .option('--email <address>', "the buyer's"),
     setItem,
     format,

@@ -49,7 +49,13 @@ async function deviceTable(page: Page, { authorization_id, application_id, appli
 async function licencePanel(page: Page, licence: Licence): Promise<Html> {
   const { product, application, status, expires_at, max_devices } = licence;
   const hasDevices = licence.auth_type !== 'account';
-  const term = expires_at ? html`${status === 'expired' ? 'ended' : 'until'} ${day(expires_at)}` : 'no end date';
+  const term = [
+    expires_at
+      ? html`${status === 'expired' || licence.in_grace ? 'ended' : 'until'} ${day(expires_at)}`
+      : 'no end date',
+    licence.grace_until && html`, renew by ${day(licence.grace_until)}`,
+    licence.updates_until && html` · updates until ${day(licence.updates_until)}`,
+  ];
   const lead = html`${application} · ${term} · ${hasDevices ? `up to ${plural(max_devices, 'device')}` : 'any device'}`;
   const notice = recoveryNotice(licence);
   return panel(product, hasDevices && (await deviceTable(page, licence)), {

@@ -5,15 +5,18 @@ import type { Authorization } from '../../licensing/authorizations/authorization
 import { STORED_STATUSES } from '../../licensing/authorizations/entitlements.ts';
 import type { BodyOf } from '../shell/calls.ts';
 import { choicesOf } from '../shell/controls.ts';
-import { dialog } from '../shell/forms.ts';
+import { button, dialog } from '../shell/forms.ts';
 import { findUserId, readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
-import { DAYS, extendAction } from '../shell/records.ts';
+import { DAYS, extendAction, recordAction } from '../shell/records.ts';
 import type { Action } from '../shell/section.ts';
 
 const STATUS = { name: 'status', label: 'Status', choices: choicesOf(STORED_STATUSES) } as const;
 
-export async function changeButtons(page: Page, { status, product_id, expires_at }: Authorization): Promise<Content> {
+export async function changeButtons(
+  page: Page,
+  { status, product_id, expires_at, updates_until }: Authorization,
+): Promise<Content> {
   const { choices } = await readProducts(page);
   return [
     expires_at && dialog(page, { action: 'extend', label: 'Extend', fields: [{ ...DAYS, value: 30 }] }),
@@ -30,8 +33,16 @@ export async function changeButtons(page: Page, { status, product_id, expires_at
           value: expires_at,
           hint: 'Such as 2028-01-04. Empty is never.',
         },
+        {
+          name: 'updates_until',
+          label: 'Updates until',
+          optional: true,
+          value: updates_until,
+          hint: 'Empty covers every version.',
+        },
       ],
     }),
+    button(page, { action: 'transfers', label: 'Reset transfers' }),
     dialog(page, {
       action: 'give',
       label: 'Give to someone',
@@ -57,8 +68,14 @@ export const changeActions: Record<string, Action> = {
   status: { done: 'The status is changed.', run: (page) => change(page, page.values([STATUS])) },
   terms: {
     done: 'The terms are changed.',
-    run: (page) => change(page, { product_id: page.text('product_id'), expires_at: page.text('expires_at') ?? null }),
+    run: (page) =>
+      change(page, {
+        product_id: page.text('product_id'),
+        expires_at: page.text('expires_at') ?? null,
+        updates_until: page.text('updates_until') ?? null,
+      }),
   },
+  transfers: recordAction('DELETE /admin/authorizations/:id/transfers', 'It may move to new devices again.'),
   give: {
     done: 'The licence has a new owner.',
     async run(page) {

@@ -116,6 +116,8 @@ async function showOne(page: Page): Promise<Screen> {
     [pool_id ? 'Last taken by' : 'Customer']: userLink(authorization.user_id, user_name),
     Product: products.linkTo(product_id),
     Application: applications.linkTo(authorization.application_id),
+    'In grace until': authorization.grace_until !== null && day(authorization.grace_until),
+    'Updates until': authorization.updates_until !== null && day(authorization.updates_until),
     Order: orderLink(authorization.order_id),
     Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
     [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
@@ -126,7 +128,7 @@ async function showOne(page: Page): Promise<Screen> {
     title: customerOf(authorization),
     lead: products.nameOf(product_id),
     parent: LIST,
-    badge: [badge(status), authorization.trial && badge('trial')],
+    badge: [badge(status), authorization.trial && badge('trial'), authorization.in_grace && badge('in grace', 'warn')],
     // A pool's seats are changed together, on the pool's page.
     tools: !pool_id && (await changeButtons(page, authorization)),
     body: live('seat', [hasSeat && (await timelinePanel(page, authorization, timeline)), panel('Details', details)]),

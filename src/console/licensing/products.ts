@@ -59,11 +59,41 @@ const fields = (product?: Product) =>
       value: product?.max_borrow_seconds || null,
       hint: 'How many seconds a seat may be taken offline for. A day has 86400.',
     },
+    {
+      name: 'grace_days',
+      label: 'Grace',
+      type: 'number',
+      optional: true,
+      value: product?.grace_days || null,
+      hint: 'How many days a licence runs on past its end.',
+    },
+    {
+      name: 'max_transfers',
+      label: 'Transfers',
+      type: 'number',
+      optional: true,
+      value: product?.max_transfers,
+      hint: 'How often in 30 days a licence may move to a new device. Empty is no limit.',
+    },
   ] satisfies ControlOf<'POST /admin/products' | 'PATCH /admin/products/:id'>[];
 
 function bodyOf(page: Page): Omit<BodyOf<'POST /admin/products'>, 'application_id'> {
-  const { features, trial_days = 0, max_borrow_seconds = 0, ...others } = page.values(fields());
-  return { ...others, features: features?.match(/[^\s,]+/g) ?? [], trial_days, max_borrow_seconds };
+  const {
+    features,
+    trial_days = 0,
+    max_borrow_seconds = 0,
+    grace_days = 0,
+    max_transfers = null,
+    ...others
+  } = page.values(fields());
+  return {
+    ...others,
+    features: features?.match(/[^\s,]+/g) ?? [],
+    trial_days,
+    max_borrow_seconds,
+    grace_days,
+    max_transfers,
+  };
 }
 
 /** Its form names the application in a menu, or as its subject. */
@@ -110,7 +140,8 @@ async function showAll(page: Page): Promise<Screen> {
 async function showOne(page: Page): Promise<Screen> {
   const product = await page.read('GET /admin/products/:id', { params: page.id() });
   const { product_id, name } = product;
-  const text = 'Features and borrowing change for everyone. Days and devices change only for later activations.';
+  const text =
+    'Features, borrowing, grace and transfers change for everyone. Days and devices change only for later activations.';
   const sold = await authorizationTable(
     page,
     { product_id },
@@ -135,6 +166,8 @@ async function showOne(page: Page): Promise<Screen> {
           Features: product.features.length > 0 && code(product.features.join(' ')),
           Trial: product.trial_days > 0 && plural(product.trial_days, 'day'),
           Borrowing: product.max_borrow_seconds > 0 && `Up to ${duration(product.max_borrow_seconds * 1000)}`,
+          Grace: product.grace_days > 0 && plural(product.grace_days, 'day'),
+          Transfers: product.max_transfers !== null && `${product.max_transfers} in 30 days`,
           Created: day(product.created_at),
           'Product id': code(product_id),
         }),

@@ -59,7 +59,7 @@ export function listAuthorizations(sql: Sql, filter: Static<typeof Authorization
     [`a.status = ? and ${PRESENT_STATUS} = a.status`]: status === 'active' ? status : undefined,
     // The index of ends serves these better than the product's does.
     ...(isExpired && {
-      'a.status = ? and a.expires_at <= (select leasehold_now())': 'active',
+      [`a.status = ? and a.expires_at <= (select leasehold_now()) and ${PRESENT_STATUS} = 'expired'`]: 'active',
       'a.product_id = ?': product_id,
     }),
   };

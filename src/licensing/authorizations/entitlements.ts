@@ -1,4 +1,5 @@
 /** An authorization as its own user sees it: nothing about devices or codes. */
+
 import Type, { type Static } from 'typebox';
 import { DEFAULT_PAGE_SIZE, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
@@ -6,6 +7,7 @@ import type { Caller } from '../../http/caller.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { listPoolEntitlements, type PoolEntitlement } from '../pools/pools.ts';
 import { AuthType, OPTIONS } from '../products/products.ts';
+import { hasLapsed, STANDING, standingFields } from './standing.ts';
 
 export const STORED_STATUSES = ['active', 'disabled', 'cancelled', 'refunded'] as const;
 export type StoredStatus = (typeof STORED_STATUSES)[number];
@@ -20,6 +22,7 @@ export const Entitlement = Type.Object({
   expires_at: Nullable(Time),
   perpetual: Type.Boolean(),
   all_future_updates: Type.Boolean(),
+  ...STANDING,
   trial: Type.Boolean(),
   features: OPTIONS.features,
   max_borrow_seconds: OPTIONS.max_borrow_seconds,
@@ -27,10 +30,11 @@ export const Entitlement = Type.Object({
 export type Entitlement = Static<typeof Entitlement>;
 
 /** These two read `authorizations` under the name `a`. */
-export const PRESENT_STATUS = `case when a.status = 'active' and a.expires_at <= (select leasehold_now()) then 'expired' else a.status end`;
+export const PRESENT_STATUS: string = `case when a.status = 'active' and ${hasLapsed('a', 'a.trial')} then 'expired' else a.status end`;
 export const ENTITLEMENT_FIELDS: string = `
   a.id as authorization_id, a.application_id, a.product_id, a.auth_type, ${PRESENT_STATUS} as status, a.starts_at, a.expires_at,
-  a.expires_at is null as perpetual, a.expires_at is null as all_future_updates, a.trial,
+  a.expires_at is null as perpetual, a.updates_until is null as all_future_updates, a.trial,
+  ${standingFields('a', "a.status = 'active'", 'a.trial')},
   (select features from products where id = a.product_id),
   (select max_borrow_seconds from products where id = a.product_id)`;
 

@@ -4,6 +4,7 @@ import { readClock } from '../../db/sql.ts';
 import { listOperation, operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
+import { resetTransfers } from '../bindings/transfer-limit.ts';
 import { PoolEntitlement } from '../pools/pools.ts';
 import { Target } from '../seats/requests.ts';
 import { Authorization, AuthorizationFilter, findAuthorization, listAuthorizations } from './authorizations.ts';
@@ -65,6 +66,16 @@ export const authorizationOperations = ({ wakeups }: Services) => [
     answer: Authorization,
     refusals: ['authorization_not_found'],
     run: (tx, _, { params, body }) => extendAuthorization(tx, params.id, body.days),
+  }),
+  operation({
+    route: 'DELETE /admin/authorizations/:id/transfers',
+    summary: "Start the count for the product's `max_transfers` afresh",
+    answer: Authorization,
+    refusals: ['authorization_not_found'],
+    run(tx, _, { params }) {
+      resetTransfers(tx, params.id);
+      return findAuthorization(tx, params.id);
+    },
   }),
   operation({
     route: 'PATCH /admin/authorizations/:id',

@@ -1,4 +1,4 @@
-/** Changes the product or the end of what has been sold. No window is shortened: an end that moves closer only stops renewal. */
+/** Changes the product, the end or the updates of what has been sold. No window is shortened: an end that moves closer only stops renewal. */
 import { invalid, type Refusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
@@ -11,6 +11,7 @@ export interface TermChanges {
   readonly ends_at?: string | null;
   /** Its end comes from its product's days, and so moves when a new product has other days. */
   readonly followsProduct?: boolean;
+  readonly updates_until?: string | null;
 }
 
 interface Sold {
@@ -20,7 +21,8 @@ interface Sold {
 
 const newTerms = (start: string): string => `
   product_id = new.id, expires_at = case when $3 or ($5 and new.duration_days <> old.duration_days)
-    then licence_end($4, ${start}, new.duration_days) else expires_at end`;
+    then licence_end($4, ${start}, new.duration_days) else expires_at end,
+  updates_until = case when $6 then $7 else updates_until end`;
 const PRODUCTS = 'old.id = sold.product_id and new.id = coalesce($2, sold.product_id)';
 
 const CHANGE_AUTHORIZATIONS = `
@@ -32,7 +34,8 @@ const CHANGE_POOL = `
   with pool as (
     update pools sold set ${newTerms('sold.created_at')} from products old, products new where sold.id = $1 and ${PRODUCTS}
     returning sold.*
-  ) update authorizations set product_id = pool.product_id, expires_at = pool.expires_at from pool where pool_id = $1`;
+  ) update authorizations set product_id = pool.product_id, expires_at = pool.expires_at, updates_until = pool.updates_until
+  from pool where pool_id = $1`;
 
 /** They must be locked. */
 export function changeTerms(
@@ -41,9 +44,16 @@ export function changeTerms(
   { authorizations, poolId }: Sold,
   changes: TermChanges,
 ): void {
-  const { product_id, ends_at, followsProduct = false } = changes;
-  if (product_id === undefined && ends_at === undefined) return;
-  const values = [product_id, ends_at !== undefined, ends_at, followsProduct];
+  const { product_id, ends_at, followsProduct = false, updates_until } = changes;
+  if ([product_id, ends_at, updates_until].every((change) => change === undefined)) return;
+  const values = [
+    product_id,
+    ends_at !== undefined,
+    ends_at,
+    followsProduct,
+    updates_until !== undefined,
+    updates_until,
+  ];
   if (authorizations.length > 0) tx.send(CHANGE_AUTHORIZATIONS, [authorizations, ...values]);
   if (poolId) tx.send(CHANGE_POOL, [poolId, ...values]);
   tx.afterCommit(() => {

@@ -1,4 +1,5 @@
 /** The devices on which an authorization may run. Every change holds the lock on the seat's lease row. */
+
 import Type, { type Static } from 'typebox';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
@@ -13,6 +14,7 @@ import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { type Device, hashId } from '../seats/requests.ts';
 import { revokeSeats } from '../seats/revoke.ts';
 import { checkOwnSeat, checkUsableSeat, readRight, refusePoolSeat } from '../seats/rights.ts';
+import { refuseIfTransfersUsed } from './transfer-limit.ts';
 
 export const Binding = Type.Object({
   binding_id: Id,
@@ -96,11 +98,13 @@ export async function unbindDevice(
     [bindingId, caller.userId, caller.applicationId],
   );
   if (!own) return refuse('binding_not_found');
-  const [leases, [deleted]] = await Promise.all([
+  const [leases, limited, [deleted]] = await Promise.all([
     lockLeases(tx, [own.id]),
+    refuseIfTransfersUsed(tx, own.id),
     tx.query<{ device_hash: string }>('delete from bindings where id = $1 returning device_hash', [bindingId]),
   ]);
   if (!deleted) return refuse('binding_not_found');
+  if (limited) return limited;
   revokeSeats(tx, wakeups, [...leases.values()], deleted.device_hash);
   return {};
 }

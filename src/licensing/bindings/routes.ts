@@ -30,7 +30,7 @@ export const bindingOperations = ({ wakeups }: Services) => [
     summary: 'Unbind a device, and revoke its lease for good',
     scopes: ['license:activate'],
     answer: Nothing,
-    refusals: ['binding_not_found'],
+    refusals: ['binding_not_found', 'transfer_limit_reached'],
     run: (tx, caller, { params }) => unbindDevice(tx, wakeups, caller, params.binding_id),
   }),
 ];

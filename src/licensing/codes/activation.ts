@@ -37,9 +37,11 @@ export async function createAuthorization(
 ): Promise<string> {
   const { id, auth_type } = await queryOne<{ id: string; auth_type: string }>(
     tx,
-    `insert into authorizations (id, trial, user_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
+    `insert into authorizations (id, trial, user_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at,
+       updates_until)
      select coalesce($3::text, new_id('auth')), $3 is not null, $1, application_id, id, auth_type, max_devices, now,
-       licence_end((select ends_at from codes where id = $5), now, coalesce($4, duration_days))
+       licence_end((select ends_at from codes where id = $5), now, coalesce($4, duration_days)),
+       (select updates_until from codes where id = $5)
      from products, leasehold_now() now where id = $2
      returning id, auth_type`,
     [userId, productId, trial?.id, trial?.days, codeId],

@@ -28,7 +28,7 @@ interface SoldCode {
 // The codes that stay are the ones that were good, then the used ones, then the oldest.
 const SYNC_CODES = `
   update codes c set surplus = place > $3, product_id = $4, ends_at = case when $5 then $6 else ends_at end,
-    voided = authorization_id is null and not pool_redeemed and (place > $3 or not $7)
+    updates_until = $8, voided = authorization_id is null and not pool_redeemed and (place > $3 or not $7)
   from (
     select id, row_number() over (order by surplus, authorization_id is null, authorization_id, id) as place
     from codes where order_id = $1 and item_id = $2
@@ -36,8 +36,8 @@ const SYNC_CODES = `
 
 const CREATE_POOL = `
   with pool as (
-    insert into pools (product_id, name, created_at, expires_at)
-    select id, rtrim(left(name || ' (' || $1::id || ')', 255)), now, licence_end($4, now, duration_days)
+    insert into pools (product_id, name, created_at, expires_at, updates_until)
+    select id, rtrim(left(name || ' (' || $1::id || ')', 255)), now, licence_end($4, now, duration_days), $5
     from products, leasehold_now() now where id = $3 returning id
   ) update codes set pool_id = pool.id from pool where order_id = $1 and item_id = $2 returning pool_id`;
 
@@ -54,15 +54,15 @@ async function issueMissingCodes(tx: Transaction, { order, item }: Sale): Promis
   );
   if (count >= quantity) return;
   insertCodes(tx, quantity - count, { product_id, order_id, item_id, email, ends_at });
-  if (item.seats !== null) tx.send(CREATE_POOL, [order_id, item_id, product_id, ends_at]);
+  if (item.seats !== null) tx.send(CREATE_POOL, [order_id, item_id, product_id, ends_at, item.updates_until]);
 }
 
 export async function fulfil(tx: Transaction, wakeups: Wakeups, sale: Sale, before?: Sale): Promise<void> {
   const { order, item } = sale;
-  const { item_id, product_id, quantity, ends_at } = item;
+  const { item_id, product_id, quantity, ends_at, updates_until } = item;
   if (isGood(sale)) await issueMissingCodes(tx, sale);
   const endChanged = ends_at !== before?.item.ends_at;
-  const values = [order.order_id, item_id, quantity, product_id, endChanged, ends_at, isGood(sale)];
+  const values = [order.order_id, item_id, quantity, product_id, endChanged, ends_at, isGood(sale), updates_until];
   const codes = await tx.query<SoldCode>(SYNC_CODES, values);
   const authorizations = codes.flatMap(({ authorization_id }) => authorization_id ?? []);
   const poolId = codes[0]?.pool_id ?? undefined;
@@ -74,6 +74,7 @@ export async function fulfil(tx: Transaction, wakeups: Wakeups, sale: Sale, befo
       product_id: product_id === before?.item.product_id ? undefined : product_id,
       ends_at: endChanged ? ends_at : undefined,
       followsProduct: ends_at === null,
+      updates_until: updates_until === before?.item.updates_until ? undefined : updates_until,
     },
   );
   await refreshStatuses(tx, wakeups, authorizations);

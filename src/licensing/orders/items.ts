@@ -19,6 +19,7 @@ export const StatedItem = Strict({
   quantity: Type.Optional(Type.With(Units, { description: 'How many licences. The default is 1' })),
   status: Type.Optional(Type.Enum(STORED_STATUSES, { description: 'The default is `active`' })),
   ends_at: Type.Optional(Nullable(End)),
+  updates_until: Type.Optional(Nullable(End)),
   seats: Type.Optional(Nullable(Type.With(Units, { description: 'Makes the item a pool' }))),
 });
 export type StatedItem = Static<typeof StatedItem>;
@@ -30,6 +31,7 @@ export const Item = Type.Object({
   quantity: Type.Integer(),
   status: Type.Enum(STORED_STATUSES),
   ends_at: Nullable(Time),
+  updates_until: Nullable(Time),
   seats: Nullable(Type.Integer()),
 });
 export type Item = Static<typeof Item>;
@@ -38,7 +40,10 @@ export const ITEM_FIELDS: string = Object.keys(Item.properties).join(', ');
 export function itemOf(stated: StatedItem, version: number, field: string): Outcome<Item> {
   const { item_id, product_id, quantity = 1, status = 'active', seats = null } = stated;
   const ends_at = readEnd(`${field}.ends_at`, stated.ends_at);
-  return isRefusal(ends_at) ? ends_at : { item_id, version, product_id, quantity, status, ends_at, seats };
+  if (isRefusal(ends_at)) return ends_at;
+  const updates_until = readEnd(`${field}.updates_until`, stated.updates_until);
+  if (isRefusal(updates_until)) return updates_until;
+  return { item_id, version, product_id, quantity, status, ends_at, updates_until, seats };
 }
 
 function rank({ version, status, ends_at }: Item): number[] {

@@ -3,6 +3,7 @@
  *
  * A grant makes the member the seat's user. From then on it is an ordinary seat, and its heartbeats know nothing of pools.
  */
+
 import { randomUUID } from 'node:crypto';
 import type { BindingFacts, SeatEvent } from '../../../machines/lease/events.ts';
 import { type Lease, newLease } from '../../../machines/lease/lease.ts';
@@ -19,7 +20,8 @@ import type { Settings } from '../../settings/settings.ts';
 import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
 import { tombstoneOf } from '../seats/grants.ts';
 import type { PoolAcquire } from '../seats/requests.ts';
-import { deadlineFor, type Right, readRights } from '../seats/rights.ts';
+import { deadlineFor, hasEnded, isActive, LAPSED, type Right, readRights } from '../seats/rights.ts';
+import { refuseLaterBuild } from '../seats/updates.ts';
 import {
   lockFreePools,
   lockFreeSeats,
@@ -136,7 +138,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
   function serve(request: Admitted): Result | Admitted {
     const { poolId, userId, instanceHash, body } = request;
     if (request.signal?.aborted) return overloaded();
-    if (request.endsAt !== null && now >= request.endsAt) return refuse('authorization_inactive');
+    if (hasEnded(request, now)) return LAPSED;
 
     const justGranted = grants.get(`${instanceHash} ${poolId}`);
     const earlierSeat = justGranted?.authorizationId ?? request.earlierSeat;
@@ -145,9 +147,11 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
       if (!lease) return LOCKED;
       const right = rights.get(earlierSeat);
       if ((justGranted ?? right)?.userId !== userId) return refuse('lease_stale');
-      if (!justGranted && !right?.active) return refuse('authorization_inactive');
+      if (!justGranted && !isActive(right)) return refuse('authorization_inactive');
       return answer(request, decideOn(request, lease, true));
     }
+    const uncovered = refuseLaterBuild(body.built_at, request.updatesUntil);
+    if (uncovered) return uncovered;
     // In a full pool the machine decides on a made-up seat, since a refusal that waiting cannot mend must come first.
     const seat = free.get(poolId)?.[0];
     const decision = decideOn(request, seat ?? newLease(poolId), false);

@@ -1,4 +1,5 @@
 /** A pool as its members and an admin see it. */
+
 import Type, { type Static } from 'typebox';
 import { type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
@@ -6,6 +7,7 @@ import { queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
+import { hasLapsed, STANDING, standingFields } from '../authorizations/standing.ts';
 import { OPTIONS } from '../products/products.ts';
 import { IS_HELD, IS_IN_USE, RECOVERY_UNTIL } from '../seats/windows.ts';
 import { isPresentSeatOf, isSeatOf } from './seat-keys.ts';
@@ -18,6 +20,7 @@ export const PoolEntitlement = Type.Object({
   seats: Type.Integer(),
   status: Type.Enum(['active', 'disabled', 'expired']),
   expires_at: Nullable(Time),
+  ...STANDING,
   features: OPTIONS.features,
   max_borrow_seconds: OPTIONS.max_borrow_seconds,
 });
@@ -45,9 +48,9 @@ export const PoolFilter = Paged({ product_id: Id, user_id: Id, name: Name });
 
 const ENTITLEMENT_FIELDS = `
   p.id as pool_id, p.name, product.application_id, p.product_id, p.seats,
-  case when p.expires_at <= (select leasehold_now()) then 'expired' when p.seats = 0 then 'disabled' else 'active' end
+  case when ${hasLapsed('p')} then 'expired' when p.seats = 0 then 'disabled' else 'active' end
     as status,
-  p.expires_at, product.features, product.max_borrow_seconds`;
+  p.expires_at, ${standingFields('p', 'p.seats > 0')}, product.features, product.max_borrow_seconds`;
 const FROM = 'from pools p join products product on product.id = p.product_id and not p.deleted';
 const SELECT = `
   select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,

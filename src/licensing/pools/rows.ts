@@ -14,10 +14,11 @@ interface Requester {
 }
 
 export interface Membership {
-  /** These three are the pool's, and null if there is no such pool or the user is no member. */
+  /** These four are the pool's, and null if there is no such pool or the user is no member. */
   readonly applicationId: string | null;
   readonly endsAt: number | null;
   readonly maxBorrowSeconds: number | null;
+  readonly updatesUntil: number | null;
   /** False while the user is being deleted. */
   readonly userLocked: boolean;
   /** The seat that this instance was granted before. */
@@ -39,7 +40,8 @@ const READ_MEMBERSHIPS = prepared(`
       as "earlierSeat"
   from unnest($1::text[], $2::text[], $3::text[]) with ordinality asked (pool_id, user_id, instance, position)
     left join lateral (
-      select application_id as "applicationId", epoch_ms(expires_at) as "endsAt", max_borrow_seconds as "maxBorrowSeconds"
+      select application_id as "applicationId", epoch_ms(expires_at + make_interval(days => grace_days)) as "endsAt",
+        max_borrow_seconds as "maxBorrowSeconds", epoch_ms(updates_until) as "updatesUntil"
       from pools p join products on products.id = p.product_id
       where p.id = asked.pool_id and (select true from pool_members where pool_id = p.id and user_id = asked.user_id)
       limit 1

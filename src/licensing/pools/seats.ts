@@ -50,8 +50,10 @@ export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Prom
 async function createSeats(tx: Transaction, poolId: string, first: number, last: number): Promise<void> {
   const seats = await queryColumn(
     tx,
-    `insert into authorizations (id, pool_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at)
-     select seat_id(p.id, number), p.id, product.application_id, product.id, 'device', 0, p.created_at, p.expires_at
+    `insert into authorizations (id, pool_id, application_id, product_id, auth_type, max_devices, starts_at, expires_at,
+       updates_until)
+     select seat_id(p.id, number), p.id, product.application_id, product.id, 'device', 0, p.created_at, p.expires_at,
+       p.updates_until
      from pools p join products product on product.id = p.product_id, generate_series($2::int, $3) number
      where p.id = $1 returning id`,
     [poolId, first, last],

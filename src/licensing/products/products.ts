@@ -2,11 +2,12 @@ import Type, { type Static } from 'typebox';
 import type { Outcome } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOr, type Sql } from '../../db/sql.ts';
-import { Id, Name, Strict, Time } from '../../http/schemas.ts';
+import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 
 export const AuthType = Type.Enum(['device', 'account']);
 
 export const MAX_DAYS = 36_500;
+export const MAX_BORROW_SECONDS: number = 365 * 86_400;
 
 const POLICY = {
   name: Name,
@@ -18,8 +19,10 @@ const POLICY = {
 /** An authorization has no copy of these, so a change reaches what has been sold. */
 export const OPTIONS = {
   features: Type.Array(Type.String({ pattern: '^[\\w.:-]{1,64}$' }), { maxItems: 100, uniqueItems: true }),
-  max_borrow_seconds: Type.Integer({ minimum: 0, maximum: 365 * 86_400, description: '0 allows no borrowing' }),
+  max_borrow_seconds: Type.Integer({ minimum: 0, maximum: MAX_BORROW_SECONDS, description: '0 allows no borrowing' }),
   trial_days: Type.Integer({ minimum: 0, maximum: 365, description: '0 offers no trial' }),
+  grace_days: Type.Integer({ minimum: 0, maximum: 365, description: 'How long a licence runs on past its end' }),
+  max_transfers: Nullable(Type.Integer({ minimum: 0, maximum: 1000, description: 'To new devices, in 30 days' })),
 };
 
 export const NewProduct = Strict({
@@ -31,9 +34,10 @@ export const ProductChanges = Strict(Type.Partial(Type.Object({ ...POLICY, ...OP
 export const Product = Type.Object({ product_id: Id, application_id: Id, ...POLICY, ...OPTIONS, created_at: Time });
 export type Product = Static<typeof Product>;
 
-const SETTABLE = 'name, auth_type, duration_days, max_devices, features, max_borrow_seconds, trial_days';
+const SETTABLE =
+  'name, auth_type, duration_days, max_devices, features, max_borrow_seconds, trial_days, grace_days, max_transfers';
 const FIELDS = `id as product_id, application_id, ${SETTABLE}, created_at`;
-const DEFAULTS = { max_devices: 1, features: [], max_borrow_seconds: 0, trial_days: 0 };
+const DEFAULTS = { max_devices: 1, features: [], max_borrow_seconds: 0, trial_days: 0, grace_days: 0 };
 
 export function createProduct(sql: Sql, fields: Static<typeof NewProduct>): Promise<Outcome<Product>> {
   return queryOr(

@@ -35,7 +35,7 @@ export const productOperations = [
   }),
   operation({
     route: 'PATCH /admin/products/:id',
-    summary: "Change a product's policy for later activations, or its features and borrowing for all",
+    summary: "Change a product's policy for later activations, or its options for all",
     body: ProductChanges,
     answer: Product,
     refusals: ['product_not_found'],

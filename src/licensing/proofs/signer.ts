@@ -18,13 +18,16 @@ interface Subject {
   readonly aud: string;
   readonly product_id: string;
   readonly features: string[];
+  readonly trial: boolean;
+  readonly updates_until: string | null;
 }
 
 type ProofRequest = Challenge & { authorization_id?: string; device_id: string; instance_id: string };
 
 const READ_SUBJECTS = prepared(`
   select subject.* from unnest($1::text[]) with ordinality asked (id, position), lateral (
-    select id as authorization_id, product_id, (select features from products where id = a.product_id),
+    select id as authorization_id, product_id, trial, updates_until,
+      (select features from products where id = a.product_id),
       (select client_id from applications where id = a.application_id) as aud
     from authorizations a where id = asked.id
   ) subject order by asked.position`);

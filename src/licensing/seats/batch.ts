@@ -19,8 +19,8 @@ import { announce } from '../../webhooks/announce.ts';
 import { claimsOfMembers, type ForeignClaim } from '../pools/foreign-claims.ts';
 import { recordTransfer } from '../timeline/events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
-import { borrowSecondsOf, readBorrowLimits } from './borrowing.ts';
-import { type GrantFacts, readGrantFacts, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
+import { longestSeconds, type RenewedLoan, readBorrowLimits, recordRenewals, windowSeconds } from './borrowing.ts';
+import { type GrantFacts, readGrantFacts, refuseByTerms, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
 import type { SeatRequest } from './requests.ts';
 import { checkOwnSeat, checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
 
@@ -45,13 +45,13 @@ function eventFor(
   request: SeatRequest,
   right: Right,
   { floor, heldUntil }: Clock,
-  ttlSeconds: number,
+  seconds: number,
   maxBorrowSeconds: number,
   readFacts: () => GrantFacts,
 ): SeatEvent {
   const { now } = right;
   const { deviceHash: origin, instanceHash: holder } = request;
-  const until = deadlineFor(now, borrowSecondsOf(request) ?? ttlSeconds, right.endsAt);
+  const until = deadlineFor(now, seconds, right.endsAt);
   if (request.kind === 'transfer') return { type: 'seat.transfer', target: origin, bound: readFacts().bound };
   if (request.kind === 'acquire') {
     const { tombstoned, bound, boundDevices, previousBound, leastRecentlyUsed } = readFacts();
@@ -84,13 +84,14 @@ export async function serveSeatBatch(
   const [leases, callers, rights, facts, borrowLimits, clock] = await Promise.all([
     lockFreeLeases(tx, keys),
     readCallers(tx, settings, requests),
-    readRights(tx, keys),
+    readRights(tx, keys, longestSeconds(requests)),
     readGrantFacts(tx, requests),
     readBorrowLimits(tx, requests),
     tx.readClock(),
   ]);
   const changed = new Map<string, Lease>();
   const grants = new Map<string, SeatGrant>();
+  const renewedLoans = new Map<string, RenewedLoan>();
   const foreignClaims: ForeignClaim[] = [];
 
   const results = requests.map((request, index) => {
@@ -113,9 +114,15 @@ export async function serveSeatBatch(
     if (!lease) return LOCKED;
 
     const readFacts = (): GrantFacts => afterGrant(facts.get(request) as GrantFacts, request, grants.get(key));
+    const beyondTerms = facts.has(request) && refuseByTerms(request, readFacts());
+    if (beyondTerms) return beyondTerms;
     const borrowLimit = borrowLimits?.get(key) ?? 0;
-    const decision = decide(lease, eventFor(request, right, clock, settings.lease.ttlSeconds, borrowLimit, readFacts));
+    const seconds = windowSeconds(request, settings.lease.ttlSeconds, borrowLimit);
+    const decision = decide(lease, eventFor(request, right, clock, seconds, borrowLimit, readFacts));
     if (decision.lease !== lease) changed.set(key, decision.lease);
+    if (decision.accepted === 'renewed' && seconds > settings.lease.ttlSeconds) {
+      renewedLoans.set(key, { key, generation: lease.generation, seconds });
+    }
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       const binding = {
         deviceId: request.body.device_id,
@@ -140,6 +147,7 @@ export async function serveSeatBatch(
 
   saveLeases(tx, [...changed.values()], leases);
   saveGrants(tx, [...grants.values()]);
+  recordRenewals(tx, [...renewedLoans.values()]);
   if (foreignClaims.length > 0) {
     for (const index of await claimsOfMembers(tx, foreignClaims)) results[index] = refuse('lease_stale');
   }

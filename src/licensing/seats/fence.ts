@@ -1,7 +1,7 @@
 import type { Claim, Lease } from '../../../machines/lease/lease.ts';
 import { decide } from '../../../machines/lease/machine.ts';
 import { prepared, queryColumn, type Sql } from '../../db/sql.ts';
-import { readRights } from './rights.ts';
+import { isActive, readRights } from './rights.ts';
 
 const READ_ENABLED = prepared(`
   select id from authorizations a
@@ -20,7 +20,12 @@ export async function readSeatFence(sql: Sql, authorizationIds: string[]): Promi
   const enabled = new Set(enabledIds);
   return (lease, claim, applicationId) => {
     const right = rights.get(lease.key);
-    if (!right?.active || !enabled.has(right.id) || (applicationId && applicationId !== right.applicationId))
+    if (
+      !right ||
+      !isActive(right) ||
+      !enabled.has(right.id) ||
+      (applicationId && applicationId !== right.applicationId)
+    )
       return false;
     return !decide(lease, { ...claim, type: 'fence', now: right.now }).refusal;
   };

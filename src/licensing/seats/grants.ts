@@ -1,15 +1,22 @@
 /** What a grant reads and writes besides its lease row: bindings and tombstones. A heartbeat needs none of it. */
+
 import type { BindingFacts } from '../../../machines/lease/events.ts';
 import type { Lease } from '../../../machines/lease/lease.ts';
+import type { Refusal } from '../../basics/refusals.ts';
 import { columns, prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
+import { transferLimitReached } from '../bindings/transfer-limit.ts';
 import type { SeatRequest } from './requests.ts';
+import { refuseLaterBuild } from './updates.ts';
 
 export interface GrantFacts extends Omit<BindingFacts, 'full'> {
   readonly tombstoned: boolean;
   readonly boundDevices: number | null;
   /** The device is bound under the name that it gave, so its binding needs no write. */
   readonly upToDate: boolean;
+  readonly updatesUntil: number | null;
+  /** Known only for a transfer to a device that is not bound. */
+  readonly transfersBlockedUntil: number | null;
 }
 
 /** A grant, and how the window before it ended. */
@@ -44,7 +51,10 @@ const READ_FACTS = prepared(`
     ) is not null as "previousBound",
     case when own.id is null then (
       select device_hash from bindings where authorization_id = asked.key order by last_used_at, id limit 1
-    ) end as "leastRecentlyUsed"
+    ) end as "leastRecentlyUsed",
+    (select epoch_ms(updates_until) from authorizations where id = asked.key) as "updatesUntil",
+    case when own.id is null and asked.instance = '' then epoch_ms(transfers_blocked_until(asked.key)) end
+      as "transfersBlockedUntil"
   from unnest($1::text[], $2::text[], $3::text[], $4::text[]) with ordinality asked (key, device, instance, name, position)
     left join bindings own on own.authorization_id = asked.key and own.device_hash = asked.device
   order by asked.position`);
@@ -89,6 +99,16 @@ export async function readGrantFacts(
     names,
   ]);
   return new Map(asking.map((request, index) => [request, rows[index]]));
+}
+
+/** An instance that has been granted may always learn of its lease. A transfer must not unseat anyone for a build that cannot run. */
+export function refuseByTerms(request: SeatRequest, facts: GrantFacts): Refusal | undefined {
+  if (request.kind === 'acquire' && !facts.tombstoned)
+    return refuseLaterBuild(request.body.built_at, facts.updatesUntil);
+  if (request.kind !== 'transfer') return undefined;
+  const { built_at } = request.body;
+  if (facts.transfersBlockedUntil !== null) return transferLimitReached(facts.transfersBlockedUntil);
+  return built_at === undefined ? undefined : refuseLaterBuild(built_at, facts.updatesUntil);
 }
 
 export function tombstoneOf(before: Lease, { generation, holder, origin }: Lease, now: number): Tombstone {

@@ -5,11 +5,13 @@ import { hashSecret } from '../../basics/secrets.ts';
 import type { Access } from '../../http/caller.ts';
 import { FencingToken, Id } from '../../http/schemas.ts';
 import { MAX_PROOF_KEYS } from '../../identity/oauth/proof-keys.ts';
+import { BuiltAt } from '../times.ts';
 
 const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation' });
 const instance_id = Type.String({ minLength: 32, maxLength: 255, description: 'Random, and new for each attempt' });
 
 export const Target = Type.Object({ authorization_id: Id, device_id });
+export const Transfer = Type.Object({ ...Target.properties, built_at: Type.Optional(BuiltAt) });
 export const Device = Type.Object({
   ...Target.properties,
   device_name: Type.Optional(Type.String({ maxLength: 255 })),
@@ -17,9 +19,16 @@ export const Device = Type.Object({
 export const Acquire = Type.Object({
   ...Device.properties,
   instance_id,
+  built_at: Transfer.properties.built_at,
   borrow_seconds: Type.Optional(Type.Integer({ minimum: 1, description: 'Asks for one long window, to work offline' })),
 });
 export const Claim = Type.Object({ ...Target.properties, instance_id, lease_id: Id, generation: FencingToken });
+export const Heartbeat = Type.Object({
+  ...Claim.properties,
+  borrow_seconds: Type.Optional(
+    Type.Integer({ minimum: 1, description: "Renews a loan, as far as the product's limit allows" }),
+  ),
+});
 export const Challenge = Type.Partial(
   Type.Object({
     nonce: Type.String({ minLength: 1, maxLength: 255, description: 'Asks for a signed `proof`' }),
@@ -36,8 +45,9 @@ export type Claim = Static<typeof Claim>;
 export type SeatAction =
   /** A waiting acquire has a `signal`, which is aborted once its caller has gone or the server stops. */
   | { readonly kind: 'acquire'; readonly body: Acquire; readonly signal?: AbortSignal }
-  | { readonly kind: 'transfer'; readonly body: Static<typeof Target> }
-  | { readonly kind: 'heartbeat' | 'watch' | 'release'; readonly body: Claim };
+  | { readonly kind: 'transfer'; readonly body: Static<typeof Transfer> }
+  | { readonly kind: 'heartbeat'; readonly body: Static<typeof Heartbeat> }
+  | { readonly kind: 'watch' | 'release'; readonly body: Claim };
 
 export type SeatRequest = SeatAction & {
   readonly tokenHash: string;

@@ -3,6 +3,7 @@
 import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { prepared, type Sql } from '../../db/sql.ts';
 import type { Caller } from '../../http/caller.ts';
+import { LONGEST_TTL_SECONDS } from '../../settings/settings.ts';
 
 export interface Right {
   readonly id: string;
@@ -11,30 +12,44 @@ export interface Right {
   readonly applicationId: string;
   readonly poolId: string | null;
   readonly hasSeat: boolean;
-  readonly active: boolean;
+  /** Its status is `active`, and it has begun. It may have ended. */
+  readonly enabled: boolean;
   readonly maxDevices: number;
+  /** With its grace, unless it lies further ahead than was asked about. */
   readonly endsAt: number | null;
   /** The database's time when this was read. */
   readonly now: number;
 }
 
+// The product's grace is looked up only near the end, so that an ordinary heartbeat does not pay for it.
 const READ_RIGHTS = prepared(`
-  with clock as materialized (select leasehold_now() as now)
+  with clock as materialized (select now, now + make_interval(secs => $2) as horizon from leasehold_now() now)
   select id, user_id as "userId", application_id as "applicationId", pool_id as "poolId", auth_type = 'device' as "hasSeat",
-    status = 'active' and starts_at <= now and (expires_at is null or expires_at > now) as active,
-    max_devices as "maxDevices", epoch_ms(expires_at) as "endsAt", epoch_ms(now) as now
+    status = 'active' and starts_at <= now as enabled, max_devices as "maxDevices", epoch_ms(now) as now,
+    epoch_ms(case when expires_at < horizon then grace_end(product_id, expires_at, trial) else expires_at end) as "endsAt"
   from clock, authorizations where id = any($1)`);
 
 /** Issue it after the statement that locks the seats, so that its time is from after the wait. */
-export async function readRights(sql: Sql, ids: string[]): Promise<Map<string, Right>> {
+export async function readRights(
+  sql: Sql,
+  ids: string[],
+  aheadSeconds = LONGEST_TTL_SECONDS,
+): Promise<Map<string, Right>> {
   const rights = new Map<string, Right>();
-  for (const right of await sql.query<Right>(READ_RIGHTS, [ids])) rights.set(right.id, right);
+  for (const right of await sql.query<Right>(READ_RIGHTS, [ids, aheadSeconds])) rights.set(right.id, right);
   return rights;
 }
 
 export async function readRight(sql: Sql, id: string): Promise<Right | undefined> {
   return (await readRights(sql, [id])).get(id);
 }
+
+export const hasEnded = ({ endsAt }: Pick<Right, 'endsAt'>, now: number): boolean => endsAt !== null && now >= endsAt;
+
+export const isActive = (right: Right | undefined): boolean => right?.enabled === true && !hasEnded(right, right.now);
+
+/** A renewal mends this refusal, so a program may wait for one. */
+export const LAPSED: Refusal = refuse('authorization_inactive', { reason: 'expired' });
 
 /** No window outlasts its authorization. */
 export function deadlineFor(now: number, seconds: number, endsAt: number | null): number {
@@ -57,5 +72,6 @@ export function checkOwnSeat(caller: Caller, right: Right | undefined): Outcome<
 
 export function checkUsableSeat(caller: Caller, found: Right | undefined): Outcome<Right> {
   const right = checkOwnSeat(caller, found);
-  return isRefusal(right) || right.active ? right : refuse('authorization_inactive');
+  if (isRefusal(right) || isActive(right)) return right;
+  return right.enabled ? LAPSED : refuse('authorization_inactive');
 }

@@ -8,7 +8,7 @@ import type { ProofSigner } from '../proofs/signer.ts';
 import { LeaseAnswer, ReleaseAnswer, TransferAnswer } from './answers.ts';
 import type { SubmitSeat } from './batcher.ts';
 import type { SeatPolls } from './polls.ts';
-import { Acquire, Challenge, Claim, type PoolAcquire, Target } from './requests.ts';
+import { Acquire, Challenge, Claim, Heartbeat, type PoolAcquire, Transfer as TransferBody } from './requests.ts';
 import type { Transfer } from './transfer.ts';
 
 export const SEAT_REFUSALS: RefusalCode[] = [
@@ -46,6 +46,7 @@ export const seatOperations = (
       'lease_conflict',
       'binding_limit_reached',
       'pool_not_found',
+      'version_not_covered',
     ],
     serve(call) {
       const { body } = call;
@@ -64,7 +65,7 @@ export const seatOperations = (
     route: 'POST /auth/leases/heartbeat',
     summary: 'Extend a lease',
     scopes: ['license:read'],
-    body: Type.Object({ ...Claim.properties, ...Challenge.properties }),
+    body: Type.Object({ ...Heartbeat.properties, ...Challenge.properties }),
     answer: LeaseAnswer,
     refusals: RENEWAL_REFUSALS,
     serve: (call) => signer.addProof(call.body, polls.heartbeat(call, call.body)),
@@ -96,9 +97,9 @@ export const seatOperations = (
     route: 'POST /auth/leases/transfer',
     summary: 'Stop the holder from renewing, and keep the seat for another device',
     scopes: ['license:activate'],
-    body: Target,
+    body: TransferBody,
     answer: TransferAnswer,
-    refusals: SEAT_REFUSALS,
+    refusals: [...SEAT_REFUSALS, 'version_not_covered', 'transfer_limit_reached'],
     serve: transfer,
   }),
 ];

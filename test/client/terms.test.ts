@@ -1,0 +1,66 @@
+import t from 'tap';
+import { FileStore } from '../../src/client/index.ts';
+import { temporaryDirectory } from '../support/cli.ts';
+import { closeLid, customerWithSeat, holding, memoryStore, openLid } from './world.ts';
+
+const HOUR = 3600;
+
+async function lender(t) {
+  const setting = await customerWithSeat(t, { max_borrow_seconds: 24 * HOUR });
+  const store = {
+    ...memoryStore({ access_token: setting.customer.token }),
+    loans: new FileStore(temporaryDirectory(t)).loans,
+  };
+  return { ...setting, store };
+}
+
+t.test('a program whose licence lapses pauses, and carries on once it is renewed', async (t) => {
+  const { world, laptop } = await customerWithSeat(t, { duration_days: 1 });
+  const { seat, log, reaches } = await holding(laptop);
+  closeLid(laptop);
+  await world.skip(25 * HOUR);
+  openLid(laptop);
+  await world.pass(6);
+  t.match(seat.status, { state: 'paused', problem: { code: 'authorization_inactive' } });
+  await world.admin.post(`/admin/authorizations/${world.license.authorization_id}/extend`, { days: 30 });
+  await world.pass(31);
+  await reaches('held');
+  t.same(log, ['start 1', 'stop paused', 'start 2']);
+});
+
+t.test('with offlineSeconds, a program starts through an outage that began long after its first loan', async (t) => {
+  const { world, store, desktop } = await lender(t);
+  const first = world.program(store);
+  const running = await holding(first, { offlineSeconds: HOUR });
+  for (const _ of [1, 2, 3]) {
+    await world.skip(HOUR / 2);
+    await world.pass(2);
+  }
+  t.same(running.log, ['start 1']);
+  await running.seat.close();
+
+  const second = world.program(store, { clock: first.clock });
+  second.unplug();
+  await world.skip(HOUR / 4);
+  t.match(await second.client.findLicense(), world.license);
+  const offline = await holding(second, { offlineSeconds: HOUR });
+  t.same(offline.log, ['start 1']);
+
+  second.plugIn();
+  const other = desktop.hold({ takeOver: true });
+  await world.pass(6);
+  t.match(await offline.seat.ended, { code: 'lease_revoked' }, 'online, it hands over at once');
+  await other.reaches('held');
+});
+
+t.test('a later build cannot run on the loan of an earlier one', async (t) => {
+  const { world, store } = await lender(t);
+  await world.admin.patch(`/admin/authorizations/${world.license.authorization_id}`, { updates_until: '2028-01-04' });
+  const early = world.program(store, { builtAt: '2028-01-01' });
+  await (await holding(early, { borrowSeconds: HOUR })).seat.close();
+  const late = world.program(store, { builtAt: new Date('2028-02-01'), clock: early.clock });
+  t.same(await late.client.borrowedSeats(), []);
+  const { seat, log } = late.hold();
+  t.match([await seat.ended, log.length], [{ code: 'version_not_covered' }, 0]);
+  await holding(early);
+});
