@@ -1,110 +1,129 @@
-/** What running customers see while far more callers than the server can serve retry as fast as they are answered. */
-import { randomUUID } from 'node:crypto';
-import { type Bench, check, percentile } from './harness/bench.ts';
-import { atFixedRate, flatOut, type Workload } from './harness/load.ts';
-import { heartbeats, seat, seedSeats } from './harness/seats.ts';
+/** What bystanders see beside each kind of flood: customers whose programs send heartbeats, and members of a lab. */
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Api } from '../src/client/api.ts';
+import { type Bench, check } from './harness/bench.ts';
+import { type Flood, floods, keyCycle, type Stage } from './harness/floods.ts';
+import { atFixedRate, flatOut, type Round, type Worker, type Workload } from './harness/load.ts';
+import { heartbeats, seedSeats } from './harness/seats.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
-import { openHttp } from './harness/wire.ts';
+import { type HttpConnection, openHttp } from './harness/wire.ts';
 
 const HEARTBEATS_PER_SECOND = 1000;
+const RUNS_PER_SECOND = 25;
 
-interface Flood {
-  readonly name: string;
-  readonly path: string;
-  body(program: ReturnType<typeof seat>): object;
+async function newMember({ admin }: Leasehold, name: string): Promise<string> {
+  const { user_id } = await admin.call('POST /admin/users', { body: { name, role: 'member' } });
+  return (await admin.call('POST /admin/tokens', { body: { user_id, scopes: ['reservations'] } })).access_token;
 }
 
-const FLOODS: Flood[] = [
-  { name: 'Acquires', path: '/auth/leases/acquire', body: (program) => ({ ...program, instance_id: randomUUID() }) },
-  {
-    name: 'Bindings, a transaction each',
-    path: '/auth/bindings',
-    body: ({ authorization_id, device_id }) => ({ authorization_id, device_id }),
-  },
-  { name: 'Heartbeats', path: '/auth/leases/heartbeat', body: (program) => ({ ...program, generation: 1 }) },
-];
+/** A space, a key that someone else holds, and a job whose executor never answers. */
+async function setUpLab(bench: Bench, server: Leasehold): Promise<Omit<Stage, 'firstSeat' | 'crowd'>> {
+  const executor = createServer((socket) => socket.unref().on('error', () => {})).listen(0, '127.0.0.1');
+  await once(executor, 'listening');
+  bench.defer(() => executor.close());
+  const url = `http://127.0.0.1:${(executor.address() as AddressInfo).port}`;
+  await server.admin.call('POST /admin/spaces', { body: { prefix: 'lab/' } });
+  await server.admin.call('POST /admin/executors', { body: { name: 'silent', url, prefix: 'lab/' } });
+  const [heldKey, keys] = ['lab/held', ['lab/job']];
+  await server.admin.call('POST /runs', { body: { requests: [{ op: 'acquire', keys: [heldKey] }] } });
+  const memberToken = await newMember(server, 'flooder');
+  const member = new Api({ url: server.url, token: memberToken });
+  const { run_id } = await member.call('POST /runs', { body: { requests: [{ op: 'acquire', keys }] } });
+  const { job_id } = await member.call('POST /jobs', { body: { executor: 'silent', run_id, keys } });
+  return { memberToken, heldKey, jobId: job_id };
+}
 
-/** Runs `meanwhile` under a flood, in which each connection has a seat of its own from `firstSeat` on. */
-async function underFlood<Result>(
-  { port }: Leasehold,
-  { path, body }: Flood,
-  { firstSeat, connections }: { firstSeat: number; connections: number },
-  meanwhile: () => Promise<Result>,
-): Promise<{ result: Result; served: number; refusalsMs: number[]; seconds: number }> {
-  const wires = [];
+/** Each member takes and releases a key of their own, in the space that the floods use. */
+function members({ port }: Leasehold, tokens: string[]): Workload {
+  let keys = 0;
+  return async (connection) => {
+    const http = await openHttp(port);
+    const call = keyCycle(http, tokens[connection] ?? '', [`lab/member/${keys++}`]);
+    return { step: () => call().then((answer) => check(answer.data, answer)), close: http.close };
+  };
+}
+
+/** Opens the connections now, as a proxy's would be open. Refusals are counted, where the harness would stop at one. */
+async function bystanders(
+  workload: Workload,
+  connections: number,
+  perSecond: number,
+): Promise<(seconds: number) => Promise<Round & { refused: number }>> {
+  const workers = await Promise.all(Array.from({ length: connections }, (_, n) => workload(n, connections)));
+  let refused = 0;
+  const countRefusal = (error: Error): void => {
+    if (!error.message.includes('overloaded')) throw error;
+    refused++;
+  };
+  const opened: Workload = async (connection) => {
+    const { step, close } = workers[connection] as Worker;
+    return { step: () => step().catch(countRefusal), close };
+  };
+  return async (seconds) => ({ ...(await atFixedRate(opened, connections, seconds, perSecond)), refused });
+}
+
+/** Resolves once every connection is calling. The function that it gives hangs up, and has the answers a second. */
+async function startFlood({ port }: Leasehold, flood: Flood): Promise<() => { served: number; refused: number }> {
+  const connections: HttpConnection[] = [];
   // The kernel's queue of connections to accept is short.
-  while (wires.length < connections) {
-    const some = await Promise.all(Array.from({ length: 100 }, () => openHttp(port)));
+  while (connections.length < flood.connections) {
+    const length = Math.min(100, flood.connections - connections.length);
+    const some = await Promise.all(Array.from({ length }, () => openHttp(port)));
     await some.at(-1)?.post('/nowhere', '{}');
-    wires.push(...some);
+    connections.push(...some);
   }
-  const refusalsMs: number[] = [];
-  let [served, flooding] = [0, true];
-  const start = performance.now();
-  const callers = wires.map(async ({ post, close }, index) => {
-    const program = seat(firstSeat + index);
-    const authorization = `authorization: Bearer ${program.token}\r\n`;
-    while (flooding) {
-      const sent = performance.now();
-      const answer = await post<{ error?: string }>(`/api/v1${path}`, JSON.stringify(body(program)), authorization);
-      check([undefined, 'lease_conflict', 'overloaded'].includes(answer.error), answer);
-      if (answer.error === 'overloaded') refusalsMs.push(performance.now() - sent);
+  let [served, refused, flooding] = [0, 0, true];
+  const repeat = async (http: HttpConnection, index: number): Promise<void> => {
+    for (const call = flood.caller(http, index); flooding; ) {
+      const answer = await call();
+      check([undefined, flood.refusal, 'overloaded'].includes(answer.error), answer);
+      if (answer.error === 'overloaded') refused++;
       else served++;
     }
-    close();
-  });
-  const result = await meanwhile();
-  flooding = false;
-  await Promise.all(callers);
-  return { result, served, refusalsMs, seconds: (performance.now() - start) / 1000 };
-}
-
-/** Counts the heartbeats that are refused, where the harness would stop at the first. */
-function counting(workload: Workload, tally: { refused: number }): Workload {
-  return async (connection, connections) => {
-    const { step, close } = await workload(connection, connections);
-    const refused = (error: Error): void => {
-      if (!error.message.includes('overloaded')) throw error;
-      tally.refused++;
-    };
-    return { step: () => step().catch(refused), close };
+  };
+  const start = performance.now();
+  for (const [index, http] of connections.entries()) {
+    repeat(http, index).catch((error) => flooding && Promise.reject(error));
+  }
+  return () => {
+    flooding = false;
+    for (const { close } of connections) close();
+    const seconds = (performance.now() - start) / 1000;
+    return { served: served / seconds, refused: refused / seconds };
   };
 }
 
 export default async function overload(bench: Bench): Promise<void> {
-  const [running, connections, seconds] = bench.quick ? [1000, 200, 0.3] : [10_000, 8000, 4];
+  const [running, crowd, labSize, seconds] = bench.quick ? [1000, 200, 5, 0.2] : [10_000, 8000, 100, 4];
   const server = await startLeasehold(bench);
-  await seedSeats(bench, server, { held: running + connections, ttlSeconds: 600 });
-  const customers = heartbeats(server, running);
-  await flatOut(customers, 64, seconds / 4);
-  const calm = await flatOut(customers, 64, seconds / 2);
-  bench.report('With no flood, 64 connections', [
-    { 'Heartbeats a second': calm.perSecond, 'p99, ms': calm.p99Ms, 'Peak memory, MB': server.peakMegabytes() },
-  ]);
+  await seedSeats(bench, server, { held: running + crowd, ttlSeconds: 600 });
+  const stage = { ...(await setUpLab(bench, server)), firstSeat: running, crowd };
+  const tokens = await Promise.all(Array.from({ length: labSize }, (_, n) => newMember(server, `member${n}`)));
+  const [customers, lab] = [heartbeats(server, running), members(server, tokens)];
+  await Promise.all([flatOut(customers, 64, seconds / 4), flatOut(lab, 2, seconds / 4)]);
 
+  const calm: Flood = { name: 'None', connections: 0, caller: () => async () => ({}) };
   const rows = [];
-  for (const flood of FLOODS) {
+  for (const flood of [calm, ...floods(stage)].filter((f, n) => !process.env.ONLY || process.env.ONLY.split(',').includes(`${n}`))) {
     bench.progress(flood.name);
-    const tally = { refused: 0 };
-    // The customers' connections are open before the flood begins, as a proxy's would be.
-    const workers = await Promise.all(Array.from({ length: 256 }, (_, n) => counting(customers, tally)(n, 256)));
-    const opened: Workload = async (connection) => workers[connection] ?? customers(connection, 256);
-    const { result, served, refusalsMs, ...round } = await underFlood(
-      server,
-      flood,
-      { firstSeat: running, connections },
-      () => atFixedRate(opened, workers.length, seconds, HEARTBEATS_PER_SECOND),
-    );
+    const sendHeartbeats = await bystanders(customers, 256, HEARTBEATS_PER_SECOND);
+    const sendRuns = await bystanders(lab, labSize, RUNS_PER_SECOND);
+    const endFlood = await startFlood(server, flood);
+    await sleep((1000 * seconds) / 4);
+    const [beats, runs] = await Promise.all([sendHeartbeats(seconds), sendRuns(seconds)]);
+    const { served, refused } = endFlood();
     rows.push({
       Flood: flood.name,
-      'Served a second': served / round.seconds,
-      '503s a second': refusalsMs.length / round.seconds,
-      'p50 of a 503, ms': refusalsMs.length > 0 ? percentile(refusalsMs, 0.5) : '',
-      "Customers' heartbeats refused": tally.refused,
-      'Their p50, ms': result.p50Ms,
-      'Their p99, ms': result.p99Ms,
+      Connections: flood.connections,
+      'Answered a second': served,
+      '503s a second': refused,
+      'Bystanders refused': beats.refused + runs.refused,
+      "Heartbeats' p99, ms": beats.p99Ms,
+      "Runs' p99, ms": runs.p99Ms,
       'Peak memory, MB': server.peakMegabytes(),
     });
   }
-  bench.report(`${HEARTBEATS_PER_SECOND} heartbeats a second, beside ${connections} connections that flood`, rows);
+  bench.report(`${HEARTBEATS_PER_SECOND} heartbeats and ${RUNS_PER_SECOND} runs a second, beside a flood`, rows);
 }

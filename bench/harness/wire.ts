@@ -53,6 +53,8 @@ export interface HttpConnection {
   get(path: string): Promise<string>;
   /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
   post<Answer>(path: string, content: string, headers?: string, type?: string): Promise<Answer>;
+  /** The same with any method, and for a body too large to copy. */
+  send<Answer>(method: string, path: string, token: string, json: string | Buffer): Promise<Answer>;
   close(): void;
 }
 
@@ -73,6 +75,12 @@ export async function openHttp(port: number): Promise<HttpConnection> {
           `POST ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: ${type}\r\n${headers}content-length: ${Buffer.byteLength(content)}\r\n\r\n${content}`,
         ),
       ),
+    async send(method, path, token, json) {
+      const head = `${method} ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\nauthorization: Bearer ${token}\r\ncontent-length: ${Buffer.byteLength(json)}\r\n\r\n`;
+      if (typeof json === 'string') return JSON.parse(await wire.exchange(head + json));
+      wire.write(Buffer.from(head));
+      return JSON.parse(await wire.exchange(json));
+    },
     close: wire.close,
   };
 }
