@@ -106,11 +106,12 @@ export default async function overload(bench: Bench): Promise<void> {
 
   const calm: Flood = { name: 'None', connections: 0, caller: () => async () => ({}) };
   const rows = [];
-  for (const flood of [calm, ...floods(stage)].filter((f, n) => !process.env.ONLY || process.env.ONLY.split(',').includes(`${n}`))) {
+  for (const flood of [calm, ...floods(stage)]) {
     bench.progress(flood.name);
     const sendHeartbeats = await bystanders(customers, 256, HEARTBEATS_PER_SECOND);
     const sendRuns = await bystanders(lab, labSize, RUNS_PER_SECOND);
     const endFlood = await startFlood(server, flood);
+    bench.defer(endFlood);
     await sleep((1000 * seconds) / 4);
     const [beats, runs] = await Promise.all([sendHeartbeats(seconds), sendRuns(seconds)]);
     const { served, refused } = endFlood();

@@ -7,16 +7,23 @@
 
 /** A caller counts as served lately for between one and two of these. */
 const LATELY_MS = 1000;
+/** Callers that came in a burst too large to serve in this time lose their lead to those who come after it. */
+const LEAD_MS = 200;
 /** One turn in this many goes to the callers that were served lately, so that they are never starved. */
 const BUSY_TURN = 4;
 /** Callers within their share may fill the queue to this many times its capacity. */
 const OVERFLOW = 4;
 
+interface Backlog<Item> {
+  readonly items: Item[];
+  readonly since: number;
+}
+
 export class FairQueue<Item> {
   readonly #capacity: number;
   // A Map keeps its keys in the order of insertion, which is the order of the turns.
-  readonly #quiet = new Map<string, Item[]>();
-  readonly #busy = new Map<string, Item[]>();
+  readonly #quiet = new Map<string, Backlog<Item>>();
+  readonly #busy = new Map<string, Backlog<Item>>();
   #served = new Set<string>();
   #servedBefore = new Set<string>();
   #servedSince = 0;
@@ -39,22 +46,23 @@ export class FairQueue<Item> {
     if (this.#size >= this.#capacity * (hasShare ? 1 : OVERFLOW)) return false;
     this.#size++;
     if (own) own.push(item);
-    else (this.#wasServedLately(caller) ? this.#busy : this.#quiet).set(caller, [item]);
+    else (this.#wasServedLately(caller) ? this.#busy : this.#quiet).set(caller, { items: [item], since: performance.now() });
     return true;
   }
 
   /** The next item. A caller that is not ready keeps its place. */
   shift(isReady: (caller: string) => boolean = () => true): Item | undefined {
     if (this.#size === 0) return undefined;
+    this.#endOldLeads();
     const order = ++this.#turn % BUSY_TURN === 0 ? [this.#busy, this.#quiet] : [this.#quiet, this.#busy];
     for (const callers of order) {
-      for (const [caller, items] of callers) {
+      for (const [caller, backlog] of callers) {
         if (!isReady(caller)) continue;
         callers.delete(caller);
-        if (items.length > 1) this.#busy.set(caller, items);
+        if (backlog.items.length > 1) this.#busy.set(caller, backlog);
         this.#markServed(caller);
         this.#size--;
-        return items.shift();
+        return backlog.items.shift();
       }
     }
     return undefined;
@@ -69,7 +77,15 @@ export class FairQueue<Item> {
   }
 
   #itemsOf(caller: string): Item[] | undefined {
-    return this.#busy.get(caller) ?? this.#quiet.get(caller);
+    return (this.#busy.get(caller) ?? this.#quiet.get(caller))?.items;
+  }
+
+  #endOldLeads(): void {
+    for (const [caller, backlog] of this.#quiet) {
+      if (performance.now() - backlog.since < LEAD_MS) return;
+      this.#quiet.delete(caller);
+      this.#busy.set(caller, backlog);
+    }
   }
 
   #markServed(caller: string): void {

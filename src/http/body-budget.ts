@@ -16,7 +16,7 @@ const SMALL_BODY_BYTES = 4096;
 const NO_ROOM = new Overloaded('There is no room for the body');
 
 /** A body in chunks may grow to any size. */
-function declaredBytes({ headers }: FastifyRequest): number {
+export function declaredBytes({ headers }: FastifyRequest): number {
   return headers['transfer-encoding'] === undefined ? Number(headers['content-length'] ?? 0) : Number.POSITIVE_INFINITY;
 }
 

@@ -7,16 +7,11 @@ import { invalid, refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
 import { BodyBudget } from './body-budget.ts';
 import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
+import { parseJsonBodies } from './json-body.ts';
 import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';
 import { Request, routeUpgrades } from './upgrades.ts';
 import { validatorCompiler } from './validation.ts';
-
-declare module 'fastify' {
-  interface FastifyRequest {
-    bodyText: string;
-  }
-}
 
 export const BODY_LIMIT_BYTES: number = 64 * 1024;
 const RECEIVE_REQUEST_MS = 30_000;
@@ -65,15 +60,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
     },
   });
 
-  // Many HTTP clients name JSON as the type of a request that has no body.
-  const parseJson = app.getDefaultJsonParser('error', 'error');
-  app.decorateRequest('bodyText', '');
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, text, done) => {
-    request.bodyText = text;
-    return text === '' ? done(null, undefined) : parseJson(request, text, done);
-  });
-
+  parseJsonBodies(app);
   app.setValidatorCompiler(validatorCompiler());
   app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler<FastifyError>((error, request, reply) => sendOutcome(reply, refusalForFault(error, request)));

@@ -11,6 +11,14 @@ export function findUnstorable(value: unknown, depth = 0): string | undefined {
   }
   if (typeof value !== 'object' || value === null) return undefined;
   if (depth === MAX_DEPTH) return ` must not be nested more than ${MAX_DEPTH} deep`;
+  if (Array.isArray(value)) {
+    // `for…in` would make a string of each index, which is slow.
+    for (let index = 0; index < value.length; index++) {
+      const problem = findUnstorable(value[index], depth + 1);
+      if (problem) return `.${index}${problem}`;
+    }
+    return undefined;
+  }
   for (const name in value) {
     const problem = findUnstorable(name) ?? findUnstorable((value as Record<string, unknown>)[name], depth + 1);
     if (problem) return `.${name.slice(0, 40)}${problem}`;

@@ -30,6 +30,8 @@ interface Count {
   readonly seconds: number;
 }
 
+/** An end that lies further off than a whole window was set before the clock went back, and is over too. */
+const IS_LIVE = `old.resets_at - leasehold_now() between '1 microsecond' and '${GUESS_WINDOW_SECONDS} s'`;
 const COUNT_FIELDS = 'source, failures, ceil(extract(epoch from resets_at - leasehold_now()))::int as seconds';
 
 const countName = (...parts: string[]): string => hashSecret(JSON.stringify(parts));
@@ -76,9 +78,10 @@ function refuseIfWaiting(guess: Guess, counts: readonly Count[]): Refusal | unde
 
 /** Refuses a guess that is past a limit, right or wrong. Ask it last, just before honouring a right guess. */
 export async function refuseIfLimited(sql: Sql, guess: Guess): Promise<Refusal | undefined> {
-  const counts = await sql.query<Count>(`select ${COUNT_FIELDS} from failed_guesses where source = any($1)`, [
-    [...guess.guessers, ...guess.groups],
-  ]);
+  const counts = await sql.query<Count>(
+    `select ${COUNT_FIELDS} from failed_guesses old where source = any($1) and ${IS_LIVE}`,
+    [[...guess.guessers, ...guess.groups]],
+  );
   return refuseIfWaiting(guess, counts);
 }
 
@@ -87,8 +90,8 @@ const LOCK_COUNTS = `
   insert into failed_guesses as old
   select name, 0, leasehold_now() + make_interval(secs => $2) from unnest($1::text[]) name order by name
   on conflict (source) do update set
-    failures = case when old.resets_at > leasehold_now() then old.failures else 0 end,
-    resets_at = case when old.resets_at > leasehold_now() then old.resets_at else excluded.resets_at end
+    failures = case when ${IS_LIVE} then old.failures else 0 end,
+    resets_at = case when ${IS_LIVE} then old.resets_at else excluded.resets_at end
   returning ${COUNT_FIELDS}`;
 
 /** Counts a wrong guess. Past a limit it returns the refusal that hides whether the guess was wrong. */

@@ -86,6 +86,9 @@ t.test('large bodies', async (t) => {
     t.match(`${answer}`, `HTTP/1.1 ${status}`, 'are refused unread where the token would be');
   }
 
+  const form = headOfRun('').replace('/api/v1/runs', '/console/subscriptions');
+  t.match(`${await once(await openSocket(t, server, form), 'data')}`, 'HTTP/1.1 403', 'or with no sign-in');
+
   const uploads = await Promise.all(
     Array.from({ length: BODY_BUDGET_BYTES / 2 / RUN_BYTES }, () => openSocket(t, server, headOfRun(ADMIN_TOKEN))),
   );

@@ -20,6 +20,8 @@ const pushAll = (queue, items) => items.split(' ').map((item) => queue.push(item
 const drain = (queue) => times(queue.size, () => queue.shift()).join(' ');
 
 t.test('callers take turns in a queue, and one that was not served lately goes first', async (t) => {
+  let now = 0;
+  t.capture(performance, 'now', () => now);
   const queue = new FairQueue(100);
   pushAll(queue, 'a1 a2 a3 b1 b2 c1');
   t.equal(drain(queue), 'a1 b1 c1 a2 b2 a3');
@@ -28,6 +30,11 @@ t.test('callers take turns in a queue, and one that was not served lately goes f
   drain(later);
   pushAll(later, 'a2 b2 v1 w1 x1 y1 z1');
   t.equal(drain(later), 'v1 w1 x1 a2 y1 z1 b2', 'and leaves the others every fourth turn');
+  now += 2000;
+  pushAll(later, 'a3 b3 c3');
+  now += 200;
+  pushAll(later, 'v2');
+  t.equal(drain(later), 'a3 v2 b3 c3', 'a burst that still waits is passed too');
 });
 
 t.test('a full queue refuses only a caller that has its share, up to a bound for all', async (t) => {

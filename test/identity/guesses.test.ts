@@ -36,6 +36,15 @@ t.test('a guesser is stopped for a while, and nobody else at their address is', 
   t.has(await signIn('192.0.2.1', owner), { status: 200 });
 });
 
+t.test('a limit does not last longer because the clock went back', async (t) => {
+  const owner = await newUser();
+  await signIn('192.0.2.1', owner, 'wrong');
+  await database.sql(`update failed_guesses set failures = 100, resets_at = resets_at + interval '6 hours'`);
+  t.has(await signIn('192.0.2.1', owner, 'wrong'), { status: 400 });
+  t.has(await signIn('192.0.2.1', owner), { status: 200 });
+  await database.sql('delete from failed_guesses');
+});
+
 t.test("a browser is limited wherever it goes, and so is the owner's own", async (t) => {
   const owner = await newUser();
   const [stranger, own] = [formBrowser(url), formBrowser(url)];

@@ -97,7 +97,8 @@ export function consoleRoutes(site: Site): PageRoute[] {
       routes.map((route) => ({
         path: route.path,
         bodyLimitBytes: route.bodyLimitBytes,
-        mayUpload: route.takesFile ? hasOneOf(roles) : undefined,
+        takesFile: route.takesFile,
+        mayUpload: route.takesFile || route.bodyLimitBytes ? hasOneOf(roles) : undefined,
         get: open(roles, async (page) => show(page, route, await readNotices(page))),
         post: route.actions && open(roles, (page) => act(page, route)),
       })),

@@ -3,7 +3,9 @@ import formBody from '@fastify/formbody';
 import type { FastifyError, FastifyInstance, FastifyPluginAsync } from 'fastify';
 import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
+import { declaredBytes } from '../body-budget.ts';
 import { refusalForFault } from '../envelope.ts';
+import { BODY_LIMIT_BYTES } from '../server.ts';
 import { FormStore } from './form-store.ts';
 import { html } from './html.ts';
 import { postOnce } from './once.ts';
@@ -18,7 +20,8 @@ interface PageServices {
 export interface PageRoute {
   readonly path: string;
   readonly bodyLimitBytes?: number;
-  /** A route that has this takes a form with a file. Such a form is costly to read, so this is asked first. */
+  readonly takesFile?: boolean;
+  /** A form with a file, or past the usual limit, is costly to read, so it is read only for those whom this allows. */
   mayUpload?(visit: Visit): Promise<boolean>;
   get?(visit: Visit): Promise<void>;
   /** Called only for a form that `visit.form` made for this browser, and not again once it has acted. */
@@ -46,7 +49,7 @@ export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): stri
 
 async function post(store: FormStore, visit: Visit, page: PageRoute): Promise<void> {
   const { body } = visit.request;
-  if (body instanceof Buffer && (await page.mayUpload?.(visit))) await visit.readUpload(body);
+  if (body instanceof Buffer) await visit.readUpload(body);
   if (!visit.isFromOwnSite() || !visit.field(FORM_TOKEN)) return showExpiredForm(visit, page);
   // A repeat is answered before its token is checked, since the first post may have changed the sign-in.
   return postOnce(store, visit, async () => {
@@ -67,6 +70,14 @@ function mount(app: FastifyInstance, { db, publicUrl }: PageServices, page: Page
       method,
       url: page.path,
       bodyLimit: page.bodyLimitBytes,
+      onRequest: async (request, reply) => {
+        const isCostly = method === 'POST' && (page.takesFile || declaredBytes(request) > BODY_LIMIT_BYTES);
+        if (!page.mayUpload || !isCostly) return;
+        const visit = new Visit(request, reply, publicUrl());
+        if (await page.mayUpload(visit)) return;
+        showExpiredForm(visit, page);
+        return visit.send();
+      },
       handler: async (request, reply) => {
         const visit = new Visit(request, reply, publicUrl());
         await serve(visit);
@@ -90,12 +101,12 @@ export function pageRoutes(services: PageServices, pages: readonly PageRoute[]):
       visit.send();
     });
 
-    for (const page of pages) if (!page.mayUpload) mount(app, services, page);
+    for (const page of pages) if (!page.takesFile) mount(app, services, page);
     await app.register(async (uploads) => {
       uploads.addContentTypeParser('multipart/form-data', { parseAs: 'buffer' }, (_request, bytes, done) =>
         done(null, bytes),
       );
-      for (const page of pages) if (page.mayUpload) mount(uploads, services, page);
+      for (const page of pages) if (page.takesFile) mount(uploads, services, page);
     });
   };
 }
