@@ -4,11 +4,11 @@ import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api.ts';
 import { type Bench, check } from './harness/bench.ts';
-import { type Flood, floods, keyCycle, type Stage } from './harness/floods.ts';
+import { type Flood, floods, keyCycle, type Repeater, type Stage } from './harness/floods.ts';
 import { atFixedRate, flatOut, type Round, type Worker, type Workload } from './harness/load.ts';
 import { heartbeats, seedSeats } from './harness/seats.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
-import { type HttpConnection, openHttp } from './harness/wire.ts';
+import { openHttp } from './harness/wire.ts';
 
 const HEARTBEATS_PER_SECOND = 1000;
 const RUNS_PER_SECOND = 25;
@@ -39,9 +39,8 @@ async function setUpLab(bench: Bench, server: Leasehold): Promise<Omit<Stage, 'f
 function members({ port }: Leasehold, tokens: string[]): Workload {
   let keys = 0;
   return async (connection) => {
-    const http = await openHttp(port);
-    const call = keyCycle(http, tokens[connection] ?? '', [`lab/member/${keys++}`]);
-    return { step: () => call().then((answer) => check(answer.data, answer)), close: http.close };
+    const { call, close } = await keyCycle(port, tokens[connection] ?? '', [`lab/member/${keys++}`]);
+    return { step: () => call().then((answer) => check(answer.data, answer)), close };
   };
 }
 
@@ -64,19 +63,19 @@ async function bystanders(
   return async (seconds) => ({ ...(await atFixedRate(opened, connections, seconds, perSecond)), refused });
 }
 
-/** Resolves once every connection is calling. The function that it gives hangs up, and has the answers a second. */
+/** Resolves once the flood has begun. The function that it gives hangs up, and has the answers a second. */
 async function startFlood({ port }: Leasehold, flood: Flood): Promise<() => { served: number; refused: number }> {
-  const connections: HttpConnection[] = [];
-  // The kernel's queue of connections to accept is short.
-  while (connections.length < flood.connections) {
-    const length = Math.min(100, flood.connections - connections.length);
-    const some = await Promise.all(Array.from({ length }, () => openHttp(port)));
-    await some.at(-1)?.post('/nowhere', '{}');
-    connections.push(...some);
+  const repeaters: Repeater[] = [];
+  while (repeaters.length < flood.inFlight) {
+    const length = Math.min(100, flood.inFlight - repeaters.length);
+    repeaters.push(...(await Promise.all(Array.from({ length }, (_, n) => flood.open(repeaters.length + n)))));
+    // The kernel's queue of connections to accept is short, and is empty once a later connection is answered.
+    const later = await openHttp(port);
+    await later.post('/nowhere', '{}').finally(later.close);
   }
   let [served, refused, flooding] = [0, 0, true];
-  const repeat = async (http: HttpConnection, index: number): Promise<void> => {
-    for (const call = flood.caller(http, index); flooding; ) {
+  const repeat = async ({ call }: Repeater): Promise<void> => {
+    while (flooding) {
       const answer = await call();
       check([undefined, flood.refusal, 'overloaded'].includes(answer.error), answer);
       if (answer.error === 'overloaded') refused++;
@@ -84,12 +83,10 @@ async function startFlood({ port }: Leasehold, flood: Flood): Promise<() => { se
     }
   };
   const start = performance.now();
-  for (const [index, http] of connections.entries()) {
-    repeat(http, index).catch((error) => flooding && Promise.reject(error));
-  }
+  for (const repeater of repeaters) repeat(repeater).catch((error) => flooding && Promise.reject(error));
   return () => {
     flooding = false;
-    for (const { close } of connections) close();
+    for (const { close } of repeaters) close();
     const seconds = (performance.now() - start) / 1000;
     return { served: served / seconds, refused: refused / seconds };
   };
@@ -104,9 +101,9 @@ export default async function overload(bench: Bench): Promise<void> {
   const [customers, lab] = [heartbeats(server, running), members(server, tokens)];
   await Promise.all([flatOut(customers, 64, seconds / 4), flatOut(lab, 2, seconds / 4)]);
 
-  const calm: Flood = { name: 'None', connections: 0, caller: () => async () => ({}) };
+  const calm: Flood = { name: 'None', inFlight: 0, open: () => Promise.reject() };
   const rows = [];
-  for (const flood of [calm, ...floods(stage)]) {
+  for (const flood of [calm, ...floods(server.port, stage)]) {
     bench.progress(flood.name);
     const sendHeartbeats = await bystanders(customers, 256, HEARTBEATS_PER_SECOND);
     const sendRuns = await bystanders(lab, labSize, RUNS_PER_SECOND);
@@ -117,7 +114,7 @@ export default async function overload(bench: Bench): Promise<void> {
     const { served, refused } = endFlood();
     rows.push({
       Flood: flood.name,
-      Connections: flood.connections,
+      'Calls in flight': flood.inFlight,
       'Answered a second': served,
       '503s a second': refused,
       'Bystanders refused': beats.refused + runs.refused,

@@ -1,26 +1,35 @@
-/** The floods. Each of a flood's connections calls again as soon as it is answered. */
+/** The floods. Each calls again as soon as it is answered. */
 import { randomUUID } from 'node:crypto';
 import type { Run } from '../../src/client/index.ts';
 import { seat } from './seats.ts';
-import type { HttpConnection } from './wire.ts';
+import { overHttp, overStreams, type Transport } from './stream.ts';
+import { openHttp } from './wire.ts';
+
+const STREAMS = 64;
 
 export interface Answer {
   readonly data?: Run;
   readonly error?: string;
 }
 
+/** One call at a time, again and again. */
+export interface Repeater {
+  call(): Promise<Answer>;
+  close(): void;
+}
+
 export interface Flood {
   readonly name: string;
-  readonly connections: number;
+  /** How many calls it keeps in flight. Over HTTP each has a connection. */
+  readonly inFlight: number;
   /** The refusal that its calls deserve, if any. */
   readonly refusal?: string;
-  /** Gives the call that connection `index` repeats. */
-  caller(http: HttpConnection, index: number): () => Promise<Answer>;
+  open(index: number): Promise<Repeater>;
 }
 
 /** What the floods have to work with. */
 export interface Stage {
-  /** From this seat on, each is held and belongs to a flood's connection. */
+  /** From this seat on, each is held and belongs to a flood. */
   readonly firstSeat: number;
   readonly crowd: number;
   readonly memberToken: string;
@@ -30,78 +39,71 @@ export interface Stage {
   readonly jobId: string;
 }
 
-export const post = (http: HttpConnection, token: string, path: string, body: object | Buffer): Promise<Answer> =>
-  http.send('POST', `/api/v1${path}`, token, body instanceof Buffer ? body : JSON.stringify(body));
-
 /** Acquires the keys and releases them, by turns. */
-export function keyCycle(http: HttpConnection, token: string, keys: string[]): () => Promise<Answer> {
+export async function keyCycle(port: number, token: string, keys: string[]): Promise<Repeater> {
+  const http = await overHttp(port)(0);
   let predecessor: string | undefined;
-  return async () => {
+  async function call(): Promise<Answer> {
     const requests = [{ op: predecessor ? 'release' : 'acquire', keys }];
-    const answer = await post(http, token, '/runs', { requests, predecessor });
+    const answer = await http.call<Answer>('/runs', token, { requests, predecessor });
     if (answer.data) predecessor = predecessor ? undefined : answer.data.run_id;
     return answer;
-  };
+  }
+  return { call, close: http.close };
 }
 
-export function floods({ firstSeat, crowd, memberToken, heldKey, jobId }: Stage): Flood[] {
+export function floods(port: number, { firstSeat, crowd, memberToken, heldKey, jobId }: Stage): Flood[] {
+  const sending = (method: string, path: string, token: string, body: string | Buffer) => async () => {
+    const { send, close } = await openHttp(port);
+    return { call: () => send<Answer>(method, `/api/v1${path}`, token, body), close };
+  };
+  /** Each call is for its own seat, with the fields that `change` gives. */
   const onSeats =
-    (path: string, change: (index: number) => object): Flood['caller'] =>
-    (http, index) =>
-    () => {
-      const { token, ...body } = { ...seat(firstSeat + index), generation: 1, ...change(index) };
-      return post(http, token, path, body);
+    (transport: Transport, path: string, change: () => object = () => ({})): Flood['open'] =>
+    async (index) => {
+      const caller = await transport(index);
+      function call(): Promise<Answer> {
+        const { token, ...body } = { generation: 1, ...seat(firstSeat + (index % crowd)), ...change() };
+        return caller.call(path, token, body);
+      }
+      return { call, close: caller.close };
     };
+  const http = overHttp(port);
+  const streams = overStreams(port, seat(firstSeat).token, STREAMS);
   const heartbeat = '/auth/leases/heartbeat';
+  const oneSeat = (): object => seat(firstSeat);
+  const forged = (): object => ({ token: randomUUID() });
   const large = Buffer.from(JSON.stringify({ requests: Array(750_000).fill(0) }));
+  const manyKeys = (index: number): string[] => Array.from({ length: 1000 }, (_, n) => `lab/flood/${index}/${n}`);
+  const flood = (name: string, inFlight: number, open: Flood['open'], refusal?: string): Flood => ({
+    name,
+    inFlight,
+    open,
+    refusal,
+  });
+
   return [
-    {
-      name: 'One token retries a refused acquire',
-      connections: 200,
-      refusal: 'lease_unavailable',
-      caller: (http) => keyCycle(http, memberToken, [heldKey]),
-    },
-    {
-      name: 'One token runs 1,000 keys',
-      connections: 50,
-      caller: (http, index) =>
-        keyCycle(
-          http,
-          memberToken,
-          Array.from({ length: 1000 }, (_, n) => `lab/flood/${index}/${n}`),
-        ),
-    },
-    {
-      name: '1.5 MB bodies, an invalid token',
-      connections: 16,
-      refusal: 'invalid_token',
-      caller: (http) => () => post(http, 'forged', '/runs', large),
-    },
-    {
-      name: '1.5 MB bodies, a valid token',
-      connections: 16,
-      refusal: 'invalid_request',
-      caller: (http) => () => post(http, memberToken, '/runs', large),
-    },
-    {
-      name: "One token's long polls for a job",
-      connections: crowd,
-      caller: (http) => () => http.send('GET', `/api/v1/jobs/${jobId}?wait_seconds=25`, memberToken, ''),
-    },
-    { name: 'Heartbeats, one token', connections: crowd, caller: onSeats(heartbeat, () => seat(firstSeat)) },
-    { name: 'Heartbeats, a token each', connections: crowd, caller: onSeats(heartbeat, () => ({})) },
-    {
-      name: 'Heartbeats, each with a new forged token',
-      connections: crowd,
-      refusal: 'invalid_token',
-      caller: onSeats(heartbeat, () => ({ token: randomUUID() })),
-    },
-    {
-      name: 'Refused seat acquires, a token each',
-      connections: crowd,
-      refusal: 'lease_conflict',
-      caller: onSeats('/auth/leases/acquire', () => ({ instance_id: randomUUID() })),
-    },
-    { name: 'Bindings, a token each', connections: crowd, caller: onSeats('/auth/bindings', () => ({})) },
+    flood('A refused key, one token', 200, () => keyCycle(port, memberToken, [heldKey]), 'lease_unavailable'),
+    flood('Runs of 1,000 keys, one token', 50, (index) => keyCycle(port, memberToken, manyKeys(index))),
+    flood('1.5 MB bodies, a forged token', 16, sending('POST', '/runs', 'forged', large), 'invalid_token'),
+    flood('1.5 MB bodies, a real token', 16, sending('POST', '/runs', memberToken, large), 'invalid_request'),
+    flood('Long polls for a job, one token', crowd, sending('GET', `/jobs/${jobId}?wait_seconds=25`, memberToken, '')),
+    flood('Heartbeats, one token', crowd, onSeats(http, heartbeat, oneSeat)),
+    flood('Heartbeats, a token each', crowd, onSeats(http, heartbeat)),
+    flood('Heartbeats, forged tokens', crowd, onSeats(http, heartbeat, forged), 'invalid_token'),
+    flood(`Heartbeats on ${STREAMS} streams, one token`, 4 * crowd, onSeats(streams, heartbeat, oneSeat)),
+    flood(
+      `Heartbeats on ${STREAMS} streams, forged tokens`,
+      4 * crowd,
+      onSeats(streams, heartbeat, forged),
+      'invalid_token',
+    ),
+    flood(
+      'A refused seat, a token each',
+      crowd,
+      onSeats(http, '/auth/leases/acquire', () => ({ instance_id: randomUUID() })),
+      'lease_conflict',
+    ),
+    flood('Bindings, a token each', crowd, onSeats(http, '/auth/bindings')),
   ];
 }

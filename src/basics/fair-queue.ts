@@ -46,7 +46,11 @@ export class FairQueue<Item> {
     if (this.#size >= this.#capacity * (hasShare ? 1 : OVERFLOW)) return false;
     this.#size++;
     if (own) own.push(item);
-    else (this.#wasServedLately(caller) ? this.#busy : this.#quiet).set(caller, { items: [item], since: performance.now() });
+    else
+      (this.#wasServedLately(caller) ? this.#busy : this.#quiet).set(caller, {
+        items: [item],
+        since: performance.now(),
+      });
     return true;
   }
 

@@ -11,6 +11,7 @@ import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basic
 import type { CallServices } from '../http/call.ts';
 import { overloaded, refusalForPassingFault } from '../http/envelope.ts';
 import { CANCELLED } from '../http/operation.ts';
+import { Throttle } from '../http/throttle.ts';
 import type { Traffic } from '../http/traffic.ts';
 import { type Peer, StreamCall } from './call.ts';
 import { type CallFrame, type FrameId, readFrame, refusalFrame, successFrame } from './frames.ts';
@@ -27,6 +28,9 @@ export const PING_AFTER_SECONDS = 35;
 export const DEAD_AFTER_SECONDS = 50;
 const GOING_AWAY = 1001;
 const CLOSE_HANDSHAKE_MS = 1000;
+
+// Paused streams take turns, or many together would fill a turn. Each waits once at most, so no bound is needed.
+const resumptions = new Throttle({ perTurn: 2, maxWaiting: Number.POSITIVE_INFINITY });
 
 const UNKNOWN_PATH = refuse('not_found', {
   detail: 'A stream serves the calls under /auth/leases, /locks and /fence.',
@@ -137,10 +141,11 @@ export class Connection {
   }
 
   #pause(): void {
-    const resume = (): void => {
+    const readOn = (): void => {
       this.#framesSincePause = 0;
       this.#webSocket.resume();
     };
+    const resume = (): unknown => resumptions.run(this.#peer.tokenHash, readOn);
     this.#webSocket.pause();
     setImmediate(() =>
       this.#socket.writableLength > MAX_UNREAD_BYTES ? this.#socket.once('drain', resume) : resume(),

@@ -8,6 +8,7 @@ import { bearerToken, type CallServices } from '../http/call.ts';
 import { overloaded, sendOutcome } from '../http/envelope.ts';
 import type { Feature, Operation } from '../http/operation.ts';
 import { BODY_LIMIT_BYTES } from '../http/server.ts';
+import { sourceAddress } from '../http/source.ts';
 import { Request, STREAM_URL } from '../http/upgrades.ts';
 import type { Services } from '../runtime/services.ts';
 import { Connection } from './connection.ts';
@@ -48,7 +49,7 @@ export function stream({ log, metrics }: Services, calls: CallServices, operatio
     app.get(STREAM_URL, async (request, reply) => {
       const { raw } = request;
       const token = bearerToken(request) ?? '';
-      const peer = { token, tokenHash: hashSecret(token), address: request.ip };
+      const peer = { token, tokenHash: hashSecret(token), address: sourceAddress(request) };
       const caller = await calls.shares.screen({ tokenHash: peer.tokenHash, access: { scopes: [] } });
       if (isRefusal(caller)) return sendOutcome(reply, caller);
       if (!(raw instanceof Request && raw.upgrade)) return sendOutcome(reply, NOT_A_WEBSOCKET);
