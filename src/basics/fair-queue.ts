@@ -5,14 +5,15 @@
  * then from thousands that each call again as soon as they are answered.
  */
 
-/** A caller counts as served lately for between one and two of these. */
+/** A caller that was served or refused counts as served lately for between one and two of these. */
 const LATELY_MS = 1000;
 /** Callers that came in a burst too large to serve in this time lose their lead to those who come after it. */
 const LEAD_MS = 200;
 /** One turn in this many goes to the callers that were served lately, so that they are never starved. */
 const BUSY_TURN = 4;
 /** Callers within their share may fill the queue to this many times its capacity. */
-const OVERFLOW = 4;
+const BUSY_OVERFLOW = 3;
+const QUIET_OVERFLOW = 4;
 
 interface Backlog<Item> {
   readonly items: Item[];
@@ -41,13 +42,16 @@ export class FairQueue<Item> {
   /** False when the queue is full and the caller already has its equal share of it. */
   push(caller: string, item: Item): boolean {
     const own = this.#itemsOf(caller);
-    const callers = this.#quiet.size + this.#busy.size;
-    const hasShare = own !== undefined && own.length * callers >= this.#capacity;
-    if (this.#size >= this.#capacity * (hasShare ? 1 : OVERFLOW)) return false;
+    const isBusy = own !== undefined || this.#wasServedLately(caller);
+    const hasShare = (own?.length ?? 0) * (this.#quiet.size + this.#busy.size) >= this.#capacity;
+    if (this.#size >= this.#capacity * (hasShare ? 1 : isBusy ? BUSY_OVERFLOW : QUIET_OVERFLOW)) {
+      this.#markServed(caller);
+      return false;
+    }
     this.#size++;
     if (own) own.push(item);
     else
-      (this.#wasServedLately(caller) ? this.#busy : this.#quiet).set(caller, {
+      (isBusy ? this.#busy : this.#quiet).set(caller, {
         items: [item],
         since: performance.now(),
       });

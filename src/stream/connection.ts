@@ -7,14 +7,14 @@
 import type { Socket } from 'node:net';
 import type { Logger } from 'pino';
 import type { RawData, WebSocket } from 'ws';
-import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal, type RefusalCode, refuse } from '../basics/refusals.ts';
 import type { CallServices } from '../http/call.ts';
 import { overloaded, refusalForPassingFault } from '../http/envelope.ts';
 import { CANCELLED } from '../http/operation.ts';
-import { Throttle } from '../http/throttle.ts';
 import type { Traffic } from '../http/traffic.ts';
 import { type Peer, StreamCall } from './call.ts';
 import { type CallFrame, type FrameId, readFrame, refusalFrame, successFrame } from './frames.ts';
+import { resumeInTurn } from './resumptions.ts';
 import type { StreamRoute } from './routes.ts';
 
 export const MAX_CALLS_IN_FLIGHT = 1024;
@@ -26,11 +26,9 @@ const FRAMES_PER_TURN = 256;
 /** Longer than the usual time between heartbeats, and shorter than the minute after which proxies close a silent socket. */
 export const PING_AFTER_SECONDS = 35;
 export const DEAD_AFTER_SECONDS = 50;
+const WASTE: readonly RefusalCode[] = ['overloaded', 'invalid_token', 'invalid_request', 'not_found'];
 const GOING_AWAY = 1001;
 const CLOSE_HANDSHAKE_MS = 1000;
-
-// Paused streams take turns, or many together would fill a turn. Each waits once at most, so no bound is needed.
-const resumptions = new Throttle({ perTurn: 2, maxWaiting: Number.POSITIVE_INFINITY });
 
 const UNKNOWN_PATH = refuse('not_found', {
   detail: 'A stream serves the calls under /auth/leases, /locks and /fence.',
@@ -51,6 +49,8 @@ export class Connection {
   readonly #calls = new Map<FrameId, StreamCall>();
   #bytesInFlight = 0;
   #framesSincePause = 0;
+  /** Frames that were refused before any decision. */
+  #wastedSincePause = 0;
   #bytesHeard = 0;
   #silentSeconds = 0;
 
@@ -127,6 +127,7 @@ export class Connection {
 
   #refuse(id: FrameId | null, refusal: Refusal): void {
     this.#services.traffic.countRefusal(refusal.error);
+    if (WASTE.includes(refusal.error)) this.#wastedSincePause++;
     this.#send(refusalFrame(id, refusal));
   }
 
@@ -143,9 +144,10 @@ export class Connection {
   #pause(): void {
     const readOn = (): void => {
       this.#framesSincePause = 0;
+      this.#wastedSincePause = 0;
       this.#webSocket.resume();
     };
-    const resume = (): unknown => resumptions.run(this.#peer.tokenHash, readOn);
+    const resume = (): void => resumeInTurn(this.#peer.tokenHash, this.#wastedSincePause > FRAMES_PER_TURN / 2, readOn);
     this.#webSocket.pause();
     setImmediate(() =>
       this.#socket.writableLength > MAX_UNREAD_BYTES ? this.#socket.once('drain', resume) : resume(),

@@ -41,6 +41,8 @@ t.test('a full queue refuses only a caller that has its share, up to a bound for
   const queue = new FairQueue(4);
   t.same(pushAll(queue, 'a1 a2 a3 a4 a5 b1 b2 b3'), [true, true, true, true, false, true, true, false]);
   t.equal(times(20, (n) => queue.push(`other${n}`, n)).filter(Boolean).length, 16 - 6);
+  queue.shift();
+  t.same([queue.push('other19', 0), queue.push('new', 0)], [false, true], 'whose last places are for newcomers');
 });
 
 t.test('a caller holds no more of a quota than it leaves free', async (t) => {
