@@ -198,7 +198,8 @@ CREATE TABLE leasehold.applications (
     redirect_uris text[] NOT NULL,
     allow_signup boolean DEFAULT false NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
-    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    allow_keys boolean DEFAULT false NOT NULL
 );
 
 CREATE TABLE leasehold.bed_care (
@@ -450,6 +451,22 @@ CREATE TABLE leasehold.pool_grants (
     authorization_id leasehold.id NOT NULL,
     device_name text,
     user_id leasehold.id
+);
+
+CREATE TABLE leasehold.pool_invitations (
+    id leasehold.id DEFAULT leasehold.new_id('inv'::text) NOT NULL,
+    pool_id leasehold.id NOT NULL,
+    invited_by leasehold.id,
+    hash leasehold.id NOT NULL,
+    expires_at timestamp with time zone NOT NULL
+);
+
+CREATE TABLE leasehold.pool_keys (
+    id leasehold.id DEFAULT leasehold.new_id('pkey'::text) NOT NULL,
+    pool_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    hash leasehold.id NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
 );
 
 CREATE TABLE leasehold.pool_members (
@@ -714,7 +731,9 @@ CREATE TABLE leasehold.users (
     password_hash text,
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    is_key boolean DEFAULT false NOT NULL,
     CONSTRAINT admin_stays_admin CHECK ((((id)::text <> 'usr_admin'::text) OR ((role = 'admin'::text) AND (NOT disabled)))),
+    CONSTRAINT keys_are_customers CHECK (((NOT is_key) OR ((role = 'customer'::text) AND (password_hash IS NULL)))),
     CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text, 'admin'::text])))
 );
 
@@ -889,6 +908,21 @@ ALTER TABLE ONLY leasehold.password_links
 
 ALTER TABLE ONLY leasehold.pool_grants
     ADD CONSTRAINT pool_grants_pkey PRIMARY KEY (pool_id, instance_hash);
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_hash_key UNIQUE (hash);
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY leasehold.pool_keys
+    ADD CONSTRAINT pool_keys_hash_key UNIQUE (hash);
+
+ALTER TABLE ONLY leasehold.pool_keys
+    ADD CONSTRAINT pool_keys_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY leasehold.pool_keys
+    ADD CONSTRAINT pool_keys_user_id_key UNIQUE (user_id);
 
 ALTER TABLE ONLY leasehold.pool_members
     ADD CONSTRAINT pool_members_pkey PRIMARY KEY (pool_id, user_id);
@@ -1089,6 +1123,10 @@ CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHE
 
 CREATE INDEX pool_grants_user_id_idx ON leasehold.pool_grants USING btree (user_id) WHERE (device_name IS NOT NULL);
 
+CREATE INDEX pool_invitations_pool_id_id_idx ON leasehold.pool_invitations USING btree (pool_id, id);
+
+CREATE INDEX pool_keys_pool_id_id_idx ON leasehold.pool_keys USING btree (pool_id, id);
+
 CREATE INDEX pool_members_user_id_pool_id_idx ON leasehold.pool_members USING btree (user_id, pool_id);
 
 CREATE INDEX pools_end_notices_expires_at_idx ON leasehold.pools USING btree (end_notices, expires_at) WHERE ((expires_at IS NOT NULL) AND (end_notices < 2));
@@ -1227,6 +1265,18 @@ ALTER TABLE ONLY leasehold.order_items
 
 ALTER TABLE ONLY leasehold.password_links
     ADD CONSTRAINT password_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_pool_id_invited_by_fkey FOREIGN KEY (pool_id, invited_by) REFERENCES leasehold.pool_members(pool_id, user_id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY leasehold.pool_keys
+    ADD CONSTRAINT pool_keys_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);
+
+ALTER TABLE ONLY leasehold.pool_keys
+    ADD CONSTRAINT pool_keys_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.pool_members
     ADD CONSTRAINT pool_members_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);

@@ -1,9 +1,11 @@
 /** The one list of the features that serve `/api/v1`, and the map of routes that follows from it. */
+
 import { beds } from '../beds/feature.ts';
 import { Inventories } from '../beds/inventory/versions.ts';
 import type { RoutesOf } from '../http/route-map.ts';
 import { identity } from '../identity/feature.ts';
 import { jobs } from '../jobs/feature.ts';
+import { findKeyUser } from '../licensing/codes/keys.ts';
 import { licensing } from '../licensing/feature.ts';
 import { locks } from '../locks/feature.ts';
 import { recovery } from '../recovery/feature.ts';
@@ -16,7 +18,7 @@ import { webhooks } from '../webhooks/feature.ts';
 export async function openFeatures(services: Services) {
   const inventories = new Inventories();
   return [
-    await identity(services),
+    await identity(services, findKeyUser),
     licensing(services),
     locks(services),
     await reservations(services),

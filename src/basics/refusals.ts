@@ -32,7 +32,12 @@ export const REFUSALS = {
   transfer_target_mismatch: [403, 'A transfer to another device is pending.'],
   version_not_covered: [403, "`built_at` is missing, or is later than the licence's `updates_until`."],
   trial_not_offered: [403, 'The product has no trial.'],
-  pool_not_found: [404, 'There is no such pool, or the user is not one of its members.'],
+  pool_not_found: [
+    404,
+    'There is no such pool, or the user is not one of its members or, to manage it, of its managers.',
+  ],
+  invitation_not_found: [404, 'The invitation is unknown, used, withdrawn or expired.'],
+  pool_key_not_found: [404, 'The pool has no such key.'],
   proof_key_not_found: [404, 'There is no such key.'],
   product_not_found: [404, 'There is no such product.'],
   order_not_found: [404, 'There is no such order.'],

@@ -84,6 +84,11 @@ export class LicenseClient {
     this.#context = { api: this.#api, clock: this.#clock, proofs, device: () => this.#device() };
   }
 
+  /** For any other call as the customer, such as those that manage a pool. */
+  get api(): Api {
+    return this.#api;
+  }
+
   /** Whether tokens are stored. It does not ask the server. */
   async isSignedIn(): Promise<boolean> {
     return (await this.#store.readTokens()) !== undefined;
@@ -91,6 +96,11 @@ export class LicenseClient {
 
   signIn(options: SignInOptions = {}): Promise<void> {
     return signIn(this.#oauth, this.#store, this.#clock, options);
+  }
+
+  /** Needs no account and no browser. `key` is a code as the customer typed it, or a pool's key. */
+  async signInWithKey(key: string): Promise<void> {
+    await this.#store.writeTokens(await this.#oauth.redeemKey(key));
   }
 
   /** Opens the browser only if there is no sign-in that the server still accepts. With a loan, it does not ask the server. */
@@ -118,6 +128,12 @@ export class LicenseClient {
   /** Takes the code as the customer typed it. The same customer may activate it again. A pool's code gives the pool. */
   activate(code: string): Promise<Entitlement | Pool> {
     return this.#api.call('POST /authorizations/activate', { body: { code } });
+  }
+
+  /** Takes an invitation's link, as it was pasted. */
+  joinPool(link: string): Promise<Pool> {
+    const invitation = /lhi_[\w-]+/.exec(link)?.[0] ?? link;
+    return this.#api.call('POST /auth/pools/join', { body: { invitation } });
   }
 
   /** A customer has one trial of a product. Asking again gives the same one, in its present status. */

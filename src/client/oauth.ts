@@ -36,6 +36,10 @@ function explain(error: unknown, url: string): LeaseholdError {
   if (error instanceof openid.ResponseBodyError && FINAL_ERRORS.includes(error.error)) {
     return failure(error.error, error.error_description);
   }
+  if (error instanceof openid.ResponseBodyError && error.error === 'rate_limited') {
+    const retryAfterMs = Number(error.response.headers.get('retry-after')) * 1000;
+    return new LeaseholdError({ error: error.error, detail: error.error_description }, error.status, { retryAfterMs });
+  }
   const code = error instanceof openid.ClientError ? error.code : undefined;
   if (code && BAD_ID_TOKEN.includes(code)) return failure('invalid_id_token', 'The ID token is not for this sign-in.');
   if (code === 'OAUTH_JSON_ATTRIBUTE_COMPARISON_FAILED') {
@@ -67,6 +71,10 @@ export class OAuth {
 
   redeem(returnedTo: URL, checks: Checks): Promise<Tokens> {
     return this.#grant((server) => openid.authorizationCodeGrant(server, returnedTo, checks));
+  }
+
+  redeemKey(key: string): Promise<Tokens> {
+    return this.#grant((server) => openid.genericGrantRequest(server, 'urn:leasehold:licence-key', { key }));
   }
 
   refresh(refreshToken: string): Promise<Tokens> {

@@ -14,6 +14,7 @@ export const NewApplication = Strict({
   name: Name,
   redirect_uris: RedirectUris,
   allow_signup: Type.Optional(Type.Boolean()),
+  allow_keys: Type.Optional(Type.Boolean({ description: 'Whether a code signs a program in, with no account' })),
 });
 
 export const ApplicationChanges = Strict({
@@ -27,12 +28,13 @@ export const Application = Type.Object({
   name: Name,
   redirect_uris: RedirectUris,
   allow_signup: Type.Boolean(),
+  allow_keys: Type.Boolean(),
   disabled: Type.Boolean(),
   created_at: Time,
 });
 export type Application = Static<typeof Application>;
 
-const FIELDS = 'id as application_id, client_id, name, redirect_uris, allow_signup, disabled, created_at';
+const FIELDS = 'id as application_id, client_id, name, redirect_uris, allow_signup, allow_keys, disabled, created_at';
 
 /** RFC 8252, section 7: a native program is reached by HTTPS, on loopback, or by a scheme named after its domain. */
 function isSafeRedirect(uri: string): boolean {
@@ -59,8 +61,8 @@ export async function createApplication(
     refuseUnsafeRedirect(fields.redirect_uris) ??
     queryOne<Application>(
       sql,
-      `insert into applications (name, redirect_uris, allow_signup) values ($1, $2, $3) returning ${FIELDS}`,
-      [fields.name, fields.redirect_uris, fields.allow_signup ?? false],
+      `insert into applications (name, redirect_uris, allow_signup, allow_keys) values ($1, $2, $3, $4) returning ${FIELDS}`,
+      [fields.name, fields.redirect_uris, fields.allow_signup ?? false, fields.allow_keys ?? false],
     )
   );
 }
@@ -94,9 +96,9 @@ export async function updateApplication(
   if (unsafe) return unsafe;
   const [application] = await tx.query<Application>(
     `update applications set name = coalesce($2, name), redirect_uris = coalesce($3, redirect_uris),
-       allow_signup = coalesce($4, allow_signup), disabled = coalesce($5, disabled)
+       allow_signup = coalesce($4, allow_signup), disabled = coalesce($5, disabled), allow_keys = coalesce($6, allow_keys)
      where id = $1 returning ${FIELDS}`,
-    [id, changes.name, changes.redirect_uris, changes.allow_signup, changes.disabled],
+    [id, changes.name, changes.redirect_uris, changes.allow_signup, changes.disabled, changes.allow_keys],
   );
   if (changes.disabled) accessRevoked(tx, wakeups, id);
   return application ?? refuse('application_not_found');

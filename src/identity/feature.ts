@@ -5,6 +5,7 @@ import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
+import { type FindKeyUser, keySignIn } from './key-sign-in.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
 import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
@@ -16,11 +17,12 @@ import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
 import { userOperations } from './user-routes.ts';
 
-export async function identity(services: Services) {
-  const provider = lazyProvider(services);
+export async function identity(services: Services, findKeyUser: FindKeyUser) {
+  const signInWithKey = keySignIn(services.db, findKeyUser);
+  const provider = lazyProvider(services, signInWithKey);
   // Heartbeats depend on refreshes, so tokens are served from connections that no other work takes.
   const tokenDb = new Database({ url: services.db.url, log: services.log, connections: 3, indexPlans: true });
-  const tokenProvider = lazyProvider({ ...services, db: tokenDb });
+  const tokenProvider = lazyProvider({ ...services, db: tokenDb }, signInWithKey);
   const flow = new ProviderFlow(services);
   const pages = [
     ...flow.pages(),

@@ -1,7 +1,7 @@
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
-import { findUser } from './users.ts';
+import { lockPerson } from './users.ts';
 
 const PASSWORD_LINK_DAYS = 3;
 
@@ -11,7 +11,7 @@ export async function createPasswordLink(
   publicUrl: string,
   userId: string,
 ): Promise<Outcome<{ url: string; expires_at: string }>> {
-  const user = await findUser(sql, userId, { lock: true });
+  const user = await lockPerson(sql, userId);
   if (isRefusal(user)) return user;
   const secret = newSecret('lhp');
   const { expires_at } = await queryOne<{ expires_at: string }>(

@@ -57,12 +57,17 @@ export function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<O
   return queryOr(sql, 'user_not_found', `select ${FIELDS} from users where id = $1 ${clause}`, [id]);
 }
 
+/** As `findUser` with its lock, for what a key's user may not have. */
+export function lockPerson(sql: Sql, id: string): Promise<Outcome<User>> {
+  return queryOr(sql, 'user_not_found', `select ${FIELDS} from users where id = $1 and not is_key for key share`, [id]);
+}
+
 export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
   return (await sql.query('select from users where id = $1 and password_hash is not null', [id])).length > 0;
 }
 
 export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
-  const where = { 'folded_name = ?': filter.name && foldName(filter.name) };
+  const where = { 'folded_name = ?': filter.name && foldName(filter.name), 'is_key = ?': false };
   return readPage<User>(sql, { select: `select ${FIELDS} from users`, where, orderBy: 'id' }, filter);
 }
 
@@ -86,7 +91,7 @@ export async function updateUser(
     const [user] = await tx.query<User>(
       `update users set name = coalesce($2, name), folded_name = coalesce($3, folded_name), role = coalesce($4, role),
          disabled = coalesce($5, disabled), password_hash = coalesce($6, password_hash)
-       where id = $1 returning ${FIELDS}`,
+       where id = $1 and not is_key returning ${FIELDS}`,
       [id, name, name && foldName(name), role, disabled, passwordHash],
     );
     if (!user) return refuse('user_not_found');
@@ -106,10 +111,11 @@ export async function updateUser(
 export async function deleteUser(tx: Transaction, wakeups: Wakeups, id: string): Promise<Outcome<object>> {
   if (id === ADMIN_ID) return refuse('admin_protected');
   accessRevoked(tx, wakeups, id);
-  tx.send('select from users where id = $1 for update', [id]);
+  const people = await tx.query('select from users where id = $1 and not is_key for update', [id]);
+  if (people.length === 0) return refuse('user_not_found');
   await erasePersonalData(tx, id);
-  const deleted = await tx.query('delete from users where id = $1 returning id', [id]);
-  return deleted.length > 0 ? {} : refuse('user_not_found');
+  tx.send('delete from users where id = $1', [id]);
+  return {};
 }
 
 /** Makes the built-in admin, and says whether this call was the one that did. */

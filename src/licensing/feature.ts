@@ -1,4 +1,5 @@
 import type { Feature } from '../http/operation.ts';
+import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../runtime/services.ts';
 import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
@@ -16,13 +17,15 @@ import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
 import { seatTransfer } from './seats/transfer.ts';
 import { writeOff } from './seats/write-off.ts';
+import { joinPage } from './teams/join-page.ts';
+import { teamOperations } from './teams/routes.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
 export function licensing(services: Services) {
   const submitSeat = seatBatcher(services);
   return {
     operations: [
-      ...codeOperations,
+      ...codeOperations(services),
       ...orderOperations(services),
       ...authorizationOperations(services),
       ...bindingOperations(services),
@@ -37,9 +40,11 @@ export function licensing(services: Services) {
       writeOff(services),
       ...productOperations,
       ...poolOperations(services),
+      ...teamOperations(services),
       ...proofKeyOperations,
       ...importOperations(services),
       timelineOperation,
     ],
+    routes: pageRoutes(services, [joinPage(services)]),
   } satisfies Feature;
 }

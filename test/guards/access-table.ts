@@ -60,6 +60,7 @@ export const ACCESS = {
   '/': EVERYONE,
   '/sign-in': EVERYONE,
   '/sign-up': EVERYONE,
+  '/join': EVERYONE,
   '/sign-out': EVERYONE,
   '/sign-in/:provider': EVERYONE,
   '/sign-in/:provider/callback': EVERYONE,
@@ -90,6 +91,7 @@ const SEAT = {
 
 /** For a route that refuses what its schema alone suggests, before it looks at the token. */
 export const BODIES = {
+  'POST /api/v1/auth/leases/acquire': () => SEAT,
   'POST /api/v1/runs': () => ({ requests: [{ op: 'acquire', keys: ['lab/a'] }] }),
   'POST /api/v1/jobs': (caller) => ({
     executor: 'none',

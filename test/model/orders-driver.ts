@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { apiAs } from '../support/api.ts';
+import { oauthClient } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { GRACE_DAYS } from './orders-model.ts';
 
@@ -16,7 +17,8 @@ const nameIn = (values, value) => Object.keys(values).find((name) => values[name
 /** Resolves to a function that begins a new order, and gives `send(serverIndex, request)`. */
 export async function orderMaker(servers, clock) {
   const [{ admin, database }] = servers;
-  const { application_id, newCustomer } = await openShop(admin);
+  const { application_id, client_id, newCustomer } = await openShop(admin);
+  await admin.patch(`/admin/applications/${application_id}`, { allow_keys: true });
   const users = await byName(USERS, newCustomer);
   const userIds = await byName(USERS, (name) => users[name].user_id);
   const policy = { application_id, auth_type: 'device', duration_days: 0, grace_days: GRACE_DAYS };
@@ -93,7 +95,7 @@ export async function orderMaker(servers, clock) {
       );
       const view = (row) => ({
         status: row.status ?? (row.voided ? 'voided' : 'unused'),
-        owner: nameIn(userIds, row.user_id),
+        owner: row.user_id && (nameIn(userIds, row.user_id) ?? 'key'),
         ...termsOf(row),
       });
       return byName(Object.keys(codes), (id) => codes[id].map(view));
@@ -111,7 +113,16 @@ export async function orderMaker(servers, clock) {
       return {};
     }
 
+    async function signInWithKey(url, { code: key }) {
+      const { error } = await oauthClient(url, client_id).post('/oauth/token', {
+        grant_type: 'urn:leasehold:licence-key',
+        key,
+      });
+      return error ? { error } : {};
+    }
+
     async function ask(server, request) {
+      if (request.kind === 'key') return signInWithKey(servers[server].url, codes[request.item][request.code]);
       if (request.kind === 'wait') return clock.advance(DAY_MS / 1000).then(() => ({}));
       if (request.kind === 'run') return run(servers[server].url, request, codes[request.item][request.code]);
       if (request.kind === 'list') return list();

@@ -6,6 +6,7 @@
 export const NO_ORDER = { placed: false, refunded: false, items: {}, redeemed: 0, today: 0 };
 export const GRACE_DAYS = 1;
 
+const KEY = 'key';
 const SEVERITY = ['active', 'disabled', 'cancelled', 'refunded'];
 const isUsed = ({ owner }) => owner !== null;
 const isOn = (order, item) => item.status === 'active' && !order.refunded;
@@ -79,7 +80,13 @@ const RULES = {
   activate(order, { user }, item, code) {
     if (statusOf(order, item, code) === 'voided') return { error: 'code_not_found' };
     if (!isUsed(code)) Object.assign(code, { owner: user, turn: order.redeemed++ });
+    if (code.owner === KEY) code.owner = user;
     return code.owner === user ? { product: code.product, end: code.end } : { error: 'code_already_used' };
+  },
+
+  key(order, _, item, code) {
+    if (statusOf(order, item, code) === 'unused') Object.assign(code, { owner: KEY, turn: order.redeemed++ });
+    return code.owner === KEY ? {} : { error: 'invalid_grant' };
   },
 
   change(order, { changes: { status, ...terms } }, item, code) {
@@ -115,5 +122,7 @@ export function outcomes(before, request) {
   const order = structuredClone(before);
   const item = order.items[request.item];
   const expected = RULES[request.kind](order, request, item, item?.codes[request.code]);
-  return [{ seat: order, expected }];
+  // A key that is claimed between its sign-in and its tokens gets none.
+  const overtaken = request.kind === 'key' ? [{ seat: order, expected: { error: 'invalid_grant' } }] : [];
+  return [{ seat: order, expected }, ...overtaken];
 }

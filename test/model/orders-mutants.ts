@@ -29,4 +29,10 @@ export const mutants = [
     find: 'Date.parse(builtAt) <= updatesUntil',
     replace: 'true',
   },
+  {
+    name: 'a code that an account has redeemed is still a key',
+    file: 'src/licensing/codes/activation.ts',
+    find: 'where is_key and id',
+    replace: 'where id',
+  },
 ];

@@ -8,7 +8,7 @@ import { explain } from './seats-checker.ts';
 
 const WORTH_REACHING = [
   ...['run ok', 'run authorization_inactive', 'run version_not_covered'],
-  ...['state ok', 'refund ok', 'change ok'],
+  ...['key ok', 'key invalid_grant', 'state ok', 'refund ok', 'change ok'],
   ...['activate ok', 'activate code_not_found', 'activate code_already_used'],
 ];
 
@@ -33,7 +33,15 @@ const changes = request('change', {
   changes: fc.record({ status, product, end, owner: user }, { requiredKeys: [] }),
 });
 const refunds = request('refund', { lift: fc.constantFrom(true, true, false) });
-const any = fc.oneof(statements, statements, activations, activations, changes, refunds);
+const any = fc.oneof(
+  statements,
+  statements,
+  activations,
+  activations,
+  request('key', { which: fc.nat(5) }),
+  changes,
+  refunds,
+);
 const runs = request('run', { which: fc.nat(5), user, built: fc.constantFrom(undefined, 1, 3) });
 const race = fc.array(any, { minLength: 1, maxLength: 4 });
 const round = fc.oneof(race, race, race, fc.tuple(runs), fc.tuple(runs), fc.tuple(request('wait', {})));
@@ -43,7 +51,9 @@ function aim({ which, lead, ...request }, order, number) {
   if (lead !== undefined) return { ...request, version: Math.max(number + lead, 0) };
   if (which === undefined) return request;
   const fitting = Object.entries(order.items).flatMap(([item, { codes }]) =>
-    codes.flatMap(({ owner }, code) => (request.kind !== 'activate' && owner === null ? [] : { item, code })),
+    codes.flatMap(({ owner }, code) =>
+      ['change', 'run'].includes(request.kind) && owner === null ? [] : { item, code },
+    ),
   );
   return fitting.length > 0 ? { ...request, ...fitting[which % fitting.length] } : [];
 }

@@ -62,6 +62,7 @@ function addTokenCommands(token: Command): void {
 }
 
 function addApplicationCommands(application: Command): void {
+  const keys = option('--keys', 'let a code sign a program in, with no account');
   const signup = option('--signup', 'let visitors sign up');
   addCall(application, 'create <name>', 'register an application', 'POST /admin/applications', {
     name: argument,
@@ -69,6 +70,7 @@ function addApplicationCommands(application: Command): void {
       'http://127.0.0.1/callback',
     ]),
     allow_signup: signup,
+    allow_keys: keys,
   });
   addList(application, 'list', 'list applications, the newest first', 'GET /admin/applications', [
     'application_id',
@@ -83,6 +85,7 @@ function addApplicationCommands(application: Command): void {
     name: option('--name <name>'),
     redirect_uris: option('--redirect-uri <uris...>', 'replace the redirects'),
     allow_signup: [signup, option('--no-signup', 'stop visitors from signing up')],
+    allow_keys: [keys, option('--no-keys', 'stop new sign-ins with a key')],
   });
 }
 

@@ -72,6 +72,15 @@ function addCodeCommands(code: Command): void {
     },
     ({ codes }) => codes.join('\n'),
   );
+  callsApi(
+    code.command('replace <code>').description('replace a leaked key or unused code, and sign out whoever has it'),
+    async ({ api, argument: typed }) => {
+      const [found] = (await api.call('GET /admin/codes', { query: { code: typed } })).codes;
+      if (!found) throw new Error('There is no such code.');
+      return api.call('POST /admin/codes/:id/replace', { params: { id: found.code_id } });
+    },
+    (replaced) => replaced.code,
+  );
   addList(
     code,
     'list',

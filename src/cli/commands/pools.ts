@@ -9,6 +9,23 @@ async function all<Row>(rows: AsyncIterable<Row>): Promise<Row[]> {
   return gathered;
 }
 
+function addTeamCommands(pool: Command): void {
+  const member = 'PATCH /auth/pools/:id/members/:user_id';
+  addCall(pool, 'promote <pool> <user>', 'make a member a manager', member, { manager: () => true });
+  addCall(pool, 'demote <pool> <user>', 'make a manager an ordinary member', member, { manager: () => false });
+  addCall(pool, 'invite <pool>', 'make a link with which one person joins', 'POST /auth/pools/:id/invitations', {});
+  const key = pool.command('key').description("keys that only take a pool's seats");
+  addCall(key, 'create <pool> <name>', 'make a key, which is shown only once', 'POST /auth/pools/:id/keys', {
+    name: ({ args }) => args[1],
+  });
+  callsApi(
+    key.command('list <pool>').description("list a pool's keys"),
+    ({ api, argument: id }) => api.call('GET /auth/pools/:id/keys', { params: { id } }),
+    ({ keys }) => table(keys, ['key_id', 'name', 'created_at']),
+  );
+  addCall(key, 'revoke <pool> <key-id>', 'end its sign-ins and leases', 'DELETE /auth/pools/:id/keys/:key_id');
+}
+
 export function addPoolCommands(pool: Command): void {
   addCall(pool, 'create <name>', 'make a pool', 'POST /admin/pools', {
     name: argument,
@@ -46,7 +63,7 @@ export function addPoolCommands(pool: Command): void {
     async ({ api, argument: id }) => ({
       members: await all(api.list('GET /admin/pools/:id/members', 'members', { params: { id } })),
     }),
-    ({ members }) => table(members, ['user_id', 'user_name']),
+    ({ members }) => table(members, ['user_id', 'user_name', 'manager']),
   );
   addCall(pool, 'add <pool> <users...>', 'add members', 'POST /admin/pools/:id/members', {
     member_ids: ({ args }) => args.slice(1),
@@ -57,4 +74,5 @@ export function addPoolCommands(pool: Command): void {
     'remove a member, and revoke their leases',
     'DELETE /admin/pools/:id/members/:user_id',
   );
+  addTeamCommands(pool);
 }

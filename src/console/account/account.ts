@@ -11,6 +11,7 @@ import { rowAction } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { licenceActions, licences } from './licences.ts';
+import { teamRoute } from './team.ts';
 
 async function show(page: Page): Promise<Screen> {
   const signIns = await page.list('GET /account/sign-ins', { cursorName: 'sign_ins' });
@@ -61,5 +62,6 @@ export const account: Section = {
         remove: rowAction('DELETE /account/consents/:id', 'That application no longer has access.'),
       },
     },
+    teamRoute,
   ],
 };

@@ -4,7 +4,7 @@ import type { Binding } from '../../licensing/bindings/bindings.ts';
 import type { OwnPool } from '../../licensing/pools/pools.ts';
 import { dialog, form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, count, empty, live, pager, panel, plural, table } from '../shell/parts.ts';
+import { badge, count, empty, link, live, pager, panel, path, plural, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
 import { day, endDay, moment, relative } from '../shell/times.ts';
 import type { Licence } from './operations.ts';
@@ -74,6 +74,7 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
       Status: ({ status }) => badge(status),
       'Free seats': (pool) => recoveryNotice(pool) ?? `${count(pool.seats_free)} of ${count(pool.seats)}`,
       Ends: endDay,
+      '': ({ manager, pool_id }) => manager && link(path`/account/pools/${pool_id}`, 'Manage'),
     },
     empty('None'),
   );

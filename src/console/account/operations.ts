@@ -31,7 +31,8 @@ const SELECT_LICENCES = `
     left join leases l on l.key = a.id`;
 
 const LOCK_CODE = `
-  select (select application_id from products where id = c.product_id), authorization_id is not null or pool_redeemed as used
+  select (select application_id from products where id = c.product_id), pool_redeemed or (authorization_id is not null
+    and (select is_key from users where id = (select user_id from authorizations where id = c.authorization_id)) is not true) as used
   from codes c where folded_code = $1
     and (select not disabled from applications where id = (select application_id from products where id = c.product_id))
   for update`;
@@ -61,7 +62,7 @@ export const accountOperations = ({ wakeups }: Services) => [
         tx.query<{ application_id: string; used: boolean }>(LOCK_CODE, [foldCode(body.code)]),
       ]);
       if (!code?.used)
-        return activate(tx, { ...caller, applicationId: code?.application_id ?? null }, body.code, address);
+        return activate(tx, wakeups, { ...caller, applicationId: code?.application_id ?? null }, body.code, address);
       return (await countWrongGuess(tx, codeGuess(address, caller.userId))) ?? refuse('code_already_used');
     },
   }),

@@ -30,6 +30,12 @@ const fields = (application?: Application) =>
       hint: 'One on each line. Sign-in returns only to these.',
     },
     { name: 'allow_signup', label: 'Let customers sign up', type: 'checkbox', value: application?.allow_signup },
+    {
+      name: 'allow_keys',
+      label: 'Let a code sign in with no account',
+      type: 'checkbox',
+      value: application?.allow_keys,
+    },
   ] satisfies ControlOf<'POST /admin/applications' | 'PATCH /admin/applications/:id'>[];
 
 function bodyOf(page: Page): BodyOf<'POST /admin/applications'> {
@@ -73,6 +79,7 @@ async function showOne(page: Page): Promise<Screen> {
           'Client id': code(application.client_id),
           'Redirect URIs': redirect_uris.length > 0 ? redirect_uris.map((uri) => html`<p>${code(uri)}</p>`) : null,
           'Sign-up': application.allow_signup ? 'Open to anyone' : 'Closed',
+          'Licence keys': application.allow_keys ? 'Allowed' : 'Not allowed',
           Created: day(application.created_at),
         }),
       ),

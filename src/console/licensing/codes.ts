@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
 import { isRefusal } from '../../basics/refusals.ts';
-import { type Html, href, html } from '../../http/pages/html.ts';
+import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { Code } from '../../licensing/codes/codes.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import type { ControlOf } from '../shell/controls.ts';
@@ -30,9 +30,10 @@ const CSV_COLUMNS: (keyof Code)[] = [
   'ends_at',
 ];
 
-const filterOf = (page: Page): Pick<QueryOf<'GET /admin/codes'>, 'product_id' | 'order_id'> => ({
+const filterOf = (page: Page): Pick<QueryOf<'GET /admin/codes'>, 'product_id' | 'order_id' | 'code'> => ({
   product_id: page.query('product_id'),
   order_id: page.query('order_id'),
+  code: page.query('code'),
 });
 
 const FIELDS = [
@@ -71,7 +72,10 @@ export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, 
       Order: (row) => orderLink(row.order_id),
       Buyer: (row) => row.email,
       Issued: (row) => day(row.created_at),
-      '': ({ authorization_id: id }) => id && link(path`/console/authorizations/${id}`, 'Authorization'),
+      '': (row) => [
+        row.authorization_id && link(path`/console/authorizations/${row.authorization_id}`, 'Authorization'),
+        page.here().startsWith(LIST.path) && replaceDialog(page, row),
+      ],
     },
     whenEmpty,
   );
@@ -81,8 +85,8 @@ async function show(page: Page): Promise<Screen> {
   const filter = filterOf(page);
   const { choices } = await readProducts(page);
   const whenEmpty =
-    filter.product_id || filter.order_id
-      ? empty('Nothing matches', 'An order number must be given in full.')
+    filter.product_id || filter.order_id || filter.code
+      ? empty('Nothing matches', 'An order number or a code must be given in full.')
       : empty(
           'No codes yet',
           html`Issue some for a ${link('/console/products', 'product')}, or let your shop do it through the API.`,
@@ -99,6 +103,7 @@ async function show(page: Page): Promise<Screen> {
       filters<'GET /admin/codes'>(page, [
         { name: 'product_id', label: 'Product', choices: [['', 'Any'], ...choices] },
         { name: 'order_id', label: 'Order' },
+        { name: 'code', label: 'Code' },
       ]),
       filter.order_id && (await orderPanel(page, filter.order_id)),
       await codeTable(page, filter, whenEmpty),
@@ -122,7 +127,29 @@ async function exportCsv(page: Page): Promise<Download> {
   return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };
 }
 
-const listActions: Record<string, Action> = { issue: issueCodes, ...orderActions };
+const listActions: Record<string, Action> = {
+  issue: issueCodes,
+  ...orderActions,
+  replace: {
+    done: 'The code is replaced.',
+    async run(page) {
+      const replaced = await page.call('POST /admin/codes/:id/replace', { params: page.subject() });
+      return isRefusal(replaced) ? replaced : new Reveal(secret('Send it to the buyer.', replaced.code));
+    },
+  },
+};
+
+const replaceDialog = (page: Page, { code_id, code: text, status }: Code): Content =>
+  status !== 'voided' &&
+  dialog(page, {
+    action: 'replace',
+    subject: code_id,
+    label: 'Replace',
+    about: text,
+    title: `Replace ${text}?`,
+    text: 'For a key or an unused code that has leaked. Whoever uses it is signed out, and the licence gets a new one.',
+    tone: 'danger',
+  });
 
 export const codes: Section = recordPages(
   { list: LIST, group: 'Licensing', showAll: show, listActions },

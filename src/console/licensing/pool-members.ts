@@ -9,6 +9,7 @@ import { badge, code, empty, link, panel, path, table } from '../shell/parts.ts'
 import type { Action } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
 import { recoveryHold } from './authorizations.ts';
+import { memberTable, teamActions } from './team.ts';
 
 /** Each name is looked up by itself. The API takes more at once, by id. */
 const MAX_NAMES = 200;
@@ -29,22 +30,7 @@ export async function seatTable(page: Page): Promise<Html> {
 }
 
 export async function membersPanel(page: Page): Promise<Html> {
-  const members = table(
-    await page.list('GET /admin/pools/:id/members', { params: page.id(), cursorName: 'members' }),
-    {
-      Name: (row) => userLink(row.user_id, row.user_name),
-      '': (row) =>
-        dialog(page, {
-          action: 'remove',
-          subject: row.user_id,
-          label: 'Remove',
-          title: `Remove ${row.user_name}?`,
-          text: 'Their running copies stop. A seat that they hold offline stays taken until its lease ends.',
-          tone: 'danger',
-        }),
-    },
-    empty('No members yet', 'Only members can take a seat.'),
-  );
+  const members = await memberTable(page, (row) => userLink(row.user_id, row.user_name));
   const tools = dialog(page, {
     action: 'add',
     label: 'Add members',
@@ -72,11 +58,5 @@ export const memberActions: Record<string, Action> = {
       return page.call('POST /admin/pools/:id/members', { params: page.id(), body: { member_ids } });
     },
   },
-  remove: {
-    done: 'The member is removed.',
-    run: (page) =>
-      page.call('DELETE /admin/pools/:id/members/:user_id', {
-        params: { ...page.id(), user_id: page.visit.field('subject') },
-      }),
-  },
+  ...teamActions,
 };

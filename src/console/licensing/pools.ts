@@ -18,6 +18,7 @@ import {
 import type { Screen, Section } from '../shell/section.ts';
 import { duration, endDay } from '../shell/times.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
+import { invitationsPanel, keysPanel } from './team.ts';
 
 const LIST = { label: 'Pools', path: '/console/pools' };
 
@@ -95,6 +96,8 @@ async function showOne(page: Page): Promise<Screen> {
         panel('Seats', seats),
       ]),
       members,
+      await invitationsPanel(page),
+      await keysPanel(page),
     ],
   };
 }

@@ -4,7 +4,7 @@ import type { Sql } from '../../db/sql.ts';
 import { SCOPES } from '../../http/caller.ts';
 import { findEnabledClient } from '../applications.ts';
 import { LICENSE_SCOPES } from '../roles.ts';
-import { CLI_CLIENT_ID, OPENID_SCOPES } from './protocol.ts';
+import { CLI_CLIENT_ID, KEY_GRANT_TYPE, OPENID_SCOPES } from './protocol.ts';
 
 export const APPLICATION_SCOPE: string = [...OPENID_SCOPES, ...LICENSE_SCOPES].join(' ');
 
@@ -28,7 +28,7 @@ export function clientStore(sql: Sql): Partial<Adapter> {
       return {
         ...PUBLIC_CLIENT,
         client_id: clientId,
-        grant_types: ['authorization_code', 'refresh_token'],
+        grant_types: ['authorization_code', 'refresh_token', KEY_GRANT_TYPE],
         response_types: ['code'],
         redirect_uris: application.redirect_uris,
         scope: APPLICATION_SCOPE,

@@ -1,6 +1,8 @@
 /** The names and lifetimes that the server and its clients agree on. */
 export const CLI_CLIENT_ID = 'leasehold-cli';
 
+export const KEY_GRANT_TYPE = 'urn:leasehold:licence-key';
+
 export const OAUTH_PATHS = {
   authorization: '/oauth/authorize',
   token: '/oauth/token',

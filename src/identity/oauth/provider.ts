@@ -1,13 +1,16 @@
 /** oidc-provider speaks the protocol. This gives it Leasehold's clients, users, storage and lifetimes. */
+
 import Provider, { type Adapter, type Configuration, errors, type KoaContextWithOIDC } from 'oidc-provider';
 import { isRefusal } from '../../basics/refusals.ts';
 import { SCOPES } from '../../http/caller.ts';
 import { layout } from '../../http/pages/layout.ts';
 import { problem } from '../../http/pages/parts.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { KeySignIn } from '../key-sign-in.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { findUser } from '../users.ts';
 import { APPLICATION_SCOPE, CLI_CLIENT, clientStore } from './clients.ts';
+import { registerKeyGrant } from './key-grant.ts';
 import { loadKeys, type ServerKeys } from './keys.ts';
 import { answerOverload } from './overload.ts';
 import { listProofKeys } from './proof-keys.ts';
@@ -116,11 +119,12 @@ function completeAuthorizationRequest(ctx: Pick<KoaContextWithOIDC, 'query'>): v
   ctx.query = { ...ctx.query, scope, prompt: `${prompt} consent`.trim() };
 }
 
-export async function createProvider(services: Services): Promise<Provider> {
+export async function createProvider(services: Services, signInWithKey: KeySignIn): Promise<Provider> {
   const { db, log } = services;
   const provider = new Provider(services.publicUrl(), configuration(services, await loadKeys(db)));
   // The forwarding headers that it sees are set by our own route, never by the caller.
   provider.proxy = true;
+  registerKeyGrant(provider, signInWithKey);
 
   // The provider has no setting for a token's form. This method is undocumented, so the provider's version is pinned.
   Object.assign(provider.RefreshToken.prototype, {

@@ -1,7 +1,9 @@
 import type { FastifyPluginAsync } from 'fastify';
 import type Provider from 'oidc-provider';
 import { pageHeaders } from '../../http/pages/layout.ts';
+import { sourceAddress } from '../../http/source.ts';
 import type { Services } from '../../runtime/services.ts';
+import type { KeySignIn } from '../key-sign-in.ts';
 import { OAUTH_PATHS } from './protocol.ts';
 
 export type LazyProvider = () => Promise<Provider>;
@@ -28,12 +30,12 @@ async function loadQuietly({ log }: Services): Promise<typeof import('./provider
 }
 
 /** The provider is made at the first request, because its issuer is known only once the server listens. */
-export function lazyProvider(services: Services): LazyProvider {
+export function lazyProvider(services: Services, signInWithKey: KeySignIn): LazyProvider {
   let provider: Promise<Provider> | undefined;
   return () => {
     loading ??= loadQuietly(services);
     provider ??= loading
-      .then(({ createProvider }) => createProvider(services))
+      .then(({ createProvider }) => createProvider(services, signInWithKey))
       .catch((error) => {
         provider = undefined;
         throw error;
@@ -58,7 +60,7 @@ export function oauthRoutes(general: LazyProvider, forTokens: LazyProvider): Fas
           const { host, protocol } = new URL(provider.issuer);
           // It builds its URLs from these, so a forged Host must not reach it.
           Object.assign(request.headers, {
-            'x-forwarded-for': request.ip,
+            'x-forwarded-for': sourceAddress(request),
             'x-forwarded-host': host,
             'x-forwarded-proto': protocol.slice(0, -1),
           });

@@ -5,7 +5,8 @@ import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Strict } from '../../http/schemas.ts';
 import { forgetDevices } from '../../identity/erasure.ts';
-import { findUser } from '../../identity/users.ts';
+import { deleteIfKeyUser } from '../../identity/key-users.ts';
+import { lockPerson } from '../../identity/users.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { resetTransfers } from '../bindings/transfer-limit.ts';
 import { findProduct } from '../products/products.ts';
@@ -37,7 +38,7 @@ export async function changeAuthorization(
   const updates = updates_until === undefined ? undefined : readEnd('updates_until', updates_until);
   if (isRefusal(updates)) return updates;
   const [owner, product, leases] = await Promise.all([
-    user_id && findUser(tx, user_id, { lock: true }),
+    user_id && lockPerson(tx, user_id),
     product_id && findProduct(tx, product_id),
     lockAuthorizations(tx, [id]),
   ]);
@@ -55,6 +56,7 @@ export async function changeAuthorization(
     revokeSeats(tx, wakeups, leases);
     forgetDevices(tx, [id]);
     resetTransfers(tx, id);
+    await deleteIfKeyUser(tx, wakeups, found.user_id);
   }
   if (status !== undefined) {
     tx.send("update authorizations set staff_status = nullif($2, 'active') where id = $1", [id, status]);

@@ -3,6 +3,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id } from '../../http/schemas.ts';
+import { isKeyUser, NEEDS_ACCOUNT } from '../../identity/key-users.ts';
 import { findUser } from '../../identity/users.ts';
 import { announce } from '../../webhooks/announce.ts';
 import { createAuthorization } from '../codes/activation.ts';
@@ -18,6 +19,7 @@ export async function startTrial(
   { userId, applicationId }: Caller,
   { product_id, device_id }: Static<typeof NewTrial>,
 ): Promise<Outcome<Entitlement>> {
+  if (await isKeyUser(tx, userId)) return NEEDS_ACCOUNT;
   const [user, product] = await Promise.all([findUser(tx, userId, { lock: true }), findProduct(tx, product_id)]);
   if (isRefusal(user)) return refuse('invalid_token');
   if (isRefusal(product) || product.application_id !== applicationId) return refuse('product_not_found');

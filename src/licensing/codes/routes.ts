@@ -1,10 +1,12 @@
 import Type from 'typebox';
 import { listOperation, operation } from '../../http/operation.ts';
+import type { Services } from '../../runtime/services.ts';
 import { activate, Redeemed } from './activation.ts';
 import { Code, CodeFilter, issueCodes, listCodes, NewCodes } from './codes.ts';
 import { TypedCode } from './format.ts';
+import { replaceCode } from './keys.ts';
 
-export const codeOperations = [
+export const codeOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /authorizations/activate',
     summary: "Turn a code into an authorization, or become the manager of a code's pool",
@@ -12,7 +14,7 @@ export const codeOperations = [
     body: Type.Object({ code: TypedCode }),
     answer: Redeemed,
     refusals: ['code_not_found', 'code_already_used', 'rate_limited'],
-    run: (tx, caller, { body, address }) => activate(tx, caller, body.code, address),
+    run: (tx, caller, { body, address }) => activate(tx, wakeups, caller, body.code, address),
   }),
   operation({
     route: 'POST /admin/codes',
@@ -22,6 +24,13 @@ export const codeOperations = [
     answer: Type.Object({ codes: Type.Array(Type.String()) }),
     refusals: ['product_not_found'],
     run: (tx, _, { body }) => issueCodes(tx, body),
+  }),
+  operation({
+    route: 'POST /admin/codes/:id/replace',
+    summary: "Replace a leaked key or unused code. The key's sign-ins end, and its devices are unbound",
+    answer: Type.Object({ code: Type.String() }),
+    refusals: ['code_not_found', 'code_already_used'],
+    run: (tx, _, { params }) => replaceCode(tx, wakeups, params.id),
   }),
   listOperation({
     route: 'GET /admin/codes',

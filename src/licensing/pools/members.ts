@@ -10,18 +10,19 @@ import { revokeSeats } from '../seats/revoke.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
 
 export const MemberIds = Type.Array(Id, { maxItems: 10_000 });
-export const Member = Type.Object({ user_id: Id, user_name: Name });
+export const Member = Type.Object({ user_id: Id, user_name: Name, manager: Type.Boolean() });
 export type Member = Static<typeof Member>;
 
 export function listMembers(sql: Sql, poolId: string, page: PageRequest): Promise<Page<Member>> {
-  const select = 'select m.user_id, u.name as user_name from pool_members m join users u on u.id = m.user_id';
-  const where = { 'm.pool_id = ?': poolId };
+  const select =
+    'select m.user_id, u.name as user_name, m.manager from pool_members m join users u on u.id = m.user_id';
+  const where = { 'm.pool_id = ? and not u.is_key': poolId };
   return readPage<Member>(sql, { select, where, orderBy: 'm.user_id' }, page);
 }
 
 export async function addMembers(tx: Transaction, poolId: string, userIds: string[]): Promise<Outcome<Pool>> {
   const [users, missingPool] = await Promise.all([
-    queryColumn(tx, 'select id from users where id = any($1) for key share', [userIds]),
+    queryColumn(tx, 'select id from users where id = any($1) and not is_key for key share', [userIds]),
     lockPool(tx, poolId),
   ]);
   if (missingPool) return missingPool;

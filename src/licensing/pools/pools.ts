@@ -37,6 +37,7 @@ export type Pool = Static<typeof Pool>;
 /** A member is told how many seats are free, which acquiring would tell them too, and nothing about who holds the rest. */
 export const OwnPool = Type.Object({
   ...PoolEntitlement.properties,
+  manager: Type.Boolean(),
   seats_free: Type.Integer(),
   recovery_until: Nullable(
     Type.String({ ...Time, description: 'Until when a recovery keeps every free seat from everyone' }),
@@ -53,15 +54,17 @@ const ENTITLEMENT_FIELDS = `
   p.expires_at, ${standingFields('p', 'p.seats > 0')}, product.features, product.max_borrow_seconds`;
 const FROM = 'from pools p join products product on product.id = p.product_id and not p.deleted';
 const SELECT = `
-  select ${ENTITLEMENT_FIELDS}, p.created_at, (select count(*) from pool_members where pool_id = p.id) as members,
+  select ${ENTITLEMENT_FIELDS}, p.created_at,
+    (select count(*) from pool_members m where pool_id = p.id
+      and not exists (select from pool_keys where user_id = m.user_id)) as members,
     (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_IN_USE}) as seats_in_use
   ${FROM}`;
 const SELECT_OWN = `
-  select ${ENTITLEMENT_FIELDS},
+  select ${ENTITLEMENT_FIELDS}, own.manager,
     p.seats - (select count(*) from leases l where ${isPresentSeatOf('p.id')} and ${IS_HELD}) as seats_free,
     (select min(until) from leases l, lateral (select ${RECOVERY_UNTIL} as until) recovery
       where ${isPresentSeatOf('p.id')} and not (${IS_IN_USE}) having count(until) = count(*)) as recovery_until
-  ${FROM}`;
+  ${FROM} join pool_members own on own.pool_id = p.id`;
 const HAS_MEMBER = 'p.id in (select pool_id from pool_members where user_id = ?)';
 
 export function findPool(sql: Sql, id: string): Promise<Outcome<Pool>> {
@@ -88,7 +91,7 @@ export function listPoolEntitlements(sql: Sql, caller: Caller, page: PageRequest
 
 /** Those of every application. */
 export function listOwnPools(sql: Sql, userId: string, page: PageRequest): Promise<Page<OwnPool>> {
-  return readPage<OwnPool>(sql, { select: SELECT_OWN, where: { [HAS_MEMBER]: userId }, orderBy: 'p.id' }, page);
+  return readPage<OwnPool>(sql, { select: SELECT_OWN, where: { 'own.user_id = ?': userId }, orderBy: 'p.id' }, page);
 }
 
 export async function refuseMissingPool(sql: Sql, id: string, lock = ''): Promise<Refusal | undefined> {

@@ -1,0 +1,39 @@
+/** The page on which a manager looks after their pool. */
+import { isRefusal } from '../../basics/refusals.ts';
+import { html } from '../../http/pages/html.ts';
+import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
+import { invitationsPanel, keysPanel, memberTable, teamActions } from '../licensing/team.ts';
+import type { Page } from '../shell/page.ts';
+import { badge, count, empty, live, panel, plural, table } from '../shell/parts.ts';
+import { Redirect, type Screen, type SectionRoute } from '../shell/section.ts';
+import { day } from '../shell/times.ts';
+
+async function show(page: Page): Promise<Screen | Redirect> {
+  const pool = await page.call('GET /auth/pools/:id', { params: page.id() });
+  // As for a manager who has just stepped down.
+  if (isRefusal(pool)) return new Redirect(ACCOUNT_PATH);
+  const seats = table(
+    await page.list('GET /auth/pools/:id/seats', { params: page.id(), cursorName: 'seats' }),
+    {
+      Seat: (row) => badge(row.held_until ? 'in use' : 'free'),
+      'Held by': (row) => row.user_name,
+      Device: (row) => row.device_name,
+    },
+    empty('No seats'),
+  );
+  const use = `${count(pool.seats_in_use)} of ${plural(pool.seats, 'seat')} in use`;
+  return {
+    title: pool.name,
+    parent: { label: 'Your account', path: ACCOUNT_PATH },
+    badge: badge(pool.status),
+    lead: pool.expires_at && html`Until ${day(pool.expires_at)}`,
+    body: [
+      panel('Members', await memberTable(page, (row) => row.user_name)),
+      await invitationsPanel(page),
+      live('seats', panel('Seats', seats, { lead: use })),
+      await keysPanel(page),
+    ],
+  };
+}
+
+export const teamRoute: SectionRoute = { path: `${ACCOUNT_PATH}/pools/:id`, show, actions: teamActions };

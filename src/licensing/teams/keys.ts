@@ -1,0 +1,77 @@
+/** A pool's keys, for CI and render farms. Each is a member that can only take seats. Changes need the pool's lock. */
+import Type, { type Static } from 'typebox';
+import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
+import { hashSecret } from '../../basics/secrets.ts';
+import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
+import { queryColumn, queryOne, type Sql } from '../../db/sql.ts';
+import type { Transaction } from '../../db/transaction.ts';
+import { Id, Name, Time } from '../../http/schemas.ts';
+import { erasePersonalData } from '../../identity/erasure.ts';
+import { createKeyUser, deleteIfKeyUser } from '../../identity/key-users.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
+import { foldCode, newCode } from '../codes/format.ts';
+import { removeMember } from '../pools/members.ts';
+
+const MAX_KEYS = 100;
+
+export const PoolKey = Type.Object({ key_id: Id, name: Name, created_at: Time });
+type PoolKey = Static<typeof PoolKey>;
+
+const hashOf = (typed: string): string => hashSecret(foldCode(typed));
+
+export async function createPoolKey(
+  tx: Transaction,
+  poolId: string,
+  name: string,
+): Promise<Outcome<PoolKey & { key: string }>> {
+  const keys = await tx.query('select from pool_keys where pool_id = $1', [poolId]);
+  if (keys.length >= MAX_KEYS) return invalid(`A pool can have ${MAX_KEYS} keys. Revoke one first.`);
+  const [key, userId] = [newCode(), await createKeyUser(tx, name)];
+  tx.send('insert into pool_members (pool_id, user_id) values ($1, $2)', [poolId, userId]);
+  const made = await queryOne<Omit<PoolKey, 'name'>>(
+    tx,
+    'insert into pool_keys (pool_id, user_id, hash) values ($1, $2, $3) returning id as key_id, created_at',
+    [poolId, userId, hashOf(key)],
+  );
+  return { ...made, name, key };
+}
+
+export function listPoolKeys(sql: Sql, poolId: string, page: PageRequest): Promise<Page<PoolKey>> {
+  const select = 'select id as key_id, (select name from users where id = k.user_id), created_at from pool_keys k';
+  return readPage<PoolKey>(sql, { select, where: { 'pool_id = ?': poolId }, orderBy: 'id' }, page);
+}
+
+/** Its sign-ins end and its leases are revoked. Their windows stay open. */
+export async function revokePoolKey(
+  tx: Transaction,
+  wakeups: Wakeups,
+  poolId: string,
+  id: string,
+): Promise<Outcome<object>> {
+  const [userId] = await queryColumn(
+    tx,
+    'select id from users where id = (select user_id from pool_keys where pool_id = $1 and id = $2) for update',
+    [poolId, id],
+  );
+  if (!userId) return refuse('pool_key_not_found');
+  await removeMember(tx, wakeups, poolId, userId);
+  await erasePersonalData(tx, userId);
+  await deleteIfKeyUser(tx, wakeups, userId);
+  return {};
+}
+
+export async function findPoolKeyUser(
+  tx: Transaction,
+  applicationId: string,
+  typed: string,
+): Promise<string | undefined> {
+  const [userId] = await queryColumn(
+    tx,
+    `select id from users where id = (
+       select user_id from pool_keys join pool_members using (pool_id, user_id)
+       where hash = $1 and (select application_id from products where id = (select product_id from pools where id = pool_id)) = $2
+     ) for key share`,
+    [hashOf(typed), applicationId],
+  );
+  return userId;
+}
