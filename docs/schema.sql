@@ -199,7 +199,10 @@ CREATE TABLE leasehold.applications (
     allow_signup boolean DEFAULT false NOT NULL,
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    allow_keys boolean DEFAULT false NOT NULL
+    allow_keys boolean DEFAULT false NOT NULL,
+    support_contact text,
+    logo bytea,
+    logo_hash text GENERATED ALWAYS AS (encode(sha256(logo), 'hex'::text)) STORED
 );
 
 CREATE TABLE leasehold.bed_care (
@@ -311,6 +314,13 @@ CREATE TABLE leasehold.holdings (
     stop_seconds integer DEFAULT 0 NOT NULL,
     reclaim_seconds integer,
     silence_due_at timestamp with time zone
+);
+
+CREATE TABLE leasehold.hourly_usage (
+    hour timestamp with time zone NOT NULL,
+    most_seats_in_use integer DEFAULT 0 NOT NULL,
+    refusals bigint DEFAULT 0 NOT NULL,
+    seats_counted_at timestamp with time zone
 );
 
 CREATE TABLE leasehold.idempotency_keys (
@@ -860,6 +870,9 @@ ALTER TABLE ONLY leasehold.form_records
 
 ALTER TABLE ONLY leasehold.holdings
     ADD CONSTRAINT holdings_pkey PRIMARY KEY (key);
+
+ALTER TABLE ONLY leasehold.hourly_usage
+    ADD CONSTRAINT hourly_usage_pkey PRIMARY KEY (hour);
 
 ALTER TABLE ONLY leasehold.idempotency_keys
     ADD CONSTRAINT idempotency_keys_pkey PRIMARY KEY (key_hash, kind, user_id);

@@ -1,16 +1,20 @@
 import type { Feature, Operation } from '../http/operation.ts';
 import { FormStore } from '../http/pages/form-store.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
+import type { Traffic } from '../http/traffic.ts';
 import type { Services } from '../runtime/services.ts';
 import { consoleOperations } from './operations.ts';
+import { UsageRecorder } from './overview/usage.ts';
 import { SECTIONS } from './sections.ts';
 import { LocalApi } from './shell/local-api.ts';
 import { consoleRoutes } from './shell/routes.ts';
 
 /** The pages at `/console`, which work through the operations of the other features. */
-export function webConsole(services: Services, operations: readonly Operation[]): Feature {
-  const api = new LocalApi(services, [...operations, ...consoleOperations(services)]);
+export function webConsole(services: Services, operations: readonly Operation[], traffic: Traffic): Feature {
+  const recorder = new UsageRecorder(services, traffic);
+  const api = new LocalApi(services, [...operations, ...consoleOperations(services, recorder)]);
   return {
+    close: recorder.start(),
     routes: pageRoutes(
       services,
       consoleRoutes({ services, api, store: new FormStore(services.db), sections: SECTIONS }),

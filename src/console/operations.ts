@@ -2,13 +2,17 @@ import type { Routes } from '../api/features.ts';
 import type { RoutesOf } from '../http/route-map.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account/operations.ts';
+import { poolPeaksOperation } from './licensing/pool-peaks.ts';
 import { countsOperation } from './overview/counts.ts';
+import { type UsageRecorder, usageOperation } from './overview/usage.ts';
 import { usersByStart } from './search/operations.ts';
 
 /** Those that only pages call. They are not served under `/api/v1`. */
-export const consoleOperations = (services: Services) => [
+export const consoleOperations = (services: Services, recorder: UsageRecorder) => [
   ...accountOperations(services),
   countsOperation(services),
+  usageOperation(recorder),
+  poolPeaksOperation(),
   usersByStart,
 ];
 

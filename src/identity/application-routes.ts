@@ -10,6 +10,7 @@ import {
   NewApplication,
   updateApplication,
 } from './applications.ts';
+import { MAX_LOGO_BYTES } from './brand.ts';
 
 export const applicationOperations = ({ wakeups }: Services) => [
   operation({
@@ -37,6 +38,7 @@ export const applicationOperations = ({ wakeups }: Services) => [
     route: 'PATCH /admin/applications/:id',
     summary: 'Change, disable or restore an application',
     body: ApplicationChanges,
+    bodyLimitBytes: 2 * MAX_LOGO_BYTES,
     answer: Application,
     refusals: ['application_not_found'],
     run: (tx, _, { params, body }) => updateApplication(tx, wakeups, params.id, body),

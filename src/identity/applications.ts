@@ -3,8 +3,9 @@ import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { Id, Name, Strict, Time } from '../http/schemas.ts';
+import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
+import { BRAND_FIELDS, Logo, refuseBadLogo, SupportContact } from './brand.ts';
 import { isLoopback } from './loopback.ts';
 import { accessRevoked } from './revocation.ts';
 
@@ -15,10 +16,12 @@ export const NewApplication = Strict({
   redirect_uris: RedirectUris,
   allow_signup: Type.Optional(Type.Boolean()),
   allow_keys: Type.Optional(Type.Boolean({ description: 'Whether a code signs a program in, with no account' })),
+  support_contact: Type.Optional(SupportContact),
 });
 
 export const ApplicationChanges = Strict({
   ...Type.Partial(NewApplication).properties,
+  logo: Type.Optional(Logo),
   disabled: Type.Optional(Type.Boolean()),
 });
 
@@ -29,12 +32,14 @@ export const Application = Type.Object({
   redirect_uris: RedirectUris,
   allow_signup: Type.Boolean(),
   allow_keys: Type.Boolean(),
+  support_contact: SupportContact,
+  logo_path: Nullable(Type.String()),
   disabled: Type.Boolean(),
   created_at: Time,
 });
 export type Application = Static<typeof Application>;
 
-const FIELDS = 'id as application_id, client_id, name, redirect_uris, allow_signup, allow_keys, disabled, created_at';
+const FIELDS = `id as application_id, client_id, ${BRAND_FIELDS}, redirect_uris, allow_signup, allow_keys, disabled, created_at`;
 
 /** RFC 8252, section 7: a native program is reached by HTTPS, on loopback, or by a scheme named after its domain. */
 function isSafeRedirect(uri: string): boolean {
@@ -61,8 +66,15 @@ export async function createApplication(
     refuseUnsafeRedirect(fields.redirect_uris) ??
     queryOne<Application>(
       sql,
-      `insert into applications (name, redirect_uris, allow_signup, allow_keys) values ($1, $2, $3, $4) returning ${FIELDS}`,
-      [fields.name, fields.redirect_uris, fields.allow_signup ?? false, fields.allow_keys ?? false],
+      `insert into applications (name, redirect_uris, allow_signup, allow_keys, support_contact)
+       values ($1, $2, $3, $4, $5) returning ${FIELDS}`,
+      [
+        fields.name,
+        fields.redirect_uris,
+        fields.allow_signup ?? false,
+        fields.allow_keys ?? false,
+        fields.support_contact,
+      ],
     )
   );
 }
@@ -92,8 +104,13 @@ export async function updateApplication(
   id: string,
   changes: Static<typeof ApplicationChanges>,
 ): Promise<Outcome<Application>> {
-  const unsafe = refuseUnsafeRedirect(changes.redirect_uris);
-  if (unsafe) return unsafe;
+  const { support_contact } = changes;
+  const logo = typeof changes.logo === 'string' ? Buffer.from(changes.logo, 'base64') : changes.logo;
+  const refusal = refuseUnsafeRedirect(changes.redirect_uris) ?? refuseBadLogo(logo);
+  if (refusal) return refusal;
+  if (logo !== undefined) tx.send('update applications set logo = $2 where id = $1', [id, logo]);
+  if (support_contact !== undefined)
+    tx.send('update applications set support_contact = $2 where id = $1', [id, support_contact]);
   const [application] = await tx.query<Application>(
     `update applications set name = coalesce($2, name), redirect_uris = coalesce($3, redirect_uris),
        allow_signup = coalesce($4, allow_signup), disabled = coalesce($5, disabled), allow_keys = coalesce($6, allow_keys)

@@ -5,6 +5,7 @@ import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
+import { branded, serveLogos } from './brand.ts';
 import { type FindKeyUser, keySignIn } from './key-sign-in.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
 import { consentPage } from './pages/consent.ts';
@@ -30,8 +31,7 @@ export async function identity(services: Services, findKeyUser: FindKeyUser) {
     ...signInPages(services),
     passwordPage(services),
     consentPage(services, provider),
-    devicePage(services),
-  ];
+  ].map((page) => branded(services.db, page));
   return {
     operations: [
       ...accountOperations(services),
@@ -43,8 +43,9 @@ export async function identity(services: Services, findKeyUser: FindKeyUser) {
     close: () => tokenDb.close(),
     routes: async (app) => {
       serveAssets(app);
+      serveLogos(app, services.db);
       await app.register(oauthRoutes(provider, tokenProvider));
-      await app.register(pageRoutes(services, pages));
+      await app.register(pageRoutes(services, [...pages, devicePage(services)]));
     },
   } satisfies Feature;
 }

@@ -48,7 +48,7 @@ async function assemble(http: FastifyInstance, { services, beginToStop, close }:
 
   const api = await openFeatures(services);
   const operations = api.flatMap((feature: Feature) => feature.operations ?? []);
-  const features: Feature[] = [monitoring(services), ...api, webConsole(services, operations)];
+  const features: Feature[] = [monitoring(services), ...api, webConsole(services, operations, http.traffic)];
   const shares = new Shares(tokenScreen(services.batchDb, services.settings));
   const callServices = {
     db: services.db,

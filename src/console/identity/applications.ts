@@ -15,6 +15,7 @@ import {
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
+import { logoActions, logoPanel } from './logo.ts';
 
 const LIST = { label: 'Applications', path: '/console/applications' };
 
@@ -29,6 +30,13 @@ const fields = (application?: Application) =>
       value: application?.redirect_uris.join('\n') ?? 'http://127.0.0.1/callback',
       hint: 'One on each line. Sign-in returns only to these.',
     },
+    {
+      name: 'support_contact',
+      label: 'Support contact',
+      optional: true,
+      value: application?.support_contact,
+      hint: 'An email address or a URL, which customers see on the sign-in and account pages.',
+    },
     { name: 'allow_signup', label: 'Let customers sign up', type: 'checkbox', value: application?.allow_signup },
     {
       name: 'allow_keys',
@@ -40,7 +48,11 @@ const fields = (application?: Application) =>
 
 function bodyOf(page: Page): BodyOf<'POST /admin/applications'> {
   const values = page.values(fields());
-  return { ...values, redirect_uris: values.redirect_uris?.split(/\s+/) ?? [] };
+  return {
+    ...values,
+    support_contact: values.support_contact ?? null,
+    redirect_uris: values.redirect_uris?.split(/\s+/) ?? [],
+  };
 }
 
 async function showAll(page: Page): Promise<Screen> {
@@ -80,6 +92,7 @@ async function showOne(page: Page): Promise<Screen> {
           'Redirect URIs': redirect_uris.length > 0 ? redirect_uris.map((uri) => html`<p>${code(uri)}</p>`) : null,
           'Sign-up': application.allow_signup ? 'Open to anyone' : 'Closed',
           'Licence keys': application.allow_keys ? 'Allowed' : 'Not allowed',
+          'Support contact': application.support_contact,
           Created: day(application.created_at),
         }),
       ),
@@ -92,6 +105,7 @@ async function showOne(page: Page): Promise<Screen> {
         ),
         { tools: productDialog(page, application.application_id) },
       ),
+      logoPanel(page, application),
     ],
   };
 }
@@ -108,7 +122,11 @@ export const applications: Section = recordPages({
     }),
   },
   showOne,
+  takesFile: true,
+  // Room for a photograph, so that it is told what a logo must be.
+  bodyLimitBytes: 8 * 1024 * 1024,
   actions: {
+    ...logoActions,
     product: createProduct,
     ...changeActions('PATCH /admin/applications/:id', bodyOf, 'application'),
   },

@@ -1,7 +1,8 @@
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Job, JobSummary } from '../../jobs/views.ts';
 import { LEASEHOLD_USER_ID } from '../../reservations/own-user.ts';
-import { bedsOrKeys, JOBS, jobLink, segments } from '../lab/parts.ts';
+import { bedsOrKeys, JOBS, jobLink } from '../lab/parts.ts';
+import { segments } from '../shell/bars.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import type { Choice, ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';

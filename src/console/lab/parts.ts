@@ -3,7 +3,6 @@ import type { BedView } from '../../beds/board/board.ts';
 import { bedOf } from '../../beds/inventory/bed.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { LeaseView } from '../../reservations/context/views.ts';
-import type { Choice } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
 import { code, link, path, type Tone } from '../shell/parts.ts';
 import type { NavLink } from '../shell/section.ts';
@@ -63,13 +62,4 @@ export function badgeOf({ state, leases }: BedView): [word: string, tone: Tone] 
 export function tags({ labels }: BedView): Content {
   const all = Object.entries(labels).map(([name, value]) => html`<li>${name}=${value}</li>`);
   return all.length > 0 ? html`<ul class="tags" aria-label="Labels">${all}</ul>` : undefined;
-}
-
-/** Links that set one field of the page's query. */
-export function segments(page: Page, name: string, choices: readonly Choice[], current: string): Html {
-  const links = choices.map(
-    ([value, label]) =>
-      html`<a href="${page.here({ [name]: value, cursor: undefined })}" ${value === current && html`aria-current="true"`}>${label}</a>`,
-  );
-  return html`<nav class="segments" aria-label="Choose a ${name}">${links}</nav>`;
 }

@@ -18,6 +18,7 @@ import {
 import type { Screen, Section } from '../shell/section.ts';
 import { duration, endDay } from '../shell/times.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
+import { peakPanel } from './pool-peaks.ts';
 import { invitationsPanel, keysPanel } from './team.ts';
 
 const LIST = { label: 'Pools', path: '/console/pools' };
@@ -93,6 +94,7 @@ async function showOne(page: Page): Promise<Screen> {
             'Pool id': code(pool.pool_id),
           }),
         ),
+        await peakPanel(page, pool),
         panel('Seats', seats),
       ]),
       members,

@@ -39,6 +39,8 @@ export type Counts = Static<typeof Counts>;
 const IS_SEAT = `key like 'auth\\_%' and ${isSeatSql('key')}`;
 const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
 
+export const COUNT_IN_USE: string = `select count(*) as in_use from leases l where ${IS_SEAT} and ${IS_IN_USE}`;
+
 const COUNT_SEATS = `
   select leasehold_now() as counted_at, count(*) as scanned, count(*) - (${COUNT_ENDED}) as seats,
     count(*) filter (where ${IS_IN_USE}) as in_use, array(

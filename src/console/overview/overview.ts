@@ -17,6 +17,8 @@ import {
 } from '../shell/parts.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
+import { isUnused, readPartsInUse } from '../shell/use.ts';
+import { usagePanel } from './charts.ts';
 import type { Seats } from './counts.ts';
 import { incidentPanel } from './incidents.ts';
 
@@ -24,7 +26,8 @@ const HOME = { label: 'Overview', path: '/console/overview' };
 const MOST_REFUSALS = 6;
 
 const FIRST_STEPS = html`To sell licences, register an ${link('/console/applications', 'application')}, give it a
-  ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}.`;
+  ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}. To share lab equipment,
+  add its ${link('/console/beds', 'beds')}.`;
 
 function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'> {
   if (!counted) return { value: NONE, note: 'being counted' };
@@ -64,29 +67,35 @@ function refusalPanel(refusals: [RefusalCode, number][]): Html {
 async function show(page: Page): Promise<Screen> {
   const { counted, waiting, queued, running, unknown } = await page.read('GET /console/counts');
   const refusals = [...page.visit.request.server.traffic.refusals].filter(([, times]) => times > 0);
+  const inUse = await readPartsInUse(page.site.services.db);
+  const hasLab = inUse.lab || inUse.jobs;
+  // A new installation is shown its first steps in the seats' panel.
+  const hasSeats = inUse.licences || !hasLab;
   const more: Content[] = [];
-  for (const section of page.site.sections) more.push(await section.overview?.(page));
+  for (const { navigation = [], overview } of page.site.sections) {
+    if (navigation.length === 0 || navigation.some(({ path }) => !isUnused(path, inUse)))
+      more.push(await overview?.(page));
+  }
+  const labFigures: Figure[] = [
+    { label: 'Queue', value: count(waiting), note: 'waiting runs' },
+    { label: 'Jobs running', value: count(running), note: `${count(queued)} queued` },
+    { label: 'Jobs unknown', value: count(unknown), note: 'outcome in doubt', tone: unknown > 0 ? 'warn' : undefined },
+  ];
   return {
     title: 'Overview',
     body: live('overview', [
       figures([
-        { label: 'Seats in use', ...seatFigure(page, counted) },
+        ...(hasSeats ? [{ label: 'Seats in use', ...seatFigure(page, counted) }] : []),
         {
           label: 'Refusals',
           value: count(refusals.reduce((sum, [, times]) => sum + times, 0)),
-          note: 'on this server',
+          note: 'since this server started',
         },
-        { label: 'Queue', value: count(waiting), note: 'waiting runs' },
-        { label: 'Jobs running', value: count(running), note: `${count(queued)} queued` },
-        {
-          label: 'Jobs unknown',
-          value: count(unknown),
-          note: 'outcome in doubt',
-          tone: unknown > 0 ? 'warn' : undefined,
-        },
+        ...(hasLab ? labFigures : []),
       ]),
       await incidentPanel(page),
-      sideBySide(seatPanel(page, counted), refusalPanel(refusals)),
+      await usagePanel(page, hasSeats ? (counted?.in_use ?? 0) : undefined),
+      sideBySide(hasSeats && seatPanel(page, counted), refusalPanel(refusals)),
       more,
     ]),
   };

@@ -14,6 +14,7 @@ const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
   [/must match pattern.*/, 'is too long, or has a character that is not allowed'],
   [/^(\S+) is required$/, '$1 must be filled in'],
   [/`/g, ''],
+  [/^logo /, 'The logo '],
   [/(?<![.?])$/, '.'],
 ];
 

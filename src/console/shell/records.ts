@@ -23,12 +23,14 @@ interface RecordPages {
   /** Left out where the list shows all that there is. */
   readonly showOne?: SectionRoute['show'];
   readonly actions?: SectionRoute['actions'];
+  /** A form on a record's page may hold a file. */
+  readonly takesFile?: boolean;
   readonly bodyLimitBytes?: number;
 }
 
 export function recordPages(pages: RecordPages, ...otherRoutes: SectionRoute[]): Section {
-  const { list, group, showAll, listActions, showOne, actions, bodyLimitBytes } = pages;
-  const one = showOne ? [{ path: `${list.path}/:id`, show: showOne, actions, bodyLimitBytes }] : [];
+  const { list, group, showAll, listActions, showOne, actions, takesFile, bodyLimitBytes } = pages;
+  const one = showOne ? [{ path: `${list.path}/:id`, show: showOne, actions, takesFile, bodyLimitBytes }] : [];
   const routes = [{ path: list.path, show: showAll, actions: listActions, bodyLimitBytes }, ...one, ...otherRoutes];
   return { roles: ['admin'], navigation: [{ ...list, group }], routes };
 }

@@ -21,10 +21,10 @@ const NO_SUCH_PAGE = refuse('not_found', { detail: 'There is no such page.' });
 const OTHER_ROLE = refuse('insufficient_scope', { detail: 'Your role does not open this page.' });
 const TITLES: Readonly<Record<number, string>> = { 403: 'Not allowed', 404: 'Not found' };
 
-function showRefusal(page: Page, refusal: Refusal): void {
+function showRefusal(page: Page, refusal: Refusal): Promise<void> {
   page.visit.refuse(refusal);
   const title = TITLES[REFUSALS[refusal.error][0]] ?? 'That did not work';
-  sendScreen(page, { title, body: empty(inPlainWords(refusal), link('/console', 'Go to the first page')) });
+  return sendScreen(page, { title, body: empty(inPlainWords(refusal), link('/console', 'Go to the first page')) });
 }
 
 async function show(page: Page, route: SectionRoute, notices?: Content): Promise<void> {
@@ -74,7 +74,7 @@ export function consoleRoutes(site: Site): PageRoute[] {
         await serve(page);
       } catch (error) {
         if (!(error instanceof Refused)) throw error;
-        showRefusal(page, error.refusal);
+        await showRefusal(page, error.refusal);
       }
     });
 

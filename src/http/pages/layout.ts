@@ -13,32 +13,53 @@ export interface View {
   readonly formsLeaveSite?: boolean;
 }
 
-export const BRAND: Html = html`<img src="${ICON.path}" alt="" width="28" height="28">Leasehold`;
+export interface Brand {
+  readonly name: string;
+  readonly logo_path: string | null;
+  readonly support_contact: string | null;
+}
+
+const LEASEHOLD: Brand = { name: 'Leasehold', logo_path: ICON.path, support_contact: null };
+
+export function logoAndName({ name, logo_path }: Brand = LEASEHOLD): Html {
+  return html`${logo_path && html`<img src="${logo_path}" alt="" height="28">`}<span>${name}</span>`;
+}
+
+/** An email address or a web address is a link, and anything else is text. */
+export function contactLink(contact: string): Content {
+  if (/^https?:\/\/\S+$/.test(contact)) return html`<a href="${contact}">${contact}</a>`;
+  return /^[^\s@:?]+@[^\s@:?]+$/.test(contact) ? html`<a href="mailto:${contact}">${contact}</a>` : contact;
+}
+
+export function supportLine(brand: Brand | undefined): Content {
+  return brand?.support_contact && html`<p>Need help? ${contactLink(brand.support_contact)}</p>`;
+}
 
 /** All of a document that comes before its `body`. */
-export function preamble(title: string, more?: Content): Html {
+export function preamble(title: string, brand: Brand = LEASEHOLD, more?: Content): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
   <meta charset="utf-8">
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <meta name="color-scheme" content="light dark">
-  <title>${title} · Leasehold</title>
-  <link rel="icon" href="${ICON.path}">
+  <title>${title} · ${brand.name}</title>
+  <link rel="icon" href="${brand.logo_path ?? ICON.path}">
   <link rel="stylesheet" href="${STYLESHEET.path}">${more}
 </head>`;
 }
 
 /** One small card. The console has a frame of its own. */
-export function layout({ title, lead, body, footer }: View): Html {
-  return html`${preamble(title)}
+export function layout({ title, lead, body, footer }: View, brand?: Brand): Html {
+  const support = supportLine(brand);
+  return html`${preamble(title, brand)}
 <body class="narrow">
-  <header><span class="brand">${BRAND}</span></header>
+  <header><span class="brand">${logoAndName(brand)}</span></header>
   <main>
     <hgroup><h1>${title}</h1>${lead && html`<p>${lead}</p>`}</hgroup>
     ${body}
   </main>
-  ${footer && html`<footer>${footer}</footer>`}
+  ${(footer || support) && html`<footer>${footer}${support}</footer>`}
 </body>
 </html>`;
 }

@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { REFUSALS, type Refusal } from '../../basics/refusals.ts';
 import { hashSecret, newSecret } from '../../basics/secrets.ts';
 import { type Content, type Html, html } from './html.ts';
-import { layout, pageHeaders, type View } from './layout.ts';
+import { type Brand, layout, pageHeaders, type View } from './layout.ts';
 import { hidden } from './parts.ts';
 
 type CookieName = 'sign_in' | 'form' | 'revealed';
@@ -36,6 +36,8 @@ export class Visit {
   readonly request: FastifyRequest;
   readonly reply: FastifyReply;
   readonly #secure: boolean;
+  /** Whose page this is, if not Leasehold's. */
+  brand: Brand | undefined;
   /** It is sent once the handler has ended. */
   answer: Answer | undefined;
 
@@ -117,7 +119,7 @@ export class Visit {
 
   show(view: View, refusal?: Refusal): void {
     if (refusal) this.refuse(refusal);
-    this.showDocument(layout(view), pageHeaders(view));
+    this.showDocument(layout(view, this.brand), pageHeaders(view));
   }
 
   showDocument(document: Html, headers: Answer['headers']): void {

@@ -42,6 +42,7 @@ export function consentPage({ db }: Services, provider: LazyProvider): PageRoute
       const lead = 'Return to the application and start again.';
       return visit.show({ title: 'This sign-in has expired', lead }, refuse('invalid_request'));
     }
+    visit.brand = application;
     const visitor = await currentVisitor(db, visit);
     const maxAge = maxAgeOf(interaction);
     if (

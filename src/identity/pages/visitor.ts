@@ -90,7 +90,7 @@ export async function finishSignIn(services: Services, visit: Visit, secret: str
 export function signOutButton(visit: Visit): Html {
   return visit.form(
     html`<button class="secondary small">Sign out</button>`,
-    href('/sign-out', { return_to: '/console' }),
+    href('/sign-out', { return_to: visit.brand ? ACCOUNT_PATH : '/console' }),
   );
 }
 
