@@ -27,11 +27,6 @@ export function labelsInWords(labels: Labels): string {
     .join(', ');
 }
 
-/** For example: 2 beds with board=rpi5. */
-export function bedsWith(count: number, labels: Labels): string {
-  return `${counted(count, 'bed')} with ${labelsInWords(labels) || 'any labels'}`;
-}
-
 function partsAre(keys: readonly string[]): string {
   return `${listed(keys.map(partOf))} ${keys.length === 1 ? 'is' : 'are'}`;
 }

@@ -3,9 +3,10 @@ import { keysOf } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
 import { addressKey, type Bed, bedsOf, deviceKey, type Inventory, keysOfBed, partOf } from '../inventory/bed.ts';
 import { contextByBed, propertiesOf } from '../status.ts';
-import { bedInWords, bedsWith, closuresInWords, counted, listed, ON_RECORD, ownershipInWords } from '../wording.ts';
-import { type Acquire, candidatesFor, namedIn } from './acquire-parameters.ts';
+import { bedInWords, closuresInWords, counted, listed, ON_RECORD, ownershipInWords } from '../wording.ts';
+import { type Acquire, choiceIn, demandsIn, namedIn } from './acquire-parameters.ts';
 import { type BedReport, keysChanged } from './action.ts';
+import { demandInWords } from './demands.ts';
 
 /** How many of the beds that a waiter wants its conclusion describes. */
 export const BEDS_DESCRIBED = 5;
@@ -35,9 +36,7 @@ export function reportGrant(inventory: Inventory, run: Run): BedReport {
 }
 
 export function wantedBy(parameters: Acquire): string {
-  const { need, count = 1, keys = [] } = parameters;
-  const byLabels = need ? [bedsWith(count, need)] : [];
-  return listed([...namedIn(parameters), ...byLabels, ...keys]);
+  return listed([...namedIn(parameters), ...demandsIn(parameters).map(demandInWords), ...(parameters.keys ?? [])]);
 }
 
 export function reportWait(parameters: Acquire, inventory: Inventory, run: Run): BedReport {
@@ -48,7 +47,7 @@ export function reportWait(parameters: Acquire, inventory: Inventory, run: Run):
     return { beds: [], conclusion: `The request for ${wanted} ${ending}. ${run.detail ?? ''}${released}`.trim() };
   }
   const contextOf = contextByBed(run.lease_context);
-  const names = [...namedIn(parameters), ...candidatesFor(parameters, inventory).map(({ name }) => name)];
+  const names = [...namedIn(parameters), ...choiceIn(parameters, inventory).candidates.map(({ name }) => name)];
   const { shortlist } = run.lease_context;
   const described = (shortlist ? bedsOf(shortlist) : names).slice(0, BEDS_DESCRIBED);
   const lines = [

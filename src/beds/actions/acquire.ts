@@ -7,13 +7,15 @@ import { readKeptForOwners, readUnoccupied } from '../../reservations/context/ro
 import { covering } from '../../reservations/keys/names.ts';
 import { best, choose } from '../../reservations/rules/choice.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
+import { fillSlots } from '../../reservations/rules/slots.ts';
 import { isRetryable, unavailable } from '../../reservations/rules/unavailable.ts';
 import { type Bed, bedsOf, keysOfBed, prefixOf } from '../inventory/bed.ts';
 import { type BedContext, bedNotFound, contextByBed, isClosed } from '../status.ts';
 import {
   ACQUIRE_FIELDS,
   type Acquire,
-  candidatesFor,
+  choiceIn,
+  demandsIn,
   MAX_BEDS_IN_RUN,
   namedIn,
   refuseImpossible,
@@ -51,25 +53,25 @@ function optionsIn({ parameters, inventory }: Input, context: LeaseContext): { n
   const contextOf = contextByBed(context);
   const shortlist = context.shortlist && new Set(bedsOf(context.shortlist));
   const rank = ({ name }: Bed): number => Number(isClosed(contextOf(name)));
-  return candidatesFor(parameters, inventory)
-    .filter(({ name }) => shortlist?.has(name) ?? true)
+  return choiceIn(parameters, inventory)
+    .candidates.filter(({ name }) => shortlist?.has(name) ?? true)
     .sort((a, b) => rank(a) - rank(b))
     .map((bed) => ({ name: bed.name, keys: wholeBed(bed, contextOf(bed.name)) }));
 }
 
 function requests(input: Input, context: LeaseContext): Outcome<Request[]> {
-  const { need, count = 1 } = input.parameters;
+  const { slots } = choiceIn(input.parameters, input.inventory);
   const named = namedKeys(input, context);
-  const keys = need && !isRefusal(named) ? choose(context, optionsIn(input, context), count, named) : named;
+  const keys = slots.length > 0 && !isRefusal(named) ? choose(context, optionsIn(input, context), slots, named) : named;
   return isRefusal(keys) ? keys : [{ op: 'acquire', keys }];
 }
 
 /** Neither the work nor the record grows with the lab: of many matches, only those that settle the choice are read. */
 async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<LeaseContext>> {
   const { parameters, inventory } = input;
-  const candidates = candidatesFor(parameters, inventory);
-  const impossible = refuseImpossible(parameters, inventory, candidates);
+  const impossible = refuseImpossible(parameters, inventory);
   if (impossible) return impossible;
+  const { slots, candidates } = choiceIn(parameters, inventory);
   const matches = candidates.map(({ name }) => prefixOf(name));
   const keys = (parameters.keys ?? []).filter((key) => covering(actor.spaces, key));
 
@@ -80,19 +82,25 @@ async function load(input: Input, sql: Sql, actor: Actor): Promise<Outcome<Lease
   }
   if (matches.length <= MAX_BEDS_IN_RUN) return read(matches);
 
-  const { count = 1 } = parameters;
-  const enough = count + SPARE_BEDS;
+  function filling(prefixes: readonly string[]): string[] {
+    const options = bedsOf(prefixes).map((name) => ({ name }));
+    return fillSlots(slots, options).map(({ name }) => prefixOf(name));
+  }
+  // Where every slot takes the same beds, the first few that are unoccupied are as good as all of them.
+  const enough = new Set(slots).size === 1 ? slots.length + SPARE_BEDS : undefined;
   let unoccupied = await readUnoccupied(sql, matches, enough);
-  if (unoccupied.length >= count) {
-    const context = await read(unoccupied);
+  const likely = filling(unoccupied);
+  if (likely.length < slots.length) unoccupied = likely;
+  else {
+    const context = await read([...likely, ...unoccupied.slice(0, slots.length + SPARE_BEDS)]);
     if (!isRefusal(requests(input, context))) return context;
     if (unoccupied.length === enough) unoccupied = await readUnoccupied(sql, matches);
   }
   // If too few beds are free, the first open ones give the refusal, or else the closed ones do.
   const kept = new Set(await readKeptForOwners(sql));
-  const open = matches.filter((prefix) => !kept.has(prefix)).slice(0, count);
+  const open = filling(matches.filter((prefix) => !kept.has(prefix)));
   const wide = await read([...unoccupied, ...matches.filter((prefix) => kept.has(prefix)), ...open]);
-  const chosen = best(wide, optionsIn(input, wide), count).map(({ name }) => prefixOf(name));
+  const chosen = best(wide, optionsIn(input, wide), slots).map(({ name }) => prefixOf(name));
   return read([...matches.slice(0, BEDS_DESCRIBED), ...chosen]);
 }
 
@@ -109,7 +117,7 @@ export const acquire = bedAction({
   report: ({ parameters, inventory }, run) =>
     run.status === 'done' ? reportGrant(inventory, run) : reportWait(parameters, inventory, run),
   reword(parameters, refusal) {
-    if (!parameters.need || !isRetryable(refusal)) return refusal;
+    if (demandsIn(parameters).length === 0 || !isRetryable(refusal)) return refusal;
     const detail = `The run needs ${wantedBy(parameters)}, and too few are free. ${refusal.fields.detail}`;
     return refuse(refusal.error, { ...refusal.fields, detail });
   },

@@ -25,6 +25,11 @@ export const Need = Type.Record(Type.String(), Type.String({ maxLength: MAX_LABE
   description: 'Labels that a bed must all have',
 });
 
+export const SelectorText = Type.String({
+  maxLength: 1000,
+  description: 'A Kubernetes label selector, such as `board in (rpi4,rpi5),rev!=v2`',
+});
+
 export const BedReport = Type.Object({
   beds: Type.Array(BedAnswer),
   conclusion: Type.String(),

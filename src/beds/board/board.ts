@@ -1,16 +1,19 @@
 /** Beds as they stand now, seen as `search` and `facts` see them but with no run: it can be read every few seconds. */
 
 import Type, { type Static, type TObject } from 'typebox';
-import type { Outcome } from '../../basics/refusals.ts';
+import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { next_cursor, PAGING } from '../../http/schemas.ts';
 import { readContext } from '../../reservations/context/context.ts';
 import { ReservationsView, UserView, type Viewer } from '../../reservations/context/views.ts';
+import { SelectorText } from '../actions/action.ts';
 import { Bed, type Inventory, prefixOf } from '../inventory/bed.ts';
 import { readOwned } from '../owned.ts';
+import { parseSelector, selects } from '../selectors.ts';
 import { type BedContext, contextByBed, propertiesOf, refuseUnknown, Status, withStatus } from '../status.ts';
 import { CONDITIONS, type Condition, readConditions } from './conditions.ts';
+import { fitting } from './query.ts';
 
 export const BedView = Type.Object({
   ...Bed.properties,
@@ -23,7 +26,7 @@ export type BedView = Static<typeof BedView>;
 
 export const Board = Type.Object({
   beds: Type.Array(BedView),
-  total: Type.Integer({ description: 'How many match `q` and `mine`' }),
+  total: Type.Integer({ description: 'How many fit `q`, `match` and `mine`' }),
   counts: Type.Record(Type.Enum(CONDITIONS), Type.Integer(), { description: 'Of those. A bed can count in several' }),
   next_cursor,
 });
@@ -31,8 +34,9 @@ export type Board = Static<typeof Board>;
 
 export const BOARD_FILTER = {
   q: Type.Optional(
-    Type.String({ maxLength: 255, description: 'Words: each a part of a name, or a label as `k=v` or `v`' }),
+    Type.String({ maxLength: 255, description: 'A selector, or a part of a name or a label, in any letter case' }),
   ),
+  match: Type.Optional(SelectorText),
   condition: Type.Optional(Type.Enum(CONDITIONS)),
   mine: Type.Optional(Type.Boolean({ description: 'Only the beds that the caller owns' })),
   ...PAGING,
@@ -48,26 +52,20 @@ function viewOf(name: string, inventory: Inventory, bedContext: BedContext): Bed
   };
 }
 
-function hasWords({ name, labels }: Bed, words: readonly string[]): boolean {
-  const tags = Object.entries(labels).flatMap(([label, value]) => [`${label}=${value}`, ...value.split(' ')]);
-  const lowered = tags.map((tag) => tag.toLowerCase());
-  return words.every((word) => name.toLowerCase().includes(word) || lowered.includes(word));
-}
-
 /** In the inventory's order, and then the beds that have left it but are still in use. */
 export async function readBoard(
   tx: Transaction,
   viewer: Viewer,
   inventory: Inventory,
-  { q = '', condition, mine, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
-): Promise<Board> {
+  { q = '', match, condition, mine, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
+): Promise<Outcome<Board>> {
+  const selector = match === undefined ? [] : parseSelector(match);
+  if (isRefusal(selector)) return selector;
   const conditions = await readConditions(tx, inventory);
   const owned = mine ? new Set(await readOwned(tx, viewer.userId)) : undefined;
-  const words = [...new Set(q.toLowerCase().match(/\S+/g))];
   const all = [...new Set([...inventory.beds.keys(), ...[...conditions.held, ...conditions.draining].sort()])];
-  const fits = (name: string): boolean =>
-    (owned?.has(name) ?? true) && (words.length === 0 || hasWords(propertiesOf(name, inventory), words));
-  const matches = new Set(all.filter(fits));
+  const selected = all.map((name) => propertiesOf(name, inventory)).filter(({ labels }) => selects(selector, labels));
+  const matches = new Set(fitting(selected, q).filter((name) => owned?.has(name) ?? true));
   const countOf = (each: Condition): number => [...conditions[each]].filter((name) => matches.has(name)).length;
 
   // The cursor's bed may have changed its condition since, so its place is looked up among them all.

@@ -70,8 +70,3 @@ export function bedsOf(keys: Iterable<string>): string[] {
 export function partOf(key: string): string {
   return key.replace(/^bed\/[^/]+\/((device|address)\/)?/, '');
 }
-
-export function matching(inventory: Inventory, need: Labels): Bed[] {
-  const wanted = Object.entries(need);
-  return [...inventory.beds.values()].filter(({ labels }) => wanted.every(([name, value]) => labels[name] === value));
-}

@@ -95,7 +95,7 @@ function addUserCommands(bed: Command): void {
     withNeed(bed.command('search').description('find beds by their labels, and see who is on them'))
       .option('--limit <count>', 'show at most this many, up to 1000', wholeNumber, 100)
       .option('--after <bed>', 'go on after this bed'),
-    ({ api, options: { need, limit, after } }) => new Beds(api).search({ need, limit, cursor: after }),
+    ({ api, options: { need, match, limit, after } }) => new Beds(api).search({ need, match, limit, cursor: after }),
     (run) =>
       conclusion(run) +
       (run.next_cursor ? `\nFor more, add --after ${printable(JSON.stringify(run.next_cursor))}` : ''),
@@ -197,9 +197,10 @@ function addRunCommand(program: Command): void {
     .passThroughOptions()
     .action(async (command: string[], options) => {
       const wanted = { ...requestFrom(options), ...namedBeds(options.bed ?? [], options), keys: options.key };
-      if (!options.bed && !wanted.need && !wanted.keys)
-        throw new Error('Say what to hold, with --bed, --need or --key.');
-      if (wanted.count !== undefined && !wanted.need) throw new Error('--count goes with --need.');
+      if (!options.bed && !wanted.need && !wanted.match && !wanted.keys)
+        throw new Error('Say what to hold, with --bed, --need, --match or --key.');
+      if (wanted.count !== undefined && !wanted.need && wanted.match?.length !== 1)
+        throw new Error('--count goes with --need, or with a single --match.');
       const [{ connect }, { runWithLeases }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
       process.exitCode = await runWithLeases(await connect(), { wanted, command, graceSeconds: options.grace });
     });

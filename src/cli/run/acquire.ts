@@ -15,8 +15,19 @@ function acquireOnce(api: Api, request: BedRequest, signal: AbortSignal, idempot
   const onWaiting = ({ conclusion, position }: Grant): void =>
     notice(conclusion ?? `Waiting, at position ${position} in the queue.`);
   const options = { signal, idempotencyKey, onWaiting };
-  const { bed, need, keys = [], wait_seconds, label, predecessor, checks_in, accept_reclaim, priority } = request;
-  if (bed !== undefined || need) return new Beds(api).acquire(request, options);
+  const {
+    bed,
+    need,
+    match,
+    keys = [],
+    wait_seconds,
+    label,
+    predecessor,
+    checks_in,
+    accept_reclaim,
+    priority,
+  } = request;
+  if (bed !== undefined || need || match) return new Beds(api).acquire(request, options);
   const terms = { checks_in, accept_reclaim, priority };
   return new Reservations(api).acquire(keys, { ...options, waitSeconds: wait_seconds, label, predecessor, terms });
 }

@@ -29,7 +29,9 @@ function addLabel(text: string, earlier: Labels = {}): Labels {
 }
 
 export function withNeed(command: Command): Command {
-  return command.option('--need <label=value>', 'a label that a bed must have; repeat it for several', addLabel);
+  return command
+    .option('--need <label=value>', 'a label that a bed must have; repeat it for several', addLabel)
+    .option('--match <selector>', "a bed such as 'board in (rpi4,rpi5),rev!=v2'; repeat it for another", repeatable);
 }
 
 function refuseHours(): never {
@@ -40,7 +42,7 @@ export const NO_TIME_LIMIT = 'Beds have no time limit and are released by their 
 
 export function withRequestOptions(command: Command): Command {
   return withNeed(command)
-    .option('--count <count>', 'how many beds with those labels; the default is 1', wholeNumber)
+    .option('--count <count>', 'how many beds for --need, or for the only --match; the default is 1', wholeNumber)
     .option(
       '--device <device>',
       'only this device or address of the first bed named; repeat it for several',
@@ -57,8 +59,8 @@ export function withRequestOptions(command: Command): Command {
     .addOption(new Option('--hours <hours>').argParser(refuseHours).hideHelp());
 }
 
-export function requestFrom({ need, count, wait, waitFor, label, priority }: OptionValues): BedRequest {
-  return { need, count, label, priority, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
+export function requestFrom({ need, match, count, wait, waitFor, label, priority }: OptionValues): BedRequest {
+  return { need, match, count, label, priority, wait_seconds: waitFor ?? (wait ? DAY_SECONDS : undefined) };
 }
 
 export function namedBeds([bed, ...others]: readonly string[], { device }: OptionValues): BedRequest {

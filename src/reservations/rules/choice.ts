@@ -5,6 +5,7 @@ import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts'
 import type { LeaseContext } from '../context/context.ts';
 import { type Facts, factsOf } from './facts.ts';
 import { acquireKey } from './keys.ts';
+import { fillSlots, type Slot } from './slots.ts';
 import { isRetryable } from './unavailable.ts';
 
 const NEWCOMER = { leaseId: '', holder: '', origin: '' };
@@ -34,30 +35,35 @@ function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined 
   return gravest(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)));
 }
 
-/** The best `count` options: those that are free, then those that waiting may free. The earlier are preferred. */
-export function best<Option extends { keys: readonly string[] }>(
-  context: LeaseContext,
-  options: readonly Option[],
-  count: number,
-): Option[] {
-  const facts = factsForChoosing(context);
-  const [free, busy, closed]: [Option[], Option[], Option[]] = [[], [], []];
-  for (const option of options) {
-    if (free.length === count) break;
-    const refusal = refusalFor(facts, option.keys);
-    (refusal ? (isClosedOrInvalid(refusal) ? closed : busy) : free).push(option);
-  }
-  return [...free, ...busy, ...closed].slice(0, count);
+interface Option {
+  readonly name: string;
+  readonly keys: readonly string[];
 }
 
-/** The keys of `count` options, after those that are needed whichever are chosen. */
+/** Those that are free, then those that waiting may free, then the rest. It looks no further than it is asked to. */
+function* byPreference(facts: Facts, options: readonly Option[]): Generator<Option> {
+  const [busy, closed]: [Option[], Option[]] = [[], []];
+  for (const option of options) {
+    const refusal = refusalFor(facts, option.keys);
+    if (refusal) (isClosedOrInvalid(refusal) ? closed : busy).push(option);
+    else yield option;
+  }
+  yield* [...busy, ...closed];
+}
+
+/** The best option for each slot. All are free whenever that is possible, and the earlier are preferred. */
+export function best(context: LeaseContext, options: readonly Option[], slots: readonly Slot[]): Option[] {
+  return fillSlots(slots, byPreference(factsForChoosing(context), options));
+}
+
+/** The keys of an option for each slot, after those that are needed whichever are chosen. */
 export function choose(
   context: LeaseContext,
-  options: readonly { keys: readonly string[] }[],
-  count: number,
+  options: readonly Option[],
+  slots: readonly Slot[],
   needed: readonly string[],
 ): Outcome<string[]> {
-  const chosen = best(context, options, count).flatMap(({ keys }) => keys);
+  const chosen = best(context, options, slots).flatMap(({ keys }) => keys);
   const own = new Set(context.lineage.keys);
   const refusals = [
     refusalFor(factsForChoosing(context), chosen),
