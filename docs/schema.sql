@@ -744,7 +744,7 @@ CREATE TABLE leasehold.users (
     is_key boolean DEFAULT false NOT NULL,
     CONSTRAINT admin_stays_admin CHECK ((((id)::text <> 'usr_admin'::text) OR ((role = 'admin'::text) AND (NOT disabled)))),
     CONSTRAINT keys_are_customers CHECK (((NOT is_key) OR ((role = 'customer'::text) AND (password_hash IS NULL)))),
-    CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text, 'admin'::text])))
+    CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text, 'support'::text, 'admin'::text])))
 );
 
 CREATE TABLE leasehold.waiters (

@@ -5,6 +5,7 @@ export const SCOPES = [
   'locks',
   'fence:check',
   'orders',
+  'support',
   'admin',
 ] as const;
 export type Scope = (typeof SCOPES)[number];

@@ -1,7 +1,9 @@
 import { SCOPES, type Scope } from '../http/caller.ts';
 
-export const ROLES = ['customer', 'member', 'admin'] as const;
+export const ROLES = ['customer', 'member', 'support', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
+
+export const STAFF_ROLES: readonly Role[] = ['support', 'admin'];
 
 export const LICENSE_SCOPES: readonly Scope[] = ['license:read', 'license:activate'];
 
@@ -9,6 +11,7 @@ export const LICENSE_SCOPES: readonly Scope[] = ['license:read', 'license:activa
 export const ROLE_SCOPES: Readonly<Record<Role, readonly Scope[]>> = {
   customer: LICENSE_SCOPES,
   member: [...LICENSE_SCOPES, 'reservations', 'locks'],
+  support: [...LICENSE_SCOPES, 'support'],
   admin: SCOPES,
 };
 

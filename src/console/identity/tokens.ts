@@ -22,6 +22,7 @@ const PURPOSES: Readonly<Record<Scope, string>> = {
   locks: 'Take and watch the user’s locks',
   'fence:check': 'Check fencing tokens',
   orders: 'Issue codes and refund orders, as a shop does',
+  support: 'Read licences, and help customers who are locked out',
   admin: 'Manage everything',
 };
 

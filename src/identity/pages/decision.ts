@@ -12,6 +12,7 @@ const MEANINGS: Readonly<Record<OAuthScope, string>> = {
   locks: 'Take and watch your locks',
   'fence:check': 'Check who holds a lease',
   orders: 'Place and change orders',
+  support: 'Read licences, and help customers who are locked out',
   admin: 'Administer this server',
 };
 
