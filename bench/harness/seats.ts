@@ -57,7 +57,7 @@ export async function seedSeats(
          ${hashed(derived('token'))}, ${user}, '${application_id}', 'license:read license:activate', 'bench' from ${all}`,
       `authorizations (id, user_id, application_id, product_id, auth_type, max_devices, starts_at)
          select ${key}, ${user}, '${application_id}', '${product_id}', 'device', 1, now() from ${all}`,
-      `orders select 'order-' || digits, '${product_id}', 1 from ${all}`,
+      `orders (id) select 'order-' || digits from ${all}`,
       `codes (id, code, folded_code, product_id, order_id, authorization_id)
          select 'code_000000000000' || digits, 'CODE-' || digits, 'CODE' || digits, '${product_id}', 'order-' || digits, ${key}
          from ${all}`,
