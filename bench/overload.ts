@@ -1,4 +1,7 @@
-/** What bystanders see beside each kind of flood: customers whose programs send heartbeats, and members of a lab. */
+/**
+ * What bystanders see beside each kind of flood: customers whose programs send heartbeats, and members of a lab.
+ * `LEASEHOLD_BENCH_FLOODS=PATTERN` chooses floods by their names.
+ */
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -6,8 +9,9 @@ import { Api } from '../src/client/api.ts';
 import { type Bench, check } from './harness/bench.ts';
 import { type Flood, floods, keyCycle, type Repeater, type Stage } from './harness/floods.ts';
 import { atFixedRate, flatOut, type Round, type Worker, type Workload } from './harness/load.ts';
-import { heartbeats, seedSeats } from './harness/seats.ts';
+import { heartbeats, seat, seedSeats } from './harness/seats.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
+import { overHttp, overStreams, type Transport } from './harness/stream.ts';
 import { openHttp } from './harness/wire.ts';
 
 const HEARTBEATS_PER_SECOND = 1000;
@@ -98,12 +102,15 @@ export default async function overload(bench: Bench): Promise<void> {
   await seedSeats(bench, server, { held: running + crowd, ttlSeconds: 600 });
   const stage = { ...(await setUpLab(bench, server)), firstSeat: running, crowd };
   const tokens = await Promise.all(Array.from({ length: labSize }, (_, n) => newMember(server, `member${n}`)));
-  const [customers, lab] = [heartbeats(server, running), members(server, tokens)];
+  const transports = [overHttp(server.port), overStreams(server.port, seat(0).token)];
+  const eitherWay: Transport = (connection) => (transports[connection % 2] as Transport)(connection);
+  const [customers, lab] = [heartbeats(server, running, eitherWay), members(server, tokens)];
   await Promise.all([flatOut(customers, 64, seconds / 4), flatOut(lab, 2, seconds / 4)]);
 
   const calm: Flood = { name: 'None', inFlight: 0, open: () => Promise.reject() };
+  const chosen = new RegExp(process.env.LEASEHOLD_BENCH_FLOODS ?? '');
   const rows = [];
-  for (const flood of [calm, ...floods(server.port, stage)]) {
+  for (const flood of [calm, ...floods(server.port, stage)].filter(({ name }) => chosen.test(name))) {
     bench.progress(flood.name);
     const sendHeartbeats = await bystanders(customers, 256, HEARTBEATS_PER_SECOND);
     const sendRuns = await bystanders(lab, labSize, RUNS_PER_SECOND);

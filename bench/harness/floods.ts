@@ -70,9 +70,12 @@ export function floods(port: number, { firstSeat, crowd, memberToken, heldKey, j
     };
   const http = overHttp(port);
   const streams = overStreams(port, seat(firstSeat).token, STREAMS);
-  const heartbeat = '/auth/leases/heartbeat';
+  const [heartbeat, acquire] = ['/auth/leases/heartbeat', '/auth/leases/acquire'];
   const oneSeat = (): object => seat(firstSeat);
   const forged = (): object => ({ token: randomUUID() });
+  const rival = (): object => ({ instance_id: randomUUID() });
+  const padding = '.'.repeat(60_000);
+  const padded = (): object => ({ ...forged(), padding });
   const large = Buffer.from(JSON.stringify({ requests: Array(750_000).fill(0) }));
   const manyKeys = (index: number): string[] => Array.from({ length: 1000 }, (_, n) => `lab/flood/${index}/${n}`);
   const flood = (name: string, inFlight: number, open: Flood['open'], refusal?: string): Flood => ({
@@ -88,22 +91,16 @@ export function floods(port: number, { firstSeat, crowd, memberToken, heldKey, j
     flood('1.5 MB bodies, a forged token', 16, sending('POST', '/runs', 'forged', large), 'invalid_token'),
     flood('1.5 MB bodies, a real token', 16, sending('POST', '/runs', memberToken, large), 'invalid_request'),
     flood('Long polls for a job, one token', crowd, sending('GET', `/jobs/${jobId}?wait_seconds=25`, memberToken, '')),
-    flood('Heartbeats, one token', crowd, onSeats(http, heartbeat, oneSeat)),
-    flood('Heartbeats, a token each', crowd, onSeats(http, heartbeat)),
-    flood('Heartbeats, forged tokens', crowd, onSeats(http, heartbeat, forged), 'invalid_token'),
-    flood(`Heartbeats on ${STREAMS} streams, one token`, 4 * crowd, onSeats(streams, heartbeat, oneSeat)),
-    flood(
-      `Heartbeats on ${STREAMS} streams, forged tokens`,
-      4 * crowd,
-      onSeats(streams, heartbeat, forged),
-      'invalid_token',
-    ),
-    flood(
-      'A refused seat, a token each',
-      crowd,
-      onSeats(http, '/auth/leases/acquire', () => ({ instance_id: randomUUID() })),
-      'lease_conflict',
-    ),
     flood('Bindings, a token each', crowd, onSeats(http, '/auth/bindings')),
+    ...[
+      { over: 'over HTTP', transport: http, inFlight: crowd },
+      { over: `on ${STREAMS} streams`, transport: streams, inFlight: 4 * crowd },
+    ].flatMap(({ over, transport, inFlight }) => [
+      flood(`Heartbeats ${over}, one token`, inFlight, onSeats(transport, heartbeat, oneSeat)),
+      flood(`Heartbeats ${over}, a token each`, inFlight, onSeats(transport, heartbeat)),
+      flood(`Heartbeats ${over}, forged tokens`, inFlight, onSeats(transport, heartbeat, forged), 'invalid_token'),
+      flood(`A refused seat ${over}, a token each`, inFlight, onSeats(transport, acquire, rival), 'lease_conflict'),
+    ]),
+    flood('60 KB frames, forged tokens', 4 * STREAMS, onSeats(streams, heartbeat, padded), 'invalid_token'),
   ];
 }

@@ -58,6 +58,8 @@ export async function seedSeats(
       `authorizations (id, user_id, application_id, product_id, auth_type, max_devices, starts_at)
          select ${key}, ${user}, '${application_id}', '${product_id}', 'device', 1, now() from ${all}`,
       `orders (id) select 'order-' || digits from ${all}`,
+      `order_items (order_id, item_id, product_id, quantity)
+         select 'order-' || digits, 'default', '${product_id}', 1 from ${all}`,
       `codes (id, code, folded_code, product_id, order_id, authorization_id)
          select 'code_000000000000' || digits, 'CODE-' || digits, 'CODE' || digits, '${product_id}', 'order-' || digits, ${key}
          from ${all}`,

@@ -23,6 +23,8 @@ export const MAX_BYTES_IN_FLIGHT: number = 2 * 1024 * 1024;
 export const MAX_UNREAD_BYTES: number = 256 * 1024;
 /** So that one peer's frames cannot fill a turn of the event loop. The read that passes this is still served whole. */
 const FRAMES_PER_TURN = 256;
+/** A longer frame counts as several. */
+const USUAL_FRAME_BYTES = 512;
 /** Longer than the usual time between heartbeats, and shorter than the minute after which proxies close a silent socket. */
 export const PING_AFTER_SECONDS = 35;
 export const DEAD_AFTER_SECONDS = 50;
@@ -70,7 +72,8 @@ export class Connection {
       const refusal = 'refusal' in frame ? frame.refusal : this.#start(frame, text.length);
       if (refusal) this.#refuse(frame.id, refusal);
     }
-    if (++this.#framesSincePause === FRAMES_PER_TURN) this.#pause();
+    this.#framesSincePause += Math.ceil(text.length / USUAL_FRAME_BYTES) || 1;
+    if (this.#framesSincePause >= FRAMES_PER_TURN && !this.#webSocket.isPaused) this.#pause();
   }
 
   /** Call it every few `seconds`. It counts calls, not time, so that a process that was frozen blames no peer. */
@@ -147,7 +150,7 @@ export class Connection {
       this.#wastedSincePause = 0;
       this.#webSocket.resume();
     };
-    const resume = (): void => resumeInTurn(this.#peer.tokenHash, this.#wastedSincePause > FRAMES_PER_TURN / 2, readOn);
+    const resume = (): void => resumeInTurn(this.#peer.tokenHash, this.#wastedSincePause > FRAMES_PER_TURN / 4, readOn);
     this.#webSocket.pause();
     setImmediate(() =>
       this.#socket.writableLength > MAX_UNREAD_BYTES ? this.#socket.once('drain', resume) : resume(),

@@ -7,10 +7,10 @@ import { Throttle } from '../http/throttle.ts';
 const FLOOD_PAUSE_MS = 50;
 
 // One of each for the process, as the event loop is. A stream waits in them once at most, so they need no bound.
-const ordinary = new Throttle({ perTurn: 2, maxWaiting: Number.POSITIVE_INFINITY });
+const ordinary = new Throttle({ perTurn: 1, maxWaiting: Number.POSITIVE_INFINITY });
 const floods = new FairSlots({ slots: 1, maxWaiting: Number.POSITIVE_INFINITY });
 
-/** A stream floods when most of its frames are refused. It keeps so many in flight that slow answers do not slow it. */
+/** A stream floods when many of its frames are refused. It keeps so many in flight that slow answers do not slow it. */
 export function resumeInTurn(tokenHash: string, isFlood: boolean, resume: () => void): void {
   if (isFlood) void floods.run(tokenHash, () => sleep(FLOOD_PAUSE_MS).then(resume));
   else ordinary.run(tokenHash, resume);
