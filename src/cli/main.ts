@@ -10,6 +10,7 @@ import { addDatabaseCommands } from './commands/database.ts';
 import { addImportCommands } from './commands/import.ts';
 import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
+import { addLockCommands } from './commands/locks.ts';
 import { addLoginCommands } from './commands/login.ts';
 import { addProviderCommands } from './commands/providers.ts';
 import { addPruneCommand } from './commands/prune.ts';
@@ -23,6 +24,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running:': [addServeCommands, addDatabaseCommands, addPruneCommand],
   'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands],
   'Licences:': [addLicensingCommands, addImportCommands],
+  'Locks:': [addLockCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],
   'Subscriptions:': [addSubscriptionCommands],
   'Events:': [addWebhookCommands],

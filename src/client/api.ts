@@ -48,12 +48,12 @@ export function retryDelayMs(failures: number): number {
 
 /** Calls `/api/v1`. A call returns the answer's `data`, or throws a `LeaseholdError`. */
 export class Api {
+  readonly clock: Clock;
   readonly #options: ApiOptions;
-  readonly #clock: Clock;
 
   constructor(options: ApiOptions) {
     this.#options = options;
-    this.#clock = options.clock ?? systemClock;
+    this.clock = options.clock ?? systemClock;
   }
 
   call<Name extends RouteName>(name: Name, ...request: Arguments<Name>): Promise<AnswerOf<Name>>;
@@ -90,7 +90,7 @@ export class Api {
   async #call(name: string, request: AnyRequest): Promise<Data> {
     const { attempts = 3, idempotencyKey = randomUUID(), timeoutMs = 35_000, signal } = request;
     const { params, query, body, untilRefused } = request;
-    const clock = this.#clock;
+    const { clock } = this;
     for (let failures = 1; ; failures++) {
       try {
         return await this.#withToken((token) =>

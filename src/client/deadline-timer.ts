@@ -4,10 +4,12 @@ import {
   answered,
   asked,
   type Checkpoint,
+  type Deadline,
   type Instant,
   jumped,
   type LeaseTerms,
   type LoanTerms,
+  MARGIN_MS,
   observed,
   remainingMs,
   renewInMs,
@@ -16,8 +18,9 @@ import {
   withdrawn,
 } from './deadline.ts';
 
-/** No event tells of waking from sleep, so the clocks are read this often. */
-export const TICK_MS = 500;
+/** No event tells of waking from sleep, so the clocks are read this many times in one margin. */
+const TICKS_PER_MARGIN = 4;
+export const TICK_MS: number = MARGIN_MS / TICKS_PER_MARGIN;
 
 export interface TimerListener {
   /** Whether any time is left may have changed. */
@@ -30,12 +33,13 @@ export interface TimerListener {
 export class DeadlineTimer {
   readonly #clock: Clock;
   readonly #listener: TimerListener;
-  #deadline = UNCONFIRMED;
+  #deadline: Deadline;
   #lastRead: Instant | undefined;
   #cancelTick: (() => void) | undefined;
   #closed = false;
 
-  constructor(clock: Clock, listener: TimerListener) {
+  constructor(clock: Clock, listener: TimerListener, marginMs: number = MARGIN_MS) {
+    this.#deadline = { ...UNCONFIRMED, marginMs };
     this.#clock = clock;
     this.#listener = listener;
   }
@@ -91,14 +95,15 @@ export class DeadlineTimer {
     const before = this.#lastRead ?? now;
     this.#lastRead = now;
     this.#deadline = observed(this.#deadline, now);
-    if (jumped(before, now)) this.#listener.onJump();
+    if (jumped(this.#deadline, before, now)) this.#listener.onJump();
     return now;
   }
 
   #scheduleTick(): void {
     this.#cancelTick?.();
     if (this.#closed) return;
-    this.#cancelTick = this.#clock.after(Math.min(this.remainingMs() || TICK_MS, TICK_MS), () => {
+    const tickMs = this.#deadline.marginMs / TICKS_PER_MARGIN;
+    this.#cancelTick = this.#clock.after(Math.min(this.remainingMs() || tickMs, tickMs), () => {
       this.#scheduleTick();
       this.#listener.onTick();
     });

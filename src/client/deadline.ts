@@ -8,10 +8,10 @@
  */
 import type { AnswerOf } from './routes.ts';
 
-/** The client stops this long before the server would give the seat to another. */
+/** The client stops this long before the server would give the seat to another. A short lock has a shorter margin. */
 export const MARGIN_MS = 2000;
-/** Clocks that disagree by less are drifting, not jumping. It could hide as much sleep, so the margin covers it. */
-export const DRIFT_MS = 1000;
+/** Clocks that disagree by less than this share of the margin are drifting, not jumping. That could hide as much sleep. */
+export const DRIFT_SHARE = 1 / 2;
 /** A long loan's margin is this share of it, which covers a clock that runs slow by 100 parts in a million. */
 const MARGIN_SHARE = 1 / 5000;
 
@@ -44,6 +44,7 @@ interface Stopwatch {
 }
 
 export interface Deadline {
+  readonly marginMs: number;
   /** The number of the latest request. */
   readonly latest: number;
   /** The requests whose answers would still count. */
@@ -51,29 +52,30 @@ export interface Deadline {
   readonly confirmed?: { readonly stopwatch: Stopwatch; readonly lifeMs: number; readonly renewAfterMs: number };
 }
 
-export const UNCONFIRMED: Deadline = { latest: 0, pending: [] };
+export const UNCONFIRMED: Deadline = { marginMs: MARGIN_MS, latest: 0, pending: [] };
 
 function wallLeadMs(from: Instant, to: Instant): number {
   return to.wallMs - from.wallMs - (to.monotonicMs - from.monotonicMs);
 }
 
 /** The computer slept, or its clock was set. */
-export function jumped(from: Instant, to: Instant): boolean {
-  return Math.abs(wallLeadMs(from, to)) > DRIFT_MS;
+export function jumped({ marginMs }: Deadline, from: Instant, to: Instant): boolean {
+  return Math.abs(wallLeadMs(from, to)) > marginMs * DRIFT_SHARE;
 }
 
 /** A wall clock that went back may hide any amount of sleep, so the stopwatch is then worthless. */
-function advance(stopwatch: Stopwatch, now: Instant): Stopwatch | undefined {
+function advance(stopwatch: Stopwatch, now: Instant, marginMs: number): Stopwatch | undefined {
   const leadMs = wallLeadMs(stopwatch.began, now);
-  if (leadMs < stopwatch.sleptMs - DRIFT_MS) return undefined;
+  if (leadMs < stopwatch.sleptMs - marginMs * DRIFT_SHARE) return undefined;
   return { ...stopwatch, sleptMs: Math.max(stopwatch.sleptMs, leadMs) };
 }
 
-export function observed({ latest, pending, confirmed }: Deadline, now: Instant): Deadline {
-  const stopwatch = confirmed && advance(confirmed.stopwatch, now);
+export function observed({ marginMs, latest, pending, confirmed }: Deadline, now: Instant): Deadline {
+  const stopwatch = confirmed && advance(confirmed.stopwatch, now, marginMs);
   return {
+    marginMs,
     latest,
-    pending: pending.flatMap((each) => advance(each, now) ?? []),
+    pending: pending.flatMap((each) => advance(each, now, marginMs) ?? []),
     confirmed: stopwatch && { ...confirmed, stopwatch },
   };
 }
@@ -88,19 +90,20 @@ export function abandoned(deadline: Deadline, request: number): Deadline {
   return { ...deadline, pending: deadline.pending.filter((each) => each.request !== request) };
 }
 
-function lifeMsOf({ server_time, expires_at }: LeaseTerms | LoanTerms): number {
+function lifeMsOf({ server_time, expires_at }: LeaseTerms | LoanTerms, marginMs: number): number {
   const windowMs = Date.parse(expires_at) - Date.parse(server_time);
-  return windowMs - Math.max(MARGIN_MS, Math.ceil(windowMs * MARGIN_SHARE));
+  return windowMs - Math.max(marginMs, Math.ceil(windowMs * MARGIN_SHARE));
 }
 
 /** Once a request is answered, the answers to earlier ones are ignored. */
 export function answered(deadline: Deadline, request: number, terms: LeaseTerms): Deadline {
   const stopwatch = deadline.pending.find((each) => each.request === request);
   if (!stopwatch) return deadline;
-  const lifeMs = lifeMsOf(terms);
+  const lifeMs = lifeMsOf(terms, deadline.marginMs);
   // A repeated acquire is not extended, so it may have less left than one interval.
   const renewAfterMs = Math.min(terms.heartbeat_after_seconds * 1000, lifeMs / 2);
   return {
+    marginMs: deadline.marginMs,
     latest: deadline.latest,
     pending: deadline.pending.filter((each) => each.request > request),
     confirmed: { stopwatch, lifeMs, renewAfterMs },
@@ -109,15 +112,15 @@ export function answered(deadline: Deadline, request: number, terms: LeaseTerms)
 
 /** Only the wall clock spans two runs. A checkpoint, which anyone can edit, never gives more than the terms do. */
 export function resumed(saved: Checkpoint, terms: LoanTerms, now: Instant): Deadline {
-  const ends = [saved.wallMs + saved.leftMs, terms.askedWallMs + lifeMsOf(terms)];
+  const ends = [saved.wallMs + saved.leftMs, terms.askedWallMs + lifeMsOf(terms, MARGIN_MS)];
   if (now.wallMs < Math.max(saved.wallMs, terms.askedWallMs)) return UNCONFIRMED;
   const stopwatch = { request: 0, began: now, sleptMs: 0 };
   return { ...UNCONFIRMED, confirmed: { stopwatch, lifeMs: Math.min(...ends) - now.wallMs, renewAfterMs: 0 } };
 }
 
 /** After a refusal, every answer that is still on its way is ignored. */
-export function withdrawn({ latest }: Deadline): Deadline {
-  return { latest, pending: [] };
+export function withdrawn({ marginMs, latest }: Deadline): Deadline {
+  return { marginMs, latest, pending: [] };
 }
 
 function leftOf(span: 'lifeMs' | 'renewAfterMs', deadline: Deadline, now: Instant): number {

@@ -8,6 +8,7 @@ export { LeaseholdError } from './errors.ts';
 export * from './jobs.ts';
 export type { SeatName } from './lease-calls.ts';
 export { type Binding, LicenseClient, type LicenseClientOptions } from './license-client.ts';
+export { type Lock, type LockOptions, Locks } from './locks.ts';
 export type { ProofKey } from './proofs.ts';
 export * from './reservations.ts';
 export type { AnswerOf, BodyOf, QueryOf, RequestOf, RouteName, RowOf } from './routes.ts';

@@ -1,4 +1,4 @@
-/** Repeats a seat's request without end, for as long as it fails transiently. */
+/** Repeats a seat's or a lock's request without end, for as long as it fails transiently. */
 import { retryDelayMs } from './api.ts';
 import { type Clock, sleep } from './clock.ts';
 import { isTransient, type LeaseholdError } from './errors.ts';
@@ -18,26 +18,27 @@ export class Retries {
 
   async retry<Answer>(
     send: () => Promise<Answer>,
-    signal: AbortSignal,
+    signal: AbortSignal | undefined,
     report?: (problem: LeaseholdError) => void,
   ): Promise<Answer> {
     for (let failures = 1; ; failures++) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       try {
         return await send();
       } catch (error) {
         if (!isTransient(error)) throw error;
-        signal.throwIfAborted();
+        signal?.throwIfAborted();
         report?.(error);
-        // `Retry-After` is obeyed, but not so far as to let a lease run out untried.
-        const askedMs = Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS, this.#remainingMs() / 2 || Infinity);
-        await sleep(this.#clock, askedMs + retryDelayMs(failures), signal);
+        // It backs off and obeys `Retry-After`, but not so far as to let a lease run out untried.
+        const delayMs = Math.min(error.retryAfterMs, MAX_RETRY_AFTER_MS) + retryDelayMs(failures);
+        const longestMs = Math.max(this.#remainingMs() / 2 || Infinity, retryDelayMs(1));
+        await sleep(this.#clock, Math.min(delayMs, longestMs), signal);
       }
     }
   }
 
   /** Waits until a poll that began at this monotonic time may be repeated. */
-  waitForNextPoll(beganMs: number, signal: AbortSignal): Promise<void> {
+  waitForNextPoll(beganMs: number, signal?: AbortSignal): Promise<void> {
     return sleep(this.#clock, beganMs + MIN_POLL_MS - this.#clock.monotonicMs(), signal);
   }
 }

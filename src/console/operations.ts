@@ -3,6 +3,7 @@ import type { RoutesOf } from '../http/route-map.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account/operations.ts';
 import { poolPeaksOperation } from './licensing/pool-peaks.ts';
+import { visibleLocks } from './locks/operations.ts';
 import { countsOperation } from './overview/counts.ts';
 import { type UsageRecorder, usageOperation } from './overview/usage.ts';
 import { usersByStart } from './search/operations.ts';
@@ -14,6 +15,7 @@ export const consoleOperations = (services: Services, recorder: UsageRecorder) =
   usageOperation(recorder),
   poolPeaksOperation(),
   usersByStart,
+  visibleLocks,
 ];
 
 export type ConsoleRoutes = Routes & RoutesOf<ReturnType<typeof consoleOperations>[number]>;

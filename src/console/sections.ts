@@ -11,6 +11,7 @@ import { importPages } from './licensing/import.ts';
 import { pools } from './licensing/pools.ts';
 import { products } from './licensing/products.ts';
 import { proofKeys } from './licensing/proof-keys.ts';
+import { locks } from './locks/locks.ts';
 import { overview } from './overview/overview.ts';
 import { search } from './search/search.ts';
 import type { Section } from './shell/section.ts';
@@ -30,6 +31,7 @@ export const SECTIONS: readonly Section[] = [
   importPages,
   lab,
   executors,
+  locks,
   subscriptions,
   webhookPages,
   users,

@@ -9,6 +9,7 @@ t.test('the demo tells its story on a server of its own, and leaves nothing behi
   const { code, stdout, stderr } = await runCli(t, ['demo'], { TMPDIR, DATABASE_URL: 'never read' });
   t.same({ code, stderr }, { code: 0, stderr: '' });
   t.match(stdout, /is active.*generation 1.*lease_conflict.*transfer_pending.*lease_revoked.*generation 1 fails/s);
+  t.match(stdout, /holds token \d+.*it is taken.*holds token \d+.*token \d+ fails the check; token \d+ passes/s);
   t.same(readdirSync(TMPDIR), []);
 });
 

@@ -4,7 +4,7 @@ import {
   abandoned,
   answered,
   asked,
-  DRIFT_MS,
+  DRIFT_SHARE,
   MARGIN_MS,
   observed,
   remainingMs,
@@ -13,6 +13,8 @@ import {
   UNCONFIRMED,
   withdrawn,
 } from '../../src/client/deadline.ts';
+
+const DRIFT_MS = MARGIN_MS * DRIFT_SHARE;
 
 const DAY_MS = 86_400_000;
 const at = (monotonicMs, wallMs = monotonicMs) => ({ monotonicMs, wallMs });

@@ -9,7 +9,7 @@ const routes = SECTIONS.flatMap((section) => section.routes);
 const addressOf = ({ path }) => path.replace(/:\w+|\*/g, 'x');
 
 /** Every page that is not named here is for admins alone. */
-const OPEN_TO = { customer: /^\/account$/, member: /^\/account$|^\/console\/(beds?|queue|jobs)\b/ };
+const OPEN_TO = { customer: /^\/account$/, member: /^\/account$|^\/console\/(beds?|queue|jobs|locks)\b/ };
 
 for (const [role, open] of Object.entries(OPEN_TO)) {
   t.test(`a ${role} can neither open nor post to the pages of other roles, and is shown no link to one`, async (t) => {

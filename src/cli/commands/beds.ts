@@ -9,11 +9,11 @@ import { addCall, addList, argument, option, required } from '../route-command.t
 import { withoutDeadlock } from '../run/nesting.ts';
 import { notice } from '../run/notice.ts';
 import {
-  duration,
   NO_TIME_LIMIT,
   namedBeds,
   repeatable,
   requestFrom,
+  withGrace,
   withNeed,
   withRequestOptions,
 } from '../run/options.ts';
@@ -184,7 +184,7 @@ function addOwnerCommands(bed: Command): void {
 }
 
 function addRunCommand(program: Command): void {
-  withRequestOptions(
+  const run = withRequestOptions(
     program
       .command('run')
       .usage('[options] -- <command...>')
@@ -192,8 +192,8 @@ function addRunCommand(program: Command): void {
       .description('hold beds or keys for as long as a command and its jobs run')
       .option('--bed <bed>', 'a bed to hold; repeat it for several', repeatable)
       .option('--key <key>', 'a key to hold; repeat it for several', repeatable),
-  )
-    .option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10)
+  );
+  withGrace(run)
     .passThroughOptions()
     .action(async (command: string[], options) => {
       const wanted = { ...requestFrom(options), ...namedBeds(options.bed ?? [], options), keys: options.key };

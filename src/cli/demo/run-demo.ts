@@ -11,11 +11,13 @@ import { seedLab } from './seed-lab.ts';
 import { seedLicences } from './seed-licences.ts';
 import { showLab } from './show-lab.ts';
 import { showLicences } from './show-licences.ts';
+import { seedLocks, showLocks } from './show-locks.ts';
 
 async function openConsole(demo: Demo): Promise<void> {
   await demo.createUser('support', 'admin', ['admin'], { description: 'An admin, who sees everything' });
   await seedLab(demo);
   await seedLicences(demo);
+  await seedLocks(demo);
   demo.printHeading(`The console is open at ${demo.url}/console`);
   console.log(`  ${'Name'.padEnd(14)}Password`);
   for (const { name, password, description } of demo.signIns)
@@ -36,6 +38,7 @@ export async function runDemo({ keep = false } = {}): Promise<void> {
     const demo = new Demo(server.url, adminToken);
     const showAll = async (): Promise<void> => {
       await showLicences(demo);
+      await showLocks(demo);
       await showLab(demo);
       if (keep) await openConsole(demo).then(() => interrupted);
     };

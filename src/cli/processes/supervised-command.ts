@@ -14,6 +14,8 @@ import { adoptOrphans } from './system-calls.ts';
 
 const WATCHDOG = new URL(`./watchdog${extname(import.meta.url)}`, import.meta.url);
 const OWN_STDIO = [0, 1, 2];
+/** The most of a lease's time that goes to the grace before its end. */
+export const GRACE_SHARE: number = 1 / 4;
 
 export interface CommandOptions {
   readonly env: NodeJS.ProcessEnv;

@@ -1,4 +1,4 @@
-/** The options that `run` and `bed acquire` share. */
+/** The options that `run` shares with `bed acquire` and `lock`. */
 
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
 import { DURATION_ADVICE, secondsIn } from '../../basics/duration.ts';
@@ -32,6 +32,10 @@ export function withNeed(command: Command): Command {
   return command
     .option('--need <label=value>', 'a label that a bed must have; repeat it for several', addLabel)
     .option('--match <selector>', "a bed such as 'board in (rpi4,rpi5),rev!=v2'; repeat it for another", repeatable);
+}
+
+export function withGrace(command: Command): Command {
+  return command.option('--grace <time>', 'how long the command gets between TERM and KILL', duration, 10);
 }
 
 function refuseHours(): never {

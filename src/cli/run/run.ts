@@ -12,31 +12,25 @@ import { LeaseholdError } from '../../client/errors.ts';
 import { RETRYABLE } from '../../reservations/rules/unavailable.ts';
 import { exitCodeFor } from '../processes/messages.ts';
 import { SignalRelay } from '../processes/signal-relay.ts';
-import { SupervisedCommand } from '../processes/supervised-command.ts';
+import { GRACE_SHARE, SupervisedCommand } from '../processes/supervised-command.ts';
 import { acquire, type Grant } from './acquire.ts';
 import { cannotEnd, quarantine } from './aftermath.ts';
 import { environmentFor } from './environment.ts';
+import { LEASE_LOST, NOT_ACQUIRED } from './exit-codes.ts';
 import { HeldLeases } from './held-leases.ts';
 import { keysTaken } from './nesting.ts';
-import { notice } from './notice.ts';
+import { messageOf, notice } from './notice.ts';
 
-/** The beds were taken or closed, or the wait for them ended. This is EX_TEMPFAIL, so CI can be told to retry on it. */
-const NOT_ACQUIRED = 75;
-const LEASE_LOST = 76;
 /** Others wait for a command that has lost its lease, so its grace is no longer than this. */
 const LONGEST_GRACE_ONCE_LOST_SECONDS = 60;
 /** For hearing of the loss, for a KILL to take effect, and for saying so. */
 const STOP_MARGIN_SECONDS = 10;
-/** The most of a lease's time that goes to the grace before its end. */
-const GRACE_SHARE = 1 / 4;
 
 interface RunPlan {
   readonly wanted: BedRequest;
   readonly command: readonly string[];
   readonly graceSeconds: number;
 }
-
-const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 function isUnavailable(error: unknown): error is LeaseholdError {
   if (!(error instanceof LeaseholdError)) return false;

@@ -5,7 +5,7 @@ import type { Content } from '../../http/pages/html.ts';
 import type { Role } from '../../identity/roles.ts';
 import type { Page } from './page.ts';
 
-export const NAVIGATION_GROUPS = ['Home', 'Licensing', 'Lab', 'Delivery', 'Access', 'You'] as const;
+export const NAVIGATION_GROUPS = ['Home', 'Licensing', 'Lab', 'Locks', 'Delivery', 'Access', 'You'] as const;
 
 export interface NavLink {
   readonly label: string;

@@ -10,6 +10,8 @@ const PARTS = {
   pools: { tables: ['pools'], pages: ['pools'] },
   lab: { tables: ['inventories', 'runs'], pages: ['beds', 'queue'] },
   jobs: { tables: ['executors'], pages: ['jobs', 'executors'] },
+  // Idle locks are deleted, which raises the floor from where it began.
+  locks: { tables: ['locks', 'lock_floor where floor > 2 ^ 32'], pages: ['locks'] },
   subscriptions: { tables: ['subscriptions'], pages: ['subscriptions'] },
   webhooks: { tables: ['webhook_endpoints'], pages: ['webhooks'] },
   providers: { tables: ['providers'], pages: ['providers'] },
