@@ -1237,9 +1237,6 @@ ALTER TABLE ONLY leasehold.authorizations
 ALTER TABLE ONLY leasehold.authorizations
     ADD CONSTRAINT authorizations_product_id_fkey FOREIGN KEY (product_id) REFERENCES leasehold.products(id);
 
-ALTER TABLE ONLY leasehold.authorizations
-    ADD CONSTRAINT authorizations_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE SET NULL;
-
 ALTER TABLE ONLY leasehold.bindings
     ADD CONSTRAINT bindings_authorization_id_fkey FOREIGN KEY (authorization_id) REFERENCES leasehold.authorizations(id);
 

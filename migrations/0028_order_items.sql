@@ -31,6 +31,10 @@ alter table pool_members add manager boolean not null default false;
 alter table authorizations add staff_status text check (staff_status in ('disabled', 'cancelled', 'refunded'));
 update authorizations set staff_status = status where status <> 'active' and pool_id is null;
 
+-- PostgreSQL checks a foreign key again when a transaction updates a row twice, as a refund does. That would lock the user
+-- after the authorization, and deadlock with the user's deletion. Instead, whoever sets `user_id` first locks that user.
+alter table authorizations drop constraint authorizations_user_id_fkey;
+
 -- A device's name is erased with its user. The rest of a grant is permanent.
 alter table pool_grants add user_id id;
 create index on pool_grants (user_id) where device_name is not null;

@@ -30,7 +30,7 @@ async function forgetBuyer(tx: Transaction, userId: string, authorizationIds: st
   tx.send('update codes set email = null where order_id = any($1) and voided', [orders]);
 }
 
-/** The user's row must be locked, which stops new authorizations from naming them. */
+/** Their licences are left with no owner. The user's row must be locked, which stops new authorizations from naming them. */
 export async function erasePersonalData(tx: Transaction, userId: string): Promise<void> {
   const own = await queryColumn(tx, 'select id from authorizations where user_id = $1 and pool_id is null', [userId]);
   await forgetBuyer(tx, userId, own);
@@ -48,4 +48,5 @@ export async function erasePersonalData(tx: Transaction, userId: string): Promis
        select pool_id from pool_members where user_id = $1 union select pool_id from authorizations where user_id = $1))`,
     [userId],
   );
+  tx.send('update authorizations set user_id = null where user_id = $1', [userId]);
 }

@@ -118,7 +118,8 @@ t.test('a licence that runs out stops the work before its end, without a storm o
   await world.pass(39);
   t.notOk(seat.check());
   await world.pass(2);
-  t.match(await seat.ended, { code: 'authorization_inactive' });
+  await world.pass(5);
+  t.match(seat.status, { state: 'paused', problem: { code: 'authorization_inactive' } });
   t.ok(laptop.requests.length < 20);
 });
 

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { FileStore } from '../../src/client/index.ts';
 import { temporaryDirectory } from '../support/cli.ts';
+import { until } from '../support/until.ts';
 import { closeLid, customerWithSeat, holding, memoryStore, openLid } from './world.ts';
 
 const HOUR = 3600;
@@ -13,6 +14,9 @@ async function lender(t) {
   };
   return { ...setting, store };
 }
+
+/** The loan's file is written in real time, which `world.pass` does not wait for. */
+const passUntil = (world, condition) => until(() => world.pass(1).then(condition));
 
 t.test('a program whose licence lapses pauses, and carries on once it is renewed', async (t) => {
   const { world, laptop } = await customerWithSeat(t, { duration_days: 1 });
@@ -34,7 +38,7 @@ t.test('with offlineSeconds, a program starts through an outage that began long 
   const running = await holding(first, { offlineSeconds: HOUR });
   for (const _ of [1, 2, 3]) {
     await world.skip(HOUR / 2);
-    await world.pass(2);
+    await passUntil(world, () => running.seat.borrowedUntil - first.clock.wallMs() > 0.75 * HOUR * 1000);
   }
   t.same(running.log, ['start 1']);
   await running.seat.close();
@@ -48,9 +52,9 @@ t.test('with offlineSeconds, a program starts through an outage that began long 
 
   second.plugIn();
   const other = desktop.hold({ takeOver: true });
-  await world.pass(6);
+  await passUntil(world, () => offline.seat.status.state === 'ended');
   t.match(await offline.seat.ended, { code: 'lease_revoked' }, 'online, it hands over at once');
-  await other.reaches('held');
+  await passUntil(world, () => other.seat.status.state === 'held');
 });
 
 t.test('a later build cannot run on the loan of an earlier one', async (t) => {

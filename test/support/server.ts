@@ -22,6 +22,8 @@ function checkAnswers(t, app) {
   app.addHook('preSerialization', async (request, reply, payload) => {
     const { schema, url } = request.routeOptions;
     if (!url?.startsWith('/api/v1/') || !schema?.response) return payload;
+    // A repeat gets the answer that was stored, perhaps by an earlier release.
+    if (request.headers['idempotency-key'] && !payload.error) return payload;
     const key = `${request.method} ${url} ${reply.statusCode}`;
     const response = schema.response[reply.statusCode] ?? false;
     if (!validators.has(key)) validators.set(key, ajv.compile(JSON.parse(JSON.stringify(response, closed))));

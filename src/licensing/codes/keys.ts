@@ -1,11 +1,12 @@
 /** A code that is used as a key: its licence belongs to the key's own user, until a person claims it. */
-import { type Outcome, refuse } from '../../basics/refusals.ts';
+import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { lockInOrder } from '../../db/locks.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { forgetDevices } from '../../identity/erasure.ts';
 import type { FindKeyUser } from '../../identity/key-sign-in.ts';
 import { createKeyUser } from '../../identity/key-users.ts';
 import { revokeSignInsAndConsents } from '../../identity/sign-ins.ts';
+import { findUser } from '../../identity/users.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { lockAuthorizations } from '../authorizations/status.ts';
 import { resetTransfers } from '../bindings/transfer-limit.ts';
@@ -18,7 +19,11 @@ export const findKeyUser: FindKeyUser = async (tx, applicationId, typed) => {
   const code = await lockCode(tx, applicationId, typed);
   if (!code) return findPoolKeyUser(tx, applicationId, typed);
   if (code.voided || code.pool_id) return undefined;
-  if (code.authorization_id) return keyUserOf(tx, code.authorization_id);
+  if (code.authorization_id) {
+    // Staff who give the licence to a person delete the key's user, and do not wait for the code's lock.
+    const userId = await keyUserOf(tx, code.authorization_id);
+    return userId && !isRefusal(await findUser(tx, userId, { lock: true })) ? userId : undefined;
+  }
   const userId = await createKeyUser(tx, 'A licence key');
   await redeemUnused(tx, userId, code);
   return userId;
