@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { exportJWK, generateKeyPair } from 'jose';
 import t from 'tap';
 import { formBrowser } from '../support/form-browser.ts';
@@ -27,7 +28,9 @@ t.test('a provider that stops in mid-answer is given up on, with no transaction 
   };
   const page = acme.signIn('17');
   await once(acme.http, 'stalled');
-  const open = "select from pg_stat_activity where datname = current_database() and state = 'idle in transaction'";
+  // The server's routine work has short transactions of its own.
+  await sleep(2000);
+  const open = `select from pg_stat_activity where datname = current_database() and xact_start < now() - interval '2 s'`;
   t.same(await server.database.sql(open), []);
   t.match(await page, FAILED);
 });

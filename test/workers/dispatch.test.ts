@@ -53,12 +53,3 @@ t.test('a task comes back if a worker that had lost it starts a later attempt an
   });
   t.match(await jobBecomes(alice, await submit(), 'succeeded'), { attempts: 3 });
 });
-
-t.test('a queue from 0.1.0 is made to notify its workers, and its tasks are sent', async (t) => {
-  const { alice, executor, submit, database, server } = await labWithExecutor(t, succeed, { workers: false });
-  await server.app.services.boss.updateQueue(executor.executor_id, { notify: false });
-  const id = await submit();
-  const { app } = await startServer(t, { database });
-  t.has(await app.services.boss.getQueue(executor.executor_id), { notify: true });
-  await jobBecomes(alice, id, 'succeeded');
-});

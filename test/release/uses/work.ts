@@ -22,7 +22,8 @@ export function useReports(t, { as }) {
 }
 
 /** Workers must be running. */
-export async function expectJobsSent(t, { admin, received }) {
+export async function expectJobsSent(t, { admin, received, database }) {
+  t.same(await database.sql('select distinct notify from leasehold_tasks.queue'), [{ notify: true }]);
   const names = ['inDoubt', 'midSend', 'queued', 'turnedAway'];
   await Promise.all([...names, 'onSeat'].map((name) => jobBecomes(admin, jobs[name], 'succeeded')));
   t.same(received.labJobs.map(({ payload }) => payload.name).sort(), names);
