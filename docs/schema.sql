@@ -219,7 +219,8 @@ CREATE TABLE leasehold.bindings (
     device_hash leasehold.id NOT NULL,
     device_id text NOT NULL,
     device_name text,
-    last_used_at timestamp with time zone NOT NULL
+    last_used_at timestamp with time zone NOT NULL,
+    renamed boolean DEFAULT false NOT NULL
 )
 WITH (fillfactor='85');
 
@@ -637,6 +638,8 @@ CREATE TABLE leasehold.sign_ins (
     last_used_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     link_id leasehold.id,
+    device_hash leasehold.id,
+    device_name text,
     CONSTRAINT applications_need_consent CHECK (((kind = 'application'::text) = (consent_id IS NOT NULL))),
     CONSTRAINT sign_ins_kind_check CHECK ((kind = ANY (ARRAY['browser'::text, 'application'::text, 'cli'::text])))
 );

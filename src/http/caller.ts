@@ -16,6 +16,8 @@ export interface Caller {
   /** Null for `LEASEHOLD_ADMIN_TOKEN`, which has no row. */
   readonly tokenId: string | null;
   readonly applicationId: string | null;
+  /** The sign-in to which the token belongs, if it has one. */
+  readonly signInId?: string | null;
   /** The token's scopes, less any that its user's role does not allow now. */
   readonly scopes: readonly Scope[];
 }

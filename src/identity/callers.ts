@@ -19,7 +19,8 @@ interface TokenRow extends Omit<Caller, 'scopes'> {
 // Subqueries, not joins, as db/index-plans.ts explains. Nearly every user is an enabled customer and nearly every
 // application is enabled, so they look for the exceptions, which have small indexes of their own.
 const READ_LIVE_TOKENS = prepared(`
-  select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", scope, coalesce((
+  select hash, id as "tokenId", user_id as "userId", application_id as "applicationId", sign_in_id as "signInId",
+    scope, coalesce((
       select case when disabled then 'disabled' else role end from users
       where id = t.user_id and (disabled or role <> 'customer')
     ), 'customer') as role
@@ -47,11 +48,11 @@ export async function readCallers(
   const callers = new Map<string, Caller>();
   const hashes = new Set(requests.map(({ tokenHash }) => tokenHash));
   const rows = await sql.query<TokenRow>(READ_LIVE_TOKENS, [[...hashes]]);
-  for (const { hash, tokenId, userId, applicationId, role, scope } of rows) {
+  for (const { hash, tokenId, userId, applicationId, signInId, role, scope } of rows) {
     if (role === 'disabled') continue;
     const granted = scope.split(' ');
     const scopes = ROLE_SCOPES[role].filter((each) => granted.includes(each));
-    callers.set(hash, { userId, tokenId, applicationId, scopes });
+    callers.set(hash, { userId, tokenId, applicationId, signInId, scopes });
   }
   if (adminToken) callers.set(hashSecret(adminToken), SETTINGS_ADMIN);
   return callers;

@@ -1,7 +1,7 @@
 /** A sign-in is one browser, one copy of an application or one CLI. Its tokens end with it. */
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, type Sql } from '../db/sql.ts';
+import { columns, prepared, queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -19,6 +19,7 @@ export const SignIn = Type.Object({
   scopes: Type.Array(Type.String()),
   address: Type.String({ description: 'Of the browser in which the user signed in' }),
   user_agent: Type.String(),
+  device_name: Nullable(Type.String({ description: 'Of the device on which it was last granted a seat' })),
   created_at: Time,
   last_used_at: Time,
   expires_at: Time,
@@ -61,9 +62,31 @@ export async function createSignIn(tx: Transaction, fields: NewSignIn): Promise<
   return id;
 }
 
+const NOTE_DEVICES = prepared(`
+  update sign_ins set device_hash = new.device, device_name = new.name
+  from unnest($1::text[], $2::text[], $3::text[]) new (id, device, name)
+  where sign_ins.ctid = (
+    select ctid from sign_ins where id = new.id and device_hash is distinct from new.device for no key update skip locked)`);
+
+export interface SignInOnDevice {
+  readonly signInId: string | null | undefined;
+  readonly deviceHash: string;
+  readonly deviceName: string | undefined;
+}
+
+/** It never waits, since its caller holds lease rows, which come after sign-ins in the lock order. */
+export function noteDevices(tx: Transaction, all: readonly SignInOnDevice[]): void {
+  const signedIn = all.filter(({ signInId }) => signInId);
+  if (signedIn.length > 0) tx.send(NOTE_DEVICES, columns(signedIn, ['signInId', 'deviceHash', 'deviceName']));
+}
+
+const DEVICE_NAME = `coalesce((
+  select b.device_name from authorizations owned join bindings b on b.authorization_id = owned.id
+  where owned.user_id = s.user_id and b.device_hash = s.device_hash order by b.renamed desc limit 1), s.device_name)`;
+
 const SELECT_LIVE = `
   select s.id as sign_in_id, s.user_id, s.kind, c.application_id, a.name as application_name, s.scopes,
-    s.address, s.user_agent, s.created_at, s.last_used_at, s.expires_at
+    s.address, s.user_agent, ${DEVICE_NAME} as device_name, s.created_at, s.last_used_at, s.expires_at
   from (select * from sign_ins where expires_at > (select leasehold_now())) s
     left join consents c on c.id = s.consent_id left join applications a on a.id = c.application_id`;
 

@@ -15,6 +15,7 @@ import { seatBatcher } from './seats/batcher.ts';
 import { fenceCheck } from './seats/fence-check.ts';
 import { SeatPolls } from './seats/polls.ts';
 import { seatOperations } from './seats/routes.ts';
+import { situationOperations } from './seats/situation.ts';
 import { seatTransfer } from './seats/transfer.ts';
 import { writeOff } from './seats/write-off.ts';
 import { joinPage } from './teams/join-page.ts';
@@ -43,6 +44,7 @@ export function licensing(services: Services) {
       ...teamOperations(services),
       ...proofKeyOperations,
       ...importOperations(services),
+      ...situationOperations,
       timelineOperation,
     ],
     routes: pageRoutes(services, [joinPage(services)]),

@@ -14,6 +14,7 @@ const notice = (page, hasText) => page.getByRole('status').filter({ hasText }).w
 
 t.test('with no script, an admin sets up a product, issues a code and finds out who holds its seat', async (t) => {
   const page = await consoleInBrowser(t, server, { name: 'vendor' });
+  await page.getByText('Not in use').click();
   await follow(page, 'Applications');
   await sendDialog(page, 'New application', { Name: 'Kiln', 'Redirect URIs': 'http://192.0.2.1/' });
   t.match(await page.getByRole('alert').textContent(), 'Redirect URIs must be https');
@@ -49,7 +50,11 @@ t.test('on a phone, a customer redeems a code, unbinds a device by keyboard and 
   await notice(page, 'The code is redeemed');
   t.equal(await page.getByRole('heading', { name: 'Darkroom Pro' }).count(), 2);
 
-  await page.getByRole('row', { name: 'Laptop' }).filter({ hasText: 'running' }).getByRole('button').press('Enter');
+  await page
+    .getByRole('row', { name: 'Laptop' })
+    .filter({ hasText: 'in use' })
+    .getByRole('button', { name: 'Unbind' })
+    .press('Enter');
   await page.keyboard.press('Shift+Tab');
   await page.keyboard.press('Enter');
   await notice(page, 'The device is unbound');

@@ -44,7 +44,7 @@ t.test("unbinding stops the running device, and cannot reach another customer's"
   const lease = await laptop.acquire({ device_name: 'Laptop' });
   const other = await shop.sell();
   const { binding_id } = await device(other.customer, other.authorization_id).bind('Theirs');
-  t.match(await buyer.words('/account'), /^(?!.*Theirs).*Laptop running/);
+  t.match(await buyer.words('/account'), /^(?!.*Theirs).*Laptop in use/);
   t.match(await buyer.act('/account', 'unbind', { subject: `${shop.application_id} ${binding_id}`, shown: '' }), {
     status: 404,
   });

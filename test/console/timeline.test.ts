@@ -117,13 +117,13 @@ t.test('the page says why a device would be locked out now', async (t) => {
   const lease = await laptop.acquire({ device_name: 'Laptop' });
   t.match(await words(), 'Laptop holds the seat');
   await admin.patch(`/admin${path}`, { status: 'disabled' });
-  t.match(await words(), /The authorization is disabled.*The lease of Laptop was revoked/);
+  t.match(await words(), /The licence is disabled.*The lease of Laptop was revoked/);
   await admin.patch(`/admin${path}`, { status: 'active' });
-  t.match(await words(), 'stays taken in case its holder is offline');
+  t.match(await words(), 'Laptop was stopped, but may be offline, so its lease keeps the seat until');
   await clock.advanceTo(lease.expires_at);
   t.match(await words(), 'The seat is free. The limit of 1 bound device is reached');
   await desktop.transfer();
-  t.match(await words(), /A transfer is pending: only Device \S+ may take the seat/);
+  t.match(await words(), /A transfer is pending: only the device that asked may take the seat/);
   await admin.patch(`/admin/users/${customer.user_id}`, { disabled: true });
   t.match(await words(), 'The user is disabled');
 });

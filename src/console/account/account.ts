@@ -1,8 +1,9 @@
-import { html } from '../../http/pages/html.ts';
+import { type Content, html } from '../../http/pages/html.ts';
 import { success } from '../../http/pages/parts.ts';
 import { LINKS_PATH } from '../../identity/pages/links.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
 import { ROLES } from '../../identity/roles.ts';
+import type { SignIn } from '../../identity/sign-ins.ts';
 import { signInTable } from '../identity/sign-ins.ts';
 import { button } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
@@ -10,6 +11,7 @@ import { empty, panel, table } from '../shell/parts.ts';
 import { rowAction } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
+import { deviceActions, lostDialog } from './devices.ts';
 import { licenceActions, licences } from './licences.ts';
 import { teamRoute } from './team.ts';
 
@@ -31,6 +33,8 @@ async function show(page: Page): Promise<Screen> {
     },
     empty('None', 'An application shows here once you have signed in to it.'),
   );
+  const lostButton = ({ sign_in_id, device_name }: SignIn): Content =>
+    device_name !== null && lostDialog(page, sign_in_id, device_name);
   return {
     title: 'Your account',
     lead: html`Signed in as <strong>${page.visitor.name}</strong>.`,
@@ -39,7 +43,7 @@ async function show(page: Page): Promise<Screen> {
     body: [
       page.query('done') === 'password' && success('Your password is saved.'),
       await licences(page),
-      panel('Sign-ins', signInTable(page, signIns), {
+      panel('Sign-ins', signInTable(page, signIns, lostButton), {
         lead: 'Where your account is in use. Revoke any that you do not recognise.',
       }),
       panel('Applications', consents, {
@@ -58,6 +62,7 @@ export const account: Section = {
       show,
       actions: {
         ...licenceActions,
+        ...deviceActions,
         end: rowAction('DELETE /account/sign-ins/:id', 'That sign-in has ended.'),
         remove: rowAction('DELETE /account/consents/:id', 'That application no longer has access.'),
       },

@@ -1,49 +1,24 @@
 import { isRefusal, refuse } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import type { Binding } from '../../licensing/bindings/bindings.ts';
 import type { OwnPool } from '../../licensing/pools/pools.ts';
-import { dialog, form } from '../shell/forms.ts';
+import { seatNotice } from '../licensing/situation.ts';
+import { form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, link, live, pager, panel, path, plural, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
-import { day, endDay, moment, relative } from '../shell/times.ts';
+import { day, deadline, endDay } from '../shell/times.ts';
+import { seatAndDevices } from './devices.ts';
 import type { Licence } from './operations.ts';
 
 const LICENCES_ON_A_PAGE = 10;
 const CODE = { name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' } as const;
+const NO_LICENCES = empty('No licences yet', 'Redeem the code from your receipt, and it will show here.');
 const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known. Check it against your receipt.' });
 
-/** A licence that has ended would not come back, so nothing is promised for it. */
-function recoveryNotice({ status, recovery_until }: Licence | OwnPool): Html | undefined {
+/** A pool that has ended would not come back, so nothing is promised for it. */
+function recoveryNotice({ status, recovery_until }: OwnPool): Html | undefined {
   if (status !== 'active' || !recovery_until) return undefined;
-  return html`The server's database was recovered, so this licence cannot be used before ${moment(recovery_until)}. It then works again by itself.`;
-}
-
-async function deviceTable(page: Page, { authorization_id, application_id, application }: Licence): Promise<Html> {
-  const nameOf = ({ device_name }: Binding): string => device_name || 'Unnamed device';
-  const unbind = (binding: Binding): Html =>
-    dialog(page, {
-      action: 'unbind',
-      subject: `${application_id} ${binding.binding_id}`,
-      label: 'Unbind',
-      about: nameOf(binding),
-      title: `Unbind ${nameOf(binding)}?`,
-      text: `This makes room for another device.${binding.running ? ` ${application} will stop there shortly, so save your work first.` : ''}`,
-      tone: 'danger',
-    });
-  return table(
-    await page.list('GET /auth/bindings', {
-      query: { authorization_id },
-      applicationId: application_id,
-      cursorName: authorization_id,
-    }),
-    {
-      Device: (row) => html`<strong>${nameOf(row)}</strong>`,
-      'Last used': (row) => (row.running ? badge('running') : relative(page.now, row.last_used_at)),
-      '': unbind,
-    },
-    empty('No devices yet', `Sign in to ${application} on a computer, and it will show here.`),
-  );
+  return html`The server's database was recovered, so this licence cannot be used before ${deadline(recovery_until)}. It then works again by itself.`;
 }
 
 async function licencePanel(page: Page, licence: Licence): Promise<Html> {
@@ -57,9 +32,9 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
     licence.updates_until && html` · updates until ${day(licence.updates_until)}`,
   ];
   const lead = html`${application} · ${term} · ${hasDevices ? `up to ${plural(max_devices, 'device')}` : 'any device'}`;
-  const notice = recoveryNotice(licence);
-  return panel(product, hasDevices && (await deviceTable(page, licence)), {
-    lead: [lead, notice && html`<br>${notice}`],
+  const origin = html`Since ${day(licence.starts_at)}${licence.order_id && `, from order ${licence.order_id}`}`;
+  return panel(product, hasDevices && (await seatAndDevices(page, licence)), {
+    lead: html`${lead}<br>${origin}`,
     tools: [licence.trial && badge('trial'), badge(status)],
   });
 }
@@ -78,7 +53,8 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
     },
     empty('None'),
   );
-  return panel('Shared licences', list, {
+  const held = await page.read('GET /console/own-pool-seats');
+  return panel('Shared licences', [held.map(seatNotice), list], {
     lead: 'You take one of a pool’s seats while the program runs, on any device.',
   });
 }
@@ -91,9 +67,7 @@ export async function licences(page: Page): Promise<Content> {
   if (shared) panels.push(shared);
   return [
     html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields: [CODE] })}</section>`,
-    panels.length > 0
-      ? live('licences', [panels, pager(list)])
-      : empty('No licences yet', 'Redeem the code from your receipt, and it will show here.'),
+    live('licences', panels.length > 0 ? [panels, pager(list)] : NO_LICENCES),
   ];
 }
 
@@ -105,13 +79,6 @@ export const licenceActions: Record<string, Action> = {
       return isRefusal(outcome) && outcome.error === 'code_not_found' && !outcome.fields.detail
         ? UNKNOWN_CODE
         : outcome;
-    },
-  },
-  unbind: {
-    done: 'The device is unbound.',
-    run(page) {
-      const [applicationId, binding_id = ''] = page.visit.field('subject').split(' ');
-      return page.call('DELETE /auth/bindings/:binding_id', { params: { binding_id }, applicationId });
     },
   },
 };

@@ -3,32 +3,30 @@ import Type, { type Static } from 'typebox';
 import { refuse } from '../../basics/refusals.ts';
 import { readPage } from '../../db/pages.ts';
 import { listOperation, operation } from '../../http/operation.ts';
-import { Name, Strict } from '../../http/schemas.ts';
+import { Name, Nullable, Strict } from '../../http/schemas.ts';
 import { ownAccessOperations } from '../../identity/account-routes.ts';
 import { codeGuess, countWrongGuess } from '../../identity/guesses.ts';
 import { findUser } from '../../identity/users.ts';
-import { Authorization } from '../../licensing/authorizations/authorizations.ts';
 import { ENTITLEMENT_FIELDS, Entitlement } from '../../licensing/authorizations/entitlements.ts';
 import { activate, Redeemed } from '../../licensing/codes/activation.ts';
 import { foldCode, TypedCode } from '../../licensing/codes/format.ts';
 import { listOwnPools, OwnPool } from '../../licensing/pools/pools.ts';
-import { WINDOW_FIELDS } from '../../licensing/seats/windows.ts';
 import type { Services } from '../../runtime/services.ts';
+import { deviceOperations } from './device-operations.ts';
 
 const Licence = Type.Object({
   ...Entitlement.properties,
   product: Name,
   application: Name,
   max_devices: Type.Integer(),
-  held_until: Authorization.properties.held_until,
-  recovery_until: Authorization.properties.recovery_until,
+  order_id: Nullable(Name),
 });
 export type Licence = Static<typeof Licence>;
 
 const SELECT_LICENCES = `
-  select ${ENTITLEMENT_FIELDS}, a.max_devices, p.name as product, app.name as application, ${WINDOW_FIELDS}
-  from authorizations a join products p on p.id = a.product_id join applications app on app.id = a.application_id
-    left join leases l on l.key = a.id`;
+  select ${ENTITLEMENT_FIELDS}, a.max_devices, p.name as product, app.name as application,
+    (select order_id from codes where authorization_id = a.id)
+  from authorizations a join products p on p.id = a.product_id join applications app on app.id = a.application_id`;
 
 const LOCK_CODE = `
   select (select application_id from products where id = c.product_id), pool_redeemed or (authorization_id is not null
@@ -73,5 +71,6 @@ export const accountOperations = ({ wakeups }: Services) => [
     rows: { pools: OwnPool },
     read: (tx, page, { userId }) => listOwnPools(tx, userId, page),
   }),
+  ...deviceOperations(wakeups),
   ...ownAccessOperations(wakeups),
 ];

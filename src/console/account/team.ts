@@ -2,9 +2,10 @@
 import { isRefusal } from '../../basics/refusals.ts';
 import { html } from '../../http/pages/html.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
+import { poolSeatStatus, poolUse } from '../licensing/situation.ts';
 import { invitationsPanel, keysPanel, memberTable, teamActions } from '../licensing/team.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, count, empty, live, panel, plural, table } from '../shell/parts.ts';
+import { badge, empty, live, panel, table } from '../shell/parts.ts';
 import { Redirect, type Screen, type SectionRoute } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 
@@ -15,13 +16,13 @@ async function show(page: Page): Promise<Screen | Redirect> {
   const seats = table(
     await page.list('GET /auth/pools/:id/seats', { params: page.id(), cursorName: 'seats' }),
     {
-      Seat: (row) => badge(row.held_until ? 'in use' : 'free'),
+      Seat: poolSeatStatus,
       'Held by': (row) => row.user_name,
       Device: (row) => row.device_name,
     },
     empty('No seats'),
   );
-  const use = `${count(pool.seats_in_use)} of ${plural(pool.seats, 'seat')} in use`;
+  const use = `In use: ${poolUse(pool)}`;
   return {
     title: pool.name,
     parent: { label: 'Your account', path: ACCOUNT_PATH },

@@ -1,4 +1,4 @@
-import { type Html, html } from '../../http/pages/html.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { SignIn } from '../../identity/sign-ins.ts';
 import { button } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
@@ -10,15 +10,15 @@ const KIND_NAMES = { browser: 'Web browser', cli: 'Command line', application: '
 /** Android also calls itself Linux, and an iPhone likens itself to a Mac, so the order matters. */
 const SYSTEMS = ['iPhone', 'iPad', 'Android', 'Windows', 'Mac', 'Linux'];
 
-function nameOf({ kind, application_name, user_agent }: SignIn): string {
+function nameOf({ kind, application_name, user_agent, device_name }: SignIn): string {
   const name = application_name ?? KIND_NAMES[kind];
   // The command line may have been approved from another device.
-  const system = kind !== 'cli' && SYSTEMS.find((each) => user_agent.includes(each));
-  return system ? `${name} on ${system}` : name;
+  const place = device_name || (kind !== 'cli' && SYSTEMS.find((each) => user_agent.includes(each)));
+  return place ? `${name} on ${place}` : name;
 }
 
 /** Its page has the action `end`. */
-export function signInTable(page: Page, signIns: Rows<SignIn>): Html {
+export function signInTable(page: Page, signIns: Rows<SignIn>, moreButtons?: (row: SignIn) => Content): Html {
   return table(
     signIns,
     {
@@ -28,13 +28,16 @@ export function signInTable(page: Page, signIns: Rows<SignIn>): Html {
       '': (row) =>
         row.sign_in_id === page.visitor.signInId
           ? badge('this browser', 'good')
-          : button(page, {
-              action: 'end',
-              subject: row.sign_in_id,
-              label: 'Revoke',
-              about: nameOf(row),
-              tone: 'danger',
-            }),
+          : [
+              button(page, {
+                action: 'end',
+                subject: row.sign_in_id,
+                label: 'Revoke',
+                about: nameOf(row),
+                tone: 'danger',
+              }),
+              moreButtons?.(row),
+            ],
     },
     empty('Not signed in anywhere'),
   );

@@ -13,8 +13,9 @@ import { recordPages } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day, endDay } from '../shell/times.ts';
 import { changeActions, changeButtons } from './authorization-changes.ts';
+import { seatBadge, seatNotice } from './situation.ts';
 import { chart } from './timeline-chart.ts';
-import { deviceName, eventList, seatNotice } from './timeline-text.ts';
+import { deviceName, eventList } from './timeline-text.ts';
 
 const LIST = { label: 'Authorizations', path: '/console/authorizations' };
 const HOLDS_ON_A_PAGE = 10;
@@ -24,13 +25,15 @@ export const orderLink = (id: string | null): Content => id && link(href('/conso
 const customerOf = ({ user_name, pool_id }: Authorization): string =>
   pool_id ? 'A pool’s seat' : (user_name ?? 'A deleted user');
 
-export const recoveryHold = (until: string): Html => html`${badge('recovery', 'warn')} until ${day(until)}`;
-
-function seatOf({ recovery_until, held_until, auth_type, status }: Authorization): Content {
-  if (recovery_until) return recoveryHold(recovery_until);
-  if (held_until) return badge('in use');
-  return auth_type !== 'account' && status === 'active' ? 'Free' : null;
+function seatOf(row: Authorization): Content {
+  return (
+    seatBadge(row) ?? (row.auth_type !== 'account' && row.status === 'active' && !isOwnerless(row) ? 'Free' : null)
+  );
 }
+
+const isOwnerless = ({ user_id, pool_id }: Authorization): boolean => user_id === null && pool_id === null;
+const statusOf = (row: Authorization): Html =>
+  badge(row.status === 'active' && isOwnerless(row) ? 'no owner' : row.status);
 
 export async function authorizationTable(
   page: Page,
@@ -43,7 +46,7 @@ export async function authorizationTable(
     {
       Customer: (row) => link(path`/console/authorizations/${row.authorization_id}`, customerOf(row)),
       Product: (row) => products.nameOf(row.product_id),
-      Status: (row) => badge(row.status),
+      Status: statusOf,
       Seat: seatOf,
       Order: (row) => row.order_id,
       Ends: endDay,
@@ -74,29 +77,18 @@ async function showAll(page: Page): Promise<Screen> {
   };
 }
 
-/** Any member may take a pool's seat, so its latest user does not matter. */
-async function findDisabled(
-  page: Page,
-  { user_id, pool_id, application_id }: Authorization,
-): Promise<'user' | 'application' | undefined> {
-  const isDisabled = async (list: 'applications' | 'users', id: string): Promise<boolean> =>
-    (await page.read(`GET /admin/${list}/:id`, { params: { id } })).disabled;
-  if (await isDisabled('applications', application_id)) return 'application';
-  return !pool_id && (user_id === null || (await isDisabled('users', user_id))) ? 'user' : undefined;
-}
-
 async function poolLink(page: Page, id: string): Promise<Content> {
   const pool = await page.call('GET /admin/pools/:id', { params: { id } });
   return isRefusal(pool) ? 'A deleted pool' : link(path`/console/pools/${id}`, pool.name);
 }
 
-async function timelinePanel(page: Page, authorization: Authorization, timeline: Timeline): Promise<Content> {
+async function timelinePanel(page: Page, timeline: Timeline): Promise<Content> {
   const isBlank = timeline.holds.length + timeline.events.length === 0;
   const body = isBlank
     ? empty('Nobody has taken this seat yet', 'Each run of the program will show here.')
     : [chart(timeline), eventList(timeline), pager(page.paging(timeline.next_cursor))];
   return [
-    !page.query('cursor') && seatNotice(authorization, timeline, await findDisabled(page, authorization)),
+    !page.query('cursor') && seatNotice(await page.read('GET /admin/authorizations/:id/seat', { params: page.id() })),
     panel('Timeline', body),
   ];
 }
@@ -109,7 +101,7 @@ async function showOne(page: Page): Promise<Screen> {
     query: { limit: HOLDS_ON_A_PAGE, cursor: page.query('cursor') },
   });
   const [products, applications] = [await readProducts(page), await readApplications(page)];
-  const { status, user_name, product_id, max_devices, expires_at, pool_id } = authorization;
+  const { user_name, product_id, max_devices, expires_at, pool_id } = authorization;
   const hasSeat = authorization.auth_type !== 'account';
   const bound = timeline.devices.filter((each) => each.bound).map(({ device }) => deviceName(timeline, device));
   const details = facts({
@@ -128,10 +120,14 @@ async function showOne(page: Page): Promise<Screen> {
     title: customerOf(authorization),
     lead: products.nameOf(product_id),
     parent: LIST,
-    badge: [badge(status), authorization.trial && badge('trial'), authorization.in_grace && badge('in grace', 'warn')],
+    badge: [
+      statusOf(authorization),
+      authorization.trial && badge('trial'),
+      authorization.in_grace && badge('in grace', 'warn'),
+    ],
     // A pool's seats are changed together, on the pool's page.
     tools: !pool_id && (await changeButtons(page, authorization)),
-    body: live('seat', [hasSeat && (await timelinePanel(page, authorization, timeline)), panel('Details', details)]),
+    body: live('seat', [hasSeat && (await timelinePanel(page, timeline)), panel('Details', details)]),
   };
 }
 

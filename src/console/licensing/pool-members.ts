@@ -5,10 +5,10 @@ import type { Html } from '../../http/pages/html.ts';
 import { dialog } from '../shell/forms.ts';
 import { findUserId, userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, empty, link, panel, path, table } from '../shell/parts.ts';
+import { code, empty, link, panel, path, table } from '../shell/parts.ts';
 import type { Action } from '../shell/section.ts';
 import { relative } from '../shell/times.ts';
-import { recoveryHold } from './authorizations.ts';
+import { poolSeatStatus } from './situation.ts';
 import { memberTable, teamActions } from './team.ts';
 
 /** Each name is looked up by itself. The API takes more at once, by id. */
@@ -19,8 +19,7 @@ export async function seatTable(page: Page): Promise<Html> {
     await page.list('GET /admin/pools/:id/seats', { params: page.id(), cursorName: 'seats' }),
     {
       Seat: (row) => link(path`/console/authorizations/${row.authorization_id}`, code(row.authorization_id)),
-      Status: (row) =>
-        row.recovery_until ? recoveryHold(row.recovery_until) : badge(row.held_until ? 'in use' : 'free'),
+      Status: poolSeatStatus,
       'Held by': (row) => userLink(row.user_id, row.user_name),
       Device: (row) => row.device_name,
       'Lease ends': (row) => row.held_until && relative(page.now, row.held_until),

@@ -19,6 +19,7 @@ import type { Screen, Section } from '../shell/section.ts';
 import { duration, endDay } from '../shell/times.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
 import { peakPanel } from './pool-peaks.ts';
+import { poolUse } from './situation.ts';
 import { invitationsPanel, keysPanel } from './team.ts';
 
 const LIST = { label: 'Pools', path: '/console/pools' };
@@ -30,7 +31,6 @@ const fields = (pool?: Pool) =>
   ] satisfies ControlOf<'POST /admin/pools' | 'PATCH /admin/pools/:id'>[];
 
 const PRODUCT = { name: 'product_id', label: 'Product' } as const;
-const useOf = ({ seats_in_use, seats }: Pool): string => `${count(seats_in_use)} of ${count(seats)}`;
 
 async function showAll(page: Page): Promise<Screen> {
   const [products, list] = await Promise.all([readProducts(page), page.list('GET /admin/pools')]);
@@ -46,7 +46,7 @@ async function showAll(page: Page): Promise<Screen> {
         Name: (row) => link(path`/console/pools/${row.pool_id}`, row.name),
         Status: (row) => badge(row.status),
         Product: (row) => products.linkTo(row.product_id),
-        'Seats in use': useOf,
+        'Seats in use': poolUse,
         Members: (row) => count(row.members),
         Ends: endDay,
       },
@@ -86,7 +86,7 @@ async function showOne(page: Page): Promise<Screen> {
         panel(
           'Details',
           facts({
-            'Seats in use': useOf(pool),
+            'Seats in use': poolUse(pool),
             Product: products.linkTo(pool.product_id),
             Features: features.join(', ') || null,
             Borrowing: max_borrow_seconds > 0 ? `Up to ${duration(max_borrow_seconds * 1000)}` : 'Not allowed',

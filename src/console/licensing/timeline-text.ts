@@ -1,9 +1,8 @@
 /** A seat's timeline in words. */
 import { type Html, html } from '../../http/pages/html.ts';
-import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
 import type { Hold, Timeline, TimelineEvent } from '../../licensing/timeline/timeline.ts';
-import { plural, type Tone } from '../shell/parts.ts';
-import { duration, moment, relative } from '../shell/times.ts';
+import type { Tone } from '../shell/parts.ts';
+import { duration, moment } from '../shell/times.ts';
 
 export function deviceName({ devices }: Timeline, device: string | null): string {
   return devices.find((each) => each.device === device)?.device_name || `Device ${device?.slice(0, 6)}`;
@@ -62,49 +61,4 @@ export function eventList(timeline: Timeline): Html {
     ),
   ].sort((a, b) => Date.parse(b.at) - Date.parse(a.at) || b.generation - a.generation);
   return html`<ol class="events">${entries.map(({ at, tone, text }) => html`<li class="${tone}"><span>${text}</span>${moment(at)}</li>`)}</ol>`;
-}
-
-/** What a device that asked for the seat now would run into. It takes the first page of the timeline. */
-export function seatNotice(
-  { status, max_devices, pool_id }: Authorization,
-  timeline: Timeline,
-  disabled?: 'user' | 'application',
-): Html {
-  const notice = (tone: Tone, text: Html): Html => html`<p class="notice ${tone}">${text}</p>`;
-  const named = (device: string): Html => html`<strong>${deviceName(timeline, device)}</strong>`;
-  if (status !== 'active')
-    return notice('bad', html`The authorization is <strong>${status}</strong>, so no device can take the seat.`);
-
-  if (disabled)
-    return notice(
-      'bad',
-      html`The <strong>${disabled} is disabled</strong>${disabled === 'user' && ' or deleted'}, so no device can take the seat.`,
-    );
-
-  const { holds, events, transfer_target, devices, server_time } = timeline;
-  const held = holds.find(({ outcome }) => outcome === 'held');
-  const when = (at: string): Html => relative(Date.parse(server_time), at);
-  if (timeline.recovery_until)
-    return notice(
-      'warn',
-      html`The seat is held back after a recovery of the database, and is free ${when(timeline.recovery_until)}.`,
-    );
-  const ending = held && html`The lease of ${named(held.device)} ends ${when(held.ends_at)} at the latest.`;
-  if (transfer_target)
-    return notice(
-      'warn',
-      html`A transfer is pending: only ${named(transfer_target)} may take the seat next. ${ending}`,
-    );
-  if (held && events.some(({ kind, generation }) => kind === 'revoked' && generation === held.generation)) {
-    return notice('warn', html`The seat was revoked, and stays taken in case its holder is offline. ${ending}`);
-  }
-  if (held) {
-    return notice(
-      'busy',
-      html`${named(held.device)} holds the seat, and last renewed ${when(held.last_seen_at)}. Any other copy is refused until it quits, its lease runs out or the seat is transferred.`,
-    );
-  }
-  const full = !pool_id && devices.filter(({ bound }) => bound).length >= max_devices;
-  const limit = `The limit of ${plural(max_devices, 'bound device')} is reached, so a new one needs a transfer or an unbinding.`;
-  return notice('good', html`The seat is free. ${full && limit}`);
 }

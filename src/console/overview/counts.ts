@@ -6,7 +6,8 @@ import { queryOne } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { isSeatSql } from '../../leases/kinds.ts';
-import { IS_IN_USE } from '../../licensing/seats/windows.ts';
+import { hasLapsed } from '../../licensing/authorizations/standing.ts';
+import { IS_IN_USE, IS_STOPPED } from '../../licensing/seats/windows.ts';
 import type { Services } from '../../runtime/services.ts';
 
 /** A scan is reused for a time that grows with its size: 30 s for a million rows, however many admins watch. */
@@ -18,8 +19,9 @@ const Text = Nullable(Type.String());
 const Seats = Type.Object({
   counted_at: Time,
   scanned: Type.Integer({ description: 'Every seat that there has ever been' }),
-  seats: Type.Integer({ description: 'Less those that are disabled, cancelled, refunded or removed from a pool' }),
-  in_use: Type.Integer(),
+  seats: Type.Integer({ description: 'Those whose licence is active, and has an owner or a pool' }),
+  in_use: Type.Integer({ description: 'Of those' }),
+  stopped: Type.Integer({ description: 'Still taken by a lease that can no longer be renewed' }),
   latest: Type.Array(
     Type.Object({ authorization_id: Id, user_name: Text, product: Text, device_name: Text, granted_at: Time }),
   ),
@@ -37,22 +39,28 @@ export type Counts = Static<typeof Counts>;
 
 // The range keeps most reservation keys out of the scan, and the second test leaves out the rest.
 const IS_SEAT = `key like 'auth\\_%' and ${isSeatSql('key')}`;
-const COUNT_ENDED = "select count(*) from authorizations where status <> 'active' and auth_type = 'device'";
+const ENDED = `
+  select id from authorizations a where auth_type = 'device'
+    and (status <> 'active' or ${hasLapsed('a', 'a.trial')} or (user_id is null and pool_id is null))`;
+const IS_STOPPING = `(${IS_STOPPED} or (${IS_IN_USE} and ended.id is not null))`;
+const SEATS = `leases l left join ended on ended.id = key where ${IS_SEAT}`;
+const IS_RUNNING = `${IS_IN_USE} and not ${IS_STOPPING}`;
 
-export const COUNT_IN_USE: string = `select count(*) as in_use from leases l where ${IS_SEAT} and ${IS_IN_USE}`;
+export const COUNT_IN_USE: string = `select count(*) as in_use from leases l where ${IS_SEAT} and ${IS_IN_USE} and not (${IS_STOPPED})`;
 
 const COUNT_SEATS = `
-  select leasehold_now() as counted_at, count(*) as scanned, count(*) - (${COUNT_ENDED}) as seats,
-    count(*) filter (where ${IS_IN_USE}) as in_use, array(
+  with ended as materialized (${ENDED})
+  select leasehold_now() as counted_at, count(*) as scanned, count(*) - (select count(*) from ended) as seats,
+    count(*) filter (where ${IS_RUNNING}) as in_use, count(*) filter (where ${IS_STOPPING}) as stopped, array(
     select json_build_object('authorization_id', a.id, 'user_name', u.name, 'product', p.name,
       'device_name', coalesce(b.device_name, g.device_name), 'granted_at', granted_at)
-    from (select * from leases l where ${IS_IN_USE} and ${IS_SEAT} order by granted_at desc limit 8) l
+    from (select l.* from ${SEATS} and ${IS_RUNNING} order by granted_at desc limit 8) l
       join authorizations a on a.id = l.key join products p on p.id = a.product_id
       left join users u on u.id = a.user_id
       left join bindings b on b.authorization_id = a.id and b.device_hash = l.origin
       left join pool_grants g on g.pool_id = a.pool_id and g.instance_hash = l.holder
     order by granted_at desc) as latest
-  from leases l where ${IS_SEAT}`;
+  from ${SEATS}`;
 
 const COUNT_WORK = `
   select (select count(*) from waiters) as waiting, count(*) filter (where status = 'queued') as queued,

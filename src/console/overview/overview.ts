@@ -31,9 +31,12 @@ const FIRST_STEPS = html`To sell licences, register an ${link('/console/applicat
 
 function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'> {
   if (!counted) return { value: NONE, note: 'being counted' };
-  const { in_use, seats, counted_at } = counted;
+  const { in_use, stopped, seats, counted_at } = counted;
   const age = now - Date.parse(counted_at) > 5000 && html`, ${relative(now, counted_at)}`;
-  return { value: count(in_use), note: html`of ${count(seats)}${age}` };
+  return {
+    value: count(in_use),
+    note: html`of ${count(seats)}${stopped > 0 && `, and ${count(stopped)} stopped`}${age}`,
+  };
 }
 
 function seatPanel({ now }: Page, counted: Seats | null): Html {

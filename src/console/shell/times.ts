@@ -41,10 +41,14 @@ export const endDay = ({ expires_at }: { expires_at: string | null }): Html | st
   expires_at ? day(expires_at) : 'Never';
 export const moment = (at: Moment): Html => stamp(at, `${exactly(at)} UTC`);
 
-/** Such as `12 min ago` or `in 45 s`. Beyond a week, the day. */
-export function relative(now: number, at: Moment): Html {
+/** Rounded up to the second, so that whoever waits until then has waited long enough. */
+export const deadlineText = (at: Moment): string => `${exactly(Math.ceil(new Date(at).getTime() / 1000) * 1000)} UTC`;
+export const deadline = (at: Moment): Html => stamp(at, deadlineText(at));
+
+/** Such as `12 min ago` or `in 45 s`. Beyond `withinMs`, the day. */
+export function relative(now: number, at: Moment, withinMs = 7 * 24 * HOUR_MS): Html {
   const ms = new Date(at).getTime() - now;
-  if (Math.abs(ms) > 7 * 86_400_000) return day(at);
+  if (Math.abs(ms) > withinMs) return day(at);
   if (ms <= 0 && ms > -1000) return stamp(at, 'just now');
   return stamp(at, ms < 0 ? `${duration(ms)} ago` : `in ${roundedUp(ms)}`);
 }

@@ -4,10 +4,10 @@ import Type, { type Static } from 'typebox';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, readPage } from '../../db/pages.ts';
 import { queryOr, type Sql } from '../../db/sql.ts';
-import { FencingToken, Id, Name, Nullable, Paged, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Name, Nullable, Paged } from '../../http/schemas.ts';
 import { Address } from '../../mail/address.ts';
 import { foldCode, TypedCode } from '../codes/format.ts';
-import { WINDOW_FIELDS } from '../seats/windows.ts';
+import { WINDOW, WINDOW_FIELDS } from '../seats/windows.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS } from './entitlements.ts';
 
 export const Authorization = Type.Object({
@@ -18,8 +18,7 @@ export const Authorization = Type.Object({
   user_name: Nullable(Name),
   order_id: Nullable(Name),
   generation: Nullable(Type.Integer({ ...FencingToken, description: "The seat's latest fencing token" })),
-  held_until: Nullable(Time),
-  recovery_until: Nullable(Type.String({ ...Time, description: 'Until when a recovery keeps the seat from everyone' })),
+  ...WINDOW,
 });
 export type Authorization = Static<typeof Authorization>;
 

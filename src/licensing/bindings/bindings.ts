@@ -48,7 +48,8 @@ export async function bindDevice(
     tx,
     `insert into bindings (authorization_id, device_hash, device_id, device_name, last_used_at)
      values ($1, $2, $3, $4, leasehold_now())
-     on conflict (authorization_id, device_hash) do update set device_name = coalesce($4, bindings.device_name)
+     on conflict (authorization_id, device_hash) do update
+       set device_name = coalesce(case when not bindings.renamed then $4 end, bindings.device_name)
      returning id as binding_id`,
     [...values, device_id, device_name],
   );

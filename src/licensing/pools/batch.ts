@@ -12,7 +12,7 @@ import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refu
 import { LOCKED } from '../../db/batcher.ts';
 import type { Clock } from '../../db/continuity.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import type { Access } from '../../http/caller.ts';
+import type { Access, Caller } from '../../http/caller.ts';
 import { overloaded } from '../../http/envelope.ts';
 import { checkAccess, readCallers } from '../../identity/callers.ts';
 import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
@@ -43,7 +43,7 @@ export interface PoolRequest {
 
 type Result = Outcome<LeaseAnswer> | typeof LOCKED;
 /** A request from a member of a pool that this batch has locked. */
-type Admitted = PoolRequest & Membership & { readonly poolId: string; readonly userId: string };
+type Admitted = PoolRequest & Membership & Pick<Caller, 'userId' | 'signInId'> & { readonly poolId: string };
 
 const NO_DEVICE_LIMIT: BindingFacts = { bound: true, full: false, previousBound: false, leastRecentlyUsed: null };
 
@@ -77,7 +77,7 @@ async function admitAll(
     if (!membership?.applicationId || membership.applicationId !== caller.applicationId)
       return refuse('pool_not_found');
     return locked.has(poolId) && membership.userLocked
-      ? { ...request, ...membership, poolId, userId: caller.userId }
+      ? { ...request, ...membership, poolId, userId: caller.userId, signInId: caller.signInId }
       : LOCKED;
   });
 }
@@ -136,7 +136,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
 
   /** Returns the request itself if the pool has no seat for it. */
   function serve(request: Admitted): Result | Admitted {
-    const { poolId, userId, instanceHash, body } = request;
+    const { poolId, userId, signInId, instanceHash, body } = request;
     if (request.signal?.aborted) return overloaded();
     if (hasEnded(request, now)) return LAPSED;
 
@@ -160,7 +160,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
       free.get(poolId)?.shift();
       leases.set(seat.key, decision.lease);
       const tombstone = tombstoneOf(seat, decision.lease, now);
-      grants.set(`${instanceHash} ${poolId}`, { ...tombstone, poolId, userId, deviceName: body.device_name });
+      grants.set(`${instanceHash} ${poolId}`, { ...tombstone, poolId, userId, signInId, deviceName: body.device_name });
     }
     return answer(request, decision);
   }

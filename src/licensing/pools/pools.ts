@@ -29,6 +29,7 @@ export type PoolEntitlement = Static<typeof PoolEntitlement>;
 export const Pool = Type.Object({
   ...PoolEntitlement.properties,
   seats_in_use: Type.Integer({ description: 'Open windows, those of removed seats too' }),
+  removed_seats_in_use: Type.Integer(),
   members: Type.Integer(),
   created_at: Time,
 });
@@ -57,7 +58,9 @@ const SELECT = `
   select ${ENTITLEMENT_FIELDS}, p.created_at,
     (select count(*) from pool_members m where pool_id = p.id
       and not exists (select from pool_keys where user_id = m.user_id)) as members,
-    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_IN_USE}) as seats_in_use
+    (select count(*) from leases l where ${isSeatOf('p.id')} and ${IS_IN_USE}) as seats_in_use,
+    (select count(*) from authorizations a join leases l on l.key = a.id
+      where a.pool_id = p.id and a.status = 'cancelled' and ${IS_IN_USE}) as removed_seats_in_use
   ${FROM}`;
 const SELECT_OWN = `
   select ${ENTITLEMENT_FIELDS}, own.manager,

@@ -2,6 +2,7 @@
 import type { Lease } from '../../../machines/lease/lease.ts';
 import { columns, prepared, queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
+import { noteDevices, type SignInOnDevice } from '../../identity/sign-ins.ts';
 import { LEASE_FIELDS } from '../../leases/rows.ts';
 import { saveTombstones, type Tombstone } from '../seats/grants.ts';
 import { IS_HELD } from '../seats/windows.ts';
@@ -25,10 +26,9 @@ export interface Membership {
   readonly earlierSeat: string | null;
 }
 
-export interface PoolGrant extends Tombstone {
+export interface PoolGrant extends Tombstone, SignInOnDevice {
   readonly poolId: string;
   readonly userId: string;
-  readonly deviceName: string | undefined;
 }
 
 const LOCK_POOLS = prepared('select id from pools where id = any($1) for no key update skip locked');
@@ -96,6 +96,7 @@ export function savePoolGrants(tx: Transaction, grants: PoolGrant[]): void {
   if (grants.length === 0) return;
   const lastSeats = new Map(grants.map(({ poolId, authorizationId }) => [poolId, authorizationId]));
   saveTombstones(tx, grants);
+  noteDevices(tx, grants);
   tx.send(WRITE_GRANTS, columns(grants, ['poolId', 'instanceHash', 'authorizationId', 'deviceName', 'userId']));
   tx.send(SET_USERS, columns(grants, ['authorizationId', 'userId']));
   tx.send(SET_LAST_SEATS, [[...lastSeats.keys()], [...lastSeats.values()]]);

@@ -4,13 +4,12 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
-import { FencingToken, Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
+import { FencingToken, Id, Name, Nullable, Strict } from '../../http/schemas.ts';
 import { createLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { Authorization } from '../authorizations/authorizations.ts';
 import { setStatus } from '../authorizations/status.ts';
 import { findProduct } from '../products/products.ts';
-import { IS_HELD, WINDOW_FIELDS } from '../seats/windows.ts';
+import { IS_HELD, WINDOW, WINDOW_FIELDS } from '../seats/windows.ts';
 import { addMembers, MemberIds } from './members.ts';
 import { findPool, lockPool, type Pool } from './pools.ts';
 import { isSeatOf } from './seat-keys.ts';
@@ -23,8 +22,8 @@ export const PoolChanges = Strict({ name: Type.Optional(Name), seats: Type.Optio
 export const PoolSeat = Type.Object({
   authorization_id: Id,
   generation: FencingToken,
-  held_until: Nullable(Time),
-  recovery_until: Authorization.properties.recovery_until,
+  ...WINDOW,
+  removed: Type.Boolean({ description: 'It has left the pool, and is listed until its window closes' }),
   user_id: Nullable(Id),
   user_name: Nullable(Name),
   device_name: Nullable(Type.String()),
@@ -38,7 +37,7 @@ const HELD_UNTIL = `case when ${IS_HELD} then l.expires_at end`;
 export function listPoolSeats(sql: Sql, poolId: string, page: PageRequest): Promise<Page<PoolSeat>> {
   const select = `
     select a.id as authorization_id, l.generation, ${WINDOW_FIELDS}, u.id as user_id, u.name as user_name,
-      g.device_name
+      g.device_name, a.status <> 'active' as removed
     from authorizations a join leases l on l.key = a.id
       cross join lateral (select ${HELD_UNTIL} as until) held
       left join users u on u.id = a.user_id and held.until is not null and l.holder is not null

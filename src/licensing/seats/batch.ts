@@ -125,6 +125,7 @@ export async function serveSeatBatch(
     }
     if (decision.accepted === 'granted' && request.kind === 'acquire') {
       const binding = {
+        signInId: caller.signInId,
         deviceId: request.body.device_id,
         deviceName: request.body.device_name,
         bindingUpToDate: readFacts().upToDate,

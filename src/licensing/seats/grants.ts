@@ -5,6 +5,7 @@ import type { Lease } from '../../../machines/lease/lease.ts';
 import type { Refusal } from '../../basics/refusals.ts';
 import { columns, prepared, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
+import { noteDevices, type SignInOnDevice } from '../../identity/sign-ins.ts';
 import { transferLimitReached } from '../bindings/transfer-limit.ts';
 import type { SeatRequest } from './requests.ts';
 import { refuseLaterBuild } from './updates.ts';
@@ -31,9 +32,8 @@ export interface Tombstone {
   readonly previousReleased: boolean;
 }
 
-export interface SeatGrant extends Tombstone {
+export interface SeatGrant extends Tombstone, SignInOnDevice {
   readonly deviceId: string;
-  readonly deviceName: string | undefined;
   readonly bindingUpToDate: boolean;
   readonly displaced: string | null | undefined;
   readonly previousDevice: string | null;
@@ -41,7 +41,7 @@ export interface SeatGrant extends Tombstone {
 
 // One small row for each request, however many devices are bound. The others matter only to a device that is not.
 const READ_FACTS = prepared(`
-  select own.id is not null as bound, own.id is not null and (name is null or own.device_name = name) is true as "upToDate",
+  select own.id is not null as bound, own.id is not null and (name is null or own.renamed or own.device_name = name) is true as "upToDate",
     (select true from tombstones where authorization_id = asked.key and instance_hash = asked.instance)
       is not null as tombstoned,
     case when own.id is null then (select count(*) from bindings where authorization_id = asked.key) end as "boundDevices",
@@ -71,7 +71,8 @@ const BIND = prepared(`
   select key, device, device_id, name, from_epoch_ms(now)
   from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::float8[]) new (key, device, device_id, name, now)
   on conflict (authorization_id, device_hash) do update
-    set last_used_at = excluded.last_used_at, device_name = coalesce(excluded.device_name, bindings.device_name)`);
+    set last_used_at = excluded.last_used_at,
+      device_name = coalesce(case when not bindings.renamed then excluded.device_name end, bindings.device_name)`);
 
 const OLD_BINDING = '(select ctid from bindings where authorization_id = old.key and device_hash = old.device)';
 
@@ -143,6 +144,7 @@ export function saveTombstones(tx: Transaction, grants: Tombstone[]): void {
 export function saveGrants(tx: Transaction, grants: SeatGrant[]): void {
   if (grants.length === 0) return;
   saveTombstones(tx, grants);
+  noteDevices(tx, grants);
   const binding = grants.filter(({ bindingUpToDate }) => !bindingUpToDate);
   if (binding.length > 0)
     tx.send(BIND, columns(binding, ['authorizationId', 'deviceHash', 'deviceId', 'deviceName', 'now']));
