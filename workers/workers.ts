@@ -1,9 +1,11 @@
 import { announceEnds } from '../src/licensing/authorizations/end-notices.ts';
 import type { Services } from '../src/runtime/services.ts';
+import { SUPERVISE_SECONDS } from '../src/tasks/pg-boss.ts';
 import { prune } from '../src/webhooks/pruning.ts';
 import { dispatch, repeat } from './dispatch.ts';
 import { HttpSender } from './http-sender.ts';
 import { jobHandler } from './jobs.ts';
+import { rescheduleFutureTasks } from './reschedule.ts';
 import { deliveryHandler } from './webhooks.ts';
 
 /** How long sends in flight get to finish once the process is stopping. */
@@ -17,9 +19,10 @@ export function startWorkers(services: Services): () => Promise<void> {
   const dispatching = dispatch(services, [jobHandler(services, sender), deliveryHandler(services, sender)]);
   const pruning = repeat(services, PRUNE_MS, [], () => prune(services));
   const announcing = repeat(services, END_NOTICES_MS, [], () => announceEnds(services));
+  const rescheduling = repeat(services, SUPERVISE_SECONDS * 1000, [], () => rescheduleFutureTasks(services.db));
   return async () => {
     const cutOff = setTimeout(() => sender.close(), DRAIN_MS);
-    await Promise.all([dispatching, announcing, pruning]);
+    await Promise.all([dispatching, announcing, pruning, rescheduling]);
     clearTimeout(cutOff);
     sender.close();
   };

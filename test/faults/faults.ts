@@ -10,6 +10,8 @@ import { asksToCommit, strikeNext } from './rig/proxy.ts';
 
 /** Long enough for PostgreSQL to end a frozen process's transactions. */
 const FREEZE_MS = 4500;
+/** Far enough apart for the checker to tell them from one another, and from time that passes. */
+const STEPS_SECONDS = [30 * 60, 6 * 3600];
 
 async function kill(program) {
   await program.kill();
@@ -31,8 +33,17 @@ async function strikeCommits(proxy, strike) {
   proxy.intercept = undefined;
 }
 
-function coreFaults({ servers, postgres }, history, { hangMs }) {
+function coreFaults({ servers, postgres }, history, { hangMs, wrongClockMs }) {
   const { proxy } = postgres;
+  function setClock(seconds) {
+    history.add({ kind: 'clock', offsetMs: seconds * 1000, sent: Date.now() });
+    postgres.setClock(seconds);
+  }
+  const stepClock = (direction) => async (random) => {
+    setClock(direction * random.pick(STEPS_SECONDS));
+    await sleep(wrongClockMs);
+    setClock(0);
+  };
   return {
     'kill a server': (random) => kill(random.pick(servers)),
     'freeze a server': (random) => random.pick(servers).freeze(() => sleep(FREEZE_MS)),
@@ -48,6 +59,8 @@ function coreFaults({ servers, postgres }, history, { hangMs }) {
       await postgres.primary.start();
     },
     'fail over to the standby': () => postgres.failOver(),
+    "set PostgreSQL's clock ahead, and right again": stepClock(1),
+    "set PostgreSQL's clock back, and right again": stepClock(-1),
     'cut connections before COMMIT': () => strikeCommits(proxy, (link, bytes, hit) => hit(link.cutBeforeCommit(bytes))),
     'cut connections after COMMIT': () => strikeCommits(proxy, (link, bytes, hit) => link.cutAfterCommit(bytes, hit)),
     /** One that holds locks, and any three others. */
@@ -87,12 +100,19 @@ function programFaults({ licensed }, { programFreezeMs }) {
   };
 }
 
-export function faultLanes(rig, traffic, history, pace) {
-  return [
+export const isChosen = (name, only = ['']) => only.some((text) => name.includes(text));
+
+/** With `only`, the lanes keep the faults whose names hold one of those texts. */
+export function faultLanes(rig, traffic, history, pace, only) {
+  const chosen = (faults) => Object.fromEntries(Object.entries(faults).filter(([name]) => isChosen(name, only)));
+  const lanes = [
     { faults: coreFaults(rig, history, pace), recover: () => awaitServers(rig, traffic), restMs: pace.restMs },
     { faults: sideFaults(rig, traffic, pace), restMs: 2 * pace.restMs },
     { faults: programFaults(traffic, pace), restMs: 2 * pace.restMs },
   ];
+  return lanes
+    .map((lane) => ({ ...lane, faults: chosen(lane.faults) }))
+    .filter(({ faults }) => Object.keys(faults).length > 0);
 }
 
 /** Injects each of the lane's faults once, and goes on until `isDone()`. */

@@ -1,5 +1,6 @@
 /**
- * What the clients saw, as plain records. Times are epoch milliseconds: every process reads one machine's clock.
+ * What the clients saw, as plain records. Times are epoch milliseconds: `at` and `until` are by PostgreSQL's
+ * clock, and all others by the machine's.
  *
  * A transfer that was answered as pending has its `target`.
  * A request has `sent`, `ended` and an `outcome`: `ok`, the refusal's code, or `unknown` after a 5xx or no answer.
@@ -11,6 +12,9 @@
  * | events    | A signed batch, or a fetch at the gateway | events: [subscriber, tag] for each                        |
  * | sale      | A step in the life of a new product       | op, product, asked; as answered: id, features             |
  * | signIn    | A trip to a provider, or a later `return` | op, subject; as answered: cookie (its hash), account      |
+ * | revocation | A holder's access being taken away       | op, lease, holder; afterwards: passedFence                |
+ * | clock     | A step of PostgreSQL's clock              | sent, offsetMs (how far it is then ahead)                 |
+ * | loss      | The start of the lagging failover's part  | sent (commits stop waiting), cut (the standby hears none) |
  * | trust     | A time in which a real client worked      | lease, holder, from, to                                   |
  * | attempt   | A job as it reached the executor          | job, lease, holder, generation, at, ended, accepted       |
  * | webhook   | An event as the endpoint took it          | id, type, data, ended                                     |

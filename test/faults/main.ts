@@ -14,16 +14,23 @@ const options = new Command('npm run faults --')
   .option('--operations <count>', 'go on until this many were answered; the default is a million', wholeNumber)
   .option('--seconds <count>', 'go on for this long', wholeNumber)
   .option('--short', 'the run of `npm run test:slow`: light traffic, and each fault in brief')
+  .option('--only <text...>', 'inject only the faults whose names hold one of these')
   .option('--check <file>', 'check a saved history instead')
   .parse()
   .opts();
 
-async function run({ seed = randomInt(1, 1_000_000), short, seconds, operations = short || seconds ? 0 : 1_000_000 }) {
+async function run({
+  seed = randomInt(1, 1_000_000),
+  short,
+  only,
+  seconds,
+  operations = short || seconds ? 0 : 1_000_000,
+}) {
   console.log(`Seed ${seed}`);
   const history = new History();
   const progress = () => console.log(`${Math.round(performance.now() / 1000)} s: ${history.answered} operations`);
   setInterval(progress, PROGRESS_MS).unref();
-  return runFaults({ seed, seconds, operations, pace: short ? SHORT : LONG }, history);
+  return runFaults({ seed, only, seconds, operations, pace: short ? SHORT : LONG }, history);
 }
 
 const records = options.check && (await loadHistory(options.check));

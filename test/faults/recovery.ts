@@ -67,6 +67,7 @@ const STORED = {
     from authorizations where expires_at is not null`,
   accounts: `select name as account, subject from users u left join provider_links on user_id = u.id where name like 'staff%'`,
   cookies: 'select secret_hash as cookie, name as account from sign_ins join users u on u.id = user_id',
+  incidents: 'select kind as name from incidents',
   pending: `select id, type, data from webhook_deliveries where status = 'pending'`,
 };
 

@@ -3,8 +3,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { check } from './checker/check.ts';
-import { faultLanes, runLane } from './faults.ts';
+import { faultLanes, isChosen, runLane } from './faults.ts';
 import { History, saveHistory } from './history.ts';
+import { LAGGING_FAILOVER, loseHistory } from './lost-history.ts';
 import { randomFor } from './random.ts';
 import { awaitGateway, awaitWorkers, keepEveryRecord, recordStoredRows } from './recovery.ts';
 import { startRig } from './rig/rig.ts';
@@ -18,8 +19,14 @@ export const SHORT = {
   hangMs: 5000,
   workerFreezeMs: 2000,
   programFreezeMs: 2000,
+  wrongClockMs: 1500,
+  lagMs: 1500,
+  afterLossMs: 1000,
 };
-/** Traffic as fast as it is served. A hang outlasts every timeout, a worker loses its jobs and a program its seats. */
+/**
+ * Traffic as fast as it is served. A hang outlasts every timeout, a worker loses its jobs, a program its seats, and the run
+ * outlasts a recovery's hold.
+ */
 export const LONG = {
   seatActors: 192,
   pauseMs: 0,
@@ -27,17 +34,20 @@ export const LONG = {
   hangMs: 30_000,
   workerFreezeMs: 15_000,
   programFreezeMs: 63_000,
+  wrongClockMs: 5000,
+  lagMs: 5000,
+  afterLossMs: 135_000,
 };
 
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const KINDS_OF_TRAFFIC = ['seat', 'key', 'job', 'events', 'trust', 'attempt', 'webhook', 'sale', 'signIn'];
 
-async function exercise(scope, directory, history, { seed, pace, operations = 0, seconds = 0 }) {
+async function exercise(scope, directory, history, { seed, pace, only, operations = 0, seconds = 0 }) {
   const rig = await startRig(scope, directory, (detail) => history.trouble(detail));
   await keepEveryRecord(rig);
   const traffic = await startTraffic(scope, rig, history, { seed, ...pace });
   const endsAt = Date.now() + seconds * 1000;
-  const lanes = faultLanes(rig, traffic, history, pace);
+  const lanes = faultLanes(rig, traffic, history, pace, only);
   const reached = () =>
     history.answered >= operations && Date.now() >= endsAt && KINDS_OF_TRAFFIC.every((kind) => history.kinds.has(kind));
   const isDone = () => reached() || history.kinds.has('trouble');
@@ -50,6 +60,7 @@ async function exercise(scope, directory, history, { seed, pace, operations = 0,
   await traffic.stop();
   await Promise.all([awaitWorkers(rig, traffic), awaitGateway(rig)]);
   await recordStoredRows(rig, history);
+  if (isChosen(LAGGING_FAILOVER, only)) await loseHistory(rig, traffic, history, pace);
 }
 
 /**

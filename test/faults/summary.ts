@@ -20,7 +20,8 @@ export function summarise({ records, expired, findings, historyPath }) {
   const unanswered = records.filter(({ outcome, early }) => outcome === 'unknown' && !early);
   const faults = ofKind('fault');
   const seconds = Math.round((answered.at(-1)?.ended - answered[0]?.sent) / 1000) || 0;
-  const slowest = Math.max(0, ...faults.map(({ ended, recovered }) => recovered - ended));
+  const waitMs = (fault) => fault?.recovered - fault?.ended || 0;
+  const [slowest] = faults.toSorted((a, b) => waitMs(b) - waitMs(a));
   return [
     ...section(`Operations answered in ${seconds} s`, answered, ({ kind, op = 'submit', pool, outcome }) => {
       return `${pool ? 'pool' : kind} ${op}${outcome === 'ok' ? '' : ', refused'}`;
@@ -40,7 +41,12 @@ export function summarise({ records, expired, findings, historyPath }) {
       ({ type }) => type,
     ),
     ...section('Faults', faults, ({ name }) => name),
-    `Longest wait for both servers after a fault: ${(slowest / 1000).toFixed(1)} s`,
+    `Longest wait for both servers after a fault: ${(waitMs(slowest) / 1000).toFixed(1)} s (${slowest?.name})`,
+    ...section(
+      'Incidents that Leasehold noticed before the last fault',
+      ofKind('stored').filter(({ table }) => table === 'incidents'),
+      ({ name }) => name,
+    ),
     ...section('Leases that expired and were granted again', expired, ({ kind, start, deadline }) =>
       kind === 'seat' && deadline - start < TTL_SECONDS * 1000 ? 'seat, borrowed for a second' : kind,
     ),

@@ -1,7 +1,7 @@
 /** A PostgreSQL whose files and clock a test may change. Whichever copy of its files runs has the same address. */
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { newestPostgres } from '../../src/db/cluster/binaries.ts';
@@ -9,6 +9,7 @@ import { PrivateDirectory } from '../../src/db/cluster/directory.ts';
 import { withClient } from '../../src/db/connections/client.ts';
 import { migrate } from '../../src/db/migrations/migrate.ts';
 import { temporaryDirectory } from './cli.ts';
+import { fakeClock } from './fake-clock.ts';
 import { until } from './until.ts';
 
 export async function startOwnPostgres(t) {
@@ -23,7 +24,7 @@ export async function startOwnPostgres(t) {
   const run = (command, ...args) => promisify(execFile)(command, args, options);
   const url = `postgresql://leasehold@${encodeURIComponent(home)}/postgres`;
   const sql = (text, values?) => withClient(url, async (client) => (await client.query(text, values)).rows);
-  const clockFile = join(home, 'clock');
+  const clock = fakeClock(join(home, 'clock'));
   let server;
 
   const postgres = {
@@ -31,14 +32,8 @@ export async function startOwnPostgres(t) {
     sql,
     create: (name) => run(program('initdb'), name, '-Uleasehold', '-Atrust', '-EUTF8', '--locale=C', '--no-sync'),
     async start(name = 'primary') {
-      const env = {
-        LD_PRELOAD: execFileSync('faketime', ['-f', '+0', 'printenv', 'LD_PRELOAD'], { encoding: 'utf8' }).trim(),
-        FAKETIME_TIMESTAMP_FILE: clockFile,
-        FAKETIME_NO_CACHE: '1',
-        FAKETIME_DONT_FAKE_MONOTONIC: '1',
-      };
       const args = ['-D', name, '-k', home, '--listen_addresses=', '--fsync=off'];
-      server = spawn(program('postgres'), args, { ...options, env, stdio: 'ignore' });
+      server = spawn(program('postgres'), args, { ...options, env: clock.env, stdio: 'ignore' });
       await until(() => sql('select').catch(() => false));
     },
     /** SIGQUIT is a crash, and SIGINT a clean shutdown. */
@@ -52,14 +47,9 @@ export async function startOwnPostgres(t) {
     upgrade: (from, to) =>
       run(program('pg_upgrade'), '-b', program(''), '-d', from, '-D', to, '-Uleasehold', '--link', '--no-sync'),
     /** Sets how far its clock is ahead of this machine's. */
-    setClock(seconds) {
-      writeFileSync(`${clockFile}.new`, `${seconds < 0 ? '' : '+'}${seconds}\n`);
-      chownSync(`${clockFile}.new`, uid, gid);
-      renameSync(`${clockFile}.new`, clockFile);
-    },
+    setClock: clock.set,
   };
   t.teardown(() => postgres.stop());
-  postgres.setClock(0);
   await postgres.create('primary');
   await postgres.start();
   await migrate(url, { serviceStopped: false, backup: { directory: '' } });

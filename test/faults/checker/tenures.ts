@@ -6,6 +6,8 @@
  */
 const RELEASES = ['release', 'force_release'];
 const RENEWALS = ['heartbeat', 'renew'];
+/** How far from a clock step its correction may reach. */
+const CORRECTION_MS = 5000;
 
 function newTenure({ holder, pool }) {
   return {
@@ -25,6 +27,8 @@ function newTenure({ holder, pool }) {
     letGo: Infinity,
     released: Infinity,
     mayHaveRenewed: false,
+    /** The database may have forgotten that it ended. */
+    mayBeRestored: false,
     /** The tenure that is known to have come next. */
     next: undefined,
   };
@@ -60,6 +64,21 @@ export function groupBy(items, keyOf) {
   return groups;
 }
 
+/** What a clock step or a lost history may rightly have done to the tenures that were open then. */
+function allowFor({ kind, sent, cut }, granted) {
+  if (kind !== 'clock' && kind !== 'loss') return;
+  for (const tenure of granted) {
+    if (kind === 'clock') {
+      // A step's correction errs towards later deadlines.
+      if (tenure.start <= sent + CORRECTION_MS && tenure.deadline >= sent - CORRECTION_MS) tenure.mayHaveRenewed = true;
+    } else if (tenure.start <= cut && goneBy(tenure) >= sent) {
+      tenure.mayBeRestored = true;
+      // A key's holder on record carries on under a new token.
+      if (tenure.kind === 'key') tenure.generations.clear();
+    }
+  }
+}
+
 /** `all` has every holder that ever asked. `byLease` has those whose grant was acknowledged, in order of time. */
 export function readTenures(records) {
   const byHolder = new Map();
@@ -74,6 +93,7 @@ export function readTenures(records) {
     .sort((a, b) => a.start - b.start || a.letGo - b.letGo);
   const byLease = groupBy(granted, ({ lease }) => lease);
   for (const tenures of byLease.values()) for (const [n, tenure] of tenures.entries()) tenure.next = tenures[n + 1];
+  for (const record of records) allowFor(record, granted);
   return { all, granted, byHolder, byLease };
 }
 
@@ -81,5 +101,7 @@ export function readTenures(records) {
 export const trustedUntil = ({ deadline, letGo }) => Math.min(deadline, letGo);
 
 /** By then the lease had certainly gone. */
-export const goneBy = ({ released, deadline, mayHaveRenewed, next }) =>
-  Math.min(released, next?.start ?? Infinity, mayHaveRenewed || deadline === -Infinity ? Infinity : deadline);
+export const goneBy = ({ released, deadline, mayHaveRenewed, mayBeRestored, next }) =>
+  mayBeRestored
+    ? Infinity
+    : Math.min(released, next?.start ?? Infinity, mayHaveRenewed || deadline === -Infinity ? Infinity : deadline);

@@ -26,8 +26,15 @@ function* boundsOf({ seat, key }, jobs, sold) {
   const transfers = seat.filter(({ op, outcome, target }) => op === 'transfer' && (target || outcome === 'unknown'));
   for (const [lease, requests] of groupBy(transfers, ({ lease }) => lease)) {
     // A repeat announces nothing. A lease under transfer is not renewed, so another deadline means another transfer.
-    const distinct = requests.filter(({ at, until }) => until > at).map(({ target, until }) => `${target} ${until}`);
-    yield [transfer(lease), { least: new Set(distinct).size, most: requests.length }];
+    // A clock step moves deadlines, so only those of one era can be compared.
+    const eras = groupBy(
+      requests.filter(({ at, until }) => until > at),
+      ({ era }) => era,
+    );
+    const distinct = [...eras.values()].map(
+      (own) => new Set(own.map(({ target, until }) => `${target} ${until}`)).size,
+    );
+    yield [transfer(lease), { least: Math.max(0, ...distinct), most: requests.length }];
   }
   const forced = key.filter(({ op, outcome }) => op === 'force_release' && ['ok', 'unknown'].includes(outcome));
   for (const [subject, tries] of groupBy(forced, ({ lease, holder }) => forceRelease(lease, holder))) {

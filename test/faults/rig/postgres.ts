@@ -1,12 +1,13 @@
 /** A PostgreSQL primary and its synchronous streaming standby, each reached through a Unix socket. */
 import { once } from 'node:events';
-import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
+import { appendFileSync, chmodSync, closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { newestPostgres } from '../../../src/db/cluster/binaries.ts';
 import { PrivateDirectory } from '../../../src/db/cluster/directory.ts';
 import { readPidFile } from '../../../src/db/cluster/postmaster.ts';
+import { fakeClock } from '../../support/fake-clock.ts';
 import { until } from '../../support/until.ts';
 import { PATIENCE_MS } from './program.ts';
 import { startProxy } from './proxy.ts';
@@ -29,11 +30,13 @@ class Node {
   #binaries = newestPostgres().directory;
   #directory;
   #path;
+  #env;
   #child;
   #removed = false;
   #quit = () => this.#child?.kill('SIGQUIT');
 
-  constructor(scope, path) {
+  constructor(scope, path, env) {
+    this.#env = Object.entries(env).map((setting) => setting.join('='));
     this.#path = path;
     this.#directory = new PrivateDirectory(path);
     this.address = { path: join(this.#directory.path, SOCKET) };
@@ -44,7 +47,8 @@ class Node {
   #spawn(program, args) {
     if (this.#removed) throw new Error('The node has been removed');
     const log = openSync(`${this.#path}.log`, 'a');
-    this.#child = this.#directory.spawn(join(this.#binaries, program), ['-D', this.#directory.childPath, ...args], log);
+    const command = [join(this.#binaries, program), '-D', this.#directory.childPath, ...args];
+    this.#child = this.#directory.spawn('env', [...(program === 'postgres' ? this.#env : []), ...command], log);
     closeSync(log);
     return this.#child;
   }
@@ -106,7 +110,10 @@ class Node {
 /** `proxy` is the address that clients know, and `replication` is the one that the standby knows. */
 export async function startPostgres(scope, directory) {
   let nodes = 0;
-  const newNode = () => new Node(scope, join(directory, `postgres-${++nodes}`));
+  // PostgreSQL may run as another user, who must reach its clock's file.
+  chmodSync(directory, 0o711);
+  const clock = fakeClock(join(directory, 'clock'));
+  const newNode = () => new Node(scope, join(directory, `postgres-${++nodes}`), clock.env);
   const pair = {
     primary: newNode(),
     standby: undefined,
@@ -114,6 +121,8 @@ export async function startPostgres(scope, directory) {
     replication: undefined,
     addStandby,
     failOver,
+    stopWaitingForStandby,
+    setClock: clock.set,
   };
 
   async function addStandby() {
@@ -126,11 +135,17 @@ export async function startPostgres(scope, directory) {
     );
   }
 
+  /** Until the next failover, the primary acknowledges what its standby may never get. */
+  async function stopWaitingForStandby() {
+    await pair.primary.sql(`alter system set synchronous_standby_names = ''`);
+    await pair.primary.sql('select pg_reload_conf()');
+  }
+
   /** The standby hears nothing for the primary's last moments, and clients reach it before it is promoted. */
-  async function failOver() {
+  async function failOver(lastMoments = () => sleep(300)) {
     const deaf = [...pair.replication.links];
     for (const link of deaf) link.hang();
-    await sleep(300);
+    await lastMoments();
     const { primary: old, standby } = pair;
     pair.primary = undefined;
     await old.remove();

@@ -51,6 +51,7 @@ export async function startRig(scope, directory, onSurprise) {
     LEASEHOLD_DATA_DIR: join(directory, 'data'),
     LEASEHOLD_PUBLIC_URL: url,
     LEASEHOLD_ADMIN_TOKEN: ADMIN_TOKEN,
+    LEASEHOLD_FAILOVER: 'lossless',
     LEASEHOLD_GATEWAY_UPSTREAM: url,
     LEASEHOLD_GATEWAY_TIMEOUT_MS: '1000',
     LICENSE_LEASE_TTL_SECONDS: `${TTL_SECONDS}`,
@@ -63,5 +64,11 @@ export async function startRig(scope, directory, onSurprise) {
 
   if (await leasehold('migrate', ['migrate', '--apply']).launch()) throw new Error('The migration failed');
   await Promise.all([...servers, ...workers].map((each) => each.start()));
-  return { directory, program, postgres, redis, servers, workers, gateway, url, admin: apiAs(url, ADMIN_TOKEN) };
+
+  function forgetLosslessFailover() {
+    delete env.LEASEHOLD_FAILOVER;
+    return Promise.all([...servers, ...workers].map((each) => each.kill().then(() => each.start())));
+  }
+  const admin = apiAs(url, ADMIN_TOKEN);
+  return { directory, program, postgres, redis, servers, workers, gateway, url, admin, forgetLosslessFailover };
 }

@@ -19,7 +19,7 @@ export function licensedPrograms({ program, url }, history, { clientId, token, s
 
 /** Two loops of `leasehold run` that queue for one key. */
 export function labRuns({ program, url, directory }, { history, stopping }, { token }) {
-  let rig = 0;
+  let rig = Date.now();
   const env = {
     HOME: directory,
     LEASEHOLD_DATA_DIR: join(directory, 'cli'),

@@ -16,6 +16,8 @@ export async function startEndpoint(scope, { admin }, { history, stopping }, ran
     try {
       history.add({ kind: 'webhook', ...verifyWebhook(secret, body, request.headers), ended: Date.now() });
     } catch (error) {
+      // While PostgreSQL's clock is wrong, so is a request's time.
+      if (error.code === 'stale_timestamp') return response.writeHead(400).end();
       history.trouble(`A webhook was refused: ${error.message}`);
     }
     // An event whose answer is lost comes again.

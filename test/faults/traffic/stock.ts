@@ -53,5 +53,7 @@ export async function stock(admin, seatActors) {
   // The programs pin a key that is no longer the newest, so each server must sign with the one that they name.
   const { keys } = await admin.get('/admin/proof-keys');
   await admin.post('/admin/proof-keys', {});
-  return { driven, pool, programs, probed, member, feeds, proofKeys: keys.map(({ public_key }) => public_key) };
+  const timed = { application_id, name: 'Darkroom Monthly', auth_type: 'device', duration_days: 30 };
+  const shop = { application_id, product_id, timedProduct: (await admin.post('/admin/products', timed)).product_id };
+  return { shop, driven, pool, programs, probed, member, feeds, proofKeys: keys.map(({ public_key }) => public_key) };
 }

@@ -7,6 +7,7 @@ import { startEndpoint } from './endpoint.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
+import { revocationTraffic } from './revocations.ts';
 import { saleTraffic } from './sales.ts';
 import { seatTraffic } from './seats.ts';
 import { signInTraffic } from './sign-ins.ts';
@@ -14,10 +15,10 @@ import { stock } from './stock.ts';
 
 /** `seatActors` and `pauseMs`, which each of them rests between leases, set how hard the servers are driven. */
 export async function startTraffic(scope, rig, history, { seed, seatActors, pauseMs }) {
-  const stopper = new AbortController();
+  let stopper = new AbortController();
   scope.teardown(() => stopper.abort());
   const traffic = { history, stopping: stopper.signal };
-  const { driven, pool, programs, probed, member, feeds, proofKeys } = await stock(rig.admin, seatActors);
+  const { shop, driven, pool, programs, probed, member, feeds, proofKeys } = await stock(rig.admin, seatActors);
   history.add({ kind: 'pool', pool: pool.pool_id, seats: pool.seats });
   // The probe repeats one transfer, and keeps no record of it.
   history.add({ kind: 'seat', op: 'transfer', lease: probed.seats[0], outcome: 'unknown', early: true });
@@ -36,22 +37,34 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
       }
       caller.close();
     });
-  const { runs, ended } = labRuns(rig, traffic, member);
-  const working = [
-    ended,
+  /** This goes on through the lagging failover too. */
+  const leaseActors = () => [
     ...actors('seat', seatActors, seatTraffic(traffic, driven, pool), pauseMs),
     // An admin may force a release of any key.
     ...actors('key', 4, keyTraffic(traffic, rig.admin)),
+    ...actors('admin', 1, () => disposeOfDoubtfulJobs(rig).catch(() => sleep(500))),
+  ];
+  const { runs, ended } = labRuns(rig, traffic, member);
+  const working = [
+    ended,
+    ...leaseActors(),
+    ...actors('revocation', 2, revocationTraffic(traffic, rig, shop), 200),
     ...actors('batch', 2, batchTraffic(traffic, feeds)),
     ...actors('fetch', 2, fetchTraffic(traffic, rig.gateway, feeds)),
     ...actors('sale', 2, saleTraffic(traffic, rig.admin, driven), 400),
     ...actors('sign-in', 3, signIn, 600),
-    ...actors('admin', 1, () => disposeOfDoubtfulJobs(rig).catch(() => sleep(500))),
   ];
 
   async function stop() {
     stopper.abort();
     await Promise.all([...working, ...licensed.map((each) => each.kill())]);
   }
-  return { licensed, runs, probed, member, stop };
+
+  async function resumeLeases() {
+    stopper = new AbortController();
+    traffic.stopping = stopper.signal;
+    working.push(labRuns(rig, traffic, member).ended, ...leaseActors());
+    await Promise.all(licensed.map((each) => each.start()));
+  }
+  return { licensed, runs, probed, member, stop, resumeLeases };
 }
