@@ -245,7 +245,6 @@ CREATE TABLE leasehold.codes (
     authorization_id leasehold.id,
     voided boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
-    imported boolean DEFAULT false NOT NULL,
     email text,
     ends_at timestamp with time zone,
     item_id leasehold.id DEFAULT 'default'::text NOT NULL,
@@ -272,7 +271,7 @@ CREATE TABLE leasehold.continuity (
     marks bigint NOT NULL,
     marked_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
     watched_since timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    clock_steps integer DEFAULT 0 NOT NULL,
+    stepped_ms double precision DEFAULT 0 NOT NULL,
     token_bound bigint NOT NULL,
     floor bigint NOT NULL,
     held_until timestamp with time zone NOT NULL,
@@ -341,11 +340,21 @@ CREATE UNLOGGED TABLE leasehold.import_progress (
 
 CREATE TABLE leasehold.incidents (
     id leasehold.id DEFAULT leasehold.new_id('inc'::text) NOT NULL,
+    "position" bigint NOT NULL,
     at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     kind text NOT NULL,
     step_seconds double precision,
     held_until timestamp with time zone,
     jobs_in_doubt integer DEFAULT 0 NOT NULL
+);
+
+ALTER TABLE leasehold.incidents ALTER COLUMN "position" ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME leasehold.incidents_position_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
 );
 
 CREATE TABLE leasehold.inventories (

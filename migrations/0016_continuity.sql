@@ -12,7 +12,8 @@ create table continuity (
   -- These two are by the real clock. No mark has been late since `watched_since`.
   marked_at timestamptz not null default clock_timestamp(),
   watched_since timestamptz not null default clock_timestamp(),
-  clock_steps integer not null default 0,
+  -- The sum of the steps that deadlines have been moved by.
+  stepped_ms float8 not null default 0,
   -- The latest time in microseconds that the clock has shown, which every token so far lies below.
   token_bound bigint not null,
   -- Every new seat and lock gets a token above the floor, and nothing new is granted before `held_until`.
@@ -38,6 +39,8 @@ from pg_control_system(),
 -- What Leasehold noticed, and what it did about it.
 create table incidents (
   id id primary key default new_id('inc'),
+  -- Ids follow the clock, which may have been stepped.
+  position bigint generated always as identity,
   at timestamptz not null default leasehold_now(),
   kind text not null,
   step_seconds float8,

@@ -7,6 +7,7 @@ import { mkdir, readdir, rm, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { Gauge, type Registry } from 'prom-client';
 import { writeBackup } from './backup.ts';
 import { withClient } from './connections/client.ts';
 
@@ -52,14 +53,24 @@ export async function backUpIfDue({ url, directory, kept, log }: DailyBackups, s
 }
 
 /** Returns the function that stops it. A new database has nothing to lose yet, and waits for the next check. */
-export function startDailyBackups(backups: DailyBackups, isNew: boolean): () => Promise<void> {
+export function startDailyBackups(backups: DailyBackups, metrics: Registry, isNew: boolean): () => Promise<void> {
+  const failing = new Gauge({
+    name: 'leasehold_backup_failing',
+    help: '1 from a daily backup that failed until the next that succeeds',
+    registers: [metrics],
+  });
   const stopping = new AbortController();
   const { signal } = stopping;
   const running = (async (): Promise<void> => {
     for (let pause = isNew ? CHECK_MS : 0; await sleep(pause, true, { signal }).catch(() => false); pause = CHECK_MS) {
-      await backUpIfDue(backups, signal).catch((err) => {
-        if (!signal.aborted) backups.log.error({ err }, 'The daily backup failed, and will be tried again in an hour');
-      });
+      try {
+        await backUpIfDue(backups, signal);
+        failing.set(0);
+      } catch (err) {
+        if (signal.aborted) return;
+        failing.set(1);
+        backups.log.error({ err }, 'The daily backup failed, and will be tried again in an hour');
+      }
     }
   })();
   return () => {

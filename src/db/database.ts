@@ -16,7 +16,7 @@ import { awaitTransactionsInFlight } from './in-flight.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { LOCK_CLASS } from './locks.ts';
 import type { Sql, Statement } from './sql.ts';
-import { Transaction } from './transaction.ts';
+import { NeverBegan, Transaction } from './transaction.ts';
 
 /** How long a frozen process can keep its locks. */
 const IDLE_IN_TRANSACTION_MS = 4000;
@@ -25,6 +25,7 @@ export const LOCK_WAIT_MS = 6000;
 /** A connection that stays silent for this long is taken to be dead. */
 const QUERY_MS = 15_000;
 const CONNECT_MS = 5000;
+const MAX_ATTEMPTS = 4;
 const MAX_WAITING_FOR_CONNECTION = 1000;
 
 /**
@@ -114,20 +115,20 @@ export class Database implements Sql {
     return rows;
   }
 
-  /** Commits what `work` wrote, unless it throws or returns a refusal. After a repair, `work` is run again. */
+  /**
+   * Commits what `work` wrote, unless it throws or returns a refusal. `work` is run again after a repair, and when its
+   * connection turns out to have been dead.
+   */
   async transaction<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
-    try {
-      return await this.#attempt(work, planning);
-    } catch (error) {
-      if (!(error instanceof NeedsRepair)) throw error;
-      await this.#continuity?.repair();
-      return this.#attempt(work, planning);
+    for (let attempt = 1; ; attempt++) {
+      this.#refuseWhenOverloaded();
+      try {
+        return await this.#transact(await this.#pool.connect(), work, planning);
+      } catch (error) {
+        if (attempt === MAX_ATTEMPTS || !(error instanceof NeedsRepair || error instanceof NeverBegan)) throw error;
+        if (error instanceof NeedsRepair) await this.#continuity?.repair();
+      }
     }
-  }
-
-  async #attempt<Result>(work: (tx: Transaction) => Promise<Result>, planning?: Planning): Promise<Result> {
-    this.#refuseWhenOverloaded();
-    return this.#transact(await this.#pool.connect(), work, planning);
   }
 
   async #transact<Result>(

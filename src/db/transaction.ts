@@ -1,11 +1,17 @@
 import type pg from 'pg';
 import type { PgBoss } from 'pg-boss';
+import { Overloaded } from '../basics/refusals.ts';
 import { sessionGuard } from './connections/poolers.ts';
 import type { Clock, Continuity } from './continuity.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { prepared, type Sql, type Statement } from './sql.ts';
 
 const INDEX_PLANS = prepared(indexPlansUntil('commit'));
+/** BEGIN waits for nothing, so a connection that takes this long over it is taken to be dead. */
+const BEGIN_MS = 1000;
+
+/** The transaction's connection was closed before COMMIT was issued, so it is safe to run it again. */
+export class NeverBegan extends Overloaded {}
 
 /**
  * One open transaction. Its statements run in the order in which they are issued, and those issued together travel
@@ -40,7 +46,7 @@ export class Transaction implements Sql {
     this.#boss = boss;
     this.#continuity = continuity;
     this.#indexPlans = indexPlans;
-    this.send('begin');
+    this.#begin();
     const guard = sessionGuard(client);
     if (guard) this.send(guard);
     if (indexPlans) this.send(INDEX_PLANS);
@@ -98,6 +104,23 @@ export class Transaction implements Sql {
   /** The first failure among the statements that were sent, which is the cause of any later one. */
   async firstFailure(): Promise<unknown> {
     return (await Promise.allSettled(this.#unawaited)).find((result) => result.status === 'rejected')?.reason;
+  }
+
+  #begin(): void {
+    let isAnswered = false;
+    const giveUp = (): void => {
+      if (isAnswered || this.#ended) return;
+      this.#client.connection.stream.destroy(new NeverBegan('The database did not answer BEGIN'));
+    };
+    // If this process was the slow one, it reads the answer before the immediate runs.
+    const timer = setTimeout(() => setImmediate(giveUp), BEGIN_MS);
+    const settle = (): void => {
+      isAnswered = true;
+      clearTimeout(timer);
+    };
+    const begun = this.#issue('begin');
+    begun.then(settle, settle);
+    this.#unawaited.push(begun);
   }
 
   #end(command: 'commit' | 'rollback'): Promise<pg.QueryResult> {

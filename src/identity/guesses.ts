@@ -16,7 +16,7 @@ export const MAX_WRONG_GUESSES = 20;
 /** From this many in a group, each of its guessers is stopped at their first. */
 export const MANY_WRONG_IN_GROUP = 40;
 export const MAX_WRONG_IN_GROUP = 100;
-const GUESS_WINDOW_SECONDS = 15 * 60;
+export const GUESS_WINDOW_SECONDS = 15 * 60;
 
 /** The counts that a guess belongs to. Their names are hashed, since people type passwords into the field for a name. */
 export interface Guess {

@@ -15,7 +15,7 @@ const OVERDUE = prepared(`
 async function markOverdue(tx: Transaction, services: Services): Promise<void> {
   const ids = await queryColumn(tx, OVERDUE);
   if (ids.length === 0) return;
-  const jobs = await LockedJobs.lock(tx, ids);
+  const [jobs] = await Promise.all([LockedJobs.lock(tx, ids), tx.readClock()]);
   for (const id of ids) {
     const when = jobs.get(id).status === 'queued' ? 'before its executor took it' : 'with no report';
     jobs.apply(id, { event: { type: 'overdue' }, note: `Its deadline passed ${when}.` });

@@ -15,8 +15,8 @@ export interface Reading extends Clock {
   /** Unlike `now`, tests cannot move this. */
   readonly realMs: number;
   readonly markedMs: number;
-  /** How many steps have been corrected. */
-  readonly steps: number;
+  /** The sum of the steps that have been corrected. */
+  readonly steppedMs: number;
   readonly restored: boolean;
   /** Null unless the transaction has locked or written a row. */
   readonly xid: number | null;
@@ -26,17 +26,16 @@ export interface Reading extends Clock {
   readonly receivedMs: number;
 }
 
-/** The database's time less the monotonic time lies between `low` and `high`. */
+/** The database's time, less its corrected steps and the monotonic time, lies between `low` and `high`. */
 interface Offset {
   readonly low: number;
   readonly high: number;
   readonly atMs: number;
-  readonly steps: number;
 }
 
 const READ = prepared(`
   select epoch_ms(leasehold_now()) as now, floor, epoch_ms(held_until) as "heldUntil",
-    epoch_ms(clock_timestamp()) as "realMs", epoch_ms(marked_at) as "markedMs", clock_steps as steps,
+    epoch_ms(clock_timestamp()) as "realMs", epoch_ms(marked_at) as "markedMs", stepped_ms as "steppedMs",
     ${IS_RESTORED} as restored, pg_current_xact_id_if_assigned()::text::bigint as xid, ${STARTED}
   from continuity`);
 
@@ -53,18 +52,17 @@ export class ClockWatch {
    * The step that has yet to be corrected, in milliseconds, or 0. It errs towards later, so that a deadline which is
    * moved by it never comes early.
    */
-  stepMs({ realMs, markedMs, steps, sentMs, receivedMs }: Reading): number {
+  stepMs({ realMs, markedMs, steppedMs, sentMs, receivedMs }: Reading): number {
     if (markedMs - realMs > TOLERANCE_MS) return realMs - markedMs;
-    let [low, high] = [realMs - receivedMs, realMs - sentMs];
-    // Once any process has corrected a step, the clock is taken as it now is.
-    if (this.#offset?.steps === steps) {
+    let [low, high] = [realMs - steppedMs - receivedMs, realMs - steppedMs - sentMs];
+    if (this.#offset) {
       const drift = Math.abs(receivedMs - this.#offset.atMs) * DRIFT;
       const [knownLow, knownHigh] = [this.#offset.low - drift, this.#offset.high + drift];
       if (low - knownHigh > TOLERANCE_MS) return Math.ceil(high - knownLow);
       // A slow answer says little, and takes nothing from what is known.
       if (low <= knownHigh && high >= knownLow) [low, high] = [Math.max(low, knownLow), Math.min(high, knownHigh)];
     }
-    this.#offset = { low, high, atMs: receivedMs, steps };
+    this.#offset = { low, high, atMs: receivedMs };
     return 0;
   }
 }

@@ -11,7 +11,7 @@ export const recovery = {
       query: Paged({}),
       rows: { incidents: Incident },
       read: (sql, page) =>
-        readPage<Incident>(sql, { select: `select ${INCIDENT_FIELDS} from incidents`, orderBy: 'id' }, page),
+        readPage<Incident>(sql, { select: `select ${INCIDENT_FIELDS} from incidents`, orderBy: 'position' }, page),
     }),
   ],
 } satisfies Feature;

@@ -7,6 +7,7 @@
  * A seat's holder on record keeps running. Had the lost history given its seat to another, it would have released it,
  * or have passed a deadline that is no earlier than the one on record.
  */
+import { BED_SPACE } from '../beds/inventory/bed.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { isSeatSql } from '../leases/kinds.ts';
 import { NOW_IN_MICROSECONDS, WRITTEN_NOW } from './history.ts';
@@ -47,6 +48,20 @@ const EXTEND_LOANS = `
 // A key keeps its holder, who never sees the token and so carries on under the new one.
 const RAISE_KEYS = `update leases set generation = (select floor from continuity) where not ${isSeatSql('key')}`;
 
+// A holder under reclaim_after counts from its last check-in, which may have been lost.
+const RESTART_SILENCES = `
+  update leases set seen_at = leasehold_now() where key in (select key from holdings where reclaim_seconds is not null)`;
+
+// Someone may have had a bed since. One that is held on record is cleaned up when it is released.
+const CLEAN_BEDS = `
+  insert into closures (prefix, kind, admits)
+  select prefix, 'cleaning', 'nobody' from (
+    select '${BED_SPACE}' || (bed ->> 'name') || '/' as prefix
+    from json_array_elements((select beds from inventories order by version desc limit 1)) bed
+    where bed ->> 'cleanup' is not null
+    except select substring(key from '^${BED_SPACE}[^/]+/') from holdings) free
+  on conflict do nothing`;
+
 // A queued job may have been sent since, so it cannot end as one that never was. The tasks left behind do nothing.
 const DOUBT_JOBS = `
   with pinned as (update job_pins set sent = true where not sent),
@@ -62,13 +77,12 @@ interface Known {
   readonly ttlSeconds: number;
 }
 
-/** The leases must be locked. A change that lost nothing raises the floor of seats and locks, and holds nothing. */
+/** The spaces and leases must be locked. A change that lost nothing raises the floor of seats and locks, and holds nothing. */
 export async function recoverFrom(sql: Sql, change: HistoryChange, known: Known): Promise<Incident> {
   await sql.query(RAISE_FLOOR, [known.tokenBound]);
   if (change === 'upgrade' || change === 'lossless_failover') return recordIncident(sql, change);
   const hold = await queryOne<Pick<Incident, 'held_until'>>(sql, HOLD, [known.ttlSeconds]);
-  await sql.query(EXTEND_LOANS);
-  await sql.query(RAISE_KEYS);
+  for (const statement of [EXTEND_LOANS, RAISE_KEYS, RESTART_SILENCES, CLEAN_BEDS]) await sql.query(statement);
   const jobs = await queryOne<Pick<Incident, 'jobs_in_doubt'>>(sql, DOUBT_JOBS);
   return recordIncident(sql, change, { ...hold, ...jobs });
 }

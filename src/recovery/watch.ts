@@ -10,8 +10,9 @@ import type { Logger } from 'pino';
 import { Overloaded } from '../basics/refusals.ts';
 import { type Clock, type Continuity, NeedsRepair } from '../db/continuity.ts';
 import { Database } from '../db/database.ts';
-import type { Sql } from '../db/sql.ts';
+import { queryColumn, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { lockSpaces } from '../reservations/keys/spaces.ts';
 import type { Settings } from '../settings/settings.ts';
 import { correctStep, TABLES_WITH_WINDOWS } from './clock-step.ts';
 import { ClockWatch, takeReading } from './clock-watch.ts';
@@ -108,11 +109,17 @@ export class ContinuityWatch implements Continuity {
     if (history.restored && !byCommand) throw new Overloaded(RESTORED);
     if (!this.#path) witness = await readWitness(witnessPath(this.#settings, history));
     const change = byCommand ? 'restore' : findChange(history, witness, this.#settings);
-    const stepMs = this.#clock.stepMs(await takeReading(tx));
 
     const incidents: Incident[] = [];
-    if (change || stepMs) tx.send(`lock table ${Object.keys(TABLES_WITH_WINDOWS)} in exclusive mode`);
-    if (stepMs) incidents.push(await correctStep(tx, stepMs));
+    if (change || this.#clock.stepMs(await takeReading(tx))) {
+      // A run that holds its space may have locked waiters or closures, and would then wait for the leases.
+      lockSpaces(tx, await queryColumn(tx, 'select prefix from spaces'));
+      await tx.query(`lock table ${TABLES_WITH_WINDOWS} in exclusive mode`);
+      // The clock may have been stepped again during that wait.
+      const reading = await takeReading(tx);
+      const stepMs = this.#clock.stepMs(reading);
+      if (stepMs) incidents.push(await correctStep(tx, stepMs, reading));
+    }
     if (change) {
       const ttlSeconds = Math.max(this.#settings.lease.ttlSeconds, byCommand?.ttlSeconds ?? 0);
       incidents.push(await recoverFrom(tx, change, { tokenBound: witness?.tokenBound, ttlSeconds }));

@@ -95,7 +95,8 @@ export async function serve(settings: Settings, log: Logger, { workers = true } 
       await saveForCli(app.services, url, firstStart);
       const { dataDir, dailyBackups: kept } = settings;
       const directory = dataPaths(dataDir).backups;
-      if (kept > 0) stopBackups = startDailyBackups({ url: database.url, directory, kept, log }, firstStart);
+      if (kept > 0)
+        stopBackups = startDailyBackups({ url: database.url, directory, kept, log }, app.services.metrics, firstStart);
     }
     return { app, url, passwordLink, stop };
   } catch (error) {

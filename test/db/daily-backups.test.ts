@@ -1,5 +1,6 @@
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Registry } from 'prom-client';
 import t from 'tap';
 import { checkBackup, writeBackup } from '../../src/db/backup.ts';
 import { backUpIfDue, startDailyBackups } from '../../src/db/daily-backups.ts';
@@ -31,16 +32,26 @@ t.test("a day's one backup takes the place of the oldest, and never of a person'
   t.equal(statSync(await checkBackup(join(directory, added))).mode & 0o777, 0o600);
 });
 
-t.test('a backup that fails, or is cut off by a stop, deletes nothing and leaves nothing', async (t) => {
-  const directory = directoryWith(t, WEEK);
-  await t.rejects(backUpIfDue({ url: (await emptyDatabase(t)).url, directory, kept: 1, log }));
-  const database = await migratedDatabase(t);
-  await database.hold('lock table leases');
-  const stop = startDailyBackups({ url: database.url, directory, kept: 1, log }, false);
-  await until(() => lockWaiters(database));
-  await stop();
-  t.strictSame(readdirSync(directory).sort(), WEEK);
-});
+t.test(
+  'a backup that fails shows in a metric, and like one that is cut off, it deletes and leaves nothing',
+  async (t) => {
+    const directory = directoryWith(t, WEEK);
+    const metrics = new Registry();
+    const stopFailing = startDailyBackups(
+      { url: (await emptyDatabase(t)).url, directory, kept: 1, log },
+      metrics,
+      false,
+    );
+    await until(async () => (await metrics.metrics()).includes('\nleasehold_backup_failing 1'));
+    await stopFailing();
+    const database = await migratedDatabase(t);
+    await database.hold('lock table leases');
+    const stop = startDailyBackups({ url: database.url, directory, kept: 1, log }, new Registry(), false);
+    await until(() => lockWaiters(database));
+    await stop();
+    t.strictSame(readdirSync(directory).sort(), WEEK);
+  },
+);
 
 t.test('serve backs its private cluster up unasked, unless it is told not to', async (t) => {
   const LEASEHOLD_DATA_DIR = temporaryDirectory(t);

@@ -46,7 +46,7 @@ const sale = (op, outcome, fields?) => ({ kind: 'sale', op, product: 'P', outcom
 const trial = (id, features = ['raw']) => sale('trial', 'ok', { id, features, asked: { features: ['raw'], days: 14 } });
 const extension = (outcome) => sale('extend', outcome, { asked: { days: 7 } });
 const importing = (outcome) => sale('import', outcome, { asked: { count: 3 } });
-const imported = (count) => ({ kind: 'stored', table: 'imported', product: 'P', count });
+const imported = (count) => ({ kind: 'stored', table: 'codes', product: 'P', count });
 const soldRow = (id, days = 14) => ({ kind: 'stored', table: 'sold', product: 'P', id, trial: true, days });
 const sold = (id, days?) => [
   soldRow(id, days),
@@ -64,6 +64,17 @@ const account = (name, subject) => ({ kind: 'stored', table: 'accounts', account
 const cookie = (subject, name) => ({ kind: 'stored', table: 'cookies', cookie: `of ${subject}`, account: name });
 const pending = (event, id = 'M') => ({ kind: 'stored', table: 'pending', id, ...event });
 
+const HOUR = 3_600_000;
+const step = (sent, offsetMs) => ({ kind: 'clock', sent, offsetMs });
+/** The request as a database answers it whose clock is ahead by `offsetMs`. */
+const ahead = (offsetMs, record) => ({ ...record, at: record.sent + 1 + offsetMs, until: record.until + offsetMs });
+/** The standby has all that came before 10, and nothing from after 20. */
+const LOSS = { kind: 'loss', sent: 10, cut: 20 };
+const revoked = (sent, outcome = 'ok', more?) => ({
+  ...{ kind: 'revocation', op: 'refund', lease: 'L', holder: 'a', sent, ended: sent + 2, outcome },
+  ...more,
+});
+
 const A = grant('a', 0, 100, 1);
 
 const BAD = {
@@ -78,16 +89,36 @@ const BAD = {
     'a grant before the release was sent': [A, grant('b', 10, 200, 2), seat('release', 'a', 20, 'unknown')],
     'a key with two holders': [take('a', 0, 100), take('b', 50, 150)],
     "a client that works into the next holder's window": [A, trust('a', 90, 110), grant('b', 100, 200, 2)],
+    'a grant that a step ahead let in': [A, step(10, HOUR), ahead(HOUR, grant('b', 20, 200, 2))],
+    'a grant that a step back let in': [A, step(10, -HOUR), ahead(-HOUR, grant('b', 20, 200, 2))],
+    'a grant inside a window that the database has lost': [LOSS, grant('a', 30, 100, 1), grant('b', 50, 200, 9)],
+    "a grant inside a revoked holder's window": [A, revoked(10), grant('b', 20, 200, 2)],
     'two clients at work at once': [trust('a', 0, 50), trust('a', 10, 20), trust('b', 30, 40)],
   },
   'generation reused': {
     'a retry that gets a second seat of a pool': [fromPool('a', 'L', 0), fromPool('a', 'M', 10)],
     'two holders of one generation': [A, grant('b', 100, 200, 1)],
     'a generation that falls': [grant('a', 0, 100, 5), grant('b', 100, 200, 4)],
+    'a generation that the database has lost': [LOSS, grant('a', 30, 100, 1), grant('b', 100, 200, 1)],
     'a retry that is granted afresh': [A, grant('a', 10, 100, 2)],
     "two holders of one key's token": [attempt('a', 1, 0), attempt('b', 1, 1000)],
   },
+  'locked out': {
+    'a deadline that a step back left ahead': [
+      step(0, HOUR),
+      ahead(HOUR, grant('a', 1, 100, 1)),
+      step(10, 0),
+      ahead(0, conflict(20, HOUR + 100)),
+    ],
+  },
+  'revocation ignored': {
+    'a renewal after the revocation was answered': [A, revoked(10), beat('a', 20, 120)],
+    'a fence check that passes after it': [A, revoked(10, 'ok', { passedFence: true })],
+    'a refusal before it was sent': [A, seat('heartbeat', 'a', 10, 'lease_revoked'), revoked(20)],
+  },
   'write lost': {
+    'a lease that a step ahead ends early': [A, step(10, HOUR), seat('heartbeat', 'a', 20, 'lease_expired')],
+    'a grant that is lost before the lagging failover': [A, seat('heartbeat', 'a', 5, 'lease_stale'), LOSS],
     'a heartbeat that shortens a borrowed window': [A, beat('a', 10, 70)],
     'a grant that its heartbeat does not find': [A, seat('heartbeat', 'a', 10, 'lease_stale')],
     'a renewal that expires at the old deadline': [A, beat('a', 50, 150), seat('heartbeat', 'a', 120, 'lease_expired')],
@@ -163,6 +194,23 @@ const BAD = {
 };
 
 const GOOD = {
+  'a deadline that moves with each step': [
+    A,
+    step(10, HOUR),
+    ahead(HOUR, conflict(20, 101)),
+    step(30, 0),
+    ahead(0, conflict(40, 102)),
+    grant('b', 110, 200, 2),
+  ],
+  'a grant that a lagging failover loses': [
+    LOSS,
+    grant('a', 30, 100, 1),
+    seat('heartbeat', 'a', 50, 'lease_stale'),
+    grant('b', 100, 200, 9),
+  ],
+  'a key that carries on under a new token': [take('a', 0, 5000), attempt('a', 1, 0), LOSS, attempt('a', 9, 1000)],
+  'a renewal that races its revocation': [A, revoked(10), beat('a', 10, 110)],
+  'a renewal after an unanswered revocation': [A, revoked(10, 'unknown'), beat('a', 20, 120)],
   'an unanswered import that committed': [importing('unknown'), imported(3), row()],
   'an unanswered import that did not': [importing('unknown'), row()],
   'an unanswered extension that committed': [trial('T'), extension('unknown'), ...sold('T', 21), row()],

@@ -2,7 +2,9 @@
 import { join } from 'node:path';
 import pg from 'pg';
 import t from 'tap';
+import { Database } from '../../src/db/database.ts';
 import { isOutage } from '../../src/db/faults.ts';
+import { createLog } from '../../src/runtime/log.ts';
 import { apiAs } from '../support/api.ts';
 import { startServeProcess, temporaryDirectory } from '../support/cli.ts';
 import { migratedDatabase } from '../support/database.ts';
@@ -78,6 +80,16 @@ t.test("a hung connection does not stop a server's seats", async (t) => {
   link.cut();
   t.has(await stuck, { status: 503 });
   t.same(answered, ['other seat', 'same seat', 'stuck']);
+});
+
+t.test('a request that is given a connection which has hung is served on another', async (t) => {
+  const { proxy, url } = await proxiedDatabase(t);
+  const db = new Database({ url, connections: 1, log: createLog({ write() {} }) });
+  await db.query('create table written (n int)');
+  for (const link of proxy.links) link.hang();
+  await db.transaction((tx) => tx.query('insert into written values (1)'));
+  t.same(await db.query('table written'), [{ n: 1 }]);
+  await db.close();
 });
 
 t.test('a connection that is cut at COMMIT is a 503, and the retry gets the one lease', async (t) => {

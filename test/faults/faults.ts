@@ -33,7 +33,7 @@ async function strikeCommits(proxy, strike) {
   proxy.intercept = undefined;
 }
 
-function coreFaults({ servers, postgres }, history, { hangMs, wrongClockMs }) {
+function coreFaults({ servers, postgres }, history, { hangMs, wrongClockMs }, recover) {
   const { proxy } = postgres;
   function setClock(seconds) {
     history.add({ kind: 'clock', offsetMs: seconds * 1000, sent: Date.now() });
@@ -41,8 +41,9 @@ function coreFaults({ servers, postgres }, history, { hangMs, wrongClockMs }) {
   }
   const stepClock = (direction) => async (random) => {
     setClock(direction * random.pick(STEPS_SECONDS));
+    // Locks that an earlier fault left may put the correction off until after this pause.
     await sleep(wrongClockMs);
-    setClock(0);
+    await recover().finally(() => setClock(0));
   };
   return {
     'kill a server': (random) => kill(random.pick(servers)),
@@ -105,8 +106,9 @@ export const isChosen = (name, only = ['']) => only.some((text) => name.includes
 /** With `only`, the lanes keep the faults whose names hold one of those texts. */
 export function faultLanes(rig, traffic, history, pace, only) {
   const chosen = (faults) => Object.fromEntries(Object.entries(faults).filter(([name]) => isChosen(name, only)));
+  const recover = () => awaitServers(rig, traffic);
   const lanes = [
-    { faults: coreFaults(rig, history, pace), recover: () => awaitServers(rig, traffic), restMs: pace.restMs },
+    { faults: coreFaults(rig, history, pace, recover), recover, restMs: pace.restMs },
     { faults: sideFaults(rig, traffic, pace), restMs: 2 * pace.restMs },
     { faults: programFaults(traffic, pace), restMs: 2 * pace.restMs },
   ];

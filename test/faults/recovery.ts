@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { apiAs } from '../support/api.ts';
+import { mismatches } from '../support/mismatches.ts';
 import { PATIENCE_MS } from './rig/program.ts';
 import { addressOf, urlOf } from './rig/rig.ts';
 
@@ -41,6 +42,11 @@ export async function awaitWorkers({ workers, postgres }, { member: lab }) {
   });
 }
 
+/** A correction of the clock and a recovery both change leases, and the action log must still explain them. */
+export async function verifyActionLog({ admin }, history) {
+  for (const { subject, problem } of await mismatches(admin)) history.trouble(`${subject}: ${problem}`);
+}
+
 export function awaitGateway({ gateway }) {
   return eventually('The gateway did not deliver its backlog', async () => {
     const { backlog, set_aside } = await (await fetch(`${urlOf(addressOf(gateway))}/healthz`)).json();
@@ -62,7 +68,7 @@ const STORED = {
   runs: 'select id from runs',
   jobs: 'select id, status from jobs',
   counted: 'select label as subscriber, tag from counted join subscribers on id = subscriber_id',
-  imported: 'select product_id as product, count(*)::int from codes where imported group by 1',
+  codes: 'select product_id as product, count(*)::int from codes group by 1',
   sold: `select id, product_id as product, trial, extract(day from expires_at - starts_at)::int as days
     from authorizations where expires_at is not null`,
   accounts: `select name as account, subject from users u left join provider_links on user_id = u.id where name like 'staff%'`,

@@ -7,7 +7,7 @@ import { faultLanes, isChosen, runLane } from './faults.ts';
 import { History, saveHistory } from './history.ts';
 import { LAGGING_FAILOVER, loseHistory } from './lost-history.ts';
 import { randomFor } from './random.ts';
-import { awaitGateway, awaitWorkers, keepEveryRecord, recordStoredRows } from './recovery.ts';
+import { awaitGateway, awaitWorkers, keepEveryRecord, recordStoredRows, verifyActionLog } from './recovery.ts';
 import { startRig } from './rig/rig.ts';
 import { startTraffic } from './traffic/traffic.ts';
 
@@ -61,6 +61,7 @@ async function exercise(scope, directory, history, { seed, pace, only, operation
   await Promise.all([awaitWorkers(rig, traffic), awaitGateway(rig)]);
   await recordStoredRows(rig, history);
   if (isChosen(LAGGING_FAILOVER, only)) await loseHistory(rig, traffic, history, pace);
+  await verifyActionLog(rig, history);
 }
 
 /**

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
 import { LicenseClient } from '../../src/client/index.ts';
+import { readDue } from '../../src/runs/care/due.ts';
+import { openBedLab } from '../beds/bed-lab.ts';
 import { apiAs } from '../support/api.ts';
 import { consoleAs } from '../support/console.ts';
+import { accept, startExecutor } from '../support/executor.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { member, team } from '../support/pools.ts';
 import { recovered } from '../support/recovery.ts';
@@ -66,4 +69,20 @@ t.test("a pool grants no seat during a recovery's hold, not even a new one, and 
   t.has(await returning.tryAcquire(), { error: 'lease_conflict', reason: 'recovery', retry_after: held_until });
   await clock.advanceTo(held_until);
   t.ok((await returning.acquire()).generation > 1e15);
+});
+
+t.test('after a recovery a free bed is cleaned up, and a silence counts afresh', async (t) => {
+  const { server, database, admin, alice } = await openBedLab(t, null);
+  const clock = await database.stopClock();
+  const executor = await startExecutor(t, admin, { prefix: 'bed/' }, accept);
+  const care = `devices: { dut: }, cleanup: { executor: ${executor.name} }, reclaim_after: 10m`;
+  await admin.publish(`beds: { free: { ${care} }, held: { ${care} }, plain: { devices: { dut: } } }`);
+  await alice.bed('acquire', { bed: 'held', accept_reclaim: true });
+  await clock.advance(590);
+  const { app, held_until } = await recovered(t, server);
+  t.same(await database.sql('select prefix, kind from closures'), [{ prefix: 'bed/free/', kind: 'cleaning' }]);
+  await clock.advanceTo(held_until);
+  t.match(await until(() => executor.received[0]), { payload: { kind: 'cleanup', bed: { name: 'free' } } });
+  t.same(await readDue(app.services.db), []);
+  t.same(await database.sql(`select from action_log where op = 'force_release'`), []);
 });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { withClient } from '../../src/db/connections/client.ts';
 import { attempt, holding } from '../locks/calls.ts';
 import { consoleAs } from '../support/console.ts';
 import { mismatches, newMember, reserver, unavailable } from '../support/lab.ts';
@@ -98,6 +99,20 @@ t.test('a step is corrected while nobody calls, and is logged and shown', async 
     () => [...server.logLines, ...other.logLines].filter((line) => line.includes('was stepped')).length === 3,
   );
   t.match(await (await consoleAs(server)).words('/console/overview'), /clock was stepped It went .* back/);
+});
+
+t.test('a step that is undone while its correction waits for a lock moves nothing', async (t) => {
+  const seat = await heldSeat();
+  await withClient(postgres.url, async (client) => {
+    await client.query('begin; lock table leases in row share mode');
+    postgres.setClock(-6 * 3600);
+    await until(
+      async () => (await postgres.sql(`select from pg_locks where not granted and relation = 'leases'::regclass`))[0],
+    );
+    postgres.setClock(-300);
+  });
+  await expectTimeKept(t, { seat });
+  t.has(await seat.heartbeat(), { status: 200 });
 });
 
 t.test('a step back while no server runs leaves a seat locked for one TTL at most', async (t) => {

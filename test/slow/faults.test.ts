@@ -10,5 +10,6 @@ t.test('real clients keep every guarantee through each kind of fault', async (t)
     verdict.records.some(({ outcome, early }) => outcome === 'unknown' && !early),
     'requests went unanswered',
   );
+  t.ok(verdict.records.filter(({ name }) => name === 'clock_step').length >= 4, 'each step was corrected');
   t.comment(summarise(verdict));
 });

@@ -33,7 +33,8 @@ async function site(t, env = {}) {
       const answer = await send();
       return answer.status < 500 && answer;
     });
-  const incidents = async () => (await postgres.sql('select kind from incidents order by id')).map(({ kind }) => kind);
+  const incidents = async () =>
+    (await postgres.sql('select kind from incidents order by position')).map(({ kind }) => kind);
   return {
     options,
     incidents,

@@ -1,6 +1,8 @@
 import { apiAs, newUser } from './api.ts';
 import { ADMIN_TOKEN, startServer } from './server.ts';
 
+export { mismatches } from './mismatches.ts';
+
 const idOf = (run) => run?.run_id ?? run;
 
 /**
@@ -58,17 +60,6 @@ export async function openLab(t, options = {}) {
 export async function stoppedLab(t, options = {}) {
   const lab = await openLab(t, options);
   return { ...lab, clock: await lab.database.stopClock() };
-}
-
-/** Every mismatch that the server finds between its log and its live state. */
-export async function mismatches(admin) {
-  const found = [];
-  for (let cursor = 'log:'; cursor; ) {
-    const page = await admin.get(`/admin/verification?${new URLSearchParams({ cursor })}`);
-    found.push(...page.mismatches);
-    cursor = page.next_cursor;
-  }
-  return found;
 }
 
 /** Matches the envelope of a refusal by a reservation rule. */

@@ -1,4 +1,5 @@
 /** Announces each end of a licence or a pool once as near, and once as come. A new end is announced afresh. */
+import type { Sql } from '../../db/sql.ts';
 import type { Services } from '../../runtime/services.ts';
 import { announce } from '../../webhooks/announce.ts';
 
@@ -36,6 +37,17 @@ export async function announceEnds({ db, stopping }: Services): Promise<void> {
           return due.length;
         });
       }
+    }
+  }
+}
+
+/** After the clock was set back: an end that was announced too early is announced again when its time comes. */
+export async function resetEarlyNotices(sql: Sql): Promise<void> {
+  for (const { table } of KINDS) {
+    for (const { count, ahead } of NOTICES) {
+      await sql.query(`
+        update ${table} set end_notices = ${count - 1}
+        where end_notices = ${count} and expires_at > (select leasehold_now()) + interval '${ahead}'`);
     }
   }
 }

@@ -108,8 +108,8 @@ export async function saveCodes(
     }
     for (const id of orders) unplaced.delete(id);
     await tx.query(
-      `insert into codes (code, folded_code, order_id, email, ends_at, product_id, imported)
-       select *, $6, true from unnest($1::text[], $2::id[], $3::id[], $4::text[], $5::timestamptz[])`,
+      `insert into codes (code, folded_code, order_id, email, ends_at, product_id)
+       select *, $6 from unnest($1::text[], $2::id[], $3::id[], $4::text[], $5::timestamptz[])`,
       [...columns(part, ['code', 'folded', 'order', 'email', 'end']), productId],
     );
     tx.send(SUMMARISE_ORDERS, [[...ordersOf(part).keys()]]);

@@ -40,7 +40,12 @@ export function apply(state: State, { op, at, run, lineage, until, owner, reason
     case 'acquire':
       return { ...state, token: state.token + 1, lineage, run, since: at, until };
     case 'renew':
-      return { ...state, until };
+      // One with a reason follows a step of the clock, and moves the whole lease.
+      return {
+        ...state,
+        until,
+        since: reason ? Number(state.since) + Number(until) - Number(state.until) : state.since,
+      };
     case 'release':
       return { ...state, ...FREE };
     case 'force_release':

@@ -25,7 +25,6 @@ async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
        returning key`,
     ),
     lapseWaiters(tx, wakeups),
-    tx.readClock(),
   ]);
   const keys = [...expired, ...stopped].map(({ key }) => key);
   wakeFirstInLine(tx, wakeups, keys);
@@ -41,7 +40,7 @@ export async function startUpkeep(services: Services): Promise<() => Promise<voi
     pauseMs: () => EVERY_MS,
     async work() {
       await db.query(`update uptime set served_ms = served_by(uptime, at), ${MARK}`);
-      await db.transaction((tx) => Promise.all([removeExpired(tx, wakeups), announceSilences(tx)]), {
+      await db.transaction((tx) => Promise.all([removeExpired(tx, wakeups), announceSilences(tx), tx.readClock()]), {
         indexPlans: true,
       });
     },

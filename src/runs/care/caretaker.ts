@@ -22,7 +22,7 @@ const INDEX_PLANS = { indexPlans: true };
 
 async function lookAfter(tx: Transaction, services: RunServices, prefix: string): Promise<Outcome<unknown>> {
   lockSpaces(tx, [BED_SPACE]);
-  const [[due], version] = await Promise.all([readDue(tx, prefix), latestVersion(tx)]);
+  const [[due], version] = await Promise.all([readDue(tx, prefix), latestVersion(tx), tx.readClock()]);
   if (!due) return undefined;
   if (due.step === 'reclaim') return reclaim(tx, services, prefix);
   if (due.step === 'conclude') return concludeCare(tx, services, prefix);

@@ -32,7 +32,7 @@ export const RECLAIMABLE = `
   where reclaim_seconds is not null and seen_at + make_interval(secs => reclaim_seconds) <= ${NOW}
     and not ${anyIn('job_pins')} and not ${closed('still_running')}`;
 
-// A recovery may have lost check-ins, so holders have until the end of its hold to be heard from again.
+// Nothing is done to a bed during a recovery's hold, since a forgotten holder may still be using it.
 const ALL = `
   select * from (${BEGIN} union all ${CONCLUDE} union all select distinct prefix, 'reclaim' ${RECLAIMABLE}) due
   where not exists (select from continuity where held_until > ${NOW})`;

@@ -6,6 +6,7 @@ import { staleAttempts } from './attempts.ts';
 import { inMachineTime } from './clock.ts';
 import { miscountedEvents } from './events.ts';
 import { reusedGenerations } from './generations.ts';
+import { lockOuts } from './lock-outs.ts';
 import { lostWrites } from './lost-writes.ts';
 import { overlaps } from './overlap.ts';
 import { ignoredRevocations } from './revocations.ts';
@@ -34,6 +35,7 @@ const NO_RECORDS = {
 const LASTING_RULES = {
   overlap: overlaps,
   'generation reused': reusedGenerations,
+  'locked out': lockOuts,
   'stale attempt': staleAttempts,
   'no recovery': (_tenures, { trouble }) => trouble.map(({ detail }) => detail),
 };

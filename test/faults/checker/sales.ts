@@ -35,12 +35,12 @@ function* faultsOf(product, steps, codeCount, sold) {
   }
 }
 
-export function* missoldLicences(_tenures, { sale: steps }, { leases, imported = [], sold = [] }) {
+export function* missoldLicences(_tenures, { sale: steps }, { leases, codes = [], sold = [] }) {
   for (const { op, product, outcome } of steps) {
     if (!['ok', 'unknown'].includes(outcome)) yield `the ${op} for ${product} got ${outcome}`;
   }
   if (!leases) return;
-  const codeCounts = new Map(imported.map(({ product, count }) => [product, count]));
+  const codeCounts = new Map(codes.map(({ product, count }) => [product, count]));
   const soldOf = groupBy(sold, ({ product }) => product);
   for (const [product, own] of groupBy(steps, ({ product }) => product)) {
     yield* faultsOf(product, own, codeCounts.get(product) ?? 0, soldOf.get(product) ?? []);

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { CLI } from '../../support/cli.ts';
 
 const NOT_ACQUIRED = 75;
+const LEASE_LOST = 76;
 const script = (name) => [process.execPath, fileURLToPath(new URL(name, import.meta.url))];
 
 /** A process that is killed may leave half a line. */
@@ -37,7 +38,8 @@ export function labRuns({ program, url, directory }, { history, stopping }, { to
       const code = await run.launch();
       // The key of a killed run stays held, and so for a while does that of a run whose worker was killed.
       if (code !== 0) rig++;
-      if (![0, NOT_ACQUIRED, 'SIGKILL'].includes(code)) history.trouble(`${run.name} exited with ${code}`);
+      const wasForgotten = code === LEASE_LOST && history.kinds.has('loss');
+      if (![0, NOT_ACQUIRED, 'SIGKILL'].includes(code) && !wasForgotten) history.trouble(`${run.name} exited with ${code}`);
     }
   }
   return { runs, ended: Promise.all(runs.map(loop)) };
