@@ -25,13 +25,19 @@ export const TIMERS = [
   ['bed_care', 'check_due_at', 'true'],
   ['locks', 'observed_until', 'true'],
   ['waiters', 'aged_at', 'true'],
+  // A guess reads no clock, and may be waiting for the leases.
+  [
+    'failed_guesses',
+    'resets_at',
+    `resets_at + step <= now + interval '${GUESS_WINDOW_SECONDS + 5} seconds'
+      and source in (select source from failed_guesses for update skip locked)`,
+  ],
 ];
 
-/** Times that would keep someone out if a step back left them ahead, as table, column and the latest that they can be. */
-export const CAPPED_TIMES = [
-  ['pools', 'created_at', 'now'],
-  ['authorizations', 'starts_at', 'now'],
-  ['failed_guesses', 'resets_at', `now + interval '${GUESS_WINDOW_SECONDS} seconds'`],
+/** Times of things that have happened. One that lay ahead would keep a licence from being used until then. */
+export const PAST_TIMES = [
+  ['pools', 'created_at'],
+  ['authorizations', 'starts_at'],
 ];
 
 const STEP = `(
@@ -84,8 +90,8 @@ export async function correctStep(sql: Sql, stepMs: number, { now, realMs }: Rea
   await sql.query(MOVE_MARKS, [stepMs, now, realMs]);
   await sql.query(MOVE_UPTIME);
   if (stepMs < 0) {
-    for (const [table, column, latest] of CAPPED_TIMES) {
-      await sql.query(`update ${table} set ${column} = ${latest} from leasehold_now() now where ${column} > ${latest}`);
+    for (const [table, column] of PAST_TIMES) {
+      await sql.query(`update ${table} set ${column} = now from leasehold_now() now where ${column} > now`);
     }
     await resetEarlyNotices(sql);
   }

@@ -39,7 +39,8 @@ export function labRuns({ program, url, directory }, { history, stopping }, { to
       // The key of a killed run stays held, and so for a while does that of a run whose worker was killed.
       if (code !== 0) rig++;
       const wasForgotten = code === LEASE_LOST && history.kinds.has('loss');
-      if (![0, NOT_ACQUIRED, 'SIGKILL'].includes(code) && !wasForgotten) history.trouble(`${run.name} exited with ${code}`);
+      if (![0, NOT_ACQUIRED, 'SIGKILL'].includes(code) && !wasForgotten)
+        history.trouble(`${run.name} exited with ${code}`);
     }
   }
   return { runs, ended: Promise.all(runs.map(loop)) };
