@@ -205,6 +205,18 @@ CREATE TABLE leasehold.applications (
     logo_hash text GENERATED ALWAYS AS (encode(sha256(logo), 'hex'::text)) STORED
 );
 
+CREATE TABLE leasehold.audit_log (
+    id leasehold.id DEFAULT leasehold.new_id('aud'::text) NOT NULL,
+    at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    via text NOT NULL,
+    user_id leasehold.id,
+    token_id leasehold.id,
+    action text NOT NULL,
+    about text[] NOT NULL COLLATE pg_catalog."C",
+    details jsonb NOT NULL,
+    CONSTRAINT audit_log_via_check CHECK ((via = ANY (ARRAY['api'::text, 'web'::text, 'command'::text])))
+);
+
 CREATE TABLE leasehold.bed_care (
     prefix leasehold.id NOT NULL,
     check_due_at timestamp with time zone,
@@ -835,6 +847,9 @@ ALTER TABLE ONLY leasehold.applications
 ALTER TABLE ONLY leasehold.applications
     ADD CONSTRAINT applications_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY leasehold.audit_log
+    ADD CONSTRAINT audit_log_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY leasehold.authorizations
     ADD CONSTRAINT authorizations_pkey PRIMARY KEY (id);
 
@@ -1084,6 +1099,10 @@ CREATE INDEX action_log_subject_id_idx ON leasehold.action_log USING btree (subj
 
 CREATE INDEX applications_id_idx ON leasehold.applications USING btree (id) WHERE disabled;
 
+CREATE INDEX audit_log_about_idx ON leasehold.audit_log USING gin (about);
+
+CREATE INDEX audit_log_user_id_id_idx ON leasehold.audit_log USING btree (user_id, id);
+
 CREATE INDEX authorizations_end_notices_expires_at_idx ON leasehold.authorizations USING btree (end_notices, expires_at) WHERE ((expires_at IS NOT NULL) AND (end_notices < 2) AND (pool_id IS NULL));
 
 CREATE INDEX authorizations_id_expires_at_idx ON leasehold.authorizations USING btree (id, expires_at) WHERE (expires_at IS NOT NULL);
@@ -1201,6 +1220,8 @@ CREATE INDEX webhook_deliveries_endpoint_id_status_id_idx ON leasehold.webhook_d
 CREATE UNIQUE INDEX webhook_endpoints_name_idx ON leasehold.webhook_endpoints USING btree (name) WHERE (deleted_at IS NULL);
 
 CREATE TRIGGER action_log_only_grows BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.action_log FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('the action log is only ever appended to');
+
+CREATE TRIGGER audit_log_is_append_only BEFORE DELETE OR UPDATE OR TRUNCATE ON leasehold.audit_log FOR EACH STATEMENT EXECUTE FUNCTION leasehold.refuse_change('the audit log is append-only');
 
 CREATE TRIGGER changing_runs_are_permanent BEFORE DELETE ON leasehold.runs FOR EACH ROW WHEN (((old.status <> 'done'::text) OR (json_array_length(old.effects) > 0))) EXECUTE FUNCTION leasehold.refuse_change('leases and the action log refer to runs');
 

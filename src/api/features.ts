@@ -1,5 +1,6 @@
 /** The one list of the features that serve `/api/v1`, and the map of routes that follows from it. */
 
+import { audit } from '../audit/feature.ts';
 import { beds } from '../beds/feature.ts';
 import { Inventories } from '../beds/inventory/versions.ts';
 import type { RoutesOf } from '../http/route-map.ts';
@@ -28,6 +29,7 @@ export async function openFeatures(services: Services) {
     await subscriptions(services),
     webhooks(services),
     recovery,
+    audit,
   ] as const;
 }
 

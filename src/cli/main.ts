@@ -5,6 +5,7 @@ import { VERSION } from '../basics/package.ts';
 import { REFUSALS } from '../basics/refusals.ts';
 import { LeaseholdError } from '../client/errors.ts';
 import { addAccountCommands } from './commands/accounts.ts';
+import { addAuditCommand } from './commands/audit.ts';
 import { addBedCommands } from './commands/beds.ts';
 import { addDatabaseCommands } from './commands/database.ts';
 import { addImportCommands } from './commands/import.ts';
@@ -22,7 +23,7 @@ import { printable } from './output.ts';
 
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running:': [addServeCommands, addDatabaseCommands, addPruneCommand],
-  'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands],
+  'Accounts:': [addLoginCommands, addAccountCommands, addProviderCommands, addAuditCommand],
   'Licences:': [addLicensingCommands, addImportCommands],
   'Locks:': [addLockCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],

@@ -2,6 +2,7 @@ import type { Routes } from '../api/features.ts';
 import type { RoutesOf } from '../http/route-map.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account/operations.ts';
+import { recordNames } from './audit/names.ts';
 import { poolPeaksOperation } from './licensing/pool-peaks.ts';
 import { visibleLocks } from './locks/operations.ts';
 import { countsOperation } from './overview/counts.ts';
@@ -16,6 +17,7 @@ export const consoleOperations = (services: Services, recorder: UsageRecorder) =
   poolPeaksOperation(),
   usersByStart,
   visibleLocks,
+  recordNames,
 ];
 
 export type ConsoleRoutes = Routes & RoutesOf<ReturnType<typeof consoleOperations>[number]>;

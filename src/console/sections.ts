@@ -1,4 +1,5 @@
 import { account } from './account/account.ts';
+import { audit } from './audit/audit.ts';
 import { applications } from './identity/applications.ts';
 import { providers } from './identity/providers.ts';
 import { tokens } from './identity/tokens.ts';
@@ -37,5 +38,6 @@ export const SECTIONS: readonly Section[] = [
   users,
   tokens,
   providers,
+  audit,
   account,
 ];

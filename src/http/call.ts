@@ -1,4 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { audited } from '../audit/record.ts';
 import { canonicalJson } from '../basics/json.ts';
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
@@ -31,6 +32,8 @@ export function bearerToken(request: FastifyRequest): string | undefined {
 export abstract class BearerCall {
   readonly tokenHash: string;
   readonly access: Operation;
+  abstract readonly params: object;
+  abstract readonly query: unknown;
   abstract readonly body: unknown;
   abstract readonly idempotencyKey: string | undefined;
   /** Its path and query. */
@@ -59,11 +62,12 @@ export abstract class BearerCall {
       const caller = await this.#services.authenticate(tx, this.tokenHash, this.access);
       if (isRefusal(caller)) return caller;
       const { method } = this.access;
+      const act = () => audited(tx, caller, { via: 'api', operation: this.access, request: this }, work);
       const key = this.idempotencyKey;
-      if (key === undefined || method === 'GET' || this.access.handlesRepeats) return work(tx, caller);
+      if (key === undefined || method === 'GET' || this.access.handlesRepeats) return act();
       // To an operation that takes no body, `{}` is the same request as none.
       const request = canonicalJson([method, this.url, this.access.body && this.body]);
-      return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, () => work(tx, caller));
+      return answerOnce(tx, { userId: caller.userId, key, token: this.#token, request }, act);
     }, this.access);
   }
 }

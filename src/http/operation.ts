@@ -58,6 +58,8 @@ interface Description<Route> extends Planning {
   readonly fileType?: string;
   /** A repeat of the operation is harmless whatever has happened since, so an `Idempotency-Key` does not replay its first answer. */
   readonly handlesRepeats?: boolean;
+  /** Though it is no GET, it only reads or waits, so the audit log leaves it out. */
+  readonly changesNothing?: boolean;
 }
 
 export interface Operation<Route extends string = string, Body = unknown, Query = unknown, Answer = unknown>

@@ -1,3 +1,4 @@
+import { noteAffected } from '../audit/record.ts';
 import { type Outcome, refuse } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -8,6 +9,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
  */
 export function accessRevoked(tx: Transaction, wakeups: Wakeups, userOrApplicationId: string): void {
   tx.revokesAccess = true;
+  noteAffected(tx, userOrApplicationId);
   tx.afterCommit(() => wakeups.publish(userOrApplicationId));
 }
 

@@ -5,6 +5,7 @@
  * few at a time, so it is safe beside running servers and may be cut off and run again.
  */
 import type pg from 'pg';
+import { recordCommand } from '../audit/record.ts';
 import { BED_ACTIONS, type BedActionName, recordedName } from '../beds/actions/actions.ts';
 import { withClient } from '../db/connections/client.ts';
 import { requireNothingPending } from '../db/migrations/migrate.ts';
@@ -89,6 +90,8 @@ async function pruneKind(
 export function prune(url: string, before: Date, apply: boolean): Promise<Pruned[]> {
   return withClient(url, async (client) => {
     await requireNothingPending(client);
+    // Before the first removal, so that a run which is cut off is on record too.
+    if (apply) await recordCommand(client, 'prune', { before });
     const report: Pruned[] = [];
     for (const kind of KINDS) report.push(await pruneKind(client, kind, before, apply));
     return report;

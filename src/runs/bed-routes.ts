@@ -42,6 +42,7 @@ function bedOperation(services: RunServices, name: BedActionName): BedOperation 
     summary: action.summary,
     body: Strict({ ...action.fields, ...COMMON_FIELDS }),
     answer: BedRun,
+    changesNothing: action.readOnly,
     refusals: [...(action.refusals ?? (['bed_not_found', 'lease_unavailable'] as const)), 'run_not_found'],
     async run(tx, caller, { body: { label, hours, ...parameters }, idempotencyKey }) {
       if (hours !== undefined) return noTimeLimit('hours');

@@ -52,6 +52,7 @@ export function runOperations(services: RunServices, stays: Stays) {
       summary: 'Keep a waiting run in the queue, and take its keys when its turn comes',
       body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: RunAnswer,
+      changesNothing: true,
       serve: (call) => pollRun(services, stays, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
     }),
     operation({
@@ -69,6 +70,7 @@ export function runOperations(services: RunServices, stays: Stays) {
       body: CheckIn,
       bodyLimitBytes: RUN_BYTES,
       answer: Held,
+      changesNothing: true,
       serve: (call) => serveCheckIn(services.wakeups, call),
     }),
     operation({

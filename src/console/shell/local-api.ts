@@ -1,5 +1,7 @@
 /** Serves the API's own operations to a page: the same validation, scopes and handlers, as the signed-in user. */
+
 import type { TSchema } from 'typebox';
+import { audited } from '../../audit/record.ts';
 import { invalid, isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { hashSecret } from '../../basics/secrets.ts';
 import type { Sql } from '../../db/sql.ts';
@@ -9,6 +11,7 @@ import { FORM_ID, type Visit } from '../../http/pages/visit.ts';
 import { sourceAddress } from '../../http/source.ts';
 import { validatorCompiler } from '../../http/validation.ts';
 import { answerOnce } from '../../idempotency/answers.ts';
+import type { Visitor } from '../../identity/browsers.ts';
 import { checkAccess } from '../../identity/callers.ts';
 import { currentVisitor } from '../../identity/pages/visitor.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
@@ -28,6 +31,10 @@ export interface AnyRequest extends CallOptions {
 
 type Validator = (input: unknown) => unknown;
 
+function callerFor({ userId, role }: Visitor, applicationId: string | null = null): Caller {
+  return { userId, tokenId: null, applicationId, scopes: ROLE_SCOPES[role] };
+}
+
 export class LocalApi {
   readonly #services: Services;
   readonly #operations: Map<string, Operation>;
@@ -40,9 +47,17 @@ export class LocalApi {
     this.#operations = new Map(operations.map((each) => [each.route, each]));
   }
 
+  /** Nothing for a name that is no operation's. */
+  summaryOf(name: string): string | undefined {
+    return this.#operations.get(name)?.summary;
+  }
+
+  allows(visitor: Visitor, name: string): boolean {
+    return !isRefusal(checkAccess(callerFor(visitor), this.#find(name)));
+  }
+
   async call(visit: Visit, name: string, given: AnyRequest): Promise<Outcome<unknown>> {
-    const operation = this.#operations.get(name);
-    if (!operation) throw new Error(`There is no operation ${name}`);
+    const operation = this.#find(name);
     const query = this.#validate(name, 'querystring', operation.query, given.query);
     if (isRefusal(query)) return query;
     const body = this.#validate(name, 'body', operation.body, given.body);
@@ -51,14 +66,7 @@ export class LocalApi {
     const { db, stopping } = this.#services;
     const authenticate = async (sql: Sql = db): Promise<Outcome<Caller>> => {
       const visitor = await currentVisitor(sql, visit);
-      const applicationId = given.applicationId ?? null;
-      const caller = visitor && {
-        userId: visitor.userId,
-        tokenId: null,
-        applicationId,
-        scopes: ROLE_SCOPES[visitor.role],
-      };
-      return checkAccess(caller, operation);
+      return checkAccess(visitor && callerFor(visitor, given.applicationId), operation);
     };
     // A process may die between this commit and the storing of the form's answer. A repeat then still makes one thing.
     const replays = operation.method === 'POST' && !operation.handlesRepeats && visit.field(FORM_ID) !== '';
@@ -77,14 +85,21 @@ export class LocalApi {
         db.transaction(async (tx) => {
           const caller = await authenticate(tx);
           if (isRefusal(caller)) return caller;
-          if (!replays) return work(tx, caller);
+          const act = () => audited(tx, caller, { via: 'web', operation, request: call }, work);
+          if (!replays) return act();
           const request = JSON.stringify([name, given]);
           const key = hashSecret(visit.field(FORM_ID) + request);
           const repeatable = { userId: caller.userId, key, token: visit.cookie('sign_in') ?? '', request };
-          return answerOnce(tx, repeatable, () => work(tx, caller));
+          return answerOnce(tx, repeatable, act);
         }, operation),
     };
     return operation.serve(call);
+  }
+
+  #find(name: string): Operation {
+    const operation = this.#operations.get(name);
+    if (!operation) throw new Error(`There is no operation ${name}`);
+    return operation;
   }
 
   #validate(name: string, httpPart: string, schema: TSchema | undefined, given: unknown): Outcome<unknown> {

@@ -57,6 +57,11 @@ export class Page {
     return this.site.api.call(this.visit, name, request);
   }
 
+  /** Whether the visitor's role has the scopes for a call. Offer no form or link that it lacks them for. */
+  may(name: CallName): boolean {
+    return this.site.api.allows(this.visitor, name);
+  }
+
   /** As `call`, where a refusal is all that the page has to show. */
   read<Name extends CallName>(name: Name, ...request: Arguments<Name, CallOptions>): Promise<AnswerOf<Name>>;
   read(name: string, request: AnyRequest = {}): Promise<unknown> {

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type pg from 'pg';
+import { recordCommand } from '../../audit/record.ts';
 import { checkBackup, restoreBackup, writeBackup } from '../backup.ts';
 import { startScratchCluster } from '../cluster/cluster.ts';
 import { withClient } from '../connections/client.ts';
@@ -54,8 +55,10 @@ export async function applyAll(client: pg.Client, pending: Migration[]): Promise
   // Only once, so that what an operator grants later stays.
   if (!installation?.inOwnSchemas) await client.query(CLOSE_SCHEMAS);
   await checkIntegrity(client, sizes);
+  const applied = pending.map(({ name }) => name);
+  if (installation) await recordCommand(client, 'migrate', { applied });
   await client.query('commit');
-  return pending.map(({ name }) => name);
+  return applied;
 }
 
 export function migrate(url: string, options: MigrateOptions): Promise<MigrationReport> {

@@ -1,5 +1,7 @@
 /** Signs in or links a person whom a provider has authenticated. It locks the provider, the person, then the user. */
+
 import { randomInt } from 'node:crypto';
+import { recordOwnChange } from '../../audit/record.ts';
 import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { queryOne } from '../../db/sql.ts';
@@ -86,5 +88,6 @@ export async function linkTo(
     );
   const { rows } = await listLinks(tx, { user_id: visitor.userId, provider_id: providerId });
   if (rows.length > 0) return invalid(`You are linked to someone else at ${provider.label}. Remove that link first.`);
+  recordOwnChange(tx, visitor.userId, 'Link an account at a provider to their own');
   return createLink(tx, providerId, person, visitor.userId);
 }

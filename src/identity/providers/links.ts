@@ -2,7 +2,9 @@
  * A link says which user a person at a provider is. Nothing but the issuer and the subject finds one (OpenID Connect
  * Core, section 5.7): a name or an address can be chosen, changed or handed on.
  */
+
 import Type, { type Static } from 'typebox';
+import { recordOwnChange } from '../../audit/record.ts';
 import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
@@ -75,6 +77,7 @@ export async function removeOwnLink(
   if (!(await lockVisitor(tx, visitor))) return invalid('You have been signed out.');
   const { userId } = visitor;
   const removed = await removeLink(tx, wakeups, id, userId);
+  recordOwnChange(tx, userId, 'Remove a linked account of their own');
   const signInMethods = await tx.query(
     `select from users where id = $1 and password_hash is not null
      union all
