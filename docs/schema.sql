@@ -1205,6 +1205,8 @@ CREATE INDEX tokens_user_id_id_idx ON leasehold.tokens USING btree (user_id, id)
 
 CREATE INDEX users_id_idx ON leasehold.users USING btree (id) WHERE (disabled OR (role <> 'customer'::text));
 
+CREATE INDEX users_id_idx1 ON leasehold.users USING btree (id) WHERE (NOT is_key);
+
 CREATE INDEX waiters_lineage_id_idx ON leasehold.waiters USING btree (lineage_id);
 
 CREATE INDEX waiters_ticket_idx ON leasehold.waiters USING btree (ticket) WHERE recheck;

@@ -4,6 +4,8 @@ alter table applications add allow_keys boolean not null default false;
 -- its `folded_name`, and it has no password.
 alter table users add is_key boolean not null default false,
   add constraint keys_are_customers check (not is_key or (role = 'customer' and password_hash is null));
+-- Lists the people among a million keys.
+create index on users (id) where not is_key;
 
 -- Its user is a member of the pool, and has its name.
 create table pool_keys (

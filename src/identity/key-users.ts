@@ -25,8 +25,10 @@ export async function isKeyUser(sql: Sql, id: string | null): Promise<boolean> {
   return (await sql.query('select from users where id = $1 and is_key', [id])).length > 0;
 }
 
-/** Ends the key's sign-ins. It leaves a person alone. */
+/** Ends the key's sign-ins. It leaves a person alone. The key's licence, or its pool, must be locked. */
 export async function deleteIfKeyUser(tx: Transaction, wakeups: Wakeups, id: string | null): Promise<void> {
   const deleted = await tx.query('delete from users where id = $1 and is_key returning id', [id]);
-  if (id && deleted.length > 0) accessRevoked(tx, wakeups, id);
+  if (!id || deleted.length === 0) return;
+  tx.send('update authorizations set user_id = null where user_id = $1', [id]);
+  accessRevoked(tx, wakeups, id);
 }

@@ -8,7 +8,7 @@ import { SCOPES } from '../http/caller.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import { findApplication } from './applications.ts';
 import { LICENSE_SCOPES, ROLE_SCOPES } from './roles.ts';
-import { findUser } from './users.ts';
+import { lockPerson } from './users.ts';
 
 const Scopes = Type.Array(Type.Enum(SCOPES), { minItems: 1, maxItems: SCOPES.length });
 const TEN_YEARS_IN_SECONDS = 3650 * 86_400;
@@ -40,7 +40,7 @@ export async function issueToken(
   sql: Sql,
   { user_id, scopes, application_id, name = 'unnamed', ttl_seconds }: Static<typeof NewToken>,
 ): Promise<Outcome<Token & { access_token: string }>> {
-  const user = await findUser(sql, user_id, { lock: true });
+  const user = await lockPerson(sql, user_id);
   if (isRefusal(user)) return user;
   const beyondRole = scopes.find((scope) => !ROLE_SCOPES[user.role].includes(scope));
   if (beyondRole) return invalid(`scopes has ${beyondRole}, which a ${user.role} may not hold`);

@@ -6,10 +6,14 @@ import { runCli } from '../support/cli.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
 import { formBrowser, oauthClient, PASSWORD } from '../support/form-browser.ts';
 import { device, licensedPair, openShop } from '../support/licensing.ts';
+import { lockWaiters } from '../support/locks.ts';
 import { member } from '../support/pools.ts';
+import { until } from '../support/until.ts';
 
 const {
   server,
+  database,
+  clock,
   admin,
   shop,
   customer,
@@ -50,6 +54,8 @@ t.test('a key gives the usual tokens, which are good for its licence and nothing
   t.has(await device(first, foreign).tryAcquire(), { error: 'authorization_not_found' });
   const { user_id } = await first.get('/account');
   t.has(await admin.send('POST', `/admin/users/${user_id}/password-link`), { error: 'user_not_found' });
+  const token = { user_id, scopes: ['license:read'], application_id: shop.application_id };
+  t.has(await admin.send('POST', '/admin/tokens', token), { error: 'user_not_found' }, 'it would outlive the key');
   t.notOk((await admin.get('/admin/users')).users.some((user) => user.user_id === user_id));
 
   const client = new LicenseClient({ url, clientId: shop.client_id, store: memoryStore() });
@@ -131,9 +137,48 @@ t.test("whoever redeems a pool's code invites, promotes and removes people, and 
   t.has(await trySignIn(key), NO_KEY);
 });
 
-t.test('wrong keys count as wrong guesses', async (t) => {
+t.test("a pool's key goes with its membership, and with its pool", async (t) => {
+  const { pool_id } = await sellPool('farms');
+  const newFarm = async () => signIn((await admin.post(`/auth/pools/${pool_id}/keys`, { name: 'Farm' })).key);
+  const [first, second] = [await newFarm(), await newFarm()];
+  const { authorization_id } = await member(first, pool_id).acquire();
+  await admin.delete(`/auth/pools/${pool_id}/members/${(await first.get('/account')).user_id}`);
+  t.equal((await admin.get(`/auth/pools/${pool_id}/keys`)).keys.length, 1);
+  t.has(await admin.get(`/admin/authorizations/${authorization_id}`), { user_id: null });
+  await admin.delete(`/admin/pools/${pool_id}`);
+  t.has([await oauth.refresh(first.tokens), await oauth.refresh(second.tokens)], [NO_KEY, NO_KEY]);
+});
+
+t.test('a key that signs in for every CI job loses its abandoned sign-ins, and no other', async (t) => {
+  const key = await shop.issueCode();
+  const [abandoned, running] = [await signIn(key), await signIn(key)];
+  await database.sql(
+    `insert into sign_ins (user_id, kind, consent_id, scopes, address, user_agent, authenticated_at, expires_at)
+     select user_id, kind, consent_id, scopes, address, user_agent, authenticated_at, expires_at
+     from sign_ins, generate_series(1, 500) where user_id = $1`,
+    [(await running.get('/account')).user_id],
+  );
+  await clock.advance(2 * 86_400);
+  const refreshed = await oauth.refresh(running.tokens);
+  await signIn(key);
+  t.has([await oauth.refresh(abandoned.tokens), await oauth.refresh(refreshed)], [NO_KEY, { status: 200 }]);
+});
+
+t.test('a sign-in that meets staff giving its licence away is refused', async (t) => {
+  const key = await shop.issueCode();
+  const { user_id } = await (await signIn(key)).get('/account');
+  const commit = await database.hold('delete from users where id = $1', [user_id]);
+  const late = trySignIn(key);
+  await until(async () => (await lockWaiters(database)) === 1);
+  await commit();
+  t.has(await late, NO_KEY);
+});
+
+t.test("wrong keys count as wrong guesses, which stop no pool's key", async (t) => {
+  const { key } = await admin.post(`/auth/pools/${(await sellPool('rotated')).pool_id}/keys`, { name: 'New' });
   const code = await shop.issueCode();
   await Promise.all(Array.from({ length: 20 }, (_, n) => trySignIn(`wrong-${n}`)));
   t.has(await trySignIn(code), { status: 429, error: 'rate_limited' });
+  t.has(await trySignIn(key), { status: 200 });
   t.has(await admin.get(`/admin/codes?code=${code}`), { codes: [{ status: 'unused' }] });
 });

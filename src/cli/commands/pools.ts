@@ -14,6 +14,15 @@ function addTeamCommands(pool: Command): void {
   addCall(pool, 'promote <pool> <user>', 'make a member a manager', member, { manager: () => true });
   addCall(pool, 'demote <pool> <user>', 'make a manager an ordinary member', member, { manager: () => false });
   addCall(pool, 'invite <pool>', 'make a link with which one person joins', 'POST /auth/pools/:id/invitations', {});
+  callsApi(
+    pool.command('invitations <pool>').description('list the open invitations'),
+    async ({ api, argument: id }) => ({
+      invitations: await all(api.list('GET /auth/pools/:id/invitations', 'invitations', { params: { id } })),
+    }),
+    ({ invitations }) => table(invitations, ['invitation_id', 'expires_at']),
+  );
+  const invitation = 'DELETE /auth/pools/:id/invitations/:invitation_id';
+  addCall(pool, 'withdraw <pool> <invitation-id>', 'withdraw an invitation', invitation);
   const key = pool.command('key').description("keys that only take a pool's seats");
   addCall(key, 'create <pool> <name>', 'make a key, which is shown only once', 'POST /auth/pools/:id/keys', {
     name: ({ args }) => args[1],

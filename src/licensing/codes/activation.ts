@@ -17,7 +17,7 @@ import { foldCode } from './format.ts';
 export const Redeemed = Type.Union([Entitlement, PoolEntitlement]);
 type Redeemed = Static<typeof Redeemed>;
 
-interface LockedCode {
+export interface LockedCode {
   readonly id: string;
   readonly product_id: string;
   readonly authorization_id: string | null;

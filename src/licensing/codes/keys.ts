@@ -12,12 +12,10 @@ import { lockAuthorizations } from '../authorizations/status.ts';
 import { resetTransfers } from '../bindings/transfer-limit.ts';
 import { revokeSeats } from '../seats/revoke.ts';
 import { findPoolKeyUser } from '../teams/keys.ts';
-import { keyUserOf, lockCode, redeemUnused } from './activation.ts';
+import { keyUserOf, type LockedCode, lockCode, redeemUnused } from './activation.ts';
 import { foldCode, newCode } from './format.ts';
 
-export const findKeyUser: FindKeyUser = async (tx, applicationId, typed) => {
-  const code = await lockCode(tx, applicationId, typed);
-  if (!code) return findPoolKeyUser(tx, applicationId, typed);
+async function userOfCode(tx: Transaction, code: LockedCode): Promise<string | undefined> {
   if (code.voided || code.pool_id) return undefined;
   if (code.authorization_id) {
     // Staff who give the licence to a person delete the key's user, and do not wait for the code's lock.
@@ -27,6 +25,13 @@ export const findKeyUser: FindKeyUser = async (tx, applicationId, typed) => {
   const userId = await createKeyUser(tx, 'A licence key');
   await redeemUnused(tx, userId, code);
   return userId;
+}
+
+export const findKeyUser: FindKeyUser = async (tx, applicationId, typed) => {
+  const code = await lockCode(tx, applicationId, typed);
+  const userId = await (code ? userOfCode(tx, code) : findPoolKeyUser(tx, applicationId, typed));
+  // A code may have been imported, while a pool's key is always random.
+  return userId ? { userId, guessable: code !== undefined } : undefined;
 };
 
 // The old text stays as a void code in no item, so that importing it again does not bring it back.

@@ -4,6 +4,7 @@ import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryColumn, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name } from '../../http/schemas.ts';
+import { deleteIfKeyUser } from '../../identity/key-users.ts';
 import { lockLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { revokeSeats } from '../seats/revoke.ts';
@@ -35,7 +36,7 @@ export async function addMembers(tx: Transaction, poolId: string, userIds: strin
 
 /**
  * The pool's lock orders this with grants, and the seats' locks with heartbeats and jobs. The member keeps each
- * seat until its window closes, and so can still release it.
+ * seat until its window closes, and so can still release it. A member that stands for a key goes with its key.
  */
 export async function removeMember(
   tx: Transaction,
@@ -44,14 +45,15 @@ export async function removeMember(
   userId: string,
 ): Promise<Outcome<Pool>> {
   const values = [poolId, userId];
-  const [missingPool, seats] = await Promise.all([
+  const [missingPool, seats, removed] = await Promise.all([
     lockPool(tx, poolId),
     queryColumn(tx, 'select id from authorizations where pool_id = $1 and user_id = $2', values),
-    tx.query('delete from pool_members where pool_id = $1 and user_id = $2', values),
+    tx.query('delete from pool_members where pool_id = $1 and user_id = $2 returning true', values),
   ]);
   if (missingPool) return missingPool;
   const leases = await lockLeases(tx, seats);
   revokeSeats(tx, wakeups, [...leases.values()]);
+  if (removed.length > 0) await deleteIfKeyUser(tx, wakeups, userId);
   tx.afterCommit(() => wakeups.publish(poolId));
   return findPool(tx, poolId);
 }

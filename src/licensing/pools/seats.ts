@@ -5,6 +5,7 @@ import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { FencingToken, Id, Name, Nullable, Strict } from '../../http/schemas.ts';
+import { deleteIfKeyUser } from '../../identity/key-users.ts';
 import { createLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { setStatus } from '../authorizations/status.ts';
@@ -113,6 +114,9 @@ export async function deletePool(tx: Transaction, wakeups: Wakeups, id: string):
   const missingPool = await lockPool(tx, id);
   if (missingPool) return missingPool;
   await resize(tx, wakeups, id, 0);
+  for (const userId of await queryColumn(tx, 'select user_id from pool_keys where pool_id = $1', [id])) {
+    await deleteIfKeyUser(tx, wakeups, userId);
+  }
   tx.send('delete from pool_members where pool_id = $1', [id]);
   tx.send('update pools set deleted = true where id = $1', [id]);
   return {};

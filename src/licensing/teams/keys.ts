@@ -6,8 +6,7 @@ import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryColumn, queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Time } from '../../http/schemas.ts';
-import { erasePersonalData } from '../../identity/erasure.ts';
-import { createKeyUser, deleteIfKeyUser } from '../../identity/key-users.ts';
+import { createKeyUser } from '../../identity/key-users.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { foldCode, newCode } from '../codes/format.ts';
 import { removeMember } from '../pools/members.ts';
@@ -48,15 +47,9 @@ export async function revokePoolKey(
   poolId: string,
   id: string,
 ): Promise<Outcome<object>> {
-  const [userId] = await queryColumn(
-    tx,
-    'select id from users where id = (select user_id from pool_keys where pool_id = $1 and id = $2) for update',
-    [poolId, id],
-  );
+  const [userId] = await queryColumn(tx, 'select user_id from pool_keys where pool_id = $1 and id = $2', [poolId, id]);
   if (!userId) return refuse('pool_key_not_found');
   await removeMember(tx, wakeups, poolId, userId);
-  await erasePersonalData(tx, userId);
-  await deleteIfKeyUser(tx, wakeups, userId);
   return {};
 }
 
@@ -68,7 +61,7 @@ export async function findPoolKeyUser(
   const [userId] = await queryColumn(
     tx,
     `select id from users where id = (
-       select user_id from pool_keys join pool_members using (pool_id, user_id)
+       select user_id from pool_keys
        where hash = $1 and (select application_id from products where id = (select product_id from pools where id = pool_id)) = $2
      ) for key share`,
     [hashOf(typed), applicationId],
