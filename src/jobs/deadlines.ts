@@ -15,8 +15,10 @@ const OVERDUE = prepared(`
 async function markOverdue(tx: Transaction, services: Services): Promise<void> {
   const ids = await queryColumn(tx, OVERDUE);
   if (ids.length === 0) return;
-  const [jobs] = await Promise.all([LockedJobs.lock(tx, ids), tx.readClock()]);
-  for (const id of ids) {
+  const jobs = await LockedJobs.lock(tx, ids);
+  // A clock step's correction may have moved their deadlines during the wait for the locks.
+  const [stillOverdue] = await Promise.all([queryColumn(tx, OVERDUE), tx.readClock()]);
+  for (const id of ids.filter((id) => stillOverdue.includes(id))) {
     const when = jobs.get(id).status === 'queued' ? 'before its executor took it' : 'with no report';
     jobs.apply(id, { event: { type: 'overdue' }, note: `Its deadline passed ${when}.` });
   }
