@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
+import { HeldLeases } from '../../src/cli/run/held-leases.ts';
+import { Api } from '../../src/client/index.ts';
 import { restoreBackup, writeBackup } from '../../src/db/backup.ts';
 import { recover, restore } from '../../src/recovery/recover.ts';
 import { apiAs } from '../support/api.ts';
@@ -155,6 +157,10 @@ t.test('keys and jobs after a restore', async (t) => {
     t.same(await alice.checkIn(kept), { keys: ['lab/busy', 'lab/kept'] });
     t.ok((await tokenOf(alice, kept, 'lab/kept')) > lostToken);
     t.has(await bob.send('POST', `/runs/${lostRun.run_id}/check-in`), { error: 'run_not_found' });
+    t.match(
+      await new HeldLeases(new Api(bob), lostRun).release(new AbortController().signal),
+      /lease on lab\/unseen was lost/,
+    );
   });
 
   await t.test('a key that the backup never saw waits for the hold, and starts above its lost token', async (t) => {

@@ -85,7 +85,7 @@ export class HeldLeases {
     this.stopWatching();
     const options = { signal, attempts: OUTAGE_ATTEMPTS };
     for (;;) {
-      const held = await this.#reservations.checkIn(this.#run, { ...options, body: { stop_seconds: 0 } });
+      const held = await this.#askHeld({ stop_seconds: 0 }, options);
       const keys = keysToRelease(this.#run, held.keys);
       try {
         for (let start = 0; start < keys.length; start += KEYS_IN_RUN) {
@@ -109,10 +109,18 @@ export class HeldLeases {
     return undefined;
   }
 
+  /** A run that a recovery has forgotten holds nothing. */
+  #askHeld(body: CheckIn, options: CallOptions): ReturnType<Reservations['checkIn']> {
+    return this.#reservations.checkIn(this.#run, { ...options, body }).catch((error) => {
+      if (error instanceof LeaseholdError && error.code === 'run_not_found') return { keys: [] };
+      throw error;
+    });
+  }
+
   /** Resolves to the cause if a lease was lost. */
   async #checkIn(body: CheckIn, options: CallOptions): Promise<string | undefined> {
     const sentAt = performance.now();
-    const { keys, reclaim_after_seconds } = await this.#reservations.checkIn(this.#run, { ...options, body });
+    const { keys, reclaim_after_seconds } = await this.#askHeld(body, options);
     if (reclaim_after_seconds) {
       // The server heard from us no earlier than `sentAt`.
       const spanMs = reclaim_after_seconds * 1000 * RECLAIM_SHARE;
