@@ -44,7 +44,16 @@ export function signIn(url: string, scopes: string[], show: (link: string, code:
     show(request.verification_uri_complete ?? request.verification_uri, request.user_code);
     // The server says when the code has expired. The library's own timer would look like a network fault.
     const signal = AbortSignal.timeout(request.expires_in * 2000);
-    return loginFrom(await oauth.pollDeviceAuthorizationGrant(config, request, {}, { signal }));
+    async function poll(): Promise<oauth.TokenEndpointResponse> {
+      try {
+        return await oauth.pollDeviceAuthorizationGrant(config, request, {}, { signal });
+      } catch (error) {
+        // The code outlives a restart of the server. Each poll begins with a pause.
+        if (signal.aborted || (error instanceof oauth.ResponseBodyError && error.status < 500)) throw error;
+        return poll();
+      }
+    }
+    return loginFrom(await poll());
   });
 }
 

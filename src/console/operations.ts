@@ -3,6 +3,7 @@ import type { RoutesOf } from '../http/route-map.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account/operations.ts';
 import { recordNames } from './audit/names.ts';
+import { queueOperation } from './lab/operations.ts';
 import { poolPeaksOperation } from './licensing/pool-peaks.ts';
 import { visibleLocks } from './locks/operations.ts';
 import { countsOperation } from './overview/counts.ts';
@@ -15,6 +16,7 @@ export const consoleOperations = (services: Services, recorder: UsageRecorder) =
   countsOperation(services),
   usageOperation(recorder),
   poolPeaksOperation(),
+  queueOperation,
   usersByStart,
   visibleLocks,
   recordNames,

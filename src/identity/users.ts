@@ -32,7 +32,9 @@ const nameTaken = (name: string | undefined): Refusal =>
   refuse('name_taken', { detail: `A user is already named ${name}.` });
 
 /** Commands take a name or an id. An admin who resets the password of "usr_admin" must not hand out the wrong account. */
-function refuseIdAsName(name = ''): Refusal | undefined {
+function refuseMisleadingName(name: string | undefined): Refusal | undefined {
+  if (name === undefined) return undefined;
+  if (/^[\s\u2800]*$/.test(foldName(name))) return invalid('name must have a character that can be seen');
   if (!/^usr_(admin|[0-9a-f]{24})$/.test(foldName(name))) return undefined;
   return invalid('name must not have the form of a user id');
 }
@@ -41,7 +43,7 @@ export async function createUser(
   sql: Sql,
   { name, role, passwordHash }: { name: string; role: Role; passwordHash?: string },
 ): Promise<Outcome<User>> {
-  const misleading = refuseIdAsName(name);
+  const misleading = refuseMisleadingName(name);
   if (misleading) return misleading;
   const [user] = await sql.query<User>(
     `insert into users (name, folded_name, role, password_hash) values ($1, $2, $3, $4)
@@ -85,7 +87,7 @@ export async function updateUser(
   { name, role, disabled, passwordHash }: UserChanges,
 ): Promise<Outcome<User>> {
   if (id === ADMIN_ID && (disabled || (role ?? 'admin') !== 'admin')) return refuse('admin_protected');
-  const misleading = refuseIdAsName(name);
+  const misleading = refuseMisleadingName(name);
   if (misleading) return misleading;
   try {
     const [user] = await tx.query<User>(

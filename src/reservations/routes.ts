@@ -12,7 +12,7 @@ import { Prefix, Ttl } from './rules/requests.ts';
 /** For an operation that shows reservations and makes no run. */
 export const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
-const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
+export const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
 
 export const reservationOperations = [
   operation({

@@ -31,6 +31,7 @@ export const Endpoint = Type.Object({
   events: Events,
   disabled: Type.Boolean(),
   paused: Type.Boolean({ description: 'It answered 410. Its deliveries wait until it is enabled or gets a new `url`' }),
+  failing: Type.Boolean({ description: 'Its oldest pending delivery has been tried, and did not arrive' }),
   pending: Count,
   failed: Count,
   created_at: Time,
@@ -43,7 +44,11 @@ export type EndpointWithSecret = Static<typeof EndpointWithSecret>;
 const counting = (status: string): string => `(select count(*) from (
   select from webhook_deliveries where endpoint_id = any(array[e.id]) and status = '${status}'
   order by endpoint_id, id limit ${MAX_COUNTED}) d) as ${status}`;
-const FIELDS = `id as webhook_id, name, url, events, disabled, paused, ${counting('pending')}, ${counting('failed')}, created_at`;
+const FAILING = `(
+  select note is not null from webhook_deliveries where endpoint_id = any(array[e.id]) and status = 'pending'
+  order by endpoint_id, id limit 1) is true as failing`;
+const FIELDS = `
+  id as webhook_id, name, url, events, disabled, paused, ${FAILING}, ${counting('pending')}, ${counting('failed')}, created_at`;
 const SELECT = `select ${FIELDS} from (select * from webhook_endpoints where deleted_at is null) e`;
 
 export async function createEndpoint(

@@ -23,13 +23,24 @@ t.test('the board counts and lists the beds in each condition, and leaves no run
   const runs = () => database.sql('select count(*) from runs');
   const before = await runs();
   const board = await alice.get('/beds');
-  t.same(board.counts, { free: 1, held: 2, silent: 1, draining: 1, cleaning: 0, maintenance: 1, quarantined: 0 });
+  t.same(board.counts, {
+    free: 1,
+    held: 2,
+    silent: 1,
+    queued: 1,
+    draining: 1,
+    cleaning: 0,
+    maintenance: 1,
+    quarantined: 0,
+    restricted: 0,
+  });
   t.same(
     board.beds.map(({ state }) => state),
     ['held', 'held', 'draining', 'maintenance', 'queued', 'free'],
   );
   t.same(names(await alice.get('/beds?condition=silent')), ['bed-0']);
   t.same(names(await alice.get('/beds?mine=true')), ['bed-3']);
+  t.same(names(await bob.get('/beds?holding=true')), ['bed-0', 'bed-1']);
   t.same(names(await alice.get('/beds?q=BED+row%3Dr1&condition=held')), ['bed-1']);
   t.match(await alice.get('/beds?q=r0&limit=2'), { total: 3, counts: { held: 1 }, next_cursor: 'bed-2' });
   t.same(names(await alice.get('/beds?q=r0&cursor=bed-2')), ['bed-4']);

@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync';
 import t from 'tap';
 import { apiAs } from '../support/api.ts';
 import { consoleAs, wordsOf } from '../support/console.ts';
+import { startExecutor } from '../support/executor.ts';
 import { device, openShop } from '../support/licensing.ts';
 import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
@@ -82,7 +83,7 @@ t.test('a list goes on to its next page with its filter', async (t) => {
   const { codes } = await admin.post('/admin/codes', { product_id: shop.product_id, count: 30, order_id: 'PAGED' });
   const first = await staff.open('/console/codes?order_id=PAGED');
   const second = await staff.open(/rel="next" href="(.*?)"/.exec(first.text)[1].replaceAll('&#38;', '&'));
-  t.same([first, second].flatMap((page) => wordsOf(page).match(/\w{5}(-\w{5}){3}/g)).sort(), codes);
+  t.same([first, second].flatMap((page) => [...new Set(wordsOf(page).match(/\w{5}(-\w{5}){3}/g))]).sort(), codes);
 });
 
 t.test("a product is edited under the API's own limits", async (t) => {
@@ -138,4 +139,26 @@ t.test("editing one of a subscription's documents leaves the other's bytes alone
   t.equal((await fetch(feed)).ok, false);
   await staff.act(`/console${path}`, 'delete');
   t.same((await admin.get('/admin/subscriptions')).subscriptions, []);
+});
+
+t.test('a feed is given no address that it has no document for', async (t) => {
+  const feeds = secretsOf(await staff.act('/console/subscriptions', 'create', { label: 'kiosk', v2: 'a' }));
+  t.same(
+    feeds.map((feed) => feed.split('/').at(-2)),
+    ['v2'],
+  );
+});
+
+t.test('an endpoint whose attempts fail is not called active while it is still being tried', async (t) => {
+  const { url } = await startExecutor(t, admin, { prefix: 'lab/' }, () => ({ status: 500 }));
+  const { webhook_id } = await admin.post('/admin/webhooks', { name: 'crm', url });
+  t.match(await staff.words('/console/webhooks'), 'crm active');
+  await admin.post(`/admin/webhooks/${webhook_id}/ping`);
+  await until(async () => (await staff.words('/console/webhooks')).includes('crm failing'));
+});
+
+t.test('products of one name are told apart by their applications', async (t) => {
+  const { application_id } = await openShop(admin);
+  await admin.patch(`/admin/applications/${application_id}`, { name: 'Lightbox' });
+  t.match(await staff.words('/console/codes'), 'Darkroom Pro (Darkroom) Darkroom Pro (Lightbox)');
 });

@@ -1,7 +1,8 @@
 import t from 'tap';
-import { openBedLab } from '../beds/bed-lab.ts';
+import { INVENTORY, openBedLab } from '../beds/bed-lab.ts';
 import { consoleAs, consoleInBrowser, sendDialog, wordsOf } from '../support/console.ts';
 import { jobBecomes, startExecutor } from '../support/executor.ts';
+import { until } from '../support/until.ts';
 
 const RACK = '/console/bed?name=rack-1';
 const LABEL = '<b>nightly</b>';
@@ -33,8 +34,8 @@ t.test('an owner takes a bed back with a reason, but not once it has changed han
   const { server, alice, bob, carol, held } = await openBedLab(t);
   const page = await consoleInBrowser(t, server, alice);
   await page.getByRole('link', { name: 'rack-1' }).click();
-  await sendDialog(page, 'Claim');
-  await page.getByText('The bed is yours.').waitFor();
+  await sendDialog(page, 'Become its owner');
+  await page.getByText('You are its owner.').waitFor();
   await bob.bed('acquire', { bed: 'rack-1', label: LABEL });
   await page.goto(RACK);
   t.match(await words(page), /<b>nightly<\/b>\s+bob/);
@@ -65,14 +66,21 @@ t.test('an unknown job shows its next step to its submitter, and an admin dispos
   await bob.bed('release', { bed: 'rack-1' });
 
   const job = `/console/jobs/${job_id}`;
-  t.match(await submitter.words('/console/jobs'), /It is not known whether .* Next step: /);
+  t.match(
+    await submitter.words('/console/jobs'),
+    /It is not known whether .* Next step: .* ask the owner or an admin to dispose/,
+  );
+  t.match(await support.words('/console/jobs'), /then dispose of the job.* rack-1 \S+ bob /);
   t.notMatch(await submitter.words(job), 'Dispose');
   t.match(await stranger.words('/console/jobs'), 'No jobs yet');
   t.equal((await stranger.open(job)).status, 404);
   t.match(await stranger.words(RACK), `${job_id} may still be running`);
   t.match(await support.words('/console/overview'), /Nobody is waiting.* Unfinished jobs .* unknown rack-1/);
 
-  t.match(wordsOf(await support.act(job, 'dispose', { reason: 'Powered off' })), /disposed .*Powered off/);
+  t.match(
+    wordsOf(await support.act(job, 'dispose', { reason: 'Powered off' })),
+    /disposed .*Disposed of by You .*Powered off/,
+  );
   t.match(await carol.get('/beds'), { counts: { free: 3 } });
 });
 
@@ -82,4 +90,78 @@ t.test('a lab with no inventory says how to add beds, and is closed to customers
   t.match(await member.words('/console/beds'), /No beds yet .*leasehold bed publish/);
   t.equal((await member.open(RACK)).status, 404);
   t.equal((await (await consoleAs(server, { role: 'customer' })).open('/console/beds')).status, 403);
+});
+
+t.test(
+  'an engineer reserves a bed that matches, queues for another with the page closed, and releases both',
+  async (t) => {
+    const { server, bob, carol, held } = await openBedLab(t);
+    const engineer = await consoleAs(server, carol);
+    const act = async (...form) => wordsOf(await engineer.act(...form));
+    await bob.bed('acquire', { bed: 'rack-3' });
+    t.match((await engineer.open('/console/beds?q=imx')).text, 'value="board=imx8, site=lab-a"');
+    t.match(
+      await act('/console/beds', 'reserve_any', { match: 'board=imx8' }),
+      'rack-3 is held by another run. Join the queue',
+    );
+    t.match(
+      await act('/console/beds', 'reserve_any', { match: 'site=lab-a' }),
+      /rack-1 .*You hold this bed.*How to reach it .*192.0.2.10:7001/,
+    );
+
+    t.match(await act('/console/bed?name=rack-3', 'queue'), 'You are in the queue');
+    t.match(await engineer.words('/console/beds'), /You are waiting .* next You rack-3/);
+    await bob.bed('release', { bed: 'rack-3' });
+    await until(async () => (await carol.get('/beds?holding=true')).total === 2);
+    t.match(await engineer.words('/console/beds?mine=held'), /^(?!.*rack-2).*rack-1 held.*rack-3 held/);
+    t.match(await engineer.words('/console/beds?mine=owned'), 'No bed matches');
+    for (const path of [RACK, '/console/beds']) t.match(await act(path, 'release'), 'The bed is released');
+    t.same(await held(), []);
+  },
+);
+
+t.test('the queue says what each run waits for, and passes over one that a closure keeps out', async (t) => {
+  const { server, admin, alice, bob, carol } = await openBedLab(t);
+  await admin.bed('acquire', { beds: ['rack-1', 'rack-2'] });
+  const queued = { wait_seconds: 600, detached: true };
+  await alice.bed('acquire', { beds: ['rack-1', 'rack-2'], ...queued });
+  await bob.bed('acquire', { match: ['board=rpi5'], ...queued });
+  await admin.bed('maintenance', { bed: 'rack-1', reason: 'Rewiring' });
+  const engineer = await consoleAs(server, carol);
+  await until(async () => /stalled/.test(await engineer.words('/console/queue')));
+  t.match(await engineer.words('/console/queue'), /stalled .* next .*1 bed with board=rpi5 From rack-1 , rack-2/);
+});
+
+t.test("a bed's page keeps its past, and a stale one removes no new owner", async (t) => {
+  const { server, admin, alice, bob } = await openBedLab(t);
+  const staff = await consoleAs(server);
+  await alice.bed('register', { bed: 'rack-2' });
+  const stale = await staff.open('/console/bed?name=rack-2');
+  await admin.post('/admin/registrations', { prefix: 'bed/rack-2/', owner_id: bob.user_id, reason: 'Moved' });
+  t.match(wordsOf(await stale.submit({}, 'value="unregister"')), /out of date.*Owner bob/);
+
+  for (let round = 0; round < 7; round++)
+    for (const action of ['acquire', 'release']) await bob.bed(action, { bed: 'rack-1' });
+  await alice.bed('register', { bed: 'rack-1' });
+  const first = await staff.open(RACK);
+  const second = await staff.open(/rel="next" href="(.*?)"/.exec(first.text)[1].replace('&#38;', '&'));
+  t.equal(
+    [first, second]
+      .map(wordsOf)
+      .join()
+      .match(/dut, power, 192.0.2.20|192.0.2.20, dut, power/g).length,
+    14,
+  );
+
+  await admin.publish(
+    INVENTORY.replace('dut: { model: rpi5, c', 'board: { model: rpi5, c')
+      .replace('power:', 'pdu:')
+      .replace('.20]', '.21]'),
+  );
+  t.match(await staff.words(RACK), 'with 7 new runs');
+  await admin.publish('beds: {}');
+  t.match(
+    await staff.words('/console/bed?name=rack-3'),
+    /^(?!.*(Reserve|Become its owner)).*no longer in the inventory/,
+  );
 });

@@ -83,6 +83,7 @@ t.test('a name cannot pass for the name or the id of another user', async (t) =>
   const create = (name) => admin.send('POST', '/admin/users', { name, role: 'customer' });
   const { user_id } = (await create('designer')).data;
   t.match(await create('desi\u200bgner'), { error: 'name_taken' });
+  for (const name of ['\u200b', '\u200b \u3164']) t.match(await create(name), { status: 400, detail: /can be seen/ });
   for (const name of [user_id, 'usr_admin']) {
     t.match(await create(name), { status: 400, detail: /form of a user id/ });
     t.equal((await admin.send('PATCH', `/admin/users/${user_id}`, { name })).status, 400);

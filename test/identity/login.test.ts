@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
 import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
@@ -39,6 +41,18 @@ t.test('login saves a private sign-in, which is refreshed as needed and revoked 
   t.match(await cli(['logout']), { code: 0, stdout: /Signed out/ });
   t.same((await admin.get('/admin/sign-ins')).sign_ins, []);
   t.match(await cli(['whoami'], { LEASEHOLD_URL: url }), { code: 1, stderr: /There is no token/ });
+});
+
+t.test('a login outlasts a restart of the server', async (t) => {
+  const { server, login, link } = await startLogin(t);
+  const { port } = new URL(server.url);
+  await server.stop();
+  const away = createServer((socket) => socket.destroy()).listen(Number(port), '127.0.0.1');
+  await once(away, 'connection');
+  await once(away.close(), 'close');
+  await startServer(t, { database: server.database, env: { PORT: port }, workers: false });
+  await approve(link, server.user);
+  t.match(await login.exited, { code: 0 });
 });
 
 t.test('a saved sign-in is not used for another server', async (t) => {

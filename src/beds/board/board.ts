@@ -9,7 +9,7 @@ import { readContext } from '../../reservations/context/context.ts';
 import { ReservationsView, UserView, type Viewer } from '../../reservations/context/views.ts';
 import { SelectorText } from '../actions/action.ts';
 import { Bed, type Inventory, prefixOf } from '../inventory/bed.ts';
-import { readOwned } from '../owned.ts';
+import { readHeldBy, readOwned } from '../owned.ts';
 import { parseSelector, selects } from '../selectors.ts';
 import { type BedContext, contextByBed, propertiesOf, refuseUnknown, Status, withStatus } from '../status.ts';
 import { CONDITIONS, type Condition, readConditions } from './conditions.ts';
@@ -26,7 +26,7 @@ export type BedView = Static<typeof BedView>;
 
 export const Board = Type.Object({
   beds: Type.Array(BedView),
-  total: Type.Integer({ description: 'How many fit `q`, `match` and `mine`' }),
+  total: Type.Integer({ description: 'How many fit every filter but `condition`' }),
   counts: Type.Record(Type.Enum(CONDITIONS), Type.Integer(), { description: 'Of those. A bed can count in several' }),
   next_cursor,
 });
@@ -39,6 +39,7 @@ export const BOARD_FILTER = {
   match: Type.Optional(SelectorText),
   condition: Type.Optional(Type.Enum(CONDITIONS)),
   mine: Type.Optional(Type.Boolean({ description: 'Only the beds that the caller owns' })),
+  holding: Type.Optional(Type.Boolean({ description: 'Only the beds that the caller holds' })),
   ...PAGING,
 };
 
@@ -57,15 +58,18 @@ export async function readBoard(
   tx: Transaction,
   viewer: Viewer,
   inventory: Inventory,
-  { q = '', match, condition, mine, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
+  { q = '', match, condition, mine, holding, limit = DEFAULT_PAGE_SIZE, cursor }: Static<TObject<typeof BOARD_FILTER>>,
 ): Promise<Outcome<Board>> {
   const selector = match === undefined ? [] : parseSelector(match);
   if (isRefusal(selector)) return selector;
-  const conditions = await readConditions(tx, inventory);
+  const conditions = await readConditions(tx, viewer, inventory);
   const owned = mine ? new Set(await readOwned(tx, viewer.userId)) : undefined;
+  const held = holding ? new Set(await readHeldBy(tx, viewer.userId)) : undefined;
   const all = [...new Set([...inventory.beds.keys(), ...[...conditions.held, ...conditions.draining].sort()])];
   const selected = all.map((name) => propertiesOf(name, inventory)).filter(({ labels }) => selects(selector, labels));
-  const matches = new Set(fitting(selected, q).filter((name) => owned?.has(name) ?? true));
+  const matches = new Set(
+    fitting(selected, q).filter((name) => (owned?.has(name) ?? true) && (held?.has(name) ?? true)),
+  );
   const countOf = (each: Condition): number => [...conditions[each]].filter((name) => matches.has(name)).length;
 
   // The cursor's bed may have changed its condition since, so its place is looked up among them all.

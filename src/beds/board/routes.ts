@@ -4,9 +4,10 @@ import type { Sql } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
 import { viewerOf } from '../../reservations/context/views.ts';
+import { readSubjects } from '../../reservations/log/search.ts';
 import { READ } from '../../reservations/routes.ts';
 import { BedName } from '../actions/action.ts';
-import { type Inventory, keysOfBed } from '../inventory/bed.ts';
+import { type Inventory, keysOfBed, prefixOf } from '../inventory/bed.ts';
 import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
 import { readUsage, Usage } from './usage.ts';
@@ -41,7 +42,8 @@ export function boardOperations(inventories: Inventories) {
       async run(tx, caller, { query }) {
         const bed = await readBed(tx, viewerOf(caller), await latest(tx), query.bed);
         if (isRefusal(bed)) return bed;
-        const keys = new Set([...keysOfBed(bed), ...bed.leases.map(({ key }) => key)]);
+        // A device that was renamed or removed has left its use under its former key.
+        const keys = new Set([...keysOfBed(bed), ...(await readSubjects(tx, prefixOf(bed.name)))]);
         return readUsage(tx, [...keys], query.period ?? 'day');
       },
     }),

@@ -1,3 +1,4 @@
+import { isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Job, JobSummary } from '../../jobs/views.ts';
 import { LEASEHOLD_USER_ID } from '../../reservations/own-user.ts';
@@ -6,6 +7,7 @@ import { segments } from '../shell/bars.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import type { Choice, ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
+import { userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
 import { recordAction } from '../shell/records.ts';
@@ -26,8 +28,32 @@ const REASON = {
 const target = ({ authorization_id, keys }: JobSummary): Content =>
   authorization_id ? 'A licence seat' : bedsOrKeys(keys);
 
-function nextStep({ detail, fix }: JobSummary): Content {
-  return fix && html`<div class="notice warn"><p>${detail}</p><p><strong>Next step:</strong> ${fix}</p></div>`;
+/** The API's advice ends with a command, where a page has a button. */
+function adviceFor({ visitor }: Page, job: JobSummary & { may_dispose?: boolean }): string | undefined {
+  const mayDispose = job.may_dispose ?? visitor.role === 'admin';
+  const step = mayDispose ? 'dispose of the job.' : 'ask the owner or an admin to dispose of the job.';
+  return job.fix?.replace(/have the owner or an admin run: .*/, step);
+}
+
+function nextStep(page: Page, job: JobSummary): Content {
+  return (
+    job.fix &&
+    html`<div class="notice warn"><p>${job.detail}</p><p><strong>Next step:</strong> ${adviceFor(page, job)}</p></div>`
+  );
+}
+
+/** Only admins learn each other user's name. */
+async function readUserNames(page: Page, ids: readonly string[]): Promise<(id: string) => Content> {
+  const known = new Map<string, Content>([
+    [page.visitor.userId, 'You'],
+    [LEASEHOLD_USER_ID, 'Leasehold'],
+  ]);
+  for (const id of page.visitor.role === 'admin' ? ids : []) {
+    if (known.has(id)) continue;
+    const user = await page.call('GET /admin/users/:id', { params: { id } });
+    known.set(id, isRefusal(user) ? 'A deleted user' : userLink(id, user.name));
+  }
+  return (id) => known.get(id) ?? 'Another user';
 }
 
 async function unknownJobsPanel(page: Page): Promise<Content> {
@@ -35,7 +61,7 @@ async function unknownJobsPanel(page: Page): Promise<Content> {
     query: { status: 'unknown', limit: 3, cursor: undefined },
   });
   const each = rows.map(
-    (job) => html`<div class="doubt"><p>${jobLink(job.job_id)} on ${target(job)}</p>${nextStep(job)}</div>`,
+    (job) => html`<div class="doubt"><p>${jobLink(job.job_id)} on ${target(job)}</p>${nextStep(page, job)}</div>`,
   );
   return (
     rows.length > 0 && panel('Outcome unknown', each, { tools: next && link(`${JOBS.path}?status=unknown`, 'See all') })
@@ -45,13 +71,19 @@ async function unknownJobsPanel(page: Page): Promise<Content> {
 async function showAll(page: Page): Promise<Screen> {
   const status = page.query('status');
   const query: QueryOf<'GET /jobs'> = status === 'unfinished' ? { unfinished: true } : { status };
+  const found = await page.list('GET /jobs', { query });
+  const nameOf = await readUserNames(
+    page,
+    found.rows.map((job) => job.user_id),
+  );
   const listing = table(
-    await page.list('GET /jobs', { query }),
+    found,
     {
       Job: (job) => jobLink(job.job_id),
-      Status: (job) => [badge(job.status), status && job.fix && html`<small>${job.fix}</small>`],
+      Status: (job) => [badge(job.status), status && job.fix && html`<small>${adviceFor(page, job)}</small>`],
       On: target,
       Executor: (job) => job.executor,
+      By: (job) => nameOf(job.user_id),
       Submitted: (job) => relative(page.now, job.created_at),
       Took: (job) => job.ended_at && duration(Date.parse(job.ended_at) - Date.parse(job.created_at)),
     },
@@ -85,32 +117,29 @@ function tools(page: Page, { status, user_id, may_dispose }: Job): Content {
   ];
 }
 
-function submitter({ visitor }: Page, { user_id }: Job): Content {
-  if (user_id === visitor.userId) return 'You';
-  if (user_id === LEASEHOLD_USER_ID) return 'Leasehold';
-  return visitor.role === 'admin' ? link(path`/console/users/${user_id}`, code(user_id)) : code(user_id);
-}
-
 async function showOne(page: Page): Promise<Screen> {
   const job = await page.read('GET /jobs/:id', { params: page.id() });
+  const [, disposer, reason] = /^Disposed of by (usr_\w+): (.*)/s.exec(job.detail ?? '') ?? [];
+  const nameOf = await readUserNames(page, [job.user_id, disposer ?? job.user_id]);
   const details = facts({
     Job: code(job.job_id),
     On: target(job),
     Run: job.run_id !== null && code(job.run_id),
-    'Submitted by': submitter(page, job),
+    'Submitted by': nameOf(job.user_id),
     Submitted: moment(job.created_at),
     Deadline: job.deadline_at && moment(job.deadline_at),
     Ended: job.ended_at && moment(job.ended_at),
     Attempts: job.attempts,
-    'What happened last': !job.fix && job.detail,
+    'Disposed of by': disposer !== undefined && nameOf(disposer),
+    'What happened last': !job.fix && (reason ?? job.detail),
   });
   return {
     title: `Job for ${job.executor}`,
     parent: JOBS,
-    badge: live('status', badge(job.status)),
-    tools: live('tools', html`<div class="tools">${tools(page, job)}</div>`),
+    badge: badge(job.status),
+    tools: tools(page, job),
     body: live('job', [
-      nextStep(job),
+      nextStep(page, job),
       panel('Details', details),
       job.result !== null &&
         panel('Result', html`<pre class="result" tabindex="0">${JSON.stringify(job.result, null, 2)}</pre>`),

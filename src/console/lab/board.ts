@@ -1,12 +1,17 @@
+import { isRefusal } from '../../basics/refusals.ts';
 import type { BedView, Board } from '../../beds/board/board.ts';
 import type { Condition } from '../../beds/board/conditions.ts';
-import { byRun } from '../../beds/wording.ts';
+import { parseSelector, selects } from '../../beds/selectors.ts';
+import { byRun, labelsInWords } from '../../beds/wording.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { hidden } from '../../http/pages/parts.ts';
+import type { Choice } from '../shell/controls.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, count, empty, link, live, pager, plural, type Tone } from '../shell/parts.ts';
+import { badge, code, count, empty, link, live, pager, panel, plural, type Tone } from '../shell/parts.ts';
 import type { Screen, SectionRoute } from '../shell/section.ts';
 import { BEDS, badgeOf, bedLink, elapsed, holderOf, tags } from './parts.ts';
+import { cancelWait, queueTable, readQueue } from './queue.ts';
+import { releaseButtons, reserveAnyDialog, reserveButton, reservingActions } from './reserving.ts';
 
 const BEDS_ON_A_PAGE = 48;
 
@@ -14,10 +19,18 @@ const CONDITION_LINKS: readonly [Condition, label: string, Tone][] = [
   ['free', 'Free', 'good'],
   ['held', 'Held', 'busy'],
   ['silent', 'Silent', 'bad'],
+  ['queued', 'Spoken for', 'busy'],
   ['draining', 'Draining', 'warn'],
   ['cleaning', 'Cleaning', 'warn'],
   ['maintenance', 'Maintenance', 'quiet'],
   ['quarantined', 'Quarantined', 'bad'],
+  ['restricted', 'Restricted', 'quiet'],
+];
+
+const WHOSE: readonly Choice[] = [
+  ['', 'All beds'],
+  ['held', 'Mine'],
+  ['owned', 'Owned by me'],
 ];
 
 function conditionCounts(page: Page, { total, counts }: Board): Html {
@@ -43,7 +56,6 @@ function holderLines(page: Page, { leases }: BedView): Content {
 }
 
 const IDLE: Partial<Record<BedView['state'], string>> = {
-  free: 'Ready to reserve',
   draining: 'Released, but its work has not ended',
   queued: 'Kept for a run in the queue',
   cleaning: 'Being cleaned up after its last holder',
@@ -54,7 +66,7 @@ const IDLE: Partial<Record<BedView['state'], string>> = {
 function tile(page: Page, bed: BedView): Html {
   const [word, tone] = badgeOf(bed);
   const notes = [
-    bed.ownership === 'yours' && 'Yours',
+    bed.ownership === 'yours' && 'You are its owner',
     bed.leases.some(({ unfinished_job }) => unfinished_job) && 'Job under way',
     bed.wanted && 'Queue',
   ].filter(Boolean);
@@ -62,11 +74,12 @@ function tile(page: Page, bed: BedView): Html {
     <header><h2>${bedLink(bed.name)}</h2>${badge(word, tone)}</header>
     <div>
       ${IDLE[bed.state] && html`<p class="muted">${IDLE[bed.state]}</p>`}
-      ${bed.maintenance && html`<p class="clipped">${bed.maintenance.reason}</p>`}
-      ${bed.quarantine && html`<p class="clipped">${bed.quarantine.reason}</p>`}
+      ${bed.maintenance && html`<p>${bed.maintenance.reason}</p>`}
+      ${bed.quarantine && html`<p>${bed.quarantine.reason}</p>`}
       ${holderLines(page, bed)}
     </div>
     ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}${tags(bed)}
+    <footer>${bed.state === 'free' && reserveButton(page, bed, 'secondary')}${releaseButtons(page, bed)}</footer>
   </li>`;
 }
 
@@ -83,24 +96,37 @@ function filterForm(page: Page): Html {
     ${hidden('condition', page.query('condition') ?? '')}
     <input type="search" name="q" value="${page.query('q')}" maxlength="255" autocapitalize="none" spellcheck="false"
       aria-label="Name or label" placeholder="Name or label">
-    <select name="mine" aria-label="Owner">
-      <option value="">Any owner</option><option value="yes" ${page.query('mine') && 'selected'}>My beds</option>
+    <select name="mine" aria-label="Whose">
+      ${WHOSE.map(([value, label]) => html`<option value="${value}" ${value === page.query('mine') && 'selected'}>${label}</option>`)}
     </select>
     <button class="secondary">Filter</button>
   </form>`;
 }
 
+/** What was searched for, as a selector. Plain words stand for the labels that all their beds share. */
+function selectorFor(q: string | undefined, beds: readonly BedView[]): string | undefined {
+  if (q === undefined) return undefined;
+  const selector = parseSelector(q);
+  if (!isRefusal(selector) && beds.every(({ labels }) => selects(selector, labels))) return q;
+  const shared = Object.entries(beds[0]?.labels ?? {}).filter(([name, value]) =>
+    beds.every(({ labels }) => labels[name] === value),
+  );
+  return labelsInWords(Object.fromEntries(shared));
+}
+
 async function show(page: Page): Promise<Screen> {
   const [q, condition, cursor, mine] = ['q', 'condition', 'cursor', 'mine'].map((name) => page.query(name));
   const found = await page.read('GET /beds', {
-    query: { q, condition, cursor, mine: mine !== undefined, limit: BEDS_ON_A_PAGE },
+    query: { q, condition, cursor, mine: mine === 'owned', holding: mine === 'held', limit: BEDS_ON_A_PAGE },
   });
+  const waits = await readQueue(page, { mine: true }, 'queue_cursor');
   const tiles = found.beds.map((bed) => tile(page, bed));
   return {
     title: BEDS.label,
     lead: 'Who is on what, as Leasehold has it on record.',
-    tools: filterForm(page),
+    tools: [filterForm(page), found.total > 0 && reserveAnyDialog(page, selectorFor(q, found.beds))],
     body: [
+      waits.rows.length > 0 && panel('You are waiting', queueTable(page, waits)),
       live('counts', conditionCounts(page, found)),
       live('beds', [
         tiles.length > 0
@@ -112,4 +138,10 @@ async function show(page: Page): Promise<Screen> {
   };
 }
 
-export const board: SectionRoute = { path: BEDS.path, show };
+const { reserve, reserve_any, release } = reservingActions;
+
+export const board: SectionRoute = {
+  path: BEDS.path,
+  show,
+  actions: { reserve, reserve_any, release, cancel_wait: cancelWait },
+};

@@ -32,8 +32,8 @@ function charts(steps: readonly UsageStep[]): Html {
       note,
     }),
     bars(steps, {
-      title: 'Waited',
-      summary: longest > 0 ? waits : 'not at all',
+      title: 'Wait before a grant',
+      summary: longest > 0 ? waits : grants > 0 ? 'none' : 'no grant in this period',
       tone: 'warn',
       top: WAIT_SCALES_SECONDS.find((top) => top >= longest) ?? longest,
       value: (step) => step.longest_wait_seconds,

@@ -16,9 +16,14 @@ export const BED_PATH = '/console/bed';
 const MOST_SHOWN = 3;
 
 /** The name is in the query, since a bed may be called `..`. */
-export const bedLink = (name: string): Html => link(href(BED_PATH, { name }), name);
+export const bedPath = (name: string): string => href(BED_PATH, { name });
+export const bedLink = (name: string): Html => link(bedPath(name), name);
 export const jobLink = (id: string): Html => link(path`/console/jobs/${id}`, code(id));
 export const elapsed = ({ now }: Page, since: string): string => duration(now - Date.parse(since));
+
+/** It chooses the buttons to offer. The operations decide who may press them. */
+export const mayManage = (page: Page, bed: BedView): boolean =>
+  bed.ownership === 'yours' || page.visitor.role === 'admin';
 
 /** The beds of some keys. A key that is no bed's stands for itself. */
 export function bedsOrKeys(keys: readonly string[]): Content {

@@ -1,37 +1,43 @@
-import { type Html, html } from '../../http/pages/html.ts';
-import type { QueueEntry } from '../../reservations/queue/listing.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import { dialog } from '../shell/forms.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { badge, code, empty, link, live, panel, table } from '../shell/parts.ts';
 import { rowAction } from '../shell/records.ts';
 import type { Action, SectionRoute } from '../shell/section.ts';
+import type { Waiter } from './operations.ts';
 import { bedsOrKeys, elapsed, QUEUE, runWithLabel, who } from './parts.ts';
 
 const NOBODY_WAITS = empty(
   'Nobody is waiting',
-  html`A run joins the queue when what it needs is taken and it asked to wait, as with ${code('leasehold run --wait')}.`,
+  html`Join the queue from the page of a bed that is taken, or with ${code('leasehold run --wait')}.`,
 );
 
 export function readQueue(
   page: Page,
-  query?: QueryOf<'GET /leases/queue'>,
+  query?: QueryOf<'GET /console/queue'>,
   cursorName?: string,
-): Promise<Rows<QueueEntry>> {
-  return page.list('GET /leases/queue', { query, cursorName });
+): Promise<Rows<Waiter>> {
+  return page.list('GET /console/queue', { query, cursorName });
 }
 
-const place = ({ position }: QueueEntry): Html => (position === 1 ? badge('next', 'good') : badge(`no. ${position}`));
+function place({ position, stalled }: Waiter): Html {
+  if (stalled) return html`${badge('stalled', 'warn')}<small>A bed that it needs is closed</small>`;
+  return position === 1 ? badge('next', 'good') : badge(`no. ${position}`);
+}
+
+const waitsFor = ({ keys, choice }: Waiter): Content =>
+  choice ? html`${choice}<small>From ${bedsOrKeys(keys)}</small>` : bedsOrKeys(keys);
 
 /** Its page must have the action `cancel_wait`. */
-export function queueTable(page: Page, waiters: Rows<QueueEntry>): Html {
-  const cancel = ({ run }: QueueEntry): Html =>
+export function queueTable(page: Page, waiters: Rows<Waiter>): Html {
+  const cancel = ({ run }: Waiter): Html =>
     dialog(page, {
       action: 'cancel_wait',
       subject: run,
       label: 'Cancel run',
       title: 'Cancel this run?',
-      text: html`${code(run)} loses its place. If its turn has come meanwhile, what it was granted is released.`,
+      text: html`${code(run)} loses its place in the queue.`,
       tone: 'danger',
     });
   return table(
@@ -40,7 +46,7 @@ export function queueTable(page: Page, waiters: Rows<QueueEntry>): Html {
       Run: ({ run, label }) => runWithLabel(run, label),
       Place: (waiter) => [place(waiter), waiter.priority > 0 && html`<small>priority ${waiter.priority}</small>`],
       User: ({ mine, user_name }) => who(mine, user_name),
-      'Waits for': ({ keys }) => bedsOrKeys(keys),
+      'Waits for': waitsFor,
       Waited: ({ since }) => elapsed(page, since),
       '': (waiter) => (waiter.mine || page.visitor.role === 'admin') && cancel(waiter),
     },
@@ -54,7 +60,7 @@ export async function queueSummary(page: Page, limit: number): Promise<Html> {
     { rows },
     {
       User: ({ mine, user_name }) => who(mine, user_name),
-      'Waits for': ({ keys }) => bedsOrKeys(keys),
+      'Waits for': waitsFor,
       Waited: ({ since }) => elapsed(page, since),
     },
     NOBODY_WAITS,

@@ -34,9 +34,15 @@ export async function readApplications(page: Page): Promise<NameLookup> {
 
 export async function readProducts(page: Page): Promise<NameLookup> {
   const { products } = await page.read('GET /admin/products', NEWEST);
+  const names = products.map(({ name }) => name);
+  const shared = new Set(names.filter((name, index) => names.indexOf(name) < index));
+  const applications = shared.size > 0 ? await readApplications(page) : undefined;
   return nameLookup(
     'products',
-    products.map((row) => [row.product_id, row.name]),
+    products.map(({ product_id, name, application_id }) => [
+      product_id,
+      shared.has(name) ? `${name} (${applications?.nameOf(application_id)})` : name,
+    ]),
   );
 }
 

@@ -1,6 +1,7 @@
 /** The API's refusals are worded for programmers, and name fields as a program does. */
 import type { Refusal } from '../../basics/refusals.ts';
 import { explain } from '../../http/pages/routes.ts';
+import { isRetryable } from '../../reservations/rules/unavailable.ts';
 import type { Control } from './controls.ts';
 
 const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
@@ -18,8 +19,27 @@ const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
   [/(?<![.?])$/, '.'],
 ];
 
+/** A next step that names a command, a field or a key is no use on a page. */
+const FOR_PROGRAMS = /leasehold |_|--|\bkeys?\b|[A-Z]{3} \//;
+
+function nextStep(refusal: Refusal): string {
+  if (refusal.error === 'lease_unavailable' && isRetryable(refusal)) return ' Join the queue, or try again later.';
+  if (refusal.fields.reason === 'closed') return ' Choose another bed, or ask its owner when it will open.';
+  const { fix } = refusal.fields;
+  return fix && !FOR_PROGRAMS.test(fix) ? ` ${fix}` : '';
+}
+
+/** Pages speak of beds and runs, where the rules speak of keys and lineages. */
+const LAB_WORDS: typeof PLAIN_WORDS = [
+  [/\bbed\/([^/\s]+)\/((device|address)\/\S*[^\s.,:])?/g, '$1'],
+  [/is held by another lineage.*/, 'is held by another run.'],
+  [/is already registered.*/, 'already has an owner.'],
+];
+
 export function inPlainWords(refusal: Refusal): string {
-  return PLAIN_WORDS.reduce((text, [finding, words]) => text.replace(finding, words), explain(refusal));
+  const rules = refusal.error === 'lease_unavailable' ? [...LAB_WORDS, ...PLAIN_WORDS] : PLAIN_WORDS;
+  const words = rules.reduce((text, [finding, plain]) => text.replace(finding, plain), explain(refusal));
+  return words + nextStep(refusal);
 }
 
 /** The message in the form's own words, and the control that it is about, if it begins with one. */

@@ -44,10 +44,14 @@ function documentsOf(page: Page, before: Documents = {}): Documents {
   );
 }
 
-function revealed(page: Page, issued: Outcome<IssuedKey>): Outcome<Reveal> {
+function revealed(page: Page, issued: Outcome<IssuedKey>, documents: Documents): Outcome<Reveal> {
   if (isRefusal(issued)) return issued;
-  const feeds = CLIENT_TYPES.map((type) => `${page.site.services.publicUrl()}/sub/${type}/${issued.key}`);
-  return new Reveal(secret(`Each feed’s address holds the key. ${SHOWN_ONCE}`, ...feeds));
+  const served = CLIENT_TYPES.filter((type) => documents[type] !== undefined);
+  const once = served.length > 0 ? '' : ' It works once you have saved its document.';
+  const feeds = (served.length > 0 ? served : CLIENT_TYPES).map(
+    (type) => `${page.site.services.publicUrl()}/sub/${type}/${issued.key}`,
+  );
+  return new Reveal(secret(`Each feed’s address holds the key.${once} ${SHOWN_ONCE}`, ...feeds));
 }
 
 async function showAll(page: Page): Promise<Screen> {
@@ -134,6 +138,7 @@ export const subscriptions: Section = recordPages({
           await page.call('POST /admin/subscriptions', {
             body: { user_id, label: page.text(LABEL.name), documents: documentsOf(page) },
           }),
+          documentsOf(page),
         );
       },
     },
@@ -150,7 +155,11 @@ export const subscriptions: Section = recordPages({
     reset: {
       done: 'The key is replaced.',
       run: async (page) =>
-        revealed(page, await page.call('POST /admin/subscriptions/:id/reset', { params: page.id() })),
+        revealed(
+          page,
+          await page.call('POST /admin/subscriptions/:id/reset', { params: page.id() }),
+          (await readOne(page)).documents,
+        ),
     },
     clear: {
       done: 'The records are cleared.',

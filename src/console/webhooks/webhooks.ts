@@ -40,9 +40,10 @@ const bodyOf = (page: Page) =>
   }) satisfies Pick<BodyOf<'POST /admin/webhooks' | 'PATCH /admin/webhooks/:id'>, 'url' | 'events'>;
 const cappedCount = (amount: number): string => `${count(amount)}${amount === MAX_COUNTED ? '+' : ''}`;
 
-function status({ disabled, paused, failed }: Endpoint): Content {
+function status({ disabled, paused, failing, failed }: Endpoint): Content {
   if (disabled) return badge('disabled');
   if (paused) return badge('paused', 'bad');
+  if (failing) return badge('failing', 'bad');
   return failed > 0 ? badge('has failures', 'bad') : badge('active');
 }
 

@@ -45,6 +45,12 @@ const SORTED = `
   select id from (select id from action_log where subject >= $3 and subject < $4 order by subject, id offset 0) entries
   where id < $1::bigint order by id desc limit $2`;
 
+/** The first few hundred keys and prefixes under this one that the log has entries about. */
+export function readSubjects(sql: Sql, prefix: string): Promise<string[]> {
+  const { from, to } = under(prefix);
+  return queryColumn(sql, SUBJECTS, [from, to]);
+}
+
 /** The ids of up to `count` entries before the entry `before`, the newest first. */
 export async function findEntries(
   sql: Sql,
@@ -61,6 +67,6 @@ export async function findEntries(
   const latest = await (rest.length > 0 ? find(LATEST_OF_SEGMENT, from, to, segment) : find(LATEST_OF_ALL, from, to));
   const everyEntryMatches = prefix === '' || prefix === `${segment}/`;
   if (latest.length === count || everyEntryMatches) return latest;
-  const subjects = await queryColumn(sql, SUBJECTS, [from, to]);
+  const subjects = await readSubjects(sql, prefix);
   return subjects.length > MOST_SUBJECTS_MERGED ? find(SORTED, from, to) : find(MERGED, subjects);
 }

@@ -10,7 +10,8 @@ const keysOf = (waiter: string): string =>
 const BY_KEY = `array(
   select distinct place from (${keysOf('w')} offset 0) own,
     lateral (select place, ticket from wants where key = any(array[own.key]) and place < w.place order by key, place offset 0) line
-  where ticket <> all(array(select ticket from waiters where lapses_at <= (select served_ms()))) order by place)`;
+  where ticket <> all(array(select ticket from waiters where lapses_at <= (select served_ms()) or ($2 and stalled)))
+  order by place)`;
 
 const outermostKey = (direction: 'asc' | 'desc'): string => `(
   select key from wants where ticket = any(array[w.ticket]) order by ticket ${direction}, key ${direction} limit 1)`;
@@ -22,7 +23,7 @@ const outermostKey = (direction: 'asc' | 'desc'): string => `(
 const BY_GROUP = `array(
   select unnest(places) from (
     select min(ticket) as ticket, array_agg(place) as places from waiters
-    where place < w.place and lapses_at > (select served_ms()) group by wants_hash) ahead,
+    where place < w.place and lapses_at > (select served_ms()) and not ($2 and stalled) group by wants_hash) ahead,
   lateral (
     select from (${keysOf('ahead')} offset 0) theirs
     where case when key between ${outermostKey('asc')} and ${outermostKey('desc')}
@@ -41,7 +42,12 @@ const POSITIONS = prepared(`
       from asked group by wants_hash) w)
   select run_id, 1 + width_bucket(place - 1, places) as position from lists, unnest(runs, own_places) each (run_id, place)`);
 
-export async function readPositions(sql: Sql, runIds: readonly string[]): Promise<Map<string, number>> {
-  const rows = runIds.length === 0 ? [] : await sql.query<{ run_id: string; position: number }>(POSITIONS, [runIds]);
+export async function readPositions(
+  sql: Sql,
+  runIds: readonly string[],
+  { skipStalled = false } = {},
+): Promise<Map<string, number>> {
+  const rows =
+    runIds.length === 0 ? [] : await sql.query<{ run_id: string; position: number }>(POSITIONS, [runIds, skipStalled]);
   return new Map(rows.map(({ run_id, position }) => [run_id, position]));
 }
