@@ -638,11 +638,25 @@ ALTER TABLE leasehold.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS A
     CACHE 1
 );
 
+CREATE TABLE leasehold.second_factors (
+    user_id leasehold.id NOT NULL,
+    secret text NOT NULL,
+    used_period bigint NOT NULL,
+    recovery_hashes text[] NOT NULL,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL
+);
+
 CREATE TABLE leasehold.server_keys (
     only_row boolean DEFAULT true NOT NULL,
     signing_key jsonb NOT NULL,
     cookie_key text NOT NULL,
     CONSTRAINT server_keys_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE leasehold.sign_in_policy (
+    only_row boolean DEFAULT true NOT NULL,
+    staff_need_second_factor boolean NOT NULL,
+    CONSTRAINT sign_in_policy_only_row_check CHECK (only_row)
 );
 
 CREATE TABLE leasehold.sign_ins (
@@ -661,6 +675,7 @@ CREATE TABLE leasehold.sign_ins (
     link_id leasehold.id,
     device_hash leasehold.id,
     device_name text,
+    awaits_code boolean DEFAULT false NOT NULL,
     CONSTRAINT applications_need_consent CHECK (((kind = 'application'::text) = (consent_id IS NOT NULL))),
     CONSTRAINT sign_ins_kind_check CHECK ((kind = ANY (ARRAY['browser'::text, 'application'::text, 'cli'::text])))
 );
@@ -1015,8 +1030,14 @@ ALTER TABLE ONLY leasehold.schema_migrations
 ALTER TABLE ONLY leasehold.seat_events
     ADD CONSTRAINT seat_events_pkey PRIMARY KEY (authorization_id, generation, "position");
 
+ALTER TABLE ONLY leasehold.second_factors
+    ADD CONSTRAINT second_factors_pkey PRIMARY KEY (user_id);
+
 ALTER TABLE ONLY leasehold.server_keys
     ADD CONSTRAINT server_keys_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY leasehold.sign_in_policy
+    ADD CONSTRAINT sign_in_policy_pkey PRIMARY KEY (only_row);
 
 ALTER TABLE ONLY leasehold.sign_ins
     ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (id);
@@ -1346,6 +1367,9 @@ ALTER TABLE ONLY leasehold.provider_links
 
 ALTER TABLE ONLY leasehold.refresh_tokens
     ADD CONSTRAINT refresh_tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES leasehold.sign_ins(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY leasehold.second_factors
+    ADD CONSTRAINT second_factors_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.sign_ins
     ADD CONSTRAINT sign_ins_consent_id_fkey FOREIGN KEY (consent_id) REFERENCES leasehold.consents(id) ON DELETE CASCADE;

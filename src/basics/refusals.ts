@@ -20,6 +20,7 @@ export const REFUSALS = {
   consent_not_found: [404, 'There is no such consent.'],
   provider_not_found: [404, 'There is no such sign-in provider.'],
   link_not_found: [404, 'There is no such link to a sign-in provider.'],
+  second_factor_not_found: [404, 'The user has no second factor.'],
   name_taken: [409, 'That name is already in use.'],
   admin_protected: [409, 'The built-in `admin` cannot be disabled, demoted or deleted.'],
 

@@ -5,7 +5,8 @@ import type { Database } from '../db/database.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Name } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
-import { createBrowserSignIn } from './browsers.ts';
+import { createBrowserSignIn, lockVisitor, type Visitor } from './browsers.ts';
+import { useCode } from './factors/factors.ts';
 import { countWrongGuess, passwordGuess, refuseIfLimited } from './guesses.ts';
 import { findUserOfLink } from './password-links.ts';
 import { hashNewPassword, verifyPassword } from './passwords.ts';
@@ -20,9 +21,7 @@ export interface Credentials {
 /** The value for the cookie of the browser that is now signed in. */
 type SignedIn = Promise<Outcome<string>>;
 
-export const EXPIRED_LINK: Refusal = invalid(
-  'This link has been used or has expired. Ask an administrator for a new one.',
-);
+export const EXPIRED_LINK: Refusal = invalid('This link has been used or has expired.');
 
 interface VerifiedPassword {
   readonly userId: string;
@@ -77,7 +76,7 @@ export async function signUp(db: Database, { name, password }: Credentials, brow
   });
 }
 
-/** Every sign-in of the user ends, and the browser that set the password gets a new one. */
+/** Every sign-in of the user ends, and the browser gets a new one. So `refuseUnlessAllowed` must cover the second factor. */
 async function replacePassword(
   { db, wakeups }: Services,
   userId: string,
@@ -89,28 +88,30 @@ async function replacePassword(
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = (await refuseUnlessAllowed(tx)) ?? (await updateUser(tx, wakeups, userId, { passwordHash }));
-    return isRefusal(user) ? user : createBrowserSignIn(tx, userId, browser);
+    return isRefusal(user) ? user : createBrowserSignIn(tx, userId, browser, { gaveCode: true });
   });
 }
 
 export async function changePassword(
   services: Services,
-  current: Credentials,
-  password: string,
+  visitor: Visitor,
+  { current, password }: { current: string; password: string },
   browser: Browser,
 ): SignedIn {
   const wrong = invalid('The current password is wrong.');
-  const verified = await checkPassword(services.db, current, browser, wrong);
+  const { name } = visitor;
+  const verified = await checkPassword(services.db, { name, password: current }, browser, wrong);
   if (isRefusal(verified)) return verified;
-  return replacePassword(services, verified.userId, { name: current.name, password }, browser, async (tx) =>
-    (await lockIfUnchanged(tx, verified)) ? undefined : wrong,
+  return replacePassword(services, verified.userId, { name, password }, browser, async (tx) =>
+    (await lockVisitor(tx, visitor)) && (await lockIfUnchanged(tx, verified)) ? undefined : wrong,
   );
 }
 
+/** The code comes before anything is changed, so a link alone cannot even sign its user out. */
 export async function setPasswordByLink(
   services: Services,
   link: string,
-  password: string,
+  { password, code }: { password: string; code: string },
   browser: Browser,
 ): SignedIn {
   const user = await findUserOfLink(services.db, link);
@@ -118,6 +119,6 @@ export async function setPasswordByLink(
   return replacePassword(services, user.id, { name: user.name, password }, browser, async (tx) => {
     // Two uses of one link take turns here, and the second finds it gone.
     tx.send('select from users where id = $1 for no key update', [user.id]);
-    return (await findUserOfLink(tx, link)) ? undefined : EXPIRED_LINK;
+    return (await findUserOfLink(tx, link)) ? useCode(tx, user.id, code, browser) : EXPIRED_LINK;
   });
 }

@@ -6,13 +6,16 @@ import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account-routes.ts';
 import { applicationOperations } from './application-routes.ts';
 import { branded, serveLogos } from './brand.ts';
+import { factorOperations } from './factors/routes.ts';
 import { type FindKeyUser, keySignIn } from './key-sign-in.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
 import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
+import { factorPages } from './pages/factor.ts';
 import { linkPages } from './pages/links.ts';
 import { passwordPage } from './pages/password.ts';
 import { ProviderFlow } from './pages/provider-flow.ts';
+import { secondStepPage } from './pages/second-step.ts';
 import { signInPages } from './pages/sign-in.ts';
 import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
@@ -30,12 +33,15 @@ export async function identity(services: Services, findKeyUser: FindKeyUser) {
     ...linkPages(services, flow),
     ...signInPages(services),
     passwordPage(services),
+    secondStepPage(services),
+    ...factorPages(services),
     consentPage(services, provider),
   ].map((page) => branded(services.db, page));
   return {
     operations: [
       ...accountOperations(services),
       ...userOperations(services),
+      ...factorOperations(services),
       ...tokenOperations(services),
       ...applicationOperations(services),
       ...providerOperations(services),

@@ -22,6 +22,7 @@ export const GUESS_WINDOW_SECONDS = 15 * 60;
 export interface Guess {
   readonly guessers: readonly string[];
   readonly groups: readonly string[];
+  readonly windowSeconds?: number;
 }
 
 interface Count {
@@ -30,10 +31,11 @@ interface Count {
   readonly seconds: number;
 }
 
-/** An end that lies further off than a whole window was set before the clock went back, and is over too. */
-const IS_LIVE = `old.resets_at - leasehold_now() between '1 microsecond' and '${GUESS_WINDOW_SECONDS} s'`;
+/** An end that lies further off than a whole window ($2) was set before the clock went back, and is over too. */
+const IS_LIVE = "old.resets_at - leasehold_now() between '1 microsecond' and make_interval(secs => $2)";
 const COUNT_FIELDS = 'source, failures, ceil(extract(epoch from resets_at - leasehold_now()))::int as seconds';
 
+const windowOf = ({ windowSeconds = GUESS_WINDOW_SECONDS }: Guess): number => windowSeconds;
 const countName = (...parts: string[]): string => hashSecret(JSON.stringify(parts));
 
 /** `guesser` is a user's id or, before anyone has signed in, whatever tells the people at one address apart. */
@@ -53,6 +55,14 @@ export async function passwordGuess(sql: Sql, foldedName: string, browser: Brows
     guessers: [countName('passwords by', browser.id), countName('password of', foldedName, network)],
     groups: known.address ? [] : [countName('passwords from', network), countName('password of', foldedName)],
   };
+}
+
+/**
+ * Six digits are few, so these are counted for a day. A browser in which the owner has signed in has a count of its own,
+ * and a new factor has new counts.
+ */
+export function factorGuess(secret: string, knownBrowserId = ''): Guess {
+  return { guessers: [countName('codes of', secret, knownBrowserId)], groups: [], windowSeconds: 86_400 };
 }
 
 /** For how long the guess is refused, which is 0 if it is not. */
@@ -80,7 +90,7 @@ function refuseIfWaiting(guess: Guess, counts: readonly Count[]): Refusal | unde
 export async function refuseIfLimited(sql: Sql, guess: Guess): Promise<Refusal | undefined> {
   const counts = await sql.query<Count>(
     `select ${COUNT_FIELDS} from failed_guesses old where source = any($1) and ${IS_LIVE}`,
-    [[...guess.guessers, ...guess.groups]],
+    [[...guess.guessers, ...guess.groups], windowOf(guess)],
   );
   return refuseIfWaiting(guess, counts);
 }
@@ -97,7 +107,7 @@ const LOCK_COUNTS = `
 /** Counts a wrong guess. Past a limit it returns the refusal that hides whether the guess was wrong. */
 export async function countWrongGuess(tx: Transaction, guess: Guess): Promise<Refusal | undefined> {
   const names = [...guess.guessers, ...guess.groups];
-  const limited = refuseIfWaiting(guess, await tx.query<Count>(LOCK_COUNTS, [names, GUESS_WINDOW_SECONDS]));
+  const limited = refuseIfWaiting(guess, await tx.query<Count>(LOCK_COUNTS, [names, windowOf(guess)]));
   if (limited) return limited;
   tx.commitsOnRefusal = true;
   tx.send('update failed_guesses set failures = failures + 1 where source = any($1)', [names]);

@@ -33,3 +33,13 @@ export async function readKnownSources(
   const sources = rows.map(({ source }) => source);
   return { browser: sources.includes(id), address: sources.includes(networkOf(address)) };
 }
+
+export async function isKnownBrowser(sql: Sql, userId: string, { id }: Browser): Promise<boolean> {
+  return (await sql.query('select from known_sources where user_id = $1 and source = $2', [userId, id])).length > 0;
+}
+
+/** Each known browser has guesses of its own, which someone who once had the password must not keep. */
+export function forgetOtherSources(tx: Transaction, userId: string, browser: Browser): void {
+  tx.send('delete from known_sources where user_id = $1', [userId]);
+  rememberSources(tx, userId, browser);
+}

@@ -1,6 +1,7 @@
 import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { lockPerson } from './users.ts';
 
 const PASSWORD_LINK_DAYS = 3;
@@ -32,4 +33,8 @@ export async function findUserOfLink(sql: Sql, secret: string): Promise<{ id: st
     [hashSecret(secret)],
   );
   return user;
+}
+
+export function endPasswordLinks(tx: Transaction, userId: string): void {
+  tx.send('delete from password_links where user_id = $1', [userId]);
 }

@@ -45,19 +45,21 @@ export interface NewSignIn extends Omit<Browser, 'id'> {
   readonly scopes?: readonly string[];
   /** When the user proved who they are, if that was before now. */
   readonly authenticatedAt?: string;
+  readonly awaitsCode?: boolean;
 }
 
 /** Lock the user's row first, so that a password change either sees this sign-in or comes before its checks. */
 export async function createSignIn(tx: Transaction, fields: NewSignIn): Promise<string> {
   const { userId, kind, consentId, linkId, scopes = [], secretHash, address, authenticatedAt, seconds } = fields;
+  const { awaitsCode = false } = fields;
   const userAgent = fields.userAgent.slice(0, MAX_USER_AGENT_LENGTH);
   const { id } = await queryOne<{ id: string }>(
     tx,
     `insert into sign_ins (user_id, kind, consent_id, scopes, secret_hash, address, user_agent, authenticated_at,
-       expires_at, link_id)
-     values ($1, $2, $3, $4, $5, $6, $7, coalesce($8, leasehold_now()), leasehold_now() + make_interval(secs => $9), $10)
+       expires_at, link_id, awaits_code)
+     values ($1, $2, $3, $4, $5, $6, $7, coalesce($8, leasehold_now()), leasehold_now() + make_interval(secs => $9), $10, $11)
      returning id`,
-    [userId, kind, consentId, scopes, secretHash, address, userAgent, authenticatedAt, seconds, linkId],
+    [userId, kind, consentId, scopes, secretHash, address, userAgent, authenticatedAt, seconds, linkId, awaitsCode],
   );
   return id;
 }
@@ -87,7 +89,7 @@ const DEVICE_NAME = `coalesce((
 const SELECT_LIVE = `
   select s.id as sign_in_id, s.user_id, s.kind, c.application_id, a.name as application_name, s.scopes,
     s.address, s.user_agent, ${DEVICE_NAME} as device_name, s.created_at, s.last_used_at, s.expires_at
-  from (select * from sign_ins where expires_at > (select leasehold_now())) s
+  from (select * from sign_ins where expires_at > (select leasehold_now()) and not awaits_code) s
     left join consents c on c.id = s.consent_id left join applications a on a.id = c.application_id`;
 
 export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<SignIn>> {
@@ -99,5 +101,11 @@ export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }
 export function revokeSignInsAndConsents(tx: Transaction, wakeups: Wakeups, userId: string): void {
   tx.send('delete from consents where user_id = $1', [userId]);
   tx.send('delete from sign_ins where user_id = $1', [userId]);
+  accessRevoked(tx, wakeups, userId);
+}
+
+/** Those that can act on the account: browsers and command lines. Applications stay signed in, and their work goes on. */
+export function revokeOwnSignIns(tx: Transaction, wakeups: Wakeups, userId: string, exceptId = ''): void {
+  tx.send("delete from sign_ins where user_id = $1 and kind <> 'application' and id <> $2", [userId, exceptId]);
   accessRevoked(tx, wakeups, userId);
 }

@@ -7,6 +7,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { erasePersonalData } from './erasure.ts';
+import { signOutIfLacking } from './factors/policy.ts';
 import { accessRevoked } from './revocation.ts';
 import { ADMIN_ID, ROLES, type Role } from './roles.ts';
 import { revokeSignInsAndConsents } from './sign-ins.ts';
@@ -16,11 +17,13 @@ export const User = Type.Object({
   name: Name,
   role: Type.Enum(ROLES),
   disabled: Type.Boolean(),
+  has_second_factor: Type.Boolean(),
   created_at: Time,
 });
 export type User = Static<typeof User>;
 
-const FIELDS = 'id as user_id, name, role, disabled, created_at';
+export const USER_FIELDS = `id as user_id, name, role, disabled, created_at,
+  exists (select from second_factors where user_id = users.id) as has_second_factor`;
 
 /** Names that differ only in letter case, Unicode form or invisible characters are one name. */
 export function foldName(name: string): string {
@@ -47,7 +50,7 @@ export async function createUser(
   if (misleading) return misleading;
   const [user] = await sql.query<User>(
     `insert into users (name, folded_name, role, password_hash) values ($1, $2, $3, $4)
-     on conflict (folded_name) do nothing returning ${FIELDS}`,
+     on conflict (folded_name) do nothing returning ${USER_FIELDS}`,
     [name, foldName(name), role, passwordHash],
   );
   return user ?? nameTaken(name);
@@ -56,12 +59,14 @@ export async function createUser(
 /** With `lock`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
 export function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<User>> {
   const clause = lock ? 'for key share' : '';
-  return queryOr(sql, 'user_not_found', `select ${FIELDS} from users where id = $1 ${clause}`, [id]);
+  return queryOr(sql, 'user_not_found', `select ${USER_FIELDS} from users where id = $1 ${clause}`, [id]);
 }
 
 /** As `findUser` with its lock, for what a key's user may not have. */
 export function lockPerson(sql: Sql, id: string): Promise<Outcome<User>> {
-  return queryOr(sql, 'user_not_found', `select ${FIELDS} from users where id = $1 and not is_key for key share`, [id]);
+  return queryOr(sql, 'user_not_found', `select ${USER_FIELDS} from users where id = $1 and not is_key for key share`, [
+    id,
+  ]);
 }
 
 export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
@@ -70,7 +75,7 @@ export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
 
 export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
   const where = { 'folded_name = ?': filter.name && foldName(filter.name), 'is_key = ?': false };
-  return readPage<User>(sql, { select: `select ${FIELDS} from users`, where, orderBy: 'id' }, filter);
+  return readPage<User>(sql, { select: `select ${USER_FIELDS} from users`, where, orderBy: 'id' }, filter);
 }
 
 export interface UserChanges {
@@ -93,7 +98,7 @@ export async function updateUser(
     const [user] = await tx.query<User>(
       `update users set name = coalesce($2, name), folded_name = coalesce($3, folded_name), role = coalesce($4, role),
          disabled = coalesce($5, disabled), password_hash = coalesce($6, password_hash)
-       where id = $1 and not is_key returning ${FIELDS}`,
+       where id = $1 and not is_key returning ${USER_FIELDS}`,
       [id, name, name && foldName(name), role, disabled, passwordHash],
     );
     if (!user) return refuse('user_not_found');
@@ -101,6 +106,7 @@ export async function updateUser(
       tx.send('delete from password_links where user_id = $1', [id]);
       revokeSignInsAndConsents(tx, wakeups, id);
     }
+    if (role) await signOutIfLacking(tx, wakeups, [id]);
     accessRevoked(tx, wakeups, id);
     return user;
   } catch (error) {

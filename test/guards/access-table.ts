@@ -64,6 +64,8 @@ export const ACCESS = {
   '/sign-out': EVERYONE,
   '/sign-in/:provider': EVERYONE,
   '/sign-in/:provider/callback': EVERYONE,
+  '/second-step': USERS,
+  '/second-factor*': USERS,
   '/password': USERS,
   '/linked-accounts*': USERS,
   '/device': USERS,
@@ -92,6 +94,8 @@ const SEAT = {
 /** For a route that refuses what its schema alone suggests, before it looks at the token. */
 export const BODIES = {
   'POST /api/v1/auth/leases/acquire': () => SEAT,
+  // Requiring one would sign these callers out.
+  'PUT /api/v1/admin/sign-in-policy': () => ({ staff_need_second_factor: false }),
   'POST /api/v1/runs': () => ({ requests: [{ op: 'acquire', keys: ['lab/a'] }] }),
   'POST /api/v1/jobs': (caller) => ({
     executor: 'none',

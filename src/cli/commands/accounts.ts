@@ -35,7 +35,16 @@ function addUserCommands(user: Command): void {
     'make a one-time link that sets a password',
     'POST /admin/users/:id/password-link',
   );
+  addCall(user, 'reset-second-factor <user>', 'remove a lost second factor', 'DELETE /admin/users/:id/second-factor');
   addCall(user, 'delete <user>', 'delete a user and their tokens', 'DELETE /admin/users/:id');
+}
+
+function addFactorCommands(factor: Command): void {
+  addCall(factor, 'status', 'show whether staff must have one, and how many lack it', 'GET /admin/sign-in-policy');
+  addCall(factor, 'require', 'require one of staff, and sign out those who lack it', 'PUT /admin/sign-in-policy', {
+    staff_need_second_factor: () => true,
+  });
+  addCall(factor, 'optional', 'undo require', 'PUT /admin/sign-in-policy', { staff_need_second_factor: () => false });
 }
 
 function addTokenCommands(token: Command): void {
@@ -91,6 +100,7 @@ function addApplicationCommands(application: Command): void {
 
 export function addAccountCommands(program: Command): void {
   addUserCommands(program.command('user').description('people who sign in'));
+  addFactorCommands(program.command('second-factor').description('codes that sign-ins ask for'));
   addTokenCommands(program.command('token').description('Bearer tokens for programs'));
   addApplicationCommands(program.command('application').alias('app').description('programs that you sell'));
 }

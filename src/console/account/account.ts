@@ -1,5 +1,6 @@
 import { type Content, html } from '../../http/pages/html.ts';
 import { success } from '../../http/pages/parts.ts';
+import { FACTOR_PATH } from '../../identity/pages/factor.ts';
 import { LINKS_PATH } from '../../identity/pages/links.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
 import { ROLES } from '../../identity/roles.ts';
@@ -39,6 +40,7 @@ async function show(page: Page): Promise<Screen> {
     title: 'Your account',
     lead: html`Signed in as <strong>${page.visitor.name}</strong>.`,
     tools: html`<a class="button secondary" href="${LINKS_PATH}">Linked accounts</a>
+      <a class="button secondary" href="${FACTOR_PATH}">Second factor</a>
       <a class="button secondary" href="/password">Change password</a>`,
     body: [
       page.query('done') === 'password' && success('Your password is saved.'),

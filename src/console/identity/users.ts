@@ -21,6 +21,7 @@ import {
 } from '../shell/records.ts';
 import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
+import { policyActions, policyPanel, resetFactorAction, resetFactorDialog } from './factors.ts';
 import { signInTable } from './sign-ins.ts';
 import { tokenActions, tokenDialog, tokenTable } from './tokens.ts';
 
@@ -45,6 +46,7 @@ export function userTable(users: Rows<User>): Html {
       Name: (row) => userLink(row.user_id, row.name),
       Role: (row) => badge(row.role),
       Status: activeOrDisabled,
+      'Second factor': (row) => (row.has_second_factor ? badge('on', 'good') : badge('none')),
       Created: (row) => day(row.created_at),
     },
     empty('No more users'),
@@ -56,7 +58,7 @@ async function showAll(page: Page): Promise<Screen> {
     title: 'Users',
     lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
     tools: createDialog(page, 'user', fields()),
-    body: userTable(await page.list('GET /admin/users')),
+    body: [userTable(await page.list('GET /admin/users')), await policyPanel(page)],
   };
 }
 
@@ -74,11 +76,16 @@ async function showOne(page: Page): Promise<Screen> {
   return {
     title: name,
     parent: LIST,
-    badge: [badge(user.role), user.disabled && badge('disabled')],
+    badge: [
+      badge(user.role),
+      user.disabled && badge('disabled'),
+      user.has_second_factor && badge('second factor', 'good'),
+    ],
     lead: html`Created ${day(user.created_at)} · ${code(user_id)}`,
     tools: [
       editDialog(page, name, fields(user)),
       button(page, { action: 'link', label: 'Make a password link' }),
+      resetFactorDialog(page, user),
       user_id !== ADMIN_ID && dangerButtons(page, user),
     ],
     body: [
@@ -97,6 +104,7 @@ export const users: Section = recordPages({
   group: 'Access',
   showAll,
   listActions: {
+    ...policyActions,
     create: createAction('POST /admin/users', (page) => page.values(fields()), {
       list: LIST,
       idField: 'user_id',
@@ -109,6 +117,7 @@ export const users: Section = recordPages({
     ...changeActions('PATCH /admin/users/:id', (page) => page.values(fields()), 'user'),
     end: rowAction('DELETE /admin/sign-ins/:id', 'That sign-in has ended.'),
     delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),
+    'reset-factor': resetFactorAction,
     link: {
       done: 'The link is made.',
       async run(page) {

@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { operation } from '../../http/operation.ts';
 import { Id, Strict } from '../../http/schemas.ts';
-import { foldName, User } from '../../identity/users.ts';
+import { foldName, USER_FIELDS, User } from '../../identity/users.ts';
 import { PAGE_SIZE } from '../shell/page.ts';
 
 export const usersByStart = operation({
@@ -12,7 +12,7 @@ export const usersByStart = operation({
   answer: Type.Array(User),
   run: (tx, _, { query }) =>
     tx.query<User>(
-      `select id as user_id, name, role, disabled, created_at from users
+      `select ${USER_FIELDS} from users
        where folded_name >= $1 and folded_name < $2 order by folded_name limit ${PAGE_SIZE}`,
       [foldName(query.start), `${foldName(query.start)}\u{10FFFF}`],
     ),

@@ -42,7 +42,8 @@ function showExpiredForm(visit: Visit, page: PageRoute): void {
 /** A refusal as a sentence for a person. */
 export function explain({ error, fields, retryAfterSeconds = 0 }: Refusal): string {
   const minutes = Math.ceil(retryAfterSeconds / 60);
-  if (error === 'rate_limited') return `Too many wrong attempts. Try again in ${minutes} min.`;
+  const wait = minutes > 90 ? `${Math.ceil(minutes / 60)} h` : `${minutes} min`;
+  if (error === 'rate_limited') return `Too many wrong attempts. Try again in ${wait}.`;
   if (error === 'overloaded') return `${fields.detail ?? 'The server is busy.'} Try again in a moment.`;
   return fields.detail ?? REFUSALS[error][1];
 }

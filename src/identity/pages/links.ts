@@ -10,12 +10,9 @@ import { authenticatedWithin, type Visitor } from '../browsers.ts';
 import { type Link, listLinks, removeOwnLink } from '../providers/links.ts';
 import { enabledProviders, type StoredProvider } from '../providers/providers.ts';
 import type { ProviderFlow } from './provider-flow.ts';
-import { ACCOUNT_PATH, sendToSignIn, signedIn } from './visitor.ts';
+import { BACK_TO_ACCOUNT, RECENT_SECONDS, sendToSignIn, signedIn } from './visitor.ts';
 
 export const LINKS_PATH = '/linked-accounts';
-
-/** A link is a new way into the account, so a browser that was merely left signed in may not add one. */
-const RECENT_SECONDS = 10 * 60;
 
 function linkedRow(visit: Visit, { link_id, provider_label, known_as }: Link): Html {
   const button = html`<button class="secondary danger small" aria-label="Remove: ${provider_label}">Remove</button>`;
@@ -47,7 +44,7 @@ export function linkPages(services: Services, flow: ProviderFlow): PageRoute[] {
           problem(refusal && explain(refusal)),
           html`<ul class="rows">${rows.length > 0 ? rows : html`<li class="muted">This server offers none.</li>`}</ul>`,
         ],
-        footer: html`<a href="${ACCOUNT_PATH}">Back to your account</a>`,
+        footer: BACK_TO_ACCOUNT,
         formsLeaveSite: others.length > 0,
       },
       refusal,

@@ -7,13 +7,14 @@ import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
 import { changePassword, EXPIRED_LINK, setPasswordByLink } from '../credentials.ts';
+import { findFactor } from '../factors/factors.ts';
 import { findUserOfLink } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
 import { hasPassword } from '../users.ts';
-import { ACCOUNT_PATH, browserOf, finishSignIn, signedIn } from './visitor.ts';
+import { codeField } from './second-step.ts';
+import { ACCOUNT_PATH, askForHelp, BACK_TO_ACCOUNT, browserOf, finishSignIn, signedIn } from './visitor.ts';
 
 const DONE = href(ACCOUNT_PATH, { done: 'password' });
-const BACK = html`<a href="${ACCOUNT_PATH}">Back to your account</a>`;
 
 export function newPasswordFields({ label, autofocus }: { label: string; autofocus?: boolean }): Html {
   const kind = { type: 'password', autocomplete: 'new-password', minLength: MIN_PASSWORD_LENGTH } as const;
@@ -27,7 +28,7 @@ export function refuseMistyped(visit: Visit): Refusal | undefined {
   return invalid('The two passwords differ.');
 }
 
-function showForm(visit: Visit, name: string, refusal?: Refusal): void {
+function showForm(visit: Visit, name: string, refusal?: Refusal, needsCode = false): void {
   const byLink = visit.query('link') !== '';
   const current = { type: 'password', autocomplete: 'current-password', autofocus: true } as const;
   // A password manager files the new password under the name that it finds in the form.
@@ -36,13 +37,14 @@ function showForm(visit: Visit, name: string, refusal?: Refusal): void {
     <input hidden readonly autocomplete="username" value="${name}">
     ${!byLink && field({ ...current, name: 'current', label: 'Current password' })}
     ${newPasswordFields({ label: 'New password', autofocus: byLink })}
+    ${needsCode && codeField({ label: 'Code of your second factor' })}
     <button>Save password</button>`;
   visit.show(
     {
       title: byLink ? 'Choose a password' : 'Change your password',
       lead: html`for <strong>${name}</strong>. Saving it signs you out everywhere else.`,
       body: visit.form(form),
-      footer: !byLink && BACK,
+      footer: !byLink && BACK_TO_ACCOUNT,
     },
     refusal,
   );
@@ -51,29 +53,31 @@ function showForm(visit: Visit, name: string, refusal?: Refusal): void {
 export function passwordPage(services: Services): PageRoute {
   async function showLinkForm(visit: Visit, refusal?: Refusal): Promise<void> {
     const user = await findUserOfLink(services.db, visit.query('link'));
-    if (user) return showForm(visit, user.name, refusal);
+    if (user) return showForm(visit, user.name, refusal, (await findFactor(services.db, user.id)) !== undefined);
     const footer = html`<a href="/sign-in">Sign in</a>`;
-    visit.show({ title: 'This link no longer works', lead: explain(EXPIRED_LINK), footer }, EXPIRED_LINK);
+    visit.show(
+      { title: 'This link no longer works', lead: `${explain(EXPIRED_LINK)} ${askForHelp(visit)}`, footer },
+      EXPIRED_LINK,
+    );
   }
 
   async function setByLink(visit: Visit): Promise<void> {
+    const entered = { password: visit.field('password'), code: visit.field('code') };
     const secret =
-      refuseMistyped(visit) ??
-      (await setPasswordByLink(services, visit.query('link'), visit.field('password'), browserOf(visit)));
+      refuseMistyped(visit) ?? (await setPasswordByLink(services, visit.query('link'), entered, browserOf(visit)));
     return isRefusal(secret) ? showLinkForm(visit, secret) : finishSignIn(services, visit, secret, DONE);
   }
 
   const showChangeForm = signedIn(services, async (visit, { userId, name }) => {
     if (await hasPassword(services.db, userId)) return showForm(visit, name);
-    const lead = 'You sign in through a provider. To have a password too, ask an administrator for a link.';
-    visit.show({ title: 'You have no password', lead, footer: BACK });
+    const lead = `You sign in through a provider. Want a password too? ${askForHelp(visit)}`;
+    visit.show({ title: 'You have no password', lead, footer: BACK_TO_ACCOUNT });
   });
 
-  const change = signedIn(services, async (visit, { name }) => {
-    const current = { name, password: visit.field('current') };
-    const secret =
-      refuseMistyped(visit) ?? (await changePassword(services, current, visit.field('password'), browserOf(visit)));
-    return isRefusal(secret) ? showForm(visit, name, secret) : finishSignIn(services, visit, secret, DONE);
+  const change = signedIn(services, async (visit, visitor) => {
+    const entered = { current: visit.field('current'), password: visit.field('password') };
+    const secret = refuseMistyped(visit) ?? (await changePassword(services, visitor, entered, browserOf(visit)));
+    return isRefusal(secret) ? showForm(visit, visitor.name, secret) : finishSignIn(services, visit, secret, DONE);
   });
 
   return {

@@ -10,7 +10,7 @@ import { type Credentials, signInWithPassword, signUp } from '../credentials.ts'
 import { enabledProviders } from '../providers/providers.ts';
 import { newPasswordFields, refuseMistyped } from './password.ts';
 import { providerButton } from './provider-flow.ts';
-import { browserOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
+import { askForHelp, browserOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
 const credentialsOf = (visit: Visit): Credentials => ({
@@ -35,7 +35,7 @@ async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<vo
       body: [
         visit.form(form),
         providers.map((provider) => providerButton(visit, provider)),
-        html`<small>Forgot your password? Ask an administrator.</small>`,
+        html`<small>Forgot your password? ${askForHelp(visit)}</small>`,
       ],
       formsLeaveSite: providers.length > 0,
       footer: application?.allow_signup && signUpLink,

@@ -5,12 +5,25 @@ import { type Html, href, html } from '../../http/pages/html.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import { sourceAddress } from '../../http/source.ts';
 import type { Services } from '../../runtime/services.ts';
-import { findVisitor, markBrowserUsed, type Visitor } from '../browsers.ts';
+import {
+  arrivedWithin,
+  authenticatedWithin,
+  type BrowserSignIn,
+  findBrowserSignIn,
+  markBrowserUsed,
+  type Visitor,
+} from '../browsers.ts';
 import { purgeExpired } from '../expiry.ts';
 import { revokeRow } from '../revocation.ts';
 import type { Browser } from '../sign-ins.ts';
+import { hasPassword } from '../users.ts';
 
 export const ACCOUNT_PATH = '/account';
+export const SECOND_STEP_PATH = '/second-step';
+export const ADD_FACTOR_PATH = '/second-factor/new';
+export const BACK_TO_ACCOUNT: Html = html`<a href="${ACCOUNT_PATH}">Back to your account</a>`;
+/** A browser that was merely left signed in may not add a way into the account, or a second factor. */
+export const RECENT_SECONDS: number = 10 * 60;
 /** Once encoded. A proxy answers 502 for a redirect whose headers overflow its buffer, which may be as small as 4 KiB. */
 const MAX_RETURN_LENGTH = 2048;
 
@@ -21,10 +34,16 @@ export function browserOf(visit: Visit): Browser {
   return { id, address: sourceAddress(request), userAgent: request.headers['user-agent'] ?? '' };
 }
 
+/** It may be unfinished. Only the pages that finish it should ask for this. */
+export async function currentSignIn(sql: Sql, visit: Visit): Promise<BrowserSignIn | undefined> {
+  const secret = visit.cookie('sign_in');
+  return secret ? findBrowserSignIn(sql, secret) : undefined;
+}
+
 /** It only reads. Ask it again inside a transaction that acts for the visitor, so that a revocation waits for that. */
 export async function currentVisitor(sql: Sql, visit: Visit): Promise<Visitor | undefined> {
-  const secret = visit.cookie('sign_in');
-  return secret ? findVisitor(sql, secret) : undefined;
+  const signIn = await currentSignIn(sql, visit);
+  return signIn?.awaits ? undefined : signIn;
 }
 
 interface SignInRequest {
@@ -47,6 +66,14 @@ function signInPath(returnTo: string, clientId?: string, fresh?: string): string
 export function sendToSignIn(visit: Visit, request: SignInRequest = {}): void {
   const { returnTo = visit.request.url, clientId, fresh } = request;
   visit.redirect(signInPath(returnTo, clientId, fresh ? '1' : undefined));
+}
+
+/** Says whether the visitor has just signed in. If not, they are sent to do so again, and then come back. */
+export async function recentlySignedIn(sql: Sql, visit: Visit, visitor: Visitor): Promise<boolean> {
+  const usesPassword = await hasPassword(sql, visitor.userId);
+  if (await (usesPassword ? authenticatedWithin : arrivedWithin)(sql, visitor, RECENT_SECONDS)) return true;
+  visit.redirect(signInPath(visit.request.url, undefined, usesPassword ? '1' : SWITCHING));
+  return false;
 }
 
 /** `path`, with the query that the sign-in pages hand on to each other. */
@@ -74,17 +101,22 @@ export function returnPath(visit: Visit): string {
 }
 
 export async function signOut({ db, wakeups }: Services, visit: Visit): Promise<void> {
-  const visitor = await currentVisitor(db, visit);
-  if (visitor) await db.transaction((tx) => revokeRow(tx, wakeups, 'sign_ins', visitor.signInId));
+  const signIn = await currentSignIn(db, visit);
+  if (signIn) await db.transaction((tx) => revokeRow(tx, wakeups, 'sign_ins', signIn.signInId));
   visit.setCookie('sign_in', undefined);
 }
 
-/** The last step of every way to sign in: the browser gives up any sign-in that it had, takes the new one and goes on. */
+/**
+ * The last step of every way to sign in: the browser gives up any sign-in that it had, and takes the new one.
+ * It goes on to `path` once the second factor is dealt with.
+ */
 export async function finishSignIn(services: Services, visit: Visit, secret: string, path: string): Promise<void> {
   await signOut(services, visit);
   await purgeExpired(services.db, 'sign_ins');
   visit.setCookie('sign_in', secret);
-  visit.redirect(path);
+  const awaits = (await currentSignIn(services.db, visit))?.awaits;
+  const query = { return_to: path, client_id: visit.query('client_id') };
+  visit.redirect(awaits ? href(awaits === 'code' ? SECOND_STEP_PATH : ADD_FACTOR_PATH, query) : path);
 }
 
 export function signOutButton(visit: Visit): Html {
@@ -101,3 +133,15 @@ export function switchAccount(visit: Visit, { name }: Visitor, clientId?: string
     href('/sign-out', { return_to: signInPath(visit.request.url, clientId, SWITCHING) }),
   );
 }
+
+/** As `switchAccount`, for a sign-in that is unfinished. */
+export function startOver(visit: Visit, { name }: Visitor): Html {
+  return visit.form(
+    html`<p>Signing in as <strong>${name}</strong>. <button class="link">Use another account</button></p>`,
+    href('/sign-out', { return_to: signInPath(returnPath(visit), visit.query('client_id'), SWITCHING) }),
+  );
+}
+
+/** The foot of the page shows the application's support contact, where it has one. */
+export const askForHelp = ({ brand }: Visit): string =>
+  brand?.support_contact ? 'Contact support.' : 'Ask an administrator.';
