@@ -3,6 +3,7 @@ import { Batcher, LOCKED } from '../src/db/batcher.ts';
 import { columns, prepared, type Sql } from '../src/db/sql.ts';
 import { type Fence, fencedBatcher } from '../src/jobs/fences.ts';
 import { type JobChange, type JobRow, LockedJobs } from '../src/jobs/locked-jobs.ts';
+import { LEASEHOLD_USER_ID } from '../src/reservations/own-user.ts';
 import type { Services } from '../src/runtime/services.ts';
 import type { Task } from '../src/tasks/tasks.ts';
 import { SIGNING_SECRETS } from '../src/webhooks/recipients.ts';
@@ -16,6 +17,7 @@ export interface OutgoingJob {
   readonly url: string;
   readonly secrets: string[];
   readonly reportKey: string;
+  readonly fromLeasehold: boolean;
 }
 
 type DueAttempt = Pick<OutgoingJob, 'fences'> & { readonly task: Task };
@@ -27,7 +29,8 @@ interface StartedAttempt {
 }
 
 const READ_OUTGOING = prepared(`
-  select j.id, j.fences, j.payload, e.url, ${SIGNING_SECRETS} as secrets, e.report_key as "reportKey"
+  select j.id, j.fences, j.payload, e.url, ${SIGNING_SECRETS} as secrets, e.report_key as "reportKey",
+    j.user_id = '${LEASEHOLD_USER_ID}' as "fromLeasehold"
   from jobs j, lateral (select * from executors where id = j.executor_id limit 1) e where j.id = any($1)`);
 
 /** Payloads can be large, so they are read before any lock is taken. */

@@ -18,8 +18,13 @@ import type { TaskHandler } from './queue-workers.ts';
 const RECORD_TRIES = 60;
 
 /** The payload is already JSON, so it is spliced in as it is. */
-function requestBody({ id: jobId, payload, fences, reportKey }: OutgoingJob, publicUrl: string): string {
-  const rest = { fences, report_url: reportUrl(publicUrl, jobId), report_token: reportToken(reportKey, jobId) };
+function requestBody({ id: jobId, payload, fences, reportKey, fromLeasehold }: OutgoingJob, publicUrl: string): string {
+  const rest = {
+    fences,
+    report_url: reportUrl(publicUrl, jobId),
+    report_token: reportToken(reportKey, jobId),
+    ...(fromLeasehold && { from_leasehold: true }),
+  };
   return `{"job_id":"${jobId}","payload":${payload},${JSON.stringify(rest).slice(1)}`;
 }
 

@@ -1,6 +1,6 @@
 /** The schemas that the OpenAPI file defines once, under these names, which a generated client gives to its classes. */
 export { BedView as BedStatus } from '../beds/board/board.ts';
-export { Bed } from '../beds/inventory/bed.ts';
+export { ListedBed as Bed } from '../beds/inventory/routes.ts';
 export { BedAnswer as RunBed } from '../beds/status.ts';
 export { Application } from '../identity/applications.ts';
 export { Consent } from '../identity/consents.ts';

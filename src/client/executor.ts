@@ -17,6 +17,8 @@ export interface DeliveredJob {
   readonly fences: readonly { readonly key: string; readonly token: number }[];
   readonly report_url: string;
   readonly report_token: string;
+  /** Only on a bed's clean-up or check. Any holder can send a payload that looks like one. */
+  readonly from_leasehold?: true;
 }
 
 export type JobOutcome = BodyOf<'POST /jobs/:id/report'>;

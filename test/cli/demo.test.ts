@@ -21,7 +21,7 @@ t.test('with --keep it serves a seeded console to each role, until it is interru
     const [, password] = await demo.printed(new RegExp(`^  ${name} +(\\w+)  `, 'm'));
     return wordsOf(await (await formBrowser(url).open('/console')).submit({ name, password }));
   };
-  t.match(await firstPage('lab-owner'), /All beds 12 .* Draining 1 Maintenance 1 .* soak-ci/);
+  t.match(await firstPage('lab-owner'), /All beds 12 .* Draining 1 .*Maintenance 1 .* soak-ci/);
   t.notMatch(await firstPage('firmware-dev'), 'soak-ci');
   t.match(await firstPage('film-editor'), 'Studio workstation');
   t.match(await firstPage('support'), /kernel-ci .* test-runner running/);

@@ -41,7 +41,7 @@ t.test('an interrupted wait leaves the queue', async (t) => {
   await alice.acquire('lab/a');
   const { child, printed, exited } = startCli(t, ['lease', 'acquire', 'lab/a', '--wait', '600'], envOf(bob));
   const [, run] = await printed(/(run_\w+) is waiting, at position 1/);
-  t.match((await cliOf(t, alice)('lease', 'queue')).stdout, new RegExp(`1 +${run}.*lab/a`));
+  t.match((await cliOf(t, alice)('lease', 'queue')).stdout, new RegExp(`1 +0 +${run}.*lab/a`));
   child.kill('SIGINT');
   t.match(await exited, { code: 1, stderr: /Interrupted/ });
   t.match((await cliOf(t, bob)('lease', 'show', run)).stdout, /status +cancelled/);

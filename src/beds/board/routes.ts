@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import type { Sql } from '../../db/sql.ts';
-import { operation } from '../../http/operation.ts';
+import { listOperation, operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
 import { viewerOf } from '../../reservations/context/views.ts';
 import { readSubjects } from '../../reservations/log/search.ts';
@@ -10,6 +10,7 @@ import { BedName } from '../actions/action.ts';
 import { type Inventory, keysOfBed, prefixOf } from '../inventory/bed.ts';
 import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { BedView, BOARD_FILTER, Board, readBed, readBoard } from './board.ts';
+import { listOwnRuns, OwnRun } from './mine.ts';
 import { readUsage, Usage } from './usage.ts';
 
 export function boardOperations(inventories: Inventories) {
@@ -22,6 +23,13 @@ export function boardOperations(inventories: Inventories) {
       query: Strict(BOARD_FILTER),
       answer: Board,
       run: async (tx, caller, { query }) => readBoard(tx, viewerOf(caller), await latest(tx), query),
+    }),
+    listOperation({
+      ...READ,
+      route: 'GET /beds/mine',
+      summary: "List the caller's runs that hold beds or wait for them",
+      rows: { runs: OwnRun },
+      read: (tx, query, { userId }) => listOwnRuns(tx, userId, query),
     }),
     operation({
       ...READ,

@@ -9,7 +9,7 @@ import { inventoryParser } from './parser.ts';
 import { Publication, publish } from './publish.ts';
 import { findVersion, type Inventories, listVersions, Version } from './versions.ts';
 
-const ListedBed = Type.Object({ ...Bed.properties, access: Type.Optional(Type.Array(Type.String())) });
+export const ListedBed = Type.Object({ ...Bed.properties, access: Type.Optional(Type.Array(Type.String())) });
 
 /** A client that sends only JSON wraps the file as `{source}`, which no inventory can be mistaken for. */
 function unwrap(body: string): string {

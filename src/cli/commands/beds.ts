@@ -13,6 +13,7 @@ import {
   namedBeds,
   repeatable,
   requestFrom,
+  timeLimit,
   withGrace,
   withNeed,
   withRequestOptions,
@@ -100,6 +101,15 @@ function addUserCommands(bed: Command): void {
       conclusion(run) +
       (run.next_cursor ? `\nFor more, add --after ${printable(JSON.stringify(run.next_cursor))}` : ''),
   );
+  addList(bed, 'mine', 'list the beds that you hold and wait for', 'GET /beds/mine', [
+    'state',
+    'beds',
+    'waits_for',
+    'position',
+    'run_id',
+    'since',
+    'label',
+  ]);
   addCall(
     bed,
     'facts <bed>',
@@ -194,6 +204,7 @@ function addRunCommand(program: Command): void {
       .option('--key <key>', 'a key to hold; repeat it for several', repeatable),
   );
   withGrace(run)
+    .option('--timeout <time>', 'end the command after this long, such as 2h, and exit with 124', timeLimit)
     .passThroughOptions()
     .action(async (command: string[], options) => {
       const wanted = { ...requestFrom(options), ...namedBeds(options.bed ?? [], options), keys: options.key };
@@ -202,7 +213,12 @@ function addRunCommand(program: Command): void {
       if (wanted.count !== undefined && !wanted.need && wanted.match?.length !== 1)
         throw new Error('--count goes with --need, or with a single --match.');
       const [{ connect }, { runWithLeases }] = await Promise.all([import('../connection.ts'), import('../run/run.ts')]);
-      process.exitCode = await runWithLeases(await connect(), { wanted, command, graceSeconds: options.grace });
+      process.exitCode = await runWithLeases(await connect(), {
+        wanted,
+        command,
+        graceSeconds: options.grace,
+        timeoutSeconds: options.timeout,
+      });
     });
   program
     .command('run-abandoned <run> [survivors...]', { hidden: true })

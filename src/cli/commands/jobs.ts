@@ -1,11 +1,14 @@
+import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
 import { prefixOf } from '../../beds/inventory/bed.ts';
 import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
-import { callsApi } from '../api-command.ts';
+import { dataDirectory } from '../../settings/data-directory.ts';
+import { callsApi, wholeNumber } from '../api-command.ts';
 import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
-import { duration, repeatable } from '../run/options.ts';
+import { duration, repeatable, timeLimit, withGrace } from '../run/options.ts';
+import { stopRequested } from '../signals.ts';
 
 function payload(text: string): { value: unknown } {
   let value: unknown;
@@ -86,7 +89,35 @@ function addJobSubcommands(job: Command): void {
   );
 }
 
+function addServeSubcommand(executor: Command): void {
+  withGrace(executor.command('serve'))
+    .usage('[options] -- <command...>')
+    .argument('<command...>')
+    .description('make a script an executor, with its signing secret in LEASEHOLD_EXECUTOR_SECRET')
+    .option('--host <address>', 'where to listen; 0.0.0.0 admits other machines', '127.0.0.1')
+    .option('--port <port>', 'the port to listen on', wholeNumber, 7080)
+    .option('--state-dir <directory>', 'for the highest tokens and the jobs; the default is in the data directory')
+    .option('--concurrency <count>', 'how many scripts run at once; 0 is no limit', wholeNumber, 16)
+    .option('--timeout <time>', 'end a script after this long, and fail its job', timeLimit)
+    .passThroughOptions()
+    .action(async (command: string[], { host, port, stateDir, concurrency, timeout = 0, grace }) => {
+      const stopped = stopRequested();
+      const { serveExecutor } = await import('../executor/serve.ts');
+      const plan = {
+        script: { command, graceMs: grace * 1000, timeoutMs: timeout * 1000 },
+        secret: process.env.LEASEHOLD_EXECUTOR_SECRET?.trim() ?? '',
+        host,
+        port,
+        stateDirectory: resolve(stateDir ?? join(dataDirectory(process.env), `executor-${port}`)),
+        concurrency: concurrency || Number.POSITIVE_INFINITY,
+      };
+      await serveExecutor(plan, stopped);
+      process.exit();
+    });
+}
+
 function addExecutorSubcommands(executor: Command): void {
+  addServeSubcommand(executor);
   addCall(executor, 'create <name>', 'declare an executor, and print its signing secret', 'POST /admin/executors', {
     name: argument,
     url: required('--url <url>', 'where its jobs are posted'),
@@ -116,5 +147,7 @@ function addExecutorSubcommands(executor: Command): void {
 
 export function addJobCommands(program: Command): void {
   addJobSubcommands(program.command('job').description('submit and follow fenced jobs'));
-  addExecutorSubcommands(program.command('executor').description('declare the services that run jobs (admins)'));
+  addExecutorSubcommands(
+    program.command('executor').description('declare the services that run jobs (admins), or be one'),
+  );
 }

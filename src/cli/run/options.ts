@@ -7,12 +7,18 @@ import { wholeNumber } from '../api-command.ts';
 
 const DAY_SECONDS = 86_400;
 
-export function duration(text: string): number {
-  const seconds = secondsIn(text);
-  if (seconds === undefined) throw new InvalidArgumentError(DURATION_ADVICE);
-  if (seconds > DAY_SECONDS) throw new InvalidArgumentError('It must be a day or less.');
-  return seconds;
+function durationUpTo(mostSeconds: number, most: string): (text: string) => number {
+  return (text) => {
+    const seconds = secondsIn(text);
+    if (seconds === undefined) throw new InvalidArgumentError(DURATION_ADVICE);
+    if (seconds > mostSeconds) throw new InvalidArgumentError(`It must be ${most} or less.`);
+    return seconds;
+  };
 }
+
+export const duration = durationUpTo(DAY_SECONDS, 'a day');
+/** A timer holds little more. */
+export const timeLimit = durationUpTo(24 * DAY_SECONDS, '24 days');
 
 export function repeatable(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];

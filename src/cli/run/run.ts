@@ -6,6 +6,7 @@
  * clean-up. Any other lease stays, since nobody knows what state the bed was left in.
  */
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Api } from '../../client/api.ts';
 import type { BedRequest } from '../../client/beds.ts';
 import { LeaseholdError } from '../../client/errors.ts';
@@ -16,7 +17,7 @@ import { GRACE_SHARE, SupervisedCommand } from '../processes/supervised-command.
 import { acquire, type Grant } from './acquire.ts';
 import { cannotEnd, quarantine } from './aftermath.ts';
 import { environmentFor } from './environment.ts';
-import { LEASE_LOST, NOT_ACQUIRED } from './exit-codes.ts';
+import { LEASE_LOST, NOT_ACQUIRED, TIMED_OUT } from './exit-codes.ts';
 import { HeldLeases } from './held-leases.ts';
 import { keysTaken } from './nesting.ts';
 import { messageOf, notice } from './notice.ts';
@@ -30,7 +31,12 @@ interface RunPlan {
   readonly wanted: BedRequest;
   readonly command: readonly string[];
   readonly graceSeconds: number;
+  /** From the command's start to the end of its jobs. 0 is no limit. */
+  readonly timeoutSeconds?: number;
 }
+
+const expiry = (seconds?: number): Promise<undefined> =>
+  seconds ? sleep(seconds * 1000, undefined, { ref: false }) : new Promise(() => {});
 
 function isUnavailable(error: unknown): error is LeaseholdError {
   if (!(error instanceof LeaseholdError)) return false;
@@ -67,7 +73,7 @@ class Holder {
   }
 
   async #runCommand(): Promise<number> {
-    const [leases, relay, { graceSeconds }] = [this.#leases, this.#relay, this.#plan];
+    const [leases, relay, { graceSeconds, timeoutSeconds }] = [this.#leases, this.#relay, this.#plan];
     const graceOnceLost = Math.min(graceSeconds, LONGEST_GRACE_ONCE_LOST_SECONDS);
     const loss = await leases.begin(graceOnceLost + STOP_MARGIN_SECONDS, relay.nextStop());
     if (loss) {
@@ -91,24 +97,27 @@ class Holder {
     const lost = Promise.race([leases.watch(keepWithinLimit), command.overdue.then(() => leases.limit()?.cause ?? '')]);
     void lost.then(() => command.endWithin(graceOnceLost * 1000, graceOnceLost * 1000));
 
-    const ending = await Promise.race([lost, command.exited]);
-    if (typeof ending === 'string') notice(`${ending}\nEnding the command.`);
+    const timeout = expiry(timeoutSeconds);
+    const ending = await Promise.race([lost, timeout, command.exited]);
+    if (typeof ending !== 'number') notice(`${ending ?? 'The --timeout has run out.'}\nEnding the command.`);
     // What the command left running in the background must not reach the bed's next holder either.
     this.#survivors = await command.end();
-    if (typeof ending === 'string') return LEASE_LOST;
+    if (typeof ending !== 'number') return ending === undefined ? TIMED_OUT : LEASE_LOST;
     // Whoever asked for a stop will not wait long, and a bed whose job is running is given to nobody anyway.
     if (relay.stoppedBy || this.#survivors.length > 0) return ending;
-    await this.#awaitJobs(lost);
-    return relay.stoppedBy ? ending || exitCodeFor(relay.stoppedBy) : ending;
+    const timedOut = await this.#awaitJobs(Promise.race([lost.then(() => false), timeout.then(() => true)]));
+    if (timedOut) notice('The --timeout has run out. Unfinished jobs keep their keys from the next holder.');
+    return timedOut ? TIMED_OUT : ending || (relay.stoppedBy ? exitCodeFor(relay.stoppedBy) : 0);
   }
 
-  async #awaitJobs(lost: Promise<unknown>): Promise<void> {
+  /** Resolves as `cutShort` does, if that comes first. */
+  async #awaitJobs(cutShort: Promise<boolean>): Promise<boolean> {
     const done = new AbortController();
     const signal = AbortSignal.any([this.#relay.nextStop(), done.signal]);
     const jobs = this.#leases.awaitJobs(signal).catch((error: Error) => {
       if (!signal.aborted) throw error;
     });
-    await Promise.race([jobs, lost]).finally(() => done.abort());
+    return Promise.race([jobs.then(() => false), cutShort]).finally(() => done.abort());
   }
 
   async #keep(code: number): Promise<number> {
