@@ -3,6 +3,7 @@
  * vanish or speak out of turn.
  */
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { seatRecord } from './answers.mjs';
 import { bearer } from './caller.ts';
 
@@ -47,6 +48,8 @@ export function seatTraffic(traffic, { token, seats }, { pool_id, members }) {
     const attempt = { ...target, instance_id, borrow_seconds };
     const grant = await ask('acquire', attempt);
     if (grant.outcome === 'lease_conflict' && !target.pool_id && random.chance(0.02)) await ask('transfer', target, 1);
+    // Without a pause, a recovery's hold would fill the history with refusals.
+    if (grant.outcome === 'recovery') await sleep(1000);
     if (grant.outcome !== 'ok') return;
 
     const { lease: authorization_id, generation } = grant;
