@@ -4,8 +4,14 @@ import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../src/basics/package.ts';
 import { type Bench, figure, median, spread, timeEach } from './harness/bench.ts';
 import { barChart } from './harness/chart.ts';
-import { compareAndPutOverGrpc, compareAndPutOverHttp, grantLockRevoke, seedKeys } from './harness/etcd.ts';
-import { atFixedRate, flatOut, type Round, type Workload } from './harness/load.ts';
+import {
+  compareAndPutOverGrpc,
+  compareAndPutOverHttp,
+  grantLockRevoke,
+  locksOverGrpc,
+  seedKeys,
+} from './harness/etcd.ts';
+import { atFixedRate, flatOut, type Round, separateNames, type Workload } from './harness/load.ts';
 import { acquireAndRelease, heartbeats, seat, seedSeats } from './harness/seats.ts';
 import { scratchDirectory, startEtcd, startLeasehold } from './harness/servers.ts';
 import { overStreams } from './harness/stream.ts';
@@ -40,7 +46,7 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
     grpc: compareAndPutOverGrpc(etcd.port, SEATS.held),
     streamCycle: acquireAndRelease(leasehold, SEATS, overStreams(leasehold.port, seat(0).token)),
     cycle: acquireAndRelease(leasehold, SEATS),
-    lock: grantLockRevoke(etcd.port, SEATS.free),
+    lock: grantLockRevoke(locksOverGrpc(etcd.port), separateNames(SEATS.free)),
   };
   type Name = keyof typeof work;
   const [rounds, seconds] = bench.quick ? [1, 1] : [5, 2];

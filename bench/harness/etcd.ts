@@ -1,8 +1,8 @@
-/** The same work as Leasehold's seats, done with etcd's own API (rpc.proto and v3lock.proto), with no authentication. */
+/** The same work as Leasehold's seats and locks, done with etcd's own API (rpc.proto and v3lock.proto), with no authentication. */
 import { check } from './bench.ts';
-import { type Workload, walker } from './load.ts';
+import { type Names, type Workload, walker } from './load.ts';
 import { seat } from './seats.ts';
-import { openGrpc, openHttp } from './wire.ts';
+import { openGrpc, openHttp, sharing } from './wire.ts';
 
 /** A protobuf field of under 128 bytes, and one that is a whole number. */
 const bytesField = (tag: number, value: Buffer): Buffer =>
@@ -66,21 +66,87 @@ export function compareAndPutOverGrpc(port: number, count: number): Workload {
   };
 }
 
-export function grantLockRevoke(port: number, count: number): Workload {
-  const walk = walker(count);
-  const TTL = numberField(1, 120);
-  let leases = 0;
+/** etcd's leases and its own lock. A lock is held under a lease, and ends when it is unlocked or the lease is revoked. */
+export interface EtcdLocks {
+  grant(lease: number): Promise<void>;
+  /** Waits its turn, and gives the key with which to unlock. */
+  lock(name: string, lease: number): Promise<string>;
+  unlock(key: string): Promise<void>;
+  revoke(lease: number): Promise<void>;
+  close(): void;
+}
+type OpenLocks = (worker: number) => Promise<EtcdLocks>;
+
+const LEASE_SECONDS = 120;
+let lastLease = 0;
+
+export function locksOverGrpc(port: number, sockets = Number.POSITIVE_INFINITY): OpenLocks {
+  return sharing(sockets, async () => {
+    const { call, close } = await openGrpc(port);
+    const checked = async (method: string, ...fields: Buffer[]): Promise<Buffer> => {
+      const answer = await call(method, Buffer.concat(fields));
+      check(answer.length > 0, method);
+      return afterHeader(answer);
+    };
+    return {
+      grant: async (id) =>
+        void (await checked('/etcdserverpb.Lease/LeaseGrant', numberField(1, LEASE_SECONDS), numberField(2, id))),
+      lock: async (name, id) =>
+        (await checked('/v3lockpb.Lock/Lock', bytesField(1, Buffer.from(name)), numberField(2, id))).toString(
+          'utf8',
+          2,
+        ),
+      unlock: async (key) => void (await checked('/v3lockpb.Lock/Unlock', bytesField(1, Buffer.from(key)))),
+      revoke: async (id) => void (await checked('/etcdserverpb.Lease/LeaseRevoke', numberField(1, id))),
+      close,
+    };
+  });
+}
+
+export function locksOverHttp(port: number): OpenLocks {
+  return async () => {
+    const { post, close } = await openHttp(port);
+    const checked = async (path: string, body: object): Promise<string> => {
+      const answer = await post<{ header?: object; key?: string }>(`/v3/${path}`, JSON.stringify(body));
+      check(answer.header, answer);
+      return atob(answer.key ?? '');
+    };
+    return {
+      grant: async (ID) => void (await checked('lease/grant', { TTL: LEASE_SECONDS, ID })),
+      lock: (name, lease) => checked('lock/lock', { name: btoa(name), lease }),
+      unlock: async (key) => void (await checked('lock/unlock', { key: btoa(key) })),
+      revoke: async (ID) => void (await checked('lease/revoke', { ID })),
+      close,
+    };
+  };
+}
+
+/** Each lock has a TTL of its own, as Leasehold's have. */
+export function grantLockRevoke(open: OpenLocks, names: Names): Workload {
   return async (connection, connections) => {
-    const [{ call, close }, next] = [await openGrpc(port), walk(connection, connections)];
+    const [{ grant, lock, revoke, close }, next] = [await open(connection), names(connection, connections)];
     const step = async (): Promise<void> => {
-      const id = ++leases;
-      const name = Buffer.from(`locks/${seat(next()).authorization_id}`);
-      const granted = await call('/etcdserverpb.Lease/LeaseGrant', Buffer.concat([TTL, numberField(2, id)]));
-      check(afterHeader(granted).indexOf(numberField(2, id)) === 0, granted);
-      const locked = await call('/v3lockpb.Lock/Lock', Buffer.concat([bytesField(1, name), numberField(2, id)]));
-      check(locked.includes(name), locked);
-      const revoked = await call('/etcdserverpb.Lease/LeaseRevoke', numberField(1, id));
-      check(revoked.length > 0, revoked);
+      const [lease, name] = [++lastLease, next()];
+      await grant(lease);
+      const key = await lock(name, lease);
+      check(key.startsWith(name), key);
+      await revoke(lease);
+    };
+    return { step, close };
+  };
+}
+
+/** All of a worker's locks share one lease, as those of a session do in etcd's Go client. */
+export function lockAndUnlock(open: OpenLocks, names: Names): Workload {
+  return async (connection, connections) => {
+    const [{ grant, lock, unlock, close }, next] = [await open(connection), names(connection, connections)];
+    const lease = ++lastLease;
+    await grant(lease);
+    const step = async (): Promise<void> => {
+      const name = next();
+      const key = await lock(name, lease);
+      check(key.startsWith(name), key);
+      await unlock(key);
     };
     return { step, close };
   };

@@ -87,3 +87,15 @@ export function walker(count: number): (connection: number, connections: number)
     );
   };
 }
+
+/** Gives a connection the name of each lock that it takes. */
+export type Names = (connection: number, connections: number) => () => string;
+
+/** No two connections ever want the same one. */
+export function separateNames(count: number): Names {
+  const walk = walker(count);
+  return (connection, connections) => {
+    const next = walk(connection, connections);
+    return () => `invoices/${`${next()}`.padStart(12, '0')}`;
+  };
+}

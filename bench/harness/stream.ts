@@ -1,5 +1,5 @@
 /** The load generator's WebSocket: a bare socket, like its HTTP and gRPC connections. */
-import { openHttp, openWire, type Wire } from './wire.ts';
+import { corkForThisTick, openHttp, openWire, sharing, type Wire } from './wire.ts';
 
 /** Calls Leasehold's API, by HTTP or over a stream. */
 export interface Caller {
@@ -66,10 +66,7 @@ export async function openStream(port: number, openingToken: string): Promise<Ca
   return {
     call: (path, token, body) =>
       new Promise((resolve, reject) => {
-        if (waiting.size > 0 && !socket.writableCorked) {
-          socket.cork();
-          process.nextTick(() => socket.uncork());
-        }
+        if (waiting.size > 0) corkForThisTick(socket);
         waiting.set(++lastId, { resolve, reject });
         const call = { id: lastId, path, body, token: token === openingToken ? undefined : token };
         wire.write(frame(TEXT, JSON.stringify(call)));
@@ -93,12 +90,5 @@ export function overHttp(port: number): Transport {
 
 /** The workers share this many streams. By default each has its own. */
 export function overStreams(port: number, token: string, sockets = Number.POSITIVE_INFINITY): Transport {
-  const open = new Map<number, Promise<Caller>>();
-  return async (connection) => {
-    const index = connection % sockets;
-    const opening = open.get(index) ?? openStream(port, token);
-    open.set(index, opening);
-    const { call, close } = await opening;
-    return { call, close: () => open.delete(index) && close() };
-  };
+  return sharing(sockets, () => openStream(port, token));
 }

@@ -49,6 +49,27 @@ export async function openWire<Answer>(
   };
 }
 
+export function corkForThisTick(socket: Socket): void {
+  if (socket.writableCorked) return;
+  socket.cork();
+  process.nextTick(() => socket.uncork());
+}
+
+/** Gives each worker one of this many connections. The first worker to close one closes it for all. */
+export function sharing<Connection extends { close(): void }>(
+  sockets: number,
+  connect: () => Promise<Connection>,
+): (worker: number) => Promise<Connection> {
+  const open = new Map<number, Promise<Connection>>();
+  return async (worker) => {
+    const index = worker % sockets;
+    const opening = open.get(index) ?? connect();
+    open.set(index, opening);
+    const connection = await opening;
+    return { ...connection, close: () => open.delete(index) && connection.close() };
+  };
+}
+
 export interface HttpConnection {
   get(path: string): Promise<string>;
   /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
@@ -90,6 +111,7 @@ const [DATA, HEADERS, SETTINGS, PING, WINDOW_UPDATE] = [0, 1, 4, 6, 8];
 const [END_STREAM, ACK, END_HEADERS] = [1, 1, 4];
 const FRAME_HEAD_BYTES = 9;
 const MESSAGE_HEAD_BYTES = 5;
+const EMPTY = Buffer.alloc(0);
 
 function frame(type: number, flags: number, stream: number, payload: Buffer): Buffer {
   const bytes = Buffer.allocUnsafe(FRAME_HEAD_BYTES + payload.length);
@@ -113,39 +135,47 @@ function headerBlock(method: string): Buffer {
 }
 
 export interface GrpcConnection {
-  /** Resolves to the answer's message, which is empty after an error. One request at a time. */
+  /** Resolves to the answer's message, which is empty after an error. Calls that are made together leave in one write. */
   call(method: string, message: Buffer): Promise<Buffer>;
   close(): void;
 }
 
 export async function openGrpc(port: number): Promise<GrpcConnection> {
   const headerBlocks = new Map<string, Buffer>();
-  let stream = -1;
-  let answer: Buffer;
-  const wire = await openWire<Buffer>(port, (bytes) => {
+  const calls = new Map<number, { answer: Buffer; resolve(answer: Buffer): void }>();
+  let lastStream = -1;
+  const wire = await openWire<never>(port, (bytes) => {
     const end = bytes.length < FRAME_HEAD_BYTES ? Number.POSITIVE_INFINITY : FRAME_HEAD_BYTES + bytes.readUIntBE(0, 3);
     if (bytes.length < end) return [0];
-    const [type, flags] = [bytes.readUInt8(3), bytes.readUInt8(4)];
-    if (type === DATA) answer = Buffer.from(bytes.subarray(FRAME_HEAD_BYTES + MESSAGE_HEAD_BYTES, end));
+    const [type, flags, stream] = [bytes.readUInt8(3), bytes.readUInt8(4), bytes.readUInt32BE(5)];
+    const call = calls.get(stream);
+    if (call && type === DATA) call.answer = Buffer.from(bytes.subarray(FRAME_HEAD_BYTES + MESSAGE_HEAD_BYTES, end));
+    if (call && type === HEADERS && flags & END_STREAM && calls.delete(stream)) call.resolve(call.answer);
     if (type === PING && !(flags & ACK)) wire.write(frame(PING, ACK, 0, bytes.subarray(FRAME_HEAD_BYTES, end)));
-    if (type === SETTINGS && !(flags & ACK)) wire.write(frame(SETTINGS, ACK, 0, Buffer.alloc(0)));
-    return type === HEADERS && flags & END_STREAM ? [end, answer] : [end];
+    if (type === SETTINGS && !(flags & ACK)) wire.write(frame(SETTINGS, ACK, 0, EMPTY));
+    return [end];
+  });
+  const { socket } = wire;
+  socket.on('close', () => {
+    for (const { resolve } of calls.values()) resolve(EMPTY);
   });
   const preface = Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n');
   const oneGibibyte = Buffer.from([0x40, 0, 0, 0]);
-  wire.write(Buffer.concat([preface, frame(SETTINGS, 0, 0, Buffer.alloc(0)), frame(WINDOW_UPDATE, 0, 0, oneGibibyte)]));
+  wire.write(Buffer.concat([preface, frame(SETTINGS, 0, 0, EMPTY), frame(WINDOW_UPDATE, 0, 0, oneGibibyte)]));
 
   return {
-    call(method, message) {
-      const block = headerBlocks.get(method) ?? headerBlock(method);
-      headerBlocks.set(method, block);
-      stream += 2;
-      answer = Buffer.alloc(0);
-      const data = Buffer.concat([Buffer.from([0, 0, 0, message.length >> 8, message.length & 255]), message]);
-      return wire.exchange(
-        Buffer.concat([frame(HEADERS, END_HEADERS, stream, block), frame(DATA, END_STREAM, stream, data)]),
-      );
-    },
+    call: (method, message) =>
+      new Promise((resolve) => {
+        const block = headerBlocks.get(method) ?? headerBlock(method);
+        headerBlocks.set(method, block);
+        if (calls.size > 0) corkForThisTick(socket);
+        lastStream += 2;
+        calls.set(lastStream, { answer: EMPTY, resolve });
+        const data = Buffer.concat([Buffer.from([0, 0, 0, message.length >> 8, message.length & 255]), message]);
+        wire.write(
+          Buffer.concat([frame(HEADERS, END_HEADERS, lastStream, block), frame(DATA, END_STREAM, lastStream, data)]),
+        );
+      }),
     close: wire.close,
   };
 }

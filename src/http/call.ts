@@ -113,17 +113,22 @@ export class HttpCall extends BearerCall implements Call {
     return this.#request.headers['idempotency-key']?.toString() || undefined;
   }
 
+  hasEnded(): boolean {
+    return this.#services.stopping.aborted || this.#request.raw.socket.destroyed;
+  }
+
   signal(): AbortSignal {
     if (!this.#ended) {
       const ended = new AbortController();
-      const { stopping, waiting } = this.#services;
+      const { waiting } = this.#services;
       const end = (): void => {
         waiting.delete(ended);
-        ended.abort();
+        // Without a reason, Node makes an error with a stack trace.
+        ended.abort('ended');
       };
       waiting.add(ended);
       this.#reply.raw.once('close', end);
-      if (stopping.aborted || this.#request.raw.socket.destroyed) end();
+      if (this.hasEnded()) end();
       this.#ended = ended;
     }
     return this.#ended.signal;

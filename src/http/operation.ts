@@ -35,6 +35,8 @@ export interface Call<Path = string, Body = unknown, Query = unknown> extends In
   authenticate(): Promise<Outcome<Caller>>;
   /** Aborted when the caller hangs up or cancels, or the server begins to stop. */
   signal(): AbortSignal;
+  /** Whether that signal would be aborted now. Making one costs a tenth of a quick call. */
+  hasEnded(): boolean;
   /** It came over a stream, where a wait holds no connection of its own and a caller that has gone is noticed. */
   readonly streamed?: boolean;
 }

@@ -16,10 +16,11 @@ import type { Services } from '../runtime/services.ts';
 import { Lock } from './lock.ts';
 import type { Queue } from './queue.ts';
 import { type Queues, queueTopic } from './queues.ts';
-import type { AcquireRequest, CallerRequest, Grant, LockAnswer, LockRequest, Waiter } from './requests.ts';
+import type { AcquireRequest, CallerRequest, Grant, LockAnswer, LockRequest } from './requests.ts';
 import { type LockRow, lockFreeRows, lockKey, saveRows } from './rows.ts';
 import { newTicket } from './servers.ts';
 import type { TokenUsers } from './token-users.ts';
+import { Waiter } from './waiter.ts';
 
 export interface LockServices extends Pick<Services, 'settings' | 'wakeups'> {
   readonly queues: Queues;
@@ -36,12 +37,10 @@ interface Batch extends LockServices {
 
 export const observerTopic = (key: string): string => JSON.stringify(key);
 
-const isWaiter = (request: CallerRequest): request is Waiter => 'settle' in request;
-
 function acquire({ queues, clock }: Batch, key: string, lock: Lock | undefined, request: AcquireRequest) {
-  if (request.signal?.aborted) return overloaded();
+  if (request.call.hasEnded()) return overloaded();
   const outcome = lock?.acquire(request, Boolean(lock.nextServer ?? queues.find(key)?.first())) ?? LOCKED;
-  if (isWaiter(request) && (outcome === LOCKED || isRefusal(outcome))) {
+  if (request instanceof Waiter && (outcome === LOCKED || isRefusal(outcome))) {
     queues.join(key, request, newTicket(lock?.row.waiting ?? [], clock.now), lock?.sighting().changesInMs ?? 0);
   }
   return outcome;
@@ -122,6 +121,6 @@ export async function serveLockBatch(
     changed.push(lock.row);
     wakeOthers(batch, lock);
   }
-  saveRows(tx, changed);
+  saveRows(tx, changed, clock.now);
   return results;
 }

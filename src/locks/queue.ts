@@ -1,5 +1,5 @@
 /** One server's waiters for one lock, in their order of arrival. It holds calls, and nothing about the lock. */
-import type { Waiter } from './requests.ts';
+import type { Waiter } from './waiter.ts';
 
 /** A holder that asks again within this time after its call has ended keeps its place. */
 const PLACE_KEPT_MS = 2000;
@@ -43,7 +43,7 @@ export class Queue {
   /** The first waiter whose caller is still there, apart from those in `answered`. */
   first(answered?: ReadonlySet<Waiter>): { waiter: Waiter; ticket: number } | undefined {
     for (const { waiters, ticket } of this.#places.values()) {
-      for (const waiter of waiters) if (!waiter.signal.aborted && !answered?.has(waiter)) return { waiter, ticket };
+      for (const waiter of waiters) if (!waiter.call.hasEnded() && !answered?.has(waiter)) return { waiter, ticket };
     }
     return undefined;
   }

@@ -7,7 +7,8 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { MAX_BATCH } from '../db/batcher.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Queue } from './queue.ts';
-import type { SubmitLock, Waiter } from './requests.ts';
+import type { SubmitLock } from './requests.ts';
+import type { Waiter } from './waiter.ts';
 
 /** No longer than the shortest TTL, so a deadline that is set during a pause does not pass during it. */
 const RECHECK_MS = 1000;
@@ -42,7 +43,7 @@ export class Queues {
     waiter.leave = (wasGranted) => {
       leave(wasGranted);
       // The row may still list this server, which would keep the lock from callers elsewhere.
-      if (waiter.signal.aborted && !queue.first()) this.#wakeups.wake(queueTopic(this.serverId, key));
+      if (!wasGranted && waiter.call.hasEnded() && !queue.first()) this.#wakeups.wake(queueTopic(this.serverId, key));
     };
   }
 

@@ -44,22 +44,12 @@ interface ByCaller<Kind, Body extends Type.TSchema> extends Pick<Call, 'tokenHas
 }
 
 export interface AcquireRequest extends ByCaller<'acquire', typeof Acquire> {
-  /** Aborted once its caller has gone or the server stops. */
-  readonly signal?: AbortSignal;
+  readonly call: Pick<Call, 'hasEnded' | 'signal'>;
 }
 export type ClaimRequest = ByCaller<'renew' | 'release', typeof Claim>;
 export type ObserveRequest = ByCaller<'observe', typeof Observe>;
 
-/** An acquire that joins the lock's queue if it is refused. */
-export interface Waiter extends AcquireRequest {
-  readonly signal: AbortSignal;
-  /** Ends its wait. A batch calls it once it has committed. */
-  settle(outcome: Outcome<Grant>): void;
-  /** Set when it joins the queue. */
-  leave?(wasGranted: boolean): void;
-}
-
-export type CallerRequest = AcquireRequest | Waiter | ClaimRequest | ObserveRequest | ByCaller<'check', typeof Check>;
+export type CallerRequest = AcquireRequest | ClaimRequest | ObserveRequest | ByCaller<'check', typeof Check>;
 
 /** The server's own request to look at a lock for its queue. */
 export interface Recheck {

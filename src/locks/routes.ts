@@ -29,8 +29,8 @@ export const lockOperations = (submit: SubmitLock, waits: LockWaits) => [
       if (body.value && Buffer.byteLength(body.value) > MAX_VALUE_BYTES) {
         return Promise.resolve(invalid(`value must not have more than ${MAX_VALUE_BYTES} bytes`));
       }
-      const request = { kind: 'acquire', tokenHash, access, body } as const;
-      return body.wait_seconds ? waits.acquire(request, body.wait_seconds, call.signal()) : submit(request);
+      const request = { kind: 'acquire', tokenHash, access, body, call } as const;
+      return body.wait_seconds ? waits.acquire(request, body.wait_seconds) : submit(request);
     },
   }),
   operation({

@@ -30,12 +30,11 @@ type Stored = [
   observedUntil: number | null,
 ];
 
-// The repair of a clock step locks the table, and must not fall between reading the rows and reading the clock.
-const LOCK_TABLE = prepared('lock table locks in row exclusive mode');
-
 // Advisory locks, because a row that does not exist cannot be locked. Sharing the floor's row gives the transaction its
-// id before the clock is read, and by that id a lost commit is noticed.
+// id before the clock is read, and by that id a lost commit is noticed. The empty delete locks the table, so that the
+// repair of a clock step cannot fall between reading the rows and reading the clock.
 const TRY_LOCKS = prepared(`
+  with _ as (delete from locks where false)
   select array_to_json(array(
     select key from json_array_elements_text($1) key
     where not pg_try_advisory_xact_lock(${LOCK_CLASS.lockRow}, hashtext(key)))) as busy
@@ -51,12 +50,13 @@ const READ = prepared(`
         from locks where key = wanted)
       from json_array_elements_text($1) wanted)) as stored`);
 
+// Times are sent as milliseconds after $2, since small integers are the quickest to write and to parse.
 const SAVE = prepared(`
   insert into locks
-  select key, generation, holder, value, ttl_ms, from_epoch_ms(granted_at), from_epoch_ms(seen_at),
-    from_epoch_ms(expires_at), released, waiting, from_epoch_ms(observed_until)
-  from json_to_recordset($1) as new (key text, generation bigint, holder text, value text, ttl_ms integer,
-    granted_at float8, seen_at float8, expires_at float8, released boolean, waiting json, observed_until float8)
+  select key, generation, holder, value, ttl, from_epoch_ms($2::float8 + granted), from_epoch_ms($2 + seen),
+    from_epoch_ms($2 + expires), released, waiting, from_epoch_ms($2 + observed)
+  from json_to_recordset($1) as new (key text, generation bigint, holder text, value text, ttl integer,
+    granted bigint, seen bigint, expires bigint, released boolean, waiting json, observed bigint)
   on conflict (key) do update set generation = excluded.generation, holder = excluded.holder, value = excluded.value,
     ttl_ms = excluded.ttl_ms, granted_at = excluded.granted_at, seen_at = excluded.seen_at,
     expires_at = excluded.expires_at, released = excluded.released, waiting = excluded.waiting,
@@ -78,7 +78,6 @@ export async function lockFreeRows(
   keys: readonly string[],
 ): Promise<{ clock: Clock; rows: Map<string, LockRow> }> {
   const values = [JSON.stringify(keys)];
-  tx.send(LOCK_TABLE);
   const [{ busy }, { floor, stored }, { now, heldUntil, floor: recoveryFloor }] = await Promise.all([
     queryOne<{ busy: string[] }>(tx, TRY_LOCKS, values),
     queryOne<{ floor: number; stored: (Stored | null)[] }>(tx, READ, values),
@@ -90,19 +89,20 @@ export async function lockFreeRows(
 }
 
 /** The rows must be locked, and each given once. */
-export function saveRows(tx: Transaction, rows: readonly LockRow[]): void {
+export function saveRows(tx: Transaction, rows: readonly LockRow[], now: number): void {
+  const fromNow = (time: number | null): number | undefined => (time === null ? undefined : time - now);
   const records = rows.map(({ lease, value, ttlMs, waiting, observedUntil }) => ({
     key: lease.key,
     generation: lease.generation,
     holder: lease.holder,
     value: value ?? undefined,
-    ttl_ms: ttlMs,
-    granted_at: lease.grantedAt,
-    seen_at: lease.seenAt,
-    expires_at: lease.expiresAt,
+    ttl: ttlMs,
+    granted: fromNow(lease.grantedAt),
+    seen: fromNow(lease.seenAt),
+    expires: fromNow(lease.expiresAt),
     released: lease.released,
     waiting: waiting.length > 0 ? waiting : undefined,
-    observed_until: observedUntil ?? undefined,
+    observed: fromNow(observedUntil),
   }));
-  if (records.length > 0) tx.send(SAVE, [JSON.stringify(records)]);
+  if (records.length > 0) tx.send(SAVE, [JSON.stringify(records), now]);
 }

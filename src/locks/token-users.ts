@@ -16,6 +16,10 @@ export class TokenUsers {
     this.#settings = settings;
   }
 
+  known(tokenHash: string): string | undefined {
+    return this.#userIds.get(tokenHash);
+  }
+
   /** Costs a round trip only if a token is new to this server. The answer holds until the next call. */
   async read(sql: Sql, requests: readonly { tokenHash: string }[]): Promise<ReadonlyMap<string, string>> {
     if (requests.every(({ tokenHash }) => this.#userIds.has(tokenHash))) return this.#userIds;

@@ -9,7 +9,8 @@ import type { Services } from '../runtime/services.ts';
 import { longPoll } from '../wakeups/long-poll.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { observerTopic } from './batch.ts';
-import type { AcquireRequest, CallerRequest, Grant, ObserveRequest, Sighting, SubmitLock, Waiter } from './requests.ts';
+import type { AcquireRequest, CallerRequest, Grant, ObserveRequest, Sighting, SubmitLock } from './requests.ts';
+import { Waiter } from './waiter.ts';
 
 /** For each process. */
 const MAX_WAITING_CALLS = 50_000;
@@ -34,32 +35,18 @@ export class LockWaits {
     });
   }
 
-  async acquire(request: AcquireRequest, seconds: number, signal: AbortSignal): Promise<Outcome<Grant>> {
-    let settle: (outcome?: Outcome<Grant>) => void = () => {};
-    const settled = new Promise<Outcome<Grant> | undefined>((resolve) => {
-      settle = resolve;
-    });
-    const waiter: Waiter = { ...request, signal, settle };
+  async acquire(request: AcquireRequest, seconds: number): Promise<Outcome<Grant>> {
+    const waiter = new Waiter(request);
     let outcome: Outcome<Grant> | undefined;
     try {
       outcome = await this.#submit(waiter);
       if (!isRefusal(outcome) || outcome.error !== 'lock_held') return outcome;
-      outcome = await this.#counted(request, async () => {
-        // A batch may be granting it the lock just now, so its outcome is unknown. A retry finds out.
-        const stop = (): void => settle(overloaded());
-        const timer = setTimeout(settle, seconds * 1000);
-        signal.addEventListener('abort', stop);
-        if (signal.aborted) stop();
-        return settled.finally(() => {
-          clearTimeout(timer);
-          signal.removeEventListener('abort', stop);
-        });
-      });
+      outcome = await this.#counted(request, () => waiter.wait(seconds));
     } finally {
       waiter.leave?.(outcome !== undefined && !isRefusal(outcome));
     }
-    // For the same reason, a wait that has run out asks once more.
-    return outcome ?? this.#inTurn(() => (signal.aborted ? overloaded() : this.#submit({ ...request, signal })));
+    // A batch may have been granting it the lock as its time ran out, so it asks once more.
+    return outcome ?? this.#inTurn(() => (request.call.hasEnded() ? overloaded() : this.#submit(request)));
   }
 
   async observe(request: ObserveRequest, seconds: number, signal: AbortSignal): Promise<Outcome<Sighting>> {

@@ -36,6 +36,10 @@ export class StreamCall extends BearerCall implements Call {
     return JSON.stringify(this.body);
   }
 
+  hasEnded(): boolean {
+    return this.#ended?.signal.aborted ?? false;
+  }
+
   signal(): AbortSignal {
     this.#ended ??= new AbortController();
     return this.#ended.signal;

@@ -81,6 +81,7 @@ export class LocalApi {
       access: operation,
       authenticate,
       signal: () => stopping,
+      hasEnded: () => stopping.aborted,
       transact: (work) =>
         db.transaction(async (tx) => {
           const caller = await authenticate(tx);
