@@ -9,6 +9,13 @@ t.test('the table that the browser is driven by has every action of every page, 
   const driven = Object.entries(PAGES).flatMap(([path, { open: _open, ...rows }]) =>
     Object.keys(rows).map((action) => `${path} ${action}`),
   );
-  t.same(offered.filter((each) => !driven.includes(each)), [], 'each needs a row in test/support/action-table.ts');
-  t.same(driven.filter((each) => !offered.includes(each)), []);
+  t.same(
+    offered.filter((each) => !driven.includes(each)),
+    [],
+    'each needs a row in test/support/action-table.ts',
+  );
+  t.same(
+    driven.filter((each) => !offered.includes(each)),
+    [],
+  );
 });

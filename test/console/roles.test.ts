@@ -9,7 +9,7 @@ const routes = SECTIONS.flatMap((section) => section.routes);
 const addressOf = ({ path }) => path.replace(/:\w+|\*/g, 'x');
 
 /** Every page that is not named here is for admins alone. */
-const OPEN_TO = { customer: /^\/account$/, member: /^\/account$|^\/console\/(beds?|queue|jobs|locks)\b/ };
+const OPEN_TO = { customer: /^\/account\b/, member: /^\/account\b|^\/console\/(beds?|queue|jobs|locks)\b/ };
 
 for (const [role, open] of Object.entries(OPEN_TO)) {
   t.test(`a ${role} can neither open nor post to the pages of other roles, and is shown no link to one`, async (t) => {
@@ -20,8 +20,10 @@ for (const [role, open] of Object.entries(OPEN_TO)) {
       const refused = { status: 403, text: /Your role does not open this page/ };
       t.match(await visitor.open(addressOf(route)), refused, route.path);
       t.notMatch(text, `"${route.path}"`);
+      // A form that may hold a file is refused before it is read.
+      const unsent = route.takesFile ? { status: 403, text: /Nothing was changed/ } : refused;
       for (const action of Object.keys(route.actions ?? {})) {
-        t.match(await visitor.open(addressOf(route), { form_token, action }), refused, action);
+        t.match(await visitor.open(addressOf(route), { form_token, action }), unsent, action);
       }
     }
   });

@@ -5,6 +5,7 @@ import t from 'tap';
 import { SECTIONS } from '../../src/console/sections.ts';
 import { CLI_CLIENT_ID } from '../../src/identity/oauth/protocol.ts';
 import { INVENTORY, openBedLab } from '../beds/bed-lab.ts';
+import { PAGES } from '../support/action-table.ts';
 import { newUser } from '../support/api.ts';
 import { openPage } from '../support/browser.ts';
 import { temporaryDirectory } from '../support/cli.ts';
@@ -13,7 +14,6 @@ import { startExecutor } from '../support/executor.ts';
 import { PASSWORD } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { declareProvider } from '../support/provider.ts';
-import { PAGES } from '../support/action-table.ts';
 
 // With no workers, a job stays queued and a delivery pending.
 const lab = await openBedLab(t, `${INVENTORY}  spare: { devices: { dut: {} } }\n`, { workers: false });
@@ -33,9 +33,10 @@ const resolve = (given) => (typeof given === 'function' ? given(world) : given);
 /** It runs in the page, as `readOutcome` does. The first form that fits is filled in, and its dialog opened. */
 function fillForm({ action, about, fields }) {
   const fits = (form) =>
-    !action || (form.querySelector(`[name=action][value=${action}]`) && (form.elements.subject?.value ?? '').includes(about));
+    !action ||
+    (form.querySelector(`[name=action][value=${action}]`) && (form.elements.subject?.value ?? '').includes(about));
   const form = [...document.querySelectorAll('main form[method=post]')].find(fits);
-  if (!form) throw new Error(`No form offers ${action}: ${document.querySelector('main').innerText}`);
+  if (!form) throw new Error(`No form offers ${action}: ${document.querySelector('main').textContent}`);
   const entries = () => [...new FormData(form)].filter(([, value]) => typeof value === 'string');
   const untouched = entries();
   for (const [name, value] of Object.entries(fields)) {
@@ -46,12 +47,22 @@ function fillForm({ action, about, fields }) {
   const button = form.querySelector(`button[value=${action ?? 'allow'}]`) ?? form.querySelector('button');
   button.scrollIntoView({ block: 'center' });
   const { x, y, width, height } = button.getBoundingClientRect();
-  return { untouched, filled: entries(), address: form.getAttribute('action'), centre: [x + width / 2, y + height / 2] };
+  return {
+    untouched,
+    filled: entries(),
+    address: form.getAttribute('action'),
+    centre: [x + width / 2, y + height / 2],
+  };
 }
 
 function readOutcome() {
   const text = (selector) => document.querySelector(selector)?.textContent;
-  return { title: text('h1'), notice: text('[role=status]'), problem: text('[role=alert]:not([hidden])'), secret: text('[data-once] pre') };
+  return {
+    title: text('h1'),
+    notice: text('[role=status]'),
+    problem: text('[role=alert]:not([hidden])'),
+    secret: text('[data-once] pre'),
+  };
 }
 
 /** The server answers neither click before the browser has sent both. */

@@ -54,12 +54,16 @@ async function bindLaptop({ admin, shop, me }) {
   await device(api, authorization_id).bind('Laptop');
 }
 
+const giveFactor = ({ database }, { user_id }) =>
+  database.sql("insert into second_factors values ($1, 'never asked for', 0, '{}')", [user_id]);
+
 const signInProgram = ({ admin, shop }, user) => oauthClient(admin.url, shop.client_id).signIn(user);
 
 export const PAGES = {
   '/console/applications': { create: { fields: { name: 'Kiln' }, repeats: true } },
   '/console/applications/:id': {
-    open: async ({ admin }) => (await admin.post('/admin/applications', { name: 'Loom', redirect_uris: [] })).application_id,
+    open: async ({ admin }) =>
+      (await admin.post('/admin/applications', { name: 'Loom', redirect_uris: [] })).application_id,
     logo: { file: ['logo.svg', SVG], repeats: true },
     remove_logo: {},
     product: PRODUCT,
@@ -85,10 +89,10 @@ export const PAGES = {
   },
   '/console/authorizations/:id': {
     open: async ({ shop }) => (await shop.sell()).authorization_id,
-    extend: EXTEND,
+    extend: { fields: { days: '3' } },
     terms: { fields: { updates_until: '2040-01-01T00:00:00.000Z' }, edits: true },
     transfers: { repeats: true },
-    give: { fields: { name: 'bob' }, repeats: true },
+    give: { fields: { name: 'bob' } },
     status: { fields: { status: 'disabled' }, edits: true },
   },
   '/console/pools': { create: { fields: { name: 'Studio', seats: '2' }, repeats: true } },
@@ -100,7 +104,7 @@ export const PAGES = {
     extend: EXTEND,
     delete: {},
   },
-  '/console/proof-keys': { rotate: { repeats: true }, retire: {} },
+  '/console/proof-keys': { rotate: {}, retire: {} },
 
   '/console/bed': {
     open: () => '?name=rack-1',
@@ -149,7 +153,8 @@ export const PAGES = {
   },
   '/console/webhooks': { create: { fields: ({ executor }) => ({ name: 'shop', url: executor.url }), repeats: true } },
   '/console/webhooks/:id': {
-    open: async ({ admin, executor }) => (await admin.post('/admin/webhooks', { name: 'crm', url: executor.url })).webhook_id,
+    open: async ({ admin, executor }) =>
+      (await admin.post('/admin/webhooks', { name: 'crm', url: executor.url })).webhook_id,
     edit: { fields: ({ executor }) => ({ url: `${executor.url}/moved` }), edits: true },
     rotate: { repeats: true },
     ping: { repeats: true },
@@ -163,14 +168,20 @@ export const PAGES = {
     delete: {},
   },
 
-  '/console/users': { create: { fields: { name: 'runner' }, repeats: true } },
+  '/console/users': {
+    create: { fields: { name: 'runner' }, repeats: true },
+    require: { before: (world) => giveFactor(world, world.me) },
+    optional: {},
+  },
   '/console/users/:id': {
     async open(world) {
       const user = await world.admin.post('/admin/users', { name: 'leaver', role: 'member' });
       await signInProgram(world, await givePassword(world.database, user));
+      await giveFactor(world, user);
       return user.user_id;
     },
     end: {},
+    'reset-factor': {},
     token: TOKEN,
     revoke: {},
     link: { repeats: true },
@@ -181,7 +192,10 @@ export const PAGES = {
   },
   '/console/tokens': { token: TOKEN, revoke: {} },
   '/console/providers': {
-    create: { fields: ({ provider }) => ({ name: 'second', issuer: provider.issuer, client_id: 'leasehold' }), repeats: true },
+    create: {
+      fields: ({ provider }) => ({ name: 'second', issuer: provider.issuer, client_id: 'leasehold' }),
+      repeats: true,
+    },
   },
   '/console/providers/:id': {
     open: ({ provider }) => provider.provider_id,
@@ -197,7 +211,9 @@ export const PAGES = {
     redeem: { fields: async ({ shop }) => ({ code: await shop.issueCode() }), repeats: true },
     rename: { before: bindLaptop, fields: { device_name: 'Studio PC' }, edits: true },
     unbind: {},
-    end: { before: (world) => signInProgram(world, world.me) },
+    end: {
+      before: (world) => world.database.sql('delete from second_factors').then(() => signInProgram(world, world.me)),
+    },
     remove: {},
     lost: { before: bindLaptop },
   },

@@ -10,6 +10,7 @@ import { dialog } from '../shell/forms.ts';
 import { userLink } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, code, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
+import { withBedNames } from '../shell/plain-words.ts';
 import { recordAction } from '../shell/records.ts';
 import type { Screen, SectionRoute } from '../shell/section.ts';
 import { duration, moment, relative } from '../shell/times.ts';
@@ -38,7 +39,7 @@ function adviceFor({ visitor }: Page, job: JobSummary & { may_dispose?: boolean 
 function nextStep(page: Page, job: JobSummary): Content {
   return (
     job.fix &&
-    html`<div class="notice warn"><p>${job.detail}</p><p><strong>Next step:</strong> ${adviceFor(page, job)}</p></div>`
+    html`<div class="notice warn"><p>${withBedNames(job.detail ?? '')}</p><p><strong>Next step:</strong> ${adviceFor(page, job)}</p></div>`
   );
 }
 
@@ -131,7 +132,7 @@ async function showOne(page: Page): Promise<Screen> {
     Ended: job.ended_at && moment(job.ended_at),
     Attempts: job.attempts,
     'Disposed of by': disposer !== undefined && nameOf(disposer),
-    'What happened last': !job.fix && (reason ?? job.detail),
+    'What happened last': !job.fix && (reason ?? (job.detail && withBedNames(job.detail))),
   });
   return {
     title: `Job for ${job.executor}`,

@@ -56,6 +56,7 @@ function holderLines(page: Page, { leases }: BedView): Content {
 }
 
 const IDLE: Partial<Record<BedView['state'], string>> = {
+  free: 'Ready to reserve',
   draining: 'Released, but its work has not ended',
   queued: 'Kept for a run in the queue',
   cleaning: 'Being cleaned up after its last holder',
@@ -68,7 +69,7 @@ function tile(page: Page, bed: BedView): Html {
   const notes = [
     bed.ownership === 'yours' && 'You are its owner',
     bed.leases.some(({ unfinished_job }) => unfinished_job) && 'Job under way',
-    bed.wanted && 'Queue',
+    bed.wanted && 'Has a queue',
   ].filter(Boolean);
   return html`<li class="${tone}">
     <header><h2>${bedLink(bed.name)}</h2>${badge(word, tone)}</header>
@@ -78,8 +79,8 @@ function tile(page: Page, bed: BedView): Html {
       ${bed.quarantine && html`<p>${bed.quarantine.reason}</p>`}
       ${holderLines(page, bed)}
     </div>
-    ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}${tags(bed)}
-    <footer>${bed.state === 'free' && reserveButton(page, bed, 'secondary')}${releaseButtons(page, bed)}</footer>
+    ${notes.length > 0 && html`<small>${notes.join(' · ')}</small>`}
+    <footer>${bed.state === 'free' && reserveButton(page, bed, 'secondary')}${releaseButtons(page, bed)}</footer>${tags(bed)}
   </li>`;
 }
 

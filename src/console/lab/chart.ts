@@ -32,8 +32,8 @@ function charts(steps: readonly UsageStep[]): Html {
       note,
     }),
     bars(steps, {
-      title: 'Wait before a grant',
-      summary: longest > 0 ? waits : grants > 0 ? 'none' : 'no grant in this period',
+      title: 'Waited',
+      summary: longest > 0 ? waits : 'by none of the runs that got it',
       tone: 'warn',
       top: WAIT_SCALES_SECONDS.find((top) => top >= longest) ?? longest,
       value: (step) => step.longest_wait_seconds,

@@ -60,8 +60,7 @@ export async function historyPanel(page: Page, bed: string, keyCount: number): P
       {
         Event: ({ op }) => badge(...(EVENTS[op] ?? [op, 'quiet'])),
         When: ({ at }) => html`${moment(at)}<small>${relative(page.now, at, Number.POSITIVE_INFINITY)}</small>`,
-        By: ({ mine, user_name }) => who(mine, user_name),
-        Run: ({ run }) => code(run),
+        By: ({ mine, user_name, run }) => html`${who(mine, user_name)}<small>${code(run)}</small>`,
         Details: details,
       },
       empty('Nothing has happened yet', 'Every reservation, release and change of owner is kept here.'),

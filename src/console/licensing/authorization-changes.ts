@@ -15,11 +15,12 @@ const STATUS = { name: 'status', label: 'Status', choices: choicesOf(STORED_STAT
 
 export async function changeButtons(
   page: Page,
-  { status, product_id, expires_at, updates_until }: Authorization,
+  { status, user_id, product_id, expires_at, updates_until }: Authorization,
 ): Promise<Content> {
   const { choices } = await readProducts(page);
   return [
-    expires_at && dialog(page, { action: 'extend', label: 'Extend', fields: [{ ...DAYS, value: 30 }] }),
+    expires_at &&
+      dialog(page, { action: 'extend', subject: expires_at, label: 'Extend', fields: [{ ...DAYS, value: 30 }] }),
     dialog(page, {
       action: 'terms',
       label: 'Change terms',
@@ -45,6 +46,7 @@ export async function changeButtons(
     button(page, { action: 'transfers', label: 'Reset transfers' }),
     dialog(page, {
       action: 'give',
+      subject: user_id ?? undefined,
       label: 'Give to someone',
       submit: 'Give',
       text: 'The running copy stops, and the new owner starts with no bound devices.',

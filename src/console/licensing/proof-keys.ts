@@ -15,6 +15,7 @@ async function show(page: Page): Promise<Screen> {
     lead: html`Put a public key into your program's ${code('proofKeys')}, and no other server can unlock it.`,
     tools: dialog(page, {
       action: 'rotate',
+      subject: keys[0]?.kid,
       label: 'Rotate',
       title: 'Make a new key?',
       text: 'Released programs keep working: an older key still signs for those that have it built in.',

@@ -33,7 +33,7 @@ function whoHasIt(seat: Situation): Content {
   if (!held_until || !last_seen_at) return undefined;
   const now = Date.parse(seat.server_time);
   const device = html`<strong>${seat.device_name || 'An unnamed device'}</strong>`;
-  const until = html`${deadline(held_until)} (${relative(now, held_until, Number.POSITIVE_INFINITY)})`;
+  const until = html`${deadline(held_until)} <span class="number">(${relative(now, held_until, Number.POSITIVE_INFINITY)})</span>`;
   const how = seat.signed_out ? 'signed out' : 'stopped';
   if (isStopped(seat))
     return html`${device} was ${how}, but may be offline, so its ${borrowed ? 'loan' : 'lease'} keeps the seat until ${until}.`;

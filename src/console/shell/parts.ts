@@ -20,7 +20,7 @@ export function badge(status: string, tone?: Tone): Html {
 
 export const activeOrDisabled = ({ disabled }: { disabled: boolean }): Html => badge(disabled ? 'disabled' : 'active');
 
-export const NONE: Html = html`<span class="muted">–</span>`;
+export const NONE: Html = html`<span class="muted none">–</span>`;
 
 /** A path in which each value is one segment, whatever it holds. */
 export function path(parts: TemplateStringsArray, ...values: string[]): string {

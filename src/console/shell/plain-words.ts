@@ -29,9 +29,12 @@ function nextStep(refusal: Refusal): string {
   return fix && !FOR_PROGRAMS.test(fix) ? ` ${fix}` : '';
 }
 
+const BED_KEY = /\bbed\/([^/\s]+)\/((device|address)\/\S*[^\s.,:])?/g;
+export const withBedNames = (text: string): string => text.replace(BED_KEY, '$1');
+
 /** Pages speak of beds and runs, where the rules speak of keys and lineages. */
 const LAB_WORDS: typeof PLAIN_WORDS = [
-  [/\bbed\/([^/\s]+)\/((device|address)\/\S*[^\s.,:])?/g, '$1'],
+  [BED_KEY, '$1'],
   [/is held by another lineage.*/, 'is held by another run.'],
   [/is already registered.*/, 'already has an owner.'],
 ];

@@ -127,7 +127,7 @@ async function showOne(page: Page): Promise<Screen> {
         'Details',
         facts({
           URL: code(url),
-          Events: events.join(', '),
+          Events: events.length === EVENT_TYPES.length ? 'All' : events.join(', '),
           Pending: cappedCount(pending),
           Failed: cappedCount(failed),
         }),
