@@ -441,6 +441,24 @@ CREATE TABLE leasehold.locks (
 )
 WITH (fillfactor='50');
 
+CREATE TABLE leasehold.mails (
+    id leasehold.id DEFAULT leasehold.new_id('mail'::text) NOT NULL,
+    kind text NOT NULL,
+    address text NOT NULL,
+    folded_address text NOT NULL COLLATE pg_catalog."C",
+    mailbox text NOT NULL COLLATE pg_catalog."C",
+    asker leasehold.id NOT NULL,
+    user_id leasehold.id,
+    about text[] NOT NULL,
+    status text DEFAULT 'waiting'::text NOT NULL,
+    attempts integer DEFAULT 0 NOT NULL,
+    note text,
+    link_hash leasehold.id,
+    link_expires_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
+    CONSTRAINT mails_status_check CHECK ((status = ANY (ARRAY['waiting'::text, 'sent'::text, 'skipped'::text, 'failed'::text])))
+);
+
 CREATE TABLE leasehold.oauth_steps (
     id leasehold.id NOT NULL,
     kind text NOT NULL,
@@ -490,7 +508,8 @@ CREATE TABLE leasehold.pool_invitations (
     pool_id leasehold.id NOT NULL,
     invited_by leasehold.id,
     hash leasehold.id NOT NULL,
-    expires_at timestamp with time zone NOT NULL
+    expires_at timestamp with time zone NOT NULL,
+    mail_id leasehold.id
 );
 
 CREATE TABLE leasehold.pool_keys (
@@ -781,6 +800,8 @@ CREATE TABLE leasehold.users (
     disabled boolean DEFAULT false NOT NULL,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     is_key boolean DEFAULT false NOT NULL,
+    email text,
+    folded_email text COLLATE pg_catalog."C",
     CONSTRAINT admin_stays_admin CHECK ((((id)::text <> 'usr_admin'::text) OR ((role = 'admin'::text) AND (NOT disabled)))),
     CONSTRAINT keys_are_customers CHECK (((NOT is_key) OR ((role = 'customer'::text) AND (password_hash IS NULL)))),
     CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['customer'::text, 'member'::text, 'support'::text, 'admin'::text])))
@@ -943,6 +964,12 @@ ALTER TABLE ONLY leasehold.leases
 ALTER TABLE ONLY leasehold.locks
     ADD CONSTRAINT locks_pkey PRIMARY KEY (key);
 
+ALTER TABLE ONLY leasehold.mails
+    ADD CONSTRAINT mails_link_hash_key UNIQUE (link_hash);
+
+ALTER TABLE ONLY leasehold.mails
+    ADD CONSTRAINT mails_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY leasehold.oauth_steps
     ADD CONSTRAINT oauth_steps_pkey PRIMARY KEY (id);
 
@@ -966,6 +993,9 @@ ALTER TABLE ONLY leasehold.pool_grants
 
 ALTER TABLE ONLY leasehold.pool_invitations
     ADD CONSTRAINT pool_invitations_hash_key UNIQUE (hash);
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_mail_id_key UNIQUE (mail_id);
 
 ALTER TABLE ONLY leasehold.pool_invitations
     ADD CONSTRAINT pool_invitations_pkey PRIMARY KEY (id);
@@ -1182,6 +1212,20 @@ CREATE INDEX jobs_lineage_id_id_idx1 ON leasehold.jobs USING btree (lineage_id, 
 
 CREATE INDEX jobs_user_id_id_idx ON leasehold.jobs USING btree (user_id, id);
 
+CREATE INDEX mails_about_idx ON leasehold.mails USING gin (about);
+
+CREATE INDEX mails_asker_created_at_idx ON leasehold.mails USING btree (asker, created_at);
+
+CREATE INDEX mails_created_at_idx ON leasehold.mails USING btree (created_at);
+
+CREATE INDEX mails_folded_address_id_idx ON leasehold.mails USING btree (folded_address, id);
+
+CREATE INDEX mails_mailbox_created_at_idx ON leasehold.mails USING btree (mailbox, created_at);
+
+CREATE INDEX mails_status_id_idx ON leasehold.mails USING btree (status, id);
+
+CREATE INDEX mails_user_id_idx ON leasehold.mails USING btree (user_id);
+
 CREATE INDEX oauth_steps_expires_at_idx ON leasehold.oauth_steps USING btree (expires_at);
 
 CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHERE (email IS NOT NULL);
@@ -1223,6 +1267,8 @@ CREATE INDEX tokens_id_idx ON leasehold.tokens USING btree (id) WHERE (name IS N
 CREATE INDEX tokens_sign_in_id_idx ON leasehold.tokens USING btree (sign_in_id);
 
 CREATE INDEX tokens_user_id_id_idx ON leasehold.tokens USING btree (user_id, id);
+
+CREATE UNIQUE INDEX users_folded_email_idx ON leasehold.users USING btree (folded_email) WHERE (folded_email IS NOT NULL);
 
 CREATE INDEX users_id_idx ON leasehold.users USING btree (id) WHERE (disabled OR (role <> 'customer'::text));
 
@@ -1323,6 +1369,9 @@ ALTER TABLE ONLY leasehold.jobs
 ALTER TABLE ONLY leasehold.known_sources
     ADD CONSTRAINT known_sources_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
+ALTER TABLE ONLY leasehold.mails
+    ADD CONSTRAINT mails_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
+
 ALTER TABLE ONLY leasehold.order_items
     ADD CONSTRAINT order_items_order_id_fkey FOREIGN KEY (order_id) REFERENCES leasehold.orders(id);
 
@@ -1331,6 +1380,9 @@ ALTER TABLE ONLY leasehold.order_items
 
 ALTER TABLE ONLY leasehold.password_links
     ADD CONSTRAINT password_links_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY leasehold.pool_invitations
+    ADD CONSTRAINT pool_invitations_mail_id_fkey FOREIGN KEY (mail_id) REFERENCES leasehold.mails(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.pool_invitations
     ADD CONSTRAINT pool_invitations_pool_id_fkey FOREIGN KEY (pool_id) REFERENCES leasehold.pools(id);

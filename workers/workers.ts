@@ -1,10 +1,12 @@
 import { announceEnds } from '../src/licensing/authorizations/end-notices.ts';
+import { pruneMails } from '../src/mail/attempts.ts';
 import type { Services } from '../src/runtime/services.ts';
 import { SUPERVISE_SECONDS } from '../src/tasks/pg-boss.ts';
 import { prune } from '../src/webhooks/pruning.ts';
 import { dispatch, repeat } from './dispatch.ts';
 import { HttpSender } from './http-sender.ts';
 import { jobHandler } from './jobs.ts';
+import { mailHandler } from './mail.ts';
 import { rescheduleFutureTasks } from './reschedule.ts';
 import { deliveryHandler } from './webhooks.ts';
 
@@ -16,8 +18,10 @@ const END_NOTICES_MS = 5000;
 /** Starts every worker. Once the process is stopping, the returned function waits for the sends in flight. */
 export function startWorkers(services: Services): () => Promise<void> {
   const sender = new HttpSender();
-  const dispatching = dispatch(services, [jobHandler(services, sender), deliveryHandler(services, sender)]);
-  const pruning = repeat(services, PRUNE_MS, [], () => prune(services));
+  const { mail } = services.settings;
+  const handlers = [jobHandler(services, sender), deliveryHandler(services, sender)];
+  const dispatching = dispatch(services, mail ? [...handlers, mailHandler(services, mail)] : handlers);
+  const pruning = repeat(services, PRUNE_MS, [], () => pruneMails(services.db).then(() => prune(services)));
   const announcing = repeat(services, END_NOTICES_MS, [], () => announceEnds(services));
   const rescheduling = repeat(services, SUPERVISE_SECONDS * 1000, [], () => rescheduleFutureTasks(services.db));
   return async () => {

@@ -9,6 +9,7 @@ import { jobs } from '../jobs/feature.ts';
 import { findKeyUser } from '../licensing/codes/keys.ts';
 import { licensing } from '../licensing/feature.ts';
 import { locks } from '../locks/feature.ts';
+import { mail } from '../mail/feature.ts';
 import { recovery } from '../recovery/feature.ts';
 import { reservations } from '../reservations/feature.ts';
 import { runs } from '../runs/feature.ts';
@@ -28,6 +29,7 @@ export async function openFeatures(services: Services) {
     jobs(services),
     await subscriptions(services),
     webhooks(services),
+    await mail(services),
     recovery,
     audit,
   ] as const;

@@ -21,6 +21,8 @@ export const REFUSALS = {
   provider_not_found: [404, 'There is no such sign-in provider.'],
   link_not_found: [404, 'There is no such link to a sign-in provider.'],
   second_factor_not_found: [404, 'The user has no second factor.'],
+  mail_not_configured: [409, 'The server sends no mail. It needs `SMTP_URL` and `LEASEHOLD_MAIL_FROM`.'],
+  too_many_mails: [429, 'That address, or that caller, has had its share of mails for now.'],
   name_taken: [409, 'That name is already in use.'],
   admin_protected: [409, 'The built-in `admin` cannot be disabled, demoted or deleted.'],
 

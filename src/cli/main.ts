@@ -13,6 +13,7 @@ import { addJobCommands } from './commands/jobs.ts';
 import { addLicensingCommands } from './commands/licensing.ts';
 import { addLockCommands } from './commands/locks.ts';
 import { addLoginCommands } from './commands/login.ts';
+import { addMailCommands } from './commands/mail.ts';
 import { addProviderCommands } from './commands/providers.ts';
 import { addPruneCommand } from './commands/prune.ts';
 import { addReservationCommands } from './commands/reservations.ts';
@@ -28,7 +29,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Locks:': [addLockCommands],
   'Labs:': [addBedCommands, addReservationCommands, addJobCommands],
   'Subscriptions:': [addSubscriptionCommands],
-  'Events:': [addWebhookCommands],
+  'Events:': [addWebhookCommands, addMailCommands],
 };
 
 function describe(error: unknown): string[] {

@@ -13,6 +13,7 @@ import { pools } from './licensing/pools.ts';
 import { products } from './licensing/products.ts';
 import { proofKeys } from './licensing/proof-keys.ts';
 import { locks } from './locks/locks.ts';
+import { mailPages } from './mail/mail.ts';
 import { overview } from './overview/overview.ts';
 import { search } from './search/search.ts';
 import type { Section } from './shell/section.ts';
@@ -35,6 +36,7 @@ export const SECTIONS: readonly Section[] = [
   locks,
   subscriptions,
   webhookPages,
+  mailPages,
   users,
   tokens,
   providers,

@@ -68,12 +68,17 @@ export const accountOperations = ({ wakeups }: Services) => [
     route: 'GET /account',
     summary: "Show the token's user and scopes",
     scopes: [],
-    answer: Type.Object({ ...User.properties, application_id: Nullable(Id), scopes: Type.Array(Type.Enum(SCOPES)) }),
+    answer: Type.Object({
+      ...Type.Omit(User, ['email']).properties,
+      application_id: Nullable(Id),
+      scopes: Type.Array(Type.Enum(SCOPES)),
+    }),
     run: async (tx, { userId, applicationId, scopes }) => {
       const user = await findUser(tx, userId);
-      return isRefusal(user)
-        ? refuse('invalid_token')
-        : { ...user, application_id: applicationId, scopes: [...scopes] };
+      if (isRefusal(user)) return refuse('invalid_token');
+      // No consent covers the address.
+      const { email: _, ...shown } = user;
+      return { ...shown, application_id: applicationId, scopes: [...scopes] };
     },
   }),
   ...ownAccessOperations(wakeups, refuseProgram),

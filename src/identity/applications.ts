@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import { isLoopback } from '../basics/loopback.ts';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOne, queryOr, type Sql } from '../db/sql.ts';
@@ -6,7 +7,6 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { BRAND_FIELDS, Logo, refuseBadLogo, SupportContact } from './brand.ts';
-import { isLoopback } from './loopback.ts';
 import { accessRevoked } from './revocation.ts';
 
 const RedirectUris = Type.Array(Type.String({ maxLength: 2048 }), { maxItems: 20 });

@@ -1,5 +1,6 @@
 /** The sign-in of a browser, which a cookie names. */
 
+import { invalid, type Refusal } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import type { Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -7,6 +8,8 @@ import { MUST_ADD_FACTOR } from './factors/policy.ts';
 import { rememberSources } from './known-sources.ts';
 import type { Role } from './roles.ts';
 import { type Browser, createSignIn, type NewSignIn, SIGN_IN_IDLE_SECONDS } from './sign-ins.ts';
+
+export const SIGNED_OUT: Refusal = invalid('You have been signed out. Sign in again.');
 
 /** Who is signed in in a browser. */
 export interface Visitor {

@@ -4,14 +4,16 @@ import { invalid, isRefusal, type Outcome, type Refusal } from '../basics/refusa
 import type { Database } from '../db/database.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Name } from '../http/schemas.ts';
+import { foldAddress } from '../mail/address.ts';
 import type { Services } from '../runtime/services.ts';
+import { createUserWithAddress } from './addresses/addresses.ts';
 import { createBrowserSignIn, lockVisitor, type Visitor } from './browsers.ts';
 import { useCode } from './factors/factors.ts';
 import { countWrongGuess, passwordGuess, refuseIfLimited } from './guesses.ts';
-import { findUserOfLink } from './password-links.ts';
+import { EXPIRED_LINK, findUserOfLink } from './password-links.ts';
 import { hashNewPassword, verifyPassword } from './passwords.ts';
 import type { Browser } from './sign-ins.ts';
-import { createUser, foldName, updateUser } from './users.ts';
+import { createUser, foldName, type User, updateUser } from './users.ts';
 
 export interface Credentials {
   readonly name: string;
@@ -20,8 +22,6 @@ export interface Credentials {
 
 /** The value for the cookie of the browser that is now signed in. */
 type SignedIn = Promise<Outcome<string>>;
-
-export const EXPIRED_LINK: Refusal = invalid('This link has been used or has expired.');
 
 interface VerifiedPassword {
   readonly userId: string;
@@ -34,12 +34,15 @@ async function checkPassword(
   browser: Browser,
   wrong: Refusal,
 ): Promise<Outcome<VerifiedPassword>> {
+  // A name and an address are counted apart, or a stranger could see by the limit that they belong together.
   const guess = await passwordGuess(db, foldName(name), browser);
   const limited = await refuseIfLimited(db, guess);
   if (limited) return limited;
   const [verified] = await db.query<VerifiedPassword>(
-    'select id as "userId", password_hash as "passwordHash" from users where folded_name = $1 and not disabled',
-    [foldName(name)],
+    `select id as "userId", password_hash as "passwordHash" from users
+     where (folded_name = $1 or folded_email = $2) and password_hash is not null and not disabled
+     order by folded_name = $1 desc limit 1`,
+    [foldName(name), foldAddress(name)],
   );
   if ((await verifyPassword(password, verified?.passwordHash, browser.address)) && verified) {
     // Guesses that were sent together all passed the first check.
@@ -66,14 +69,26 @@ export async function signInWithPassword(db: Database, guess: Credentials, brows
   );
 }
 
-export async function signUp(db: Database, { name, password }: Credentials, browser: Browser): SignedIn {
+type CreateUser = (tx: Transaction, name: string, passwordHash: string) => Promise<Outcome<User>>;
+
+async function signUpBy(create: CreateUser, db: Database, { name, password }: Credentials, browser: Browser): SignedIn {
   if (!Value.Check(Name, name)) return invalid('A name needs 1 to 255 characters, and no control characters.');
   const passwordHash = await hashNewPassword(password, browser.address, name);
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
-    const user = await createUser(tx, { name, role: 'customer', passwordHash });
+    const user = await create(tx, name, passwordHash);
     return isRefusal(user) ? user : createBrowserSignIn(tx, user.user_id, browser);
   });
+}
+
+export function signUp(db: Database, credentials: Credentials, browser: Browser): SignedIn {
+  const create: CreateUser = (tx, name, passwordHash) => createUser(tx, { name, role: 'customer', passwordHash });
+  return signUpBy(create, db, credentials, browser);
+}
+
+/** The name is an address, whose link the browser has opened. */
+export function signUpWithAddress(db: Database, credentials: Credentials, browser: Browser): SignedIn {
+  return signUpBy(createUserWithAddress, db, credentials, browser);
 }
 
 /** Every sign-in of the user ends, and the browser gets a new one. So `refuseUnlessAllowed` must cover the second factor. */

@@ -3,6 +3,7 @@ import { lockInOrder } from '../db/locks.ts';
 import { queryColumn } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { lockLeases } from '../leases/rows.ts';
+import { foldAddress } from '../mail/address.ts';
 
 /** The seats' lease rows must be locked. Their timelines keep when a device held them, and not what it was called. */
 export function forgetDevices(tx: Transaction, authorizationIds: readonly string[]): void {
@@ -21,6 +22,12 @@ async function forgetBuyer(tx: Transaction, userId: string, authorizationIds: st
   const orders = await queryColumn(tx, `select order_id from codes where ${bought} and order_id is not null`, values);
   lockInOrder(tx, 'orders', 'id = any($1)', [orders]);
   lockInOrder(tx, 'codes', bought, values);
+  const addresses = await queryColumn(
+    tx,
+    `select email from codes where ${bought} and email is not null
+     union select unnest(array_remove(array[name, email], null)) from users where id = $2`,
+    values,
+  );
   tx.send(`update codes set email = null where ${bought}`, values);
   tx.send(
     `update orders o set email = null
@@ -28,6 +35,11 @@ async function forgetBuyer(tx: Transaction, userId: string, authorizationIds: st
     [orders],
   );
   tx.send('update codes set email = null where order_id = any($1) and voided', [orders]);
+  tx.send(
+    `delete from mails where folded_address = any($1) and not (kind = 'codes' and status = 'waiting' and exists (
+       select from orders where id = any(about) and email is not null))`,
+    [addresses.map(foldAddress)],
+  );
 }
 
 /** Their licences are left with no owner. The user's row must be locked, which stops new authorizations from naming them. */

@@ -4,19 +4,23 @@ import { serveAssets } from '../http/pages/assets.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
 import type { Services } from '../runtime/services.ts';
 import { accountOperations } from './account-routes.ts';
+import { addressOperations } from './addresses/routes.ts';
 import { applicationOperations } from './application-routes.ts';
 import { branded, serveLogos } from './brand.ts';
 import { factorOperations } from './factors/routes.ts';
 import { type FindKeyUser, keySignIn } from './key-sign-in.ts';
 import { lazyProvider, oauthRoutes } from './oauth/routes.ts';
+import { addressPages } from './pages/address.ts';
 import { consentPage } from './pages/consent.ts';
 import { devicePage } from './pages/device.ts';
 import { factorPages } from './pages/factor.ts';
+import { forgotPage } from './pages/forgot.ts';
 import { linkPages } from './pages/links.ts';
 import { passwordPage } from './pages/password.ts';
 import { ProviderFlow } from './pages/provider-flow.ts';
 import { secondStepPage } from './pages/second-step.ts';
 import { signInPages } from './pages/sign-in.ts';
+import { signUpPages } from './pages/sign-up.ts';
 import { providerOperations } from './providers/routes.ts';
 import { tokenOperations } from './token-routes.ts';
 import { userOperations } from './user-routes.ts';
@@ -32,6 +36,9 @@ export async function identity(services: Services, findKeyUser: FindKeyUser) {
     ...flow.pages(),
     ...linkPages(services, flow),
     ...signInPages(services),
+    ...signUpPages(services),
+    ...addressPages(services),
+    forgotPage(services),
     passwordPage(services),
     secondStepPage(services),
     ...factorPages(services),
@@ -41,6 +48,7 @@ export async function identity(services: Services, findKeyUser: FindKeyUser) {
     operations: [
       ...accountOperations(services),
       ...userOperations(services),
+      ...addressOperations(services),
       ...factorOperations(services),
       ...tokenOperations(services),
       ...applicationOperations(services),

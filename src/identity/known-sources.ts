@@ -27,7 +27,7 @@ export async function readKnownSources(
   { id, address }: Browser,
 ): Promise<{ browser: boolean; address: boolean }> {
   const rows = await sql.query<{ source: string }>(
-    'select source from known_sources where user_id = (select id from users where folded_name = $1)',
+    'select source from known_sources where user_id = (select id from users where folded_name = $1 or folded_email = $1 order by folded_name = $1 desc limit 1)',
     [foldedName],
   );
   const sources = rows.map(({ source }) => source);

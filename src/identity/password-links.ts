@@ -1,12 +1,15 @@
-import { isRefusal, type Outcome } from '../basics/refusals.ts';
+import { invalid, isRefusal, type Outcome, type Refusal } from '../basics/refusals.ts';
 import { hashSecret, newSecret } from '../basics/secrets.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
+import { endMailLinks, findMailOfLink } from '../mail/links.ts';
 import { lockPerson } from './users.ts';
 
 const PASSWORD_LINK_DAYS = 3;
 
-/** A user has one link at a time, so a new one ends the last. */
+export const EXPIRED_LINK: Refusal = invalid('This link has been used or has expired.');
+
+/** For staff to pass on. A user has one such link at a time, so a new one ends the last. */
 export async function createPasswordLink(
   sql: Sql,
   publicUrl: string,
@@ -27,14 +30,16 @@ export async function createPasswordLink(
 
 /** Looking does not use the link up, since mail scanners open links too. Setting a password does. */
 export async function findUserOfLink(sql: Sql, secret: string): Promise<{ id: string; name: string } | undefined> {
+  const mail = await findMailOfLink(sql, 'reset_password', secret);
   const [user] = await sql.query<{ id: string; name: string }>(
-    `select u.id, u.name from password_links l join users u on u.id = l.user_id
-     where l.hash = $1 and l.expires_at > leasehold_now() and not u.disabled`,
-    [hashSecret(secret)],
+    `select id, name from users where not disabled
+       and id = coalesce($2, (select user_id from password_links where hash = $1 and expires_at > leasehold_now()))`,
+    [hashSecret(secret), mail?.userId],
   );
   return user;
 }
 
 export function endPasswordLinks(tx: Transaction, userId: string): void {
   tx.send('delete from password_links where user_id = $1', [userId]);
+  endMailLinks(tx, userId);
 }

@@ -3,6 +3,7 @@ import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Call, listOperation, operation } from '../http/operation.ts';
 import { Name, Nothing, Paged, Strict, Time } from '../http/schemas.ts';
+import { Address } from '../mail/address.ts';
 import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
 import { hashNewPassword, Password } from './passwords.ts';
@@ -35,8 +36,8 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/users',
-    summary: 'List users, or find one by name',
-    query: Paged({ name: Name }),
+    summary: 'List users, or find one by name or address',
+    query: Paged({ name: Name, email: Address }),
     rows: { users: User },
     read: listUsers,
   }),

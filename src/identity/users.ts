@@ -4,7 +4,9 @@ import { isUniqueViolation } from '../db/faults.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
-import { Id, Name, Time } from '../http/schemas.ts';
+import { Id, Name, Nullable, Time } from '../http/schemas.ts';
+import { foldAddress } from '../mail/address.ts';
+import { endMailLinks } from '../mail/links.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { erasePersonalData } from './erasure.ts';
 import { signOutIfLacking } from './factors/policy.ts';
@@ -17,12 +19,13 @@ export const User = Type.Object({
   name: Name,
   role: Type.Enum(ROLES),
   disabled: Type.Boolean(),
+  email: Nullable(Type.String({ description: 'The address that the user has verified' })),
   has_second_factor: Type.Boolean(),
   created_at: Time,
 });
 export type User = Static<typeof User>;
 
-export const USER_FIELDS = `id as user_id, name, role, disabled, created_at,
+export const USER_FIELDS = `id as user_id, name, role, disabled, email, created_at,
   exists (select from second_factors where user_id = users.id) as has_second_factor`;
 
 /** Names that differ only in letter case, Unicode form or invisible characters are one name. */
@@ -73,8 +76,12 @@ export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
   return (await sql.query('select from users where id = $1 and password_hash is not null', [id])).length > 0;
 }
 
-export function listUsers(sql: Sql, filter: PageRequest & { name?: string }): Promise<Page<User>> {
-  const where = { 'folded_name = ?': filter.name && foldName(filter.name), 'is_key = ?': false };
+export function listUsers(sql: Sql, filter: PageRequest & { name?: string; email?: string }): Promise<Page<User>> {
+  const where = {
+    'folded_name = ?': filter.name && foldName(filter.name),
+    'folded_email = ?': filter.email && foldAddress(filter.email),
+    'is_key = ?': false,
+  };
   return readPage<User>(sql, { select: `select ${USER_FIELDS} from users`, where, orderBy: 'id' }, filter);
 }
 
@@ -104,6 +111,7 @@ export async function updateUser(
     if (!user) return refuse('user_not_found');
     if (passwordHash) {
       tx.send('delete from password_links where user_id = $1', [id]);
+      endMailLinks(tx, id);
       revokeSignInsAndConsents(tx, wakeups, id);
     }
     if (role) await signOutIfLacking(tx, wakeups, [id]);

@@ -1,10 +1,12 @@
 import type { Feature } from '../http/operation.ts';
 import { pageRoutes } from '../http/pages/routes.ts';
+import { branded } from '../identity/brand.ts';
 import type { Services } from '../runtime/services.ts';
 import { authorizationOperations } from './authorizations/routes.ts';
 import { bindingOperations } from './bindings/routes.ts';
 import { codeOperations } from './codes/routes.ts';
 import { importOperations } from './import/routes.ts';
+import { lostCodesPage } from './orders/lost-codes-page.ts';
 import { orderOperations } from './orders/routes.ts';
 import { poolBatcher } from './pools/batcher.ts';
 import { poolOperations } from './pools/routes.ts';
@@ -47,6 +49,6 @@ export function licensing(services: Services) {
       ...situationOperations,
       timelineOperation,
     ],
-    routes: pageRoutes(services, [joinPage(services)]),
+    routes: pageRoutes(services, [joinPage(services), branded(services.db, lostCodesPage(services))]),
   } satisfies Feature;
 }

@@ -8,6 +8,7 @@ import {
   readText,
   readUrl,
 } from './environment.ts';
+import { type MailSettings, readMailSettings } from './mail.ts';
 
 export interface LeaseSettings {
   readonly ttlSeconds: number;
@@ -28,6 +29,8 @@ export interface Settings {
   readonly adminToken: string | undefined;
   readonly trustedProxies: string[];
   readonly lease: LeaseSettings;
+  /** Undefined where no mail is sent. */
+  readonly mail: MailSettings | undefined;
   /** The present secret, then the previous one. */
   readonly subscriptionSecrets: string[];
 }
@@ -66,6 +69,7 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
     adminToken: readSecret(env, 'LEASEHOLD_ADMIN_TOKEN'),
     trustedProxies: readAddressRanges(env, 'LEASEHOLD_TRUST_PROXY'),
     lease: readLeaseSettings(env),
+    mail: readMailSettings(env),
     subscriptionSecrets: readSubscriptionSecrets(env),
   };
 }

@@ -179,6 +179,8 @@ t.test('no request to any route gets a 5xx, or no answer', async (t) => {
         );
     }
     t.same(faults, [], route.name);
+    // A required second factor would keep the later requests from their pages.
+    await world.database.sql('delete from sign_in_policy');
   }
   t.ok(served.size > routes.length / 2, `${served.size} of ${routes.length} routes also served a request`);
 });

@@ -9,7 +9,7 @@ const RECORDS = `at since created_at granted_at ended_at deleted_at applied_at a
 /** The ends of licences and credentials, which stay where they are. */
 const DATES = `ends_at updates_until former_secrets_until authorizations.expires_at pools.expires_at tokens.expires_at
   sign_ins.expires_at password_links.expires_at oauth_steps.expires_at form_records.expires_at refresh_tokens.retires_at
-  pool_invitations.expires_at continuity.longest_ttl_seen_at`;
+  mails.link_expires_at pool_invitations.expires_at continuity.longest_ttl_seen_at`;
 /** Each of these has a statement of its own in src/recovery/clock-step.ts or workers/reschedule.ts. */
 const MOVED_SINGLY = `holdings.until continuity.marked_at continuity.watched_since continuity.held_until uptime.marked_at
   uptime.marked_in_real_time webhook_deliveries.next_attempt_at`;

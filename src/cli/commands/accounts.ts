@@ -15,13 +15,14 @@ function addUserCommands(user: Command): void {
     role: role().default('customer'),
     password,
   });
-  addList(user, 'list', 'list users, the newest first', 'GET /admin/users', [
-    'user_id',
-    'name',
-    'role',
-    'disabled',
-    'created_at',
-  ]);
+  addList(
+    user,
+    'list',
+    'list users, the newest first',
+    'GET /admin/users',
+    ['user_id', 'name', 'role', 'email', 'disabled', 'created_at'],
+    { email: option('--email <address>', 'whoever has verified it') },
+  );
   addCall(user, 'show <user>', 'show one', 'GET /admin/users/:id');
   addDisableAndEnable(user, '<user>', 'PATCH /admin/users/:id', 'make its tokens stop working');
   addCall(user, 'update <user>', 'change a name, role or password', 'PATCH /admin/users/:id', {
@@ -36,6 +37,7 @@ function addUserCommands(user: Command): void {
     'POST /admin/users/:id/password-link',
   );
   addCall(user, 'reset-second-factor <user>', 'remove a lost second factor', 'DELETE /admin/users/:id/second-factor');
+  addCall(user, 'remove-email <user>', 'remove a verified address', 'DELETE /admin/users/:id/email');
   addCall(user, 'delete <user>', 'delete a user and their tokens', 'DELETE /admin/users/:id');
 }
 

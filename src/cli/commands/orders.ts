@@ -57,6 +57,7 @@ export function addOrderCommands(order: Command): void {
     ({ api, argument: order_id }) => api.call('GET /admin/orders/:order_id', { params: { order_id } }),
     format,
   );
+  addCall(order, 'mail <order-id>', 'mail its codes to the buyer again', 'POST /admin/orders/:order_id/mail');
   addCall(
     order,
     'refund <order-id>',

@@ -13,7 +13,9 @@ function addTeamCommands(pool: Command): void {
   const member = 'PATCH /auth/pools/:id/members/:user_id';
   addCall(pool, 'promote <pool> <user>', 'make a member a manager', member, { manager: () => true });
   addCall(pool, 'demote <pool> <user>', 'make a manager an ordinary member', member, { manager: () => false });
-  addCall(pool, 'invite <pool>', 'make a link with which one person joins', 'POST /auth/pools/:id/invitations', {});
+  addCall(pool, 'invite <pool>', 'make a link with which one person joins', 'POST /auth/pools/:id/invitations', {
+    email: option('--email <address>', 'mail the link there'),
+  });
   callsApi(
     pool.command('invitations <pool>').description('list the open invitations'),
     async ({ api, argument: id }) => ({

@@ -1,5 +1,6 @@
 import { isRefusal, refuse } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
+import { LOST_CODES_PATH } from '../../licensing/orders/lost-codes-page.ts';
 import type { OwnPool } from '../../licensing/pools/pools.ts';
 import { seatNotice } from '../licensing/situation.ts';
 import { form } from '../shell/forms.ts';
@@ -12,6 +13,7 @@ import type { Licence } from './operations.ts';
 
 const LICENCES_ON_A_PAGE = 10;
 const CODE = { name: 'code', label: 'Redeem a code', placeholder: 'XXXXX-XXXXX-XXXXX-XXXXX' } as const;
+const LOST = html`<small><a href="${LOST_CODES_PATH}">Lost your code?</a></small>`;
 const NO_LICENCES = empty('No licences yet', 'Redeem the code from your receipt, and it will show here.');
 const UNKNOWN_CODE = refuse('code_not_found', { detail: 'That code is not known. Check it against your receipt.' });
 
@@ -66,7 +68,7 @@ export async function licences(page: Page): Promise<Content> {
   const shared = await poolPanel(page);
   if (shared) panels.push(shared);
   return [
-    html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields: [CODE] })}</section>`,
+    html`<section class="panel redeem">${form(page, { action: 'redeem', label: 'Redeem', fields: [CODE] })}${page.site.services.settings.mail && LOST}</section>`,
     live('licences', panels.length > 0 ? [panels, pager(list)] : NO_LICENCES),
   ];
 }

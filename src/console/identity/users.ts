@@ -4,7 +4,7 @@ import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
 import type { User } from '../../identity/users.ts';
 import { authorizationTable } from '../licensing/authorizations.ts';
 import { type ControlOf, choicesOf } from '../shell/controls.ts';
-import { button } from '../shell/forms.ts';
+import { button, dialog } from '../shell/forms.ts';
 import { userLink } from '../shell/names.ts';
 import type { Page, Rows } from '../shell/page.ts';
 import { activeOrDisabled, badge, code, empty, panel, secret, table } from '../shell/parts.ts';
@@ -16,6 +16,7 @@ import {
   deleteAction,
   editDialog,
   enableOrDisableButton,
+  recordAction,
   recordPages,
   rowAction,
 } from '../shell/records.ts';
@@ -69,6 +70,19 @@ function dangerButtons(page: Page, user: User): Html[] {
   return [enableOrDisableButton(page, user, whenDisabled), dangerDialog(page, 'Delete', user.name, whenDeleted)];
 }
 
+function removeAddressDialog(page: Page, { email }: User): Html | undefined {
+  if (!email || page.visitor.role !== 'admin') return undefined;
+  const text = 'It will no longer sign them in or reset their password. Only they can add one.';
+  return dialog(page, {
+    action: 'remove-address',
+    subject: email,
+    label: 'Remove address',
+    title: `Remove ${email}?`,
+    text,
+    tone: 'danger',
+  });
+}
+
 async function showOne(page: Page): Promise<Screen> {
   const user = await page.read('GET /admin/users/:id', { params: page.id() });
   const { user_id, name } = user;
@@ -81,11 +95,12 @@ async function showOne(page: Page): Promise<Screen> {
       user.disabled && badge('disabled'),
       user.has_second_factor && badge('second factor', 'good'),
     ],
-    lead: html`Created ${day(user.created_at)} · ${code(user_id)}`,
+    lead: html`${user.email && `${user.email} · `}Created ${day(user.created_at)} · ${code(user_id)}`,
     tools: [
       editDialog(page, name, fields(user)),
       button(page, { action: 'link', label: 'Make a password link' }),
       resetFactorDialog(page, user),
+      removeAddressDialog(page, user),
       user_id !== ADMIN_ID && dangerButtons(page, user),
     ],
     body: [
@@ -117,6 +132,7 @@ export const users: Section = recordPages({
     ...changeActions('PATCH /admin/users/:id', (page) => page.values(fields()), 'user'),
     end: rowAction('DELETE /admin/sign-ins/:id', 'That sign-in has ended.'),
     delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),
+    'remove-address': recordAction('DELETE /admin/users/:id/email', 'The address is removed.'),
     'reset-factor': resetFactorAction,
     link: {
       done: 'The link is made.',

@@ -5,7 +5,7 @@ import type { Member } from '../../licensing/pools/members.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, empty, panel, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
-import { type Action, Reveal } from '../shell/section.ts';
+import { type Action, Redirect, Reveal } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
 
 function memberButtons(page: Page, { user_id: subject, user_name: about, manager }: Member): Content {
@@ -36,16 +36,28 @@ export async function memberTable(page: Page, nameOf: (member: Member) => Conten
   );
 }
 
+const INVITEE = {
+  name: 'email',
+  label: 'Email address',
+  optional: true,
+  hint: 'Leave it empty for a link to pass on yourself.',
+} as const;
+
 export async function invitationsPanel(page: Page): Promise<Html> {
   const invitations = table(
     await page.list('GET /auth/pools/:id/invitations', { params: page.id(), cursorName: 'invitations' }),
     {
+      For: (row) => row.email ?? 'Whoever has the link',
       'Works until': (row) => moment(row.expires_at),
       '': (row) => button(page, { action: 'withdraw', subject: row.invitation_id, label: 'Withdraw', tone: 'danger' }),
     },
     empty('None are open', 'Each link lets one person join.'),
   );
-  return panel('Invitations', invitations, { tools: button(page, { action: 'invite', label: 'Invite someone' }) });
+  const invite = { action: 'invite', label: 'Invite someone' };
+  const tools = page.site.services.settings.mail
+    ? dialog(page, { ...invite, submit: 'Invite', fields: [INVITEE] })
+    : button(page, invite);
+  return panel('Invitations', invitations, { tools });
 }
 
 export async function keysPanel(page: Page): Promise<Html> {
@@ -91,8 +103,12 @@ export const teamActions: Record<string, Action> = {
   invite: {
     done: 'The invitation is made.',
     async run(page) {
-      const made = await page.call('POST /auth/pools/:id/invitations', { params: page.id(), body: {} });
+      const made = await page.call('POST /auth/pools/:id/invitations', {
+        params: page.id(),
+        body: page.values([INVITEE]),
+      });
       if (isRefusal(made)) return made;
+      if (!made.url) return new Redirect(page.here(), 'The invitation is on its way.');
       return new Reveal(
         secret(html`It lets one person join, until ${moment(made.expires_at)}. ${SHOWN_ONCE}`, made.url),
       );

@@ -6,14 +6,17 @@ import { PAGE_SIZE } from '../shell/page.ts';
 
 export const usersByStart = operation({
   route: 'GET /console/users',
-  summary: 'List the first users whose names start so',
+  summary: 'List the first users whose names start so, or whose address it is',
   scopes: ['admin'],
   query: Strict({ start: Id }),
   answer: Type.Array(User),
   run: (tx, _, { query }) =>
     tx.query<User>(
       `select ${USER_FIELDS} from users
-       where folded_name >= $1 and folded_name < $2 order by folded_name limit ${PAGE_SIZE}`,
+       where id = any(array(
+         (select id from users where folded_name >= $1 and folded_name < $2 order by folded_name limit ${PAGE_SIZE})
+         union select id from users where folded_email = $1))
+       order by folded_name limit ${PAGE_SIZE}`,
       [foldName(query.start), `${foldName(query.start)}\u{10FFFF}`],
     ),
 });

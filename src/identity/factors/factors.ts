@@ -3,11 +3,12 @@
  *
  * The promise: while a user has one, each of their browsers and command lines has given a code, and no code works twice.
  */
+import { recordOwnChange } from '../../audit/record.ts';
 import { invalid, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import { readClock, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { completeSignIn, lockVisitor, type Visitor } from '../browsers.ts';
+import { completeSignIn, lockVisitor, SIGNED_OUT, type Visitor } from '../browsers.ts';
 import { codeGuess, countWrongGuess, factorGuess, refuseIfLimited } from '../guesses.ts';
 import { forgetOtherSources, isKnownBrowser } from '../known-sources.ts';
 import { endPasswordLinks } from '../password-links.ts';
@@ -22,7 +23,6 @@ export interface Factor {
   readonly createdAt: string;
 }
 
-const SIGNED_OUT = invalid('You have been signed out. Sign in again.');
 const WRONG = invalid('That code is wrong. Type the one that your authenticator shows now.');
 const USED = invalid('That code has been used. Wait for the next one.');
 const WRONG_RECOVERY = invalid('That recovery code is wrong, or has been used.');
@@ -108,6 +108,7 @@ export async function addFactor(
   tx.send('insert into second_factors values ($1, $2, $3, $4)', [userId, secret, period, codes.map(hashRecoveryCode)]);
   revokeOwnSignIns(tx, wakeups, userId, signInId);
   forgetOtherSources(tx, userId, browser);
+  recordOwnChange(tx, userId, 'Add a second factor of their own');
   return codes;
 }
 
@@ -124,7 +125,9 @@ export async function renewRecoveryCodes(
     visitor.userId,
     codes.map(hashRecoveryCode),
   ]);
-  return renewed.length > 0 ? codes : invalid('You have no second factor.');
+  if (renewed.length === 0) return invalid('You have no second factor.');
+  recordOwnChange(tx, visitor.userId, 'Make new recovery codes of their own');
+  return codes;
 }
 
 /** A password link that the factor has held back must not begin to work alone. */
@@ -142,8 +145,10 @@ export async function removeOwnFactor(
 ): Promise<Refusal | undefined> {
   if (await isFactorRequiredOf(tx, visitor.userId)) return REQUIRED;
   const refusal = await confirm(tx, visitor, code, browser);
-  if (!refusal) await deleteFactor(tx, visitor.userId);
-  return refusal;
+  if (refusal) return refusal;
+  await deleteFactor(tx, visitor.userId);
+  recordOwnChange(tx, visitor.userId, 'Remove their own second factor');
+  return undefined;
 }
 
 /** For a factor that is lost. The device that had it may be signed in too. */

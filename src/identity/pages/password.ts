@@ -6,13 +6,23 @@ import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
-import { changePassword, EXPIRED_LINK, setPasswordByLink } from '../credentials.ts';
+import { FORGOT_PATH } from '../addresses/mails.ts';
+import { changePassword, setPasswordByLink } from '../credentials.ts';
 import { findFactor } from '../factors/factors.ts';
-import { findUserOfLink } from '../password-links.ts';
+import { EXPIRED_LINK, findUserOfLink } from '../password-links.ts';
 import { MIN_PASSWORD_LENGTH } from '../passwords.ts';
 import { hasPassword } from '../users.ts';
+import { takeReturnPath } from './after-mail.ts';
 import { codeField } from './second-step.ts';
-import { ACCOUNT_PATH, askForHelp, BACK_TO_ACCOUNT, browserOf, finishSignIn, signedIn } from './visitor.ts';
+import {
+  ACCOUNT_PATH,
+  askForHelp,
+  BACK_TO_ACCOUNT,
+  browserOf,
+  finishSignIn,
+  signedIn,
+  withSignInQuery,
+} from './visitor.ts';
 
 const DONE = href(ACCOUNT_PATH, { done: 'password' });
 
@@ -55,8 +65,11 @@ export function passwordPage(services: Services): PageRoute {
     const user = await findUserOfLink(services.db, visit.query('link'));
     if (user) return showForm(visit, user.name, refusal, (await findFactor(services.db, user.id)) !== undefined);
     const footer = html`<a href="/sign-in">Sign in</a>`;
+    const next = services.settings.mail
+      ? html`<a href="${withSignInQuery(visit, FORGOT_PATH)}">Get a new one</a>.`
+      : askForHelp(visit);
     visit.show(
-      { title: 'This link no longer works', lead: `${explain(EXPIRED_LINK)} ${askForHelp(visit)}`, footer },
+      { title: 'This link no longer works', lead: html`${explain(EXPIRED_LINK)} ${next}`, footer },
       EXPIRED_LINK,
     );
   }
@@ -65,7 +78,8 @@ export function passwordPage(services: Services): PageRoute {
     const entered = { password: visit.field('password'), code: visit.field('code') };
     const secret =
       refuseMistyped(visit) ?? (await setPasswordByLink(services, visit.query('link'), entered, browserOf(visit)));
-    return isRefusal(secret) ? showLinkForm(visit, secret) : finishSignIn(services, visit, secret, DONE);
+    if (isRefusal(secret)) return showLinkForm(visit, secret);
+    return finishSignIn(services, visit, secret, (await takeReturnPath(services.db, visit)) ?? DONE);
   }
 
   const showChangeForm = signedIn(services, async (visit, { userId, name }) => {

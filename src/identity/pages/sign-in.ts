@@ -1,32 +1,34 @@
-import { isRefusal, type Refusal, refuse } from '../../basics/refusals.ts';
-import type { Sql } from '../../db/sql.ts';
+import { isRefusal, type Refusal } from '../../basics/refusals.ts';
 import { html } from '../../http/pages/html.ts';
 import { field, problem } from '../../http/pages/parts.ts';
 import { explain, type PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
 import type { Services } from '../../runtime/services.ts';
-import { type Application, findEnabledClient } from '../applications.ts';
-import { type Credentials, signInWithPassword, signUp } from '../credentials.ts';
+import { FORGOT_PATH } from '../addresses/mails.ts';
+import { findEnabledClient } from '../applications.ts';
+import { type Credentials, signInWithPassword } from '../credentials.ts';
 import { enabledProviders } from '../providers/providers.ts';
-import { newPasswordFields, refuseMistyped } from './password.ts';
 import { providerButton } from './provider-flow.ts';
 import { askForHelp, browserOf, finishSignIn, returnPath, signOut, withSignInQuery } from './visitor.ts';
 
 /** A phone's keyboard adds a space after a word, and no name ends in one. */
-const credentialsOf = (visit: Visit): Credentials => ({
+export const credentialsOf = (visit: Visit): Credentials => ({
   name: visit.field('name').trim(),
   password: visit.field('password'),
 });
 
-async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<void> {
-  const application = await findEnabledClient(sql, visit.query('client_id'));
-  const providers = await enabledProviders(sql);
+async function showSignIn({ db, settings }: Services, visit: Visit, refusal?: Refusal): Promise<void> {
+  const application = await findEnabledClient(db, visit.query('client_id'));
+  const providers = await enabledProviders(db);
   const { name } = credentialsOf(visit);
   const form = html`
     ${problem(refusal && explain(refusal))}
-    ${field({ name: 'name', label: 'Name', value: name, autocomplete: 'username', autofocus: !name })}
+    ${field({ name: 'name', label: settings.mail ? 'Name or email address' : 'Name', value: name, autocomplete: 'username', autofocus: !name })}
     ${field({ name: 'password', label: 'Password', type: 'password', autocomplete: 'current-password', autofocus: name !== '' })}
     <button>Sign in</button>`;
+  const forgot = settings.mail
+    ? html`<a href="${withSignInQuery(visit, FORGOT_PATH)}">Forgot your password?</a>`
+    : `Forgot your password? ${askForHelp(visit)}`;
   const signUpLink = html`<p>New here? <a href="${withSignInQuery(visit, '/sign-up')}">Create an account</a></p>`;
   visit.show(
     {
@@ -35,7 +37,7 @@ async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<vo
       body: [
         visit.form(form),
         providers.map((provider) => providerButton(visit, provider)),
-        html`<small>Forgot your password? ${askForHelp(visit)}</small>`,
+        html`<small>${forgot}</small>`,
       ],
       formsLeaveSite: providers.length > 0,
       footer: application?.allow_signup && signUpLink,
@@ -44,50 +46,16 @@ async function showSignIn(sql: Sql, visit: Visit, refusal?: Refusal): Promise<vo
   );
 }
 
-function showSignUp(visit: Visit, application: Application | undefined, refusal?: Refusal): void {
-  const footer = html`<p>Have an account? <a href="${withSignInQuery(visit, '/sign-in')}">Sign in</a></p>`;
-  if (!application?.allow_signup) {
-    visit.show(
-      { title: 'Sign-up is closed', lead: 'Ask an administrator for an account.', footer },
-      refuse('not_found'),
-    );
-    return;
-  }
-  const { name } = credentialsOf(visit);
-  const hint = 'What you will sign in with, such as your email address.';
-  const form = html`
-    ${problem(refusal && explain(refusal))}
-    ${field({ name: 'name', label: 'Name', value: name, hint, autocomplete: 'username', autofocus: true })}
-    ${newPasswordFields({ label: 'Password' })}
-    <button>Create account</button>`;
-  const lead = html`to continue to <strong>${application.name}</strong>`;
-  visit.show({ title: 'Create an account', lead, body: visit.form(form), footer }, refusal);
-}
-
 export function signInPages(services: Services): PageRoute[] {
   const { db } = services;
-  const applicationOf = (visit: Visit): Promise<Application | undefined> =>
-    findEnabledClient(db, visit.query('client_id'));
   return [
     {
       path: '/sign-in',
       signsIn: true,
-      get: (visit) => showSignIn(db, visit),
+      get: (visit) => showSignIn(services, visit),
       async post(visit) {
         const secret = await signInWithPassword(db, credentialsOf(visit), browserOf(visit));
-        if (isRefusal(secret)) return showSignIn(db, visit, secret);
-        return finishSignIn(services, visit, secret, returnPath(visit));
-      },
-    },
-    {
-      path: '/sign-up',
-      signsIn: true,
-      get: async (visit) => showSignUp(visit, await applicationOf(visit)),
-      async post(visit) {
-        const application = await applicationOf(visit);
-        if (!application?.allow_signup) return showSignUp(visit, application);
-        const secret = refuseMistyped(visit) ?? (await signUp(db, credentialsOf(visit), browserOf(visit)));
-        if (isRefusal(secret)) return showSignUp(visit, application, secret);
+        if (isRefusal(secret)) return showSignIn(services, visit, secret);
         return finishSignIn(services, visit, secret, returnPath(visit));
       },
     },

@@ -1,5 +1,6 @@
 /** The OpenID Connect providers that an admin has declared. Only `findEnabledProvider` reads a client secret. */
 import Type, { type Static } from 'typebox';
+import { isLoopback } from '../../basics/loopback.ts';
 import { invalid, type Outcome, refuse } from '../../basics/refusals.ts';
 import { lockName } from '../../db/locks.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
@@ -7,7 +8,6 @@ import { queryOne, queryOr, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../../http/schemas.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
-import { isLoopback } from '../loopback.ts';
 import { accessRevoked } from '../revocation.ts';
 
 const MAX_PROVIDERS = 20;

@@ -7,9 +7,9 @@
 
 import * as openid from 'openid-client';
 import type { Logger } from 'pino';
+import { isLoopback } from '../../basics/loopback.ts';
 import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { readAtMost } from '../../basics/streams.ts';
-import { isLoopback } from '../loopback.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { nameIn, type Person, personOf } from './person.ts';
 import type { ProviderWithSecret } from './providers.ts';

@@ -1,15 +1,17 @@
+import Type from 'typebox';
 import Value from 'typebox/value';
 import { invalid } from '../../basics/refusals.ts';
 import { operation } from '../../http/operation.ts';
 import { Name } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
+import { mailOrder } from './mails.ts';
 import { findOrder, Order } from './orders.ts';
 import { liftRefund, Refund, refundOrder } from './refunds.ts';
 import { Statement, stateOrder } from './statement.ts';
 
 const BAD_ID = invalid('order_id must have 1 to 255 characters, no control character, and no space at either end');
 
-export const orderOperations = ({ wakeups }: Services) => [
+export const orderOperations = ({ wakeups, settings }: Services) => [
   operation({
     route: 'PUT /admin/orders/:order_id',
     summary: 'State what an order is now: sell, renew, upgrade, cancel or refund. The highest version wins',
@@ -19,7 +21,7 @@ export const orderOperations = ({ wakeups }: Services) => [
     refusals: ['product_not_found'],
     handlesRepeats: true,
     run: async (tx, _, { params: { order_id }, body }) =>
-      Value.Check(Name, order_id) ? stateOrder(tx, wakeups, order_id, body) : BAD_ID,
+      Value.Check(Name, order_id) ? stateOrder(tx, { wakeups, settings }, order_id, body) : BAD_ID,
   }),
   operation({
     route: 'GET /admin/orders/:order_id',
@@ -28,6 +30,13 @@ export const orderOperations = ({ wakeups }: Services) => [
     answer: Order,
     refusals: ['order_not_found'],
     run: (tx, _, { params }) => findOrder(tx, params.order_id),
+  }),
+  operation({
+    route: 'POST /admin/orders/:order_id/mail',
+    summary: "Mail an order's codes to its buyer again",
+    answer: Type.Object({ email: Type.String() }),
+    refusals: ['order_not_found', 'mail_not_configured'],
+    run: (tx, _, { params }) => mailOrder(tx, settings, params.order_id),
   }),
   operation({
     route: 'POST /admin/orders/:order_id/refund',

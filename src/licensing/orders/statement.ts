@@ -9,11 +9,12 @@ import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../ba
 import type { Transaction } from '../../db/transaction.ts';
 import { Nullable, Strict } from '../../http/schemas.ts';
 import { Address } from '../../mail/address.ts';
-import type { Wakeups } from '../../wakeups/wakeups.ts';
+import type { Services } from '../../runtime/services.ts';
 import { refuseOtherKind } from '../authorizations/terms.ts';
 import { findProduct } from '../products/products.ts';
 import { fulfil } from './fulfilment.ts';
 import { ITEM_FIELDS, type Item, itemOf, MAX_UNITS, outranks, StatedItem, Version } from './items.ts';
+import { mailingNewCodes } from './mails.ts';
 import { findOrder, lockOrder, lockSold, type Order, type OrderHead, readItems } from './orders.ts';
 
 const MAX_ITEMS = 100;
@@ -91,7 +92,7 @@ function emailAfter(order: OrderHead, { version, email }: Statement): string | n
 
 export async function stateOrder(
   tx: Transaction,
-  wakeups: Wakeups,
+  { wakeups, settings }: Pick<Services, 'wakeups' | 'settings'>,
   id: string,
   statement: Statement,
 ): Promise<Outcome<Order>> {
@@ -109,10 +110,13 @@ export async function stateOrder(
     statement.version,
     order.email,
   ]);
-  if (readdressed) tx.send('update codes set email = $2 where order_id = $1', [id, order.email]);
-  for (const { item, stored } of changes) {
-    tx.send(SAVE_ITEM, [id, item]);
-    await fulfil(tx, wakeups, { order, item }, stored && { order, item: stored });
-  }
+  if (changes.length === 0 && !readdressed) return findOrder(tx, id);
+  await mailingNewCodes(tx, settings, order, async () => {
+    if (readdressed) tx.send('update codes set email = $2 where order_id = $1', [id, order.email]);
+    for (const { item, stored } of changes) {
+      tx.send(SAVE_ITEM, [id, item]);
+      await fulfil(tx, wakeups, { order, item }, stored && { order, item: stored });
+    }
+  });
   return findOrder(tx, id);
 }

@@ -6,38 +6,53 @@ import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryOne, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
-import { Id, Time } from '../../http/schemas.ts';
+import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { NEEDS_ACCOUNT } from '../../identity/key-users.ts';
 import { lockPerson } from '../../identity/users.ts';
+import { requestMail } from '../../mail/outbox.ts';
+import type { Services } from '../../runtime/services.ts';
 import { findPoolEntitlement, lockPool, type PoolEntitlement } from '../pools/pools.ts';
 
 export const JOIN_PATH = '/join';
 export const INVITATION_DAYS = 7;
 const MAX_OPEN = 1000;
 
-export const Invitation = Type.Object({ invitation_id: Id, expires_at: Time });
+export const Invitation = Type.Object({
+  invitation_id: Id,
+  email: Nullable(Type.String({ description: 'Where it was mailed to' })),
+  expires_at: Time,
+});
 type Invitation = Static<typeof Invitation>;
 
-const FIELDS = 'id as invitation_id, expires_at';
+const FIELDS = 'id as invitation_id, (select address from mails where id = mail_id) as email, expires_at';
 
+export function newInvitationLink(publicUrl: string): { secret: string; url: string } {
+  const secret = newSecret('lhi');
+  return { secret, url: `${publicUrl}${JOIN_PATH}?invitation=${secret}` };
+}
+
+/** With an address, the link goes there alone. */
 export async function invite(
   tx: Transaction,
-  publicUrl: string,
+  { publicUrl, settings }: Pick<Services, 'publicUrl' | 'settings'>,
   { userId }: Caller,
   poolId: string,
-): Promise<Outcome<Invitation & { url: string }>> {
+  address?: string,
+): Promise<Outcome<Invitation & { url: string | null }>> {
   tx.send('delete from pool_invitations where pool_id = $1 and expires_at <= leasehold_now()', [poolId]);
   const open = await tx.query('select from pool_invitations where pool_id = $1', [poolId]);
   if (open.length >= MAX_OPEN) return invalid(`A pool can have ${MAX_OPEN} open invitations.`);
-  const secret = newSecret('lhi');
+  const mailId = address && (await requestMail(tx, settings, { kind: 'invitation', address }, userId));
+  if (isRefusal(mailId)) return mailId;
+  const { secret, url } = newInvitationLink(publicUrl());
   const made = await queryOne<Invitation>(
     tx,
-    `insert into pool_invitations (pool_id, invited_by, hash, expires_at)
-     values ($1, (select user_id from pool_members where pool_id = $1::id and user_id = $2 and manager), $3,
+    `insert into pool_invitations (pool_id, invited_by, hash, mail_id, expires_at)
+     values ($1, (select user_id from pool_members where pool_id = $1::id and user_id = $2 and manager), $3, $4,
        leasehold_now() + make_interval(days => ${INVITATION_DAYS})) returning ${FIELDS}`,
-    [poolId, userId, hashSecret(secret)],
+    [poolId, userId, hashSecret(secret), mailId],
   );
-  return { ...made, url: `${publicUrl}${JOIN_PATH}?invitation=${secret}` };
+  return { ...made, url: mailId ? null : url };
 }
 
 export function listInvitations(sql: Sql, poolId: string, page: PageRequest): Promise<Page<Invitation>> {

@@ -1,7 +1,8 @@
 /** What a pool's managers do for themselves. Staff make the same calls for any pool. */
 import Type from 'typebox';
 import { listOperation, operation } from '../../http/operation.ts';
-import { Id, Name, Nothing, Strict } from '../../http/schemas.ts';
+import { Id, Name, Nothing, Nullable, Strict } from '../../http/schemas.ts';
+import { Address } from '../../mail/address.ts';
 import type { Services } from '../../runtime/services.ts';
 import { listMembers, Member } from '../pools/members.ts';
 import { findPool, Pool, PoolEntitlement } from '../pools/pools.ts';
@@ -12,7 +13,7 @@ import { lockAsManager, refuseUnlessManager, removeFromTeam, setManager } from '
 
 const MANAGERS = { scopes: ['license:activate'], orScope: 'admin', refusals: ['pool_not_found'] } as const;
 
-export const teamOperations = ({ wakeups, publicUrl }: Services) => [
+export const teamOperations = ({ wakeups, publicUrl, settings }: Services) => [
   operation({
     route: 'POST /auth/pools/join',
     summary: 'Join a pool, with the `invitation` from its link',
@@ -65,11 +66,15 @@ export const teamOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
     ...MANAGERS,
     route: 'POST /auth/pools/:id/invitations',
-    summary: 'Make a link with which one person joins the pool',
-    body: Strict({}),
-    answer: Type.Object({ ...Invitation.properties, url: Type.String() }),
-    run: async (tx, caller, { params: { id } }) =>
-      (await lockAsManager(tx, caller, id)) ?? invite(tx, publicUrl(), caller, id),
+    summary: 'Make a link with which one person joins the pool, or with `email` mail it',
+    body: Strict({ email: Type.Optional(Address) }),
+    refusals: ['pool_not_found', 'mail_not_configured', 'too_many_mails'],
+    answer: Type.Object({
+      ...Invitation.properties,
+      url: Nullable(Type.String({ description: 'Null if it is mailed' })),
+    }),
+    run: async (tx, caller, { params: { id }, body }) =>
+      (await lockAsManager(tx, caller, id)) ?? invite(tx, { publicUrl, settings }, caller, id, body.email),
   }),
   listOperation({
     ...MANAGERS,

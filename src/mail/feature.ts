@@ -1,0 +1,53 @@
+import Type, { type Static } from 'typebox';
+import { isRefusal } from '../basics/refusals.ts';
+import { readPage } from '../db/pages.ts';
+import { type Feature, listOperation, operation } from '../http/operation.ts';
+import { Id, Nullable, Paged, Strict, Time } from '../http/schemas.ts';
+import type { Services } from '../runtime/services.ts';
+import { QUEUE_OPTIONS } from '../tasks/pg-boss.ts';
+import { Address, foldAddress } from './address.ts';
+import { MAIL_KINDS, MAIL_QUEUE, requestMail } from './outbox.ts';
+
+export const MAIL_STATUSES = ['waiting', 'sent', 'skipped', 'failed'] as const;
+
+export const Mail = Type.Object({
+  mail_id: Id,
+  kind: Type.Enum(MAIL_KINDS),
+  email: Type.String(),
+  status: Type.Enum(MAIL_STATUSES, { description: '`skipped`: there was nothing to send, as to an unknown address' }),
+  attempts: Type.Integer(),
+  note: Nullable(Type.String({ description: 'Why the last attempt failed' })),
+  created_at: Time,
+});
+type Mail = Static<typeof Mail>;
+
+const SELECT = 'select id as mail_id, kind, address as email, status, attempts, note, created_at from mails';
+
+export async function mail({ settings, boss }: Services) {
+  if (settings.mail) await boss.createQueue(MAIL_QUEUE, QUEUE_OPTIONS);
+  return {
+    operations: [
+      listOperation({
+        route: 'GET /admin/mails',
+        summary: "List the last week's mails, without their text",
+        query: Paged({ email: Address, status: Mail.properties.status }),
+        rows: { mails: Mail },
+        read(tx, query) {
+          const within = { folded_address: query.email && foldAddress(query.email), status: query.status };
+          return readPage<Mail>(tx, { select: SELECT, within, orderBy: 'id' }, query);
+        },
+      }),
+      operation({
+        route: 'POST /admin/mails/test',
+        summary: 'Send a test mail',
+        body: Strict({ email: Address }),
+        answer: Type.Object({ mail_id: Id }),
+        refusals: ['mail_not_configured', 'too_many_mails'],
+        async run(tx, { userId }, { body }) {
+          const id = await requestMail(tx, settings, { kind: 'test', address: body.email }, userId);
+          return isRefusal(id) ? id : { mail_id: id };
+        },
+      }),
+    ],
+  } satisfies Feature;
+}
