@@ -4,10 +4,9 @@ import { Api } from '../../src/client/api.ts';
 import { oauthClient, REDIRECT_URI } from '../../test/support/form-browser.ts';
 import { type Bench, check } from './bench.ts';
 import { type Calls, command, type Figures, medians, openConsole } from './calls.ts';
+import { orderCalls, type Shop } from './order-calls.ts';
 import { seat } from './seats.ts';
 import type { Leasehold } from './servers.ts';
-
-type Shop = { application_id: string; product_id: string };
 
 const digits = (index: number): string => `${index}`.padStart(12, '0');
 
@@ -82,6 +81,7 @@ export async function timeLicenceCalls(bench: Bench, server: Leasehold, shop: Sh
     'Console overview': page(''),
     'Console list of authorizations': page('authorizations'),
     'Console timeline': page(`authorizations/${seat(anySeat()).authorization_id}`),
+    ...(await orderCalls(server, shop)),
     '`leasehold --help`': command(server, '--help'),
     '`leasehold authorization list`': command(server, 'authorization list'),
   });
