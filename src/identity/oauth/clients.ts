@@ -25,11 +25,13 @@ export function clientStore(sql: Sql): Partial<Adapter> {
     async find(clientId) {
       const application = await findEnabledClient(sql, clientId);
       if (!application) return undefined;
+      // One that takes only keys needs no redirect, and the provider rejects a browser's client that has none.
+      const usesBrowser = application.redirect_uris.length > 0;
       return {
         ...PUBLIC_CLIENT,
         client_id: clientId,
-        grant_types: ['authorization_code', 'refresh_token', KEY_GRANT_TYPE],
-        response_types: ['code'],
+        grant_types: [...(usesBrowser ? ['authorization_code'] : []), 'refresh_token', KEY_GRANT_TYPE],
+        response_types: usesBrowser ? ['code'] : [],
         redirect_uris: application.redirect_uris,
         scope: APPLICATION_SCOPE,
       };

@@ -16,6 +16,9 @@ const MAX_KEYS = 100;
 export const PoolKey = Type.Object({ key_id: Id, name: Name, created_at: Time });
 type PoolKey = Static<typeof PoolKey>;
 
+const applicationOf = (poolId: string): string =>
+  `(select application_id from products where id = (select product_id from pools where id = ${poolId}))`;
+
 const hashOf = (typed: string): string => hashSecret(foldCode(typed));
 
 export async function createPoolKey(
@@ -23,6 +26,12 @@ export async function createPoolKey(
   poolId: string,
   name: string,
 ): Promise<Outcome<PoolKey & { key: string }>> {
+  const { allow_keys } = await queryOne<{ allow_keys: boolean }>(
+    tx,
+    `select allow_keys from applications where id = ${applicationOf('$1')}`,
+    [poolId],
+  );
+  if (!allow_keys) return invalid('This application takes no keys. Ask its maker to allow them.');
   const keys = await tx.query('select from pool_keys where pool_id = $1', [poolId]);
   if (keys.length >= MAX_KEYS) return invalid(`A pool can have ${MAX_KEYS} keys. Revoke one first.`);
   const [key, userId] = [newCode(), await createKeyUser(tx, name)];
@@ -62,7 +71,7 @@ export async function findPoolKeyUser(
     tx,
     `select id from users where id = (
        select user_id from pool_keys
-       where hash = $1 and (select application_id from products where id = (select product_id from pools where id = pool_id)) = $2
+       where hash = $1 and ${applicationOf('pool_id')} = $2
      ) for key share`,
     [hashOf(typed), applicationId],
   );
