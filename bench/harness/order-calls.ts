@@ -63,7 +63,8 @@ export async function orderCalls({ url, admin }: Leasehold, { application_id, pr
       const made = await manager.call('POST /auth/pools/:id/invitations', { params, body: {} });
       invitations.push(new URL(made.url).searchParams.get('invitation') ?? '');
     },
-    Joining: (index) => customer(index).call('POST /auth/pools/join', { body: { invitation: invitations[index] ?? '' } }),
+    Joining: (index) =>
+      customer(index).call('POST /auth/pools/join', { body: { invitation: invitations[index] ?? '' } }),
     "A team's 100 seats": () => manager.call('GET /auth/pools/:id/seats', { params }),
     "A team's members": () => manager.call('GET /auth/pools/:id/members', { params }),
     'Naming a manager': (index) =>

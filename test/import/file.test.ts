@@ -49,7 +49,7 @@ t.test('a bad row is named by the line on which it begins', async (t) => {
     [`${B},"2\nmore`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,"fine"`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,a 24"`, 'a quotation mark opens a cell'],
-    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions'].map((footer) => [
+    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions', 'Re\u0301capitulatif'].map((footer) => [
       footer,
       'the code reads as words',
     ]),

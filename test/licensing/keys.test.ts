@@ -74,15 +74,18 @@ t.test("an account's code, a pool's, a void one and another application's are no
   t.has(await trySignIn(await other.issueCode(), oauthClient(url, other.client_id)), { error: 'unauthorized_client' });
 });
 
-t.test('an application that takes only keys needs no redirect, and one that takes none gives out no pool key', async (t) => {
-  const { application_id, client_id, product_id, issueCode } = await openShop(admin);
-  const { pool_id } = await admin.post('/admin/pools', { product_id, name: 'Farm', seats: 1 });
-  t.match(await admin.send('POST', `/auth/pools/${pool_id}/keys`, { name: 'CI' }), { detail: /takes no keys/ });
-  await admin.patch(`/admin/applications/${application_id}`, { allow_keys: true, redirect_uris: [] });
-  const client = oauthClient(url, client_id);
-  t.has(await client.refresh(await trySignIn(await issueCode(), client)), { status: 200 });
-  t.equal((await fetch(`${url}/oauth/authorize?client_id=${client_id}&response_type=code`)).status, 400);
-});
+t.test(
+  'an application that takes only keys needs no redirect, and one that takes none gives out no pool key',
+  async (t) => {
+    const { application_id, client_id, product_id, issueCode } = await openShop(admin);
+    const { pool_id } = await admin.post('/admin/pools', { product_id, name: 'Farm', seats: 1 });
+    t.match(await admin.send('POST', `/auth/pools/${pool_id}/keys`, { name: 'CI' }), { detail: /takes no keys/ });
+    await admin.patch(`/admin/applications/${application_id}`, { allow_keys: true, redirect_uris: [] });
+    const client = oauthClient(url, client_id);
+    t.has(await client.refresh(await trySignIn(await issueCode(), client)), { status: 200 });
+    t.equal((await fetch(`${url}/oauth/authorize?client_id=${client_id}&response_type=code`)).status, 400);
+  },
+);
 
 t.test("replacing a key, and then claiming it, each end its sign-ins and keep the licence's window", async (t) => {
   const leaked = await shop.issueCode('leak');
