@@ -19,7 +19,7 @@ import { overStreams } from './harness/stream.ts';
 const SEATS = { held: 10_000, free: 10_000 };
 const FIXED_RATE = 3000;
 /** On two busy cores, Node's compiler needs about this long to finish. */
-const WARM_UP_SECONDS = 8;
+const WARM_UP_SECONDS = 6;
 
 async function fsyncMicroseconds(bench: Bench): Promise<number> {
   const file = openSync(join(scratchDirectory(bench), 'probe'), 'w');
@@ -49,7 +49,7 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
     lock: grantLockRevoke(locksOverGrpc(etcd.port), separateNames(SEATS.free)),
   };
   type Name = keyof typeof work;
-  const [rounds, seconds] = bench.quick ? [1, 1] : [5, 2];
+  const [rounds, seconds] = bench.quick ? [1, 1] : [5, 1];
 
   async function alternate(
     what: string,

@@ -3,10 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type Bench, check, figure, percentile } from './harness/bench.ts';
 import { cpuSeconds, cpuSecondsWithChildren, kilobytes, parentOf } from './harness/processes.ts';
-import { HEARTBEAT_SECONDS, seedFleet, startProgram } from './harness/programs.ts';
+import { CONNECTING_SECONDS, HEARTBEAT_SECONDS, seedFleet, startProgram } from './harness/programs.ts';
 import { startLeasehold } from './harness/servers.ts';
-
-const MEASURED_SECONDS = 60;
 
 async function measure(bench: Bench, size: number): Promise<Record<string, string | number>> {
   const server = await startLeasehold(bench);
@@ -21,9 +19,9 @@ async function measure(bench: Bench, size: number): Promise<Record<string, strin
   const programs = await pLimit(32).map(indexes, (index) => startProgram(fleet, index));
   bench.defer(() => programs.map(({ close }) => close()));
   const failed = Promise.race(programs.map((program) => program.failed));
-  await Promise.race([sleep(bench.quick ? 0 : HEARTBEAT_SECONDS * 1000), failed]);
+  await Promise.race([sleep(bench.quick ? 0 : CONNECTING_SECONDS * 1000), failed]);
 
-  const seconds = bench.quick ? 3 : MEASURED_SECONDS;
+  const seconds = bench.quick ? 3 : HEARTBEAT_SECONDS;
   const before = { server: cpuSeconds(server.pid), database: cpuSecondsWithChildren(postmaster) };
   fleet.heartbeatMs.length = fleet.refreshes = 0;
   let mostKilobytes = 0;

@@ -11,7 +11,7 @@ import { openHttp } from './wire.ts';
 
 export const HEARTBEAT_SECONDS = 30;
 /** No token ends before its program has connected. */
-const CONNECTING_SECONDS = 15;
+export const CONNECTING_SECONDS = 15;
 
 export interface Fleet {
   readonly port: number;

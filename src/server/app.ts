@@ -32,8 +32,12 @@ export interface App {
 export async function buildApp(setup: Omit<Setup, 'publicUrl' | 'continuity'>): Promise<App> {
   const { settings, log } = setup;
   const http = createServer(log, settings.trustedProxies);
-  const publicUrl = (): string =>
-    settings.publicUrl ?? httpUrl(settings.host, (http.server.address() as AddressInfo | null)?.port ?? settings.port);
+  // Each proof names this address, so it is worked out once.
+  let ownUrl = httpUrl(settings.host, settings.port);
+  http.server.once('listening', () => {
+    ownUrl = httpUrl(settings.host, (http.server.address() as AddressInfo).port);
+  });
+  const publicUrl = (): string => settings.publicUrl ?? ownUrl;
   const open = await openWatchedServices({ ...setup, publicUrl });
   return assemble(http, open).catch(async (error) => {
     // Connections and timers that stayed open would keep the process alive.
