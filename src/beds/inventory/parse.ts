@@ -41,7 +41,7 @@ function readLabels(item: Item | undefined): Labels {
   return Object.fromEntries(labels);
 }
 
-function readProperties(entries: Map<string, Item>): Record<string, unknown> {
+export function readProperties(entries: Map<string, Item>): Record<string, unknown> {
   const plain = ({ content }: Item): unknown => {
     if (typeof content === 'string') return content;
     return Array.isArray(content) ? content.map(plain) : readProperties(content);

@@ -49,6 +49,15 @@ async function readText(file: string): Promise<string> {
 }
 
 function addInventoryCommands(bed: Command): void {
+  bed
+    .command('import <files...>')
+    .description("print an inventory made from labgrid's places and exporter files, or Jenkins's configuration as code")
+    .action(async (paths: string[]) => {
+      const { importBeds } = await import('../bed-import/import.ts');
+      const files = new Map<string, string>();
+      for (const path of paths) files.set(path, await readText(path));
+      process.stdout.write(importBeds(files, notice));
+    });
   callsApi(
     bed
       .command('publish <file>')
