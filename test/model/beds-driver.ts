@@ -40,16 +40,25 @@ export async function beginScenario(lab) {
     if (!data) return reason ?? error;
     ids.set(name, data.run_id);
     if (data.status === 'waiting') return 'waiting';
-    return name ? `granted ${data.beds.map((each) => each.name.replace(suffix, ''))}` : 'done';
+    return name ? `granted ${data.beds.map((each) => each.name.replace(suffix, '')).sort()}` : 'done';
+  }
+
+  async function byLabels(api, body, name) {
+    const answer = await act(api, 'acquire', body, name);
+    return ['held', 'closed', 'cleaning'].includes(answer) ? 'unavailable' : answer;
   }
 
   const commands = {
     acquire: (api, { name, bed, agrees }) => act(api, 'acquire', { bed, accept_reclaim: agrees }, name),
     queue: (api, { name, bed, agrees }) =>
       act(api, 'acquire', { bed, accept_reclaim: agrees, detached: true, wait_seconds: 86_400 }, name),
-    async choose(api, { name, board, agrees }) {
-      const answer = await act(api, 'acquire', { need: { board }, accept_reclaim: agrees }, name);
-      return ['held', 'closed', 'cleaning'].includes(answer) ? 'unavailable' : answer;
+    choose: (api, { name, board, agrees }) => byLabels(api, { need: { board }, accept_reclaim: agrees }, name),
+    match: (api, { name, selectors, agrees }) => byLabels(api, { match: selectors, accept_reclaim: agrees }, name),
+    async mine(api) {
+      const { runs } = await api.get('/beds/mine?limit=1000');
+      const here = (names) => names.filter((name) => name?.endsWith(suffix)).map((name) => name.replace(suffix, ''));
+      const held = here(runs.flatMap(({ beds }) => beds)).sort();
+      return `holds ${held} and waits for ${here(runs.map(({ waits_for }) => waits_for))}`;
     },
     release: (api, { bed }) => act(api, 'release', { bed }),
     force: (api, { bed }) => act(api, 'force_release', { bed, reason: 'hung' }),

@@ -10,6 +10,15 @@ export const BEDS = {
   d: { labels: { board: 'imx' }, check: true },
 };
 
+/** Selectors that overlap, and the beds that each fits. */
+export const SELECTORS = {
+  'board in (pi,imx)': 'abcd',
+  'rev!=2': 'ad',
+  'board=pi,rev notin (2,3)': 'a',
+  'rev>1': 'bc',
+  rev: 'abc',
+};
+
 const oversees = (user) => user === 'alice' || user === 'admin';
 const isListed = (name, user) => oversees(user) || (BEDS[name].access?.includes(user) ?? true);
 const isClosed = (bed) => bed.maintenance || bed.quarantined;
@@ -71,6 +80,22 @@ const COMMANDS = {
       (name) => BEDS[name].labels.board === command.board && isFree(lab, name, command.user),
     );
     return found ? grant(lab, [found], command) : 'unavailable';
+  },
+  /** Of all the ways to give each selector a free bed of its own, the one with the earliest beds. */
+  match(lab, command) {
+    const ways = ([selector, ...rest], used, usable) =>
+      selector
+        ? [...SELECTORS[selector]]
+            .filter((name) => usable(name) && !used.includes(name))
+            .flatMap((name) => ways(rest, [...used, name], usable))
+        : [used.toSorted().join('')];
+    if (ways(command.selectors, [], () => true).length === 0) return 'bed_not_found';
+    const [found] = ways(command.selectors, [], (name) => isFree(lab, name, command.user)).sort();
+    return found ? grant(lab, [...found], command) : 'unavailable';
+  },
+  mine(lab, { user }) {
+    const held = Object.keys(BEDS).filter((name) => lab.beds[name].holder?.user === user);
+    return `holds ${held} and waits for ${lab.queue.filter((each) => each.user === user).map(({ bed }) => bed)}`;
   },
   release(lab, { bed, user }) {
     if (lab.beds[bed].holder?.user !== user) return 'not_holder';

@@ -26,6 +26,24 @@ export const mutants = [
     replace: "admits: 'owner' as const",
   },
   {
+    name: 'a selector keeps a bed that another cannot do without',
+    file: 'src/reservations/rules/slots.ts',
+    find: 'return place(occupant);',
+    replace: 'return false;',
+  },
+  {
+    name: '!= passes over a bed that lacks the label',
+    file: 'src/beds/selectors.ts',
+    find: '(value) => listed.has(value)',
+    replace: '(value) => value !== undefined && listed.has(value)',
+  },
+  {
+    name: "bed mine lists others' runs",
+    file: 'src/beds/board/mine.ts',
+    find: "'user_id = ?': userId",
+    replace: "'?::text is not null': userId",
+  },
+  {
     name: 'a passing clean-up lifts a quarantine',
     file: 'src/runs/care/jobs.ts',
     find: "kind === 'check' && quarantine",

@@ -4,13 +4,15 @@ import fc from 'fast-check';
 import t from 'tap';
 import { until } from '../support/until.ts';
 import { beginScenario, openTwoServers } from './beds-driver.ts';
-import { BEDS, newLab, perform, sight } from './beds-model.ts';
+import { BEDS, newLab, perform, SELECTORS, sight } from './beds-model.ts';
 import { search } from './search.ts';
 
 const WEIGHTS = {
   acquire: 4,
   queue: 2,
-  choose: 4,
+  choose: 3,
+  match: 5,
+  mine: 1,
   release: 4,
   force: 2,
   report: 2,
@@ -23,6 +25,10 @@ const WORTH_REACHING = [
   ...['granted', 'held', 'closed', 'cleaning'].map((answer) => `acquire ${answer}`),
   ...['cleanup-succeeded', 'cleanup-failed', 'check-succeeded', 'check-failed'].map((answer) => `finish ${answer}`),
   ...[
+    'match granted',
+    'match unavailable',
+    'match bed_not_found',
+    'mine holds',
     'choose granted',
     'choose unavailable',
     'force job_unfinished',
@@ -39,6 +45,7 @@ const plan = fc.record({
   user: oneOf('alice', 'bob', 'carol', 'admin'),
   bed: oneOf(...Object.keys(BEDS)),
   board: oneOf('pi', 'imx'),
+  selectors: fc.array(oneOf(...Object.keys(SELECTORS)), { minLength: 1, maxLength: 2 }),
   agrees: oneOf(true, true, false),
   begin: oneOf(true, false, false),
   ending: oneOf('succeeded', 'succeeded', 'succeeded', 'failed', 'disposed'),
@@ -59,6 +66,17 @@ function commandFor(lab, name, { rightful, ...command }) {
   const { user = command.user, run } = lab.beds[bed]?.holder ?? {};
   return bed && { ...command, name, bed, user, run };
 }
+
+/** Chance seldom finds every bed free, and then asks with selectors that overlap. */
+const OVERLAPPING = [
+  { kind: 'finish', bed: 'a' },
+  { kind: 'finish', bed: 'd' },
+  { kind: 'match', selectors: ['board in (pi,imx)', 'board=pi,rev notin (2,3)'] },
+  { kind: 'match', selectors: ['rev!=2'], user: 'carol' },
+  { kind: 'match', selectors: ['rev>1', 'rev>1', 'rev>1'] },
+  { kind: 'mine' },
+  { kind: 'advance', seconds: 60 },
+].map((each) => ({ user: 'bob', ending: 'succeeded', agrees: true, server: 0, ...each }));
 
 const holders = (lab) => Object.values(lab.beds).filter(({ holder }) => holder).length;
 
@@ -87,7 +105,8 @@ t.test('two servers clean, check, quarantine and reclaim beds as the model does'
   }
 
   await search(t, fc.array(plan, { minLength: 40, maxLength: 80, size: 'max' }), play, {
-    runs: 5,
+    runs: 6,
+    examples: [[OVERLAPPING]],
     worthReaching: WORTH_REACHING,
   });
   t.same((await servers.verify()).mismatches, []);

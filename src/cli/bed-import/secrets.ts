@@ -23,7 +23,7 @@ function clean(value: unknown, path: string, note: Note): unknown {
   if (value.includes(UNKNOWN)) return leaveOut('only the exporter knows it');
   const text = value.replace(SIGN_IN, '');
   if (SECRET_IN_TEXT.test(text)) return leaveOut('it seems to hold a password');
-  if (text !== value) note(`${path} has lost the user and password in its address.`);
+  if (text !== value) note(`${path}: the user and password in its address are left out.`);
   return text;
 }
 
