@@ -53,7 +53,7 @@ export default async function compareLocks(bench: Bench): Promise<void> {
     httpHandover: [lockAndRelease(http, token, ONE_NAME), 1],
     etcdHttpHandover: [lockAndUnlock(etcdHttp, ONE_NAME), 1],
   } as const;
-  const [rounds, seconds] = bench.quick ? [1, 0.3] : [5, 1.3];
+  const [rounds, seconds] = bench.quick ? [1, 0.3] : [5, 1.2];
 
   bench.progress('warming up');
   for (const [workload, warmUp] of Object.values(work)) await flatOut(workload, IN_FLIGHT, bench.quick ? 0 : warmUp);

@@ -77,8 +77,11 @@ const revoked = (sent, outcome = 'ok', more?) => ({
 
 const A = grant('a', 0, 100, 1);
 
+const asLock = (record) => ({ ...record, kind: 'lock' });
+
 const BAD = {
   overlap: {
+    'two holders of a lock': [grant('a', 0, 100, 1), grant('b', 50, 150, 2)].map(asLock),
     'a pool that gives out more seats than it has': [
       { kind: 'pool', pool: 'P', seats: 1 },
       fromPool('a', 'L', 0),
@@ -96,6 +99,7 @@ const BAD = {
     'two clients at work at once': [trust('a', 0, 50), trust('a', 10, 20), trust('b', 30, 40)],
   },
   'generation reused': {
+    "a lock's token that falls": [grant('a', 0, 100, 2), grant('b', 100, 200, 1)].map(asLock),
     'a retry that gets a second seat of a pool': [fromPool('a', 'L', 0), fromPool('a', 'M', 10)],
     'two holders of one generation': [A, grant('b', 100, 200, 1)],
     'a generation that falls': [grant('a', 0, 100, 5), grant('b', 100, 200, 4)],
@@ -117,6 +121,7 @@ const BAD = {
     'a refusal before it was sent': [A, seat('heartbeat', 'a', 10, 'lease_revoked'), revoked(20)],
   },
   'write lost': {
+    'a lock that is lost before its deadline': [A, seat('renew', 'a', 20, 'lock_lost')].map(asLock),
     'a lease that a step ahead ends early': [A, step(10, HOUR), seat('heartbeat', 'a', 20, 'lease_expired')],
     'a grant that is lost before the lagging failover': [A, seat('heartbeat', 'a', 5, 'lease_stale'), LOSS],
     'a heartbeat that shortens a borrowed window': [A, beat('a', 10, 70)],

@@ -7,6 +7,7 @@
  *
  * | `kind`    | Is                                        | Other fields                                              |
  * | seat, key | A request about a lease                   | op, lease, holder; as answered: at, until, generation, id |
+ * | lock      | The same, about a lock                    | The same                                                  |
  * | pool      | A pool, which its acquires also name      | pool, seats                                               |
  * | job       | A submission                              | lease, holder, firstSent (of any try); as answered: id    |
  * | events    | A signed batch, or a fetch at the gateway | events: [subscriber, tag] for each                        |

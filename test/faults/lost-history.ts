@@ -30,7 +30,7 @@ export async function loseHistory(rig, traffic, history, { lagMs, afterLossMs })
   if (afterLossMs > HOLD_MS) {
     const isNewGrant = ({ op, outcome, sent }) => op === 'acquire' && outcome === 'ok' && sent > ended + HOLD_MS / 2;
     const grants = history.records.slice(recordsBefore).filter(isNewGrant);
-    for (const wanted of ['seat', 'key']) {
+    for (const wanted of ['seat', 'key', 'lock']) {
       if (!grants.some(({ kind }) => kind === wanted)) history.trouble(`No ${wanted} was granted after the hold`);
     }
   }

@@ -40,7 +40,7 @@ export const LONG = {
 };
 
 const INTERRUPTS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-const KINDS_OF_TRAFFIC = ['seat', 'key', 'job', 'events', 'trust', 'attempt', 'webhook', 'sale', 'signIn'];
+const KINDS_OF_TRAFFIC = ['seat', 'key', 'lock', 'job', 'events', 'trust', 'attempt', 'webhook', 'sale', 'signIn'];
 
 async function exercise(scope, directory, history, { seed, pace, only, operations = 0, seconds = 0 }) {
   const rig = await startRig(scope, directory, (detail) => history.trouble(detail));

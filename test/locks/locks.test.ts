@@ -3,6 +3,7 @@ import { sweepLocks } from '../../src/locks/sweep.ts';
 import { newUser } from '../support/api.ts';
 import { recovered } from '../support/recovery.ts';
 import { startServer } from '../support/server.ts';
+import { until } from '../support/until.ts';
 import { attempt, holding, waiting } from './calls.ts';
 
 const server = await startServer(t, { workers: false });
@@ -110,6 +111,15 @@ t.test('idle names leave no row, and their tokens rise all the same, though the 
   await clock.advanceTo(start);
   t.ok((await holding(admin, 'swept')).token > last.token);
   t.equal(await kept.check(), true);
+});
+
+t.test("a batch waits for a clock's repair, which locks the table, even if it only reads", async (t) => {
+  const endRepair = await database.hold('lock table locks in exclusive mode');
+  const observing = attempt(admin, 'repaired').observe();
+  const blocked = `select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock' and query like '%try_advisory%'`;
+  await until(async () => (await database.sql(blocked)).length > 0);
+  await endRepair();
+  t.same(await observing, { token: null, value: null });
 });
 
 t.test('after a recovery a holder on record renews, and the next grant waits out any that was lost', async (t) => {

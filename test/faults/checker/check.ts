@@ -19,6 +19,7 @@ const NO_RECORDS = {
   seat: [],
   pool: [],
   key: [],
+  lock: [],
   job: [],
   events: [],
   sale: [],

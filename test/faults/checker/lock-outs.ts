@@ -2,8 +2,8 @@
 const LONGEST_WAIT_MS = 5 * 60_000;
 
 /** No answer names a deadline further ahead than a lease can last. */
-export function* lockOuts(_tenures, { seat, key }) {
-  for (const { op, lease, at, until } of seat.concat(key)) {
+export function* lockOuts(_tenures, { seat, key, lock }) {
+  for (const { op, lease, at, until } of seat.concat(key, lock)) {
     if (until - at > LONGEST_WAIT_MS) yield `at ${at}, a ${op} found ${lease} taken until ${until}`;
   }
 }

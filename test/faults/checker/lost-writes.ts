@@ -1,7 +1,7 @@
 /** What was acknowledged shows in every later answer, and in the database at the end. */
 import { trustedUntil } from './tenures.ts';
 
-const DISOWNED = ['lease_stale', 'lease_expired', 'not_holder', 'not_held', 'holder_changed'];
+const DISOWNED = ['lease_stale', 'lease_expired', 'lock_lost', 'not_holder', 'not_held', 'holder_changed'];
 
 function* forgottenByHolder(tenure) {
   const { lease, holder, permits, refusals, released, letGo } = tenure;
@@ -9,8 +9,8 @@ function* forgottenByHolder(tenure) {
     const wasHeld = ended < letGo && permits.some((permit) => permit.ended < sent && ended < permit.until);
     if (wasHeld && DISOWNED.includes(outcome)) yield `${holder} held ${lease}, yet its ${op} at ${sent} got ${outcome}`;
   }
-  // A repeated run answers from its record, and a seat's request from the lease as it is now.
-  if (tenure.kind !== 'seat') return;
+  // A repeated run answers from its record, and a seat's or a lock's request from the lease as it is now.
+  if (tenure.kind === 'key') return;
   const shortened = permits.find(({ sent, until }) =>
     permits.some((other) => other.ended < sent && other.until > until),
   );
@@ -43,6 +43,8 @@ function* missingFromLeases({ byLease }, rows) {
   const stored = new Map(rows.map((row) => [row.lease, row]));
   for (const [lease, tenures] of byLease) {
     const [row, last] = [stored.get(lease), tenures.at(-1)];
+    // A lock leaves no row behind.
+    if (last.kind === 'lock') continue;
     const [generation = tenures.length] = last.generations;
     if (!(row?.generation >= generation))
       yield `${lease} reached generation ${generation}, and ends at ${row?.generation}`;

@@ -83,7 +83,7 @@ function allowFor({ kind, sent, cut }, granted) {
 export function readTenures(records) {
   const byHolder = new Map();
   for (const record of records) {
-    if (!['seat', 'key', 'attempt'].includes(record.kind) || !record.holder) continue;
+    if (!['seat', 'key', 'lock', 'attempt'].includes(record.kind) || !record.holder) continue;
     if (!byHolder.has(record.holder)) byHolder.set(record.holder, newTenure(record));
     note(byHolder.get(record.holder), record);
   }

@@ -10,9 +10,17 @@ const script = (name) => [process.execPath, fileURLToPath(new URL(name, import.m
 /** A process that is killed may leave half a line. */
 const recordLines = (history) => (line) => line.endsWith('}') && history.add(JSON.parse(line));
 
-export function licensedPrograms({ program, url }, history, { clientId, token, seats }, proofKeys) {
+export function licensedPrograms({ program, url }, history, { clientId, token, lockToken, seats }, proofKeys) {
   return [1, 2, 3].map((n) => {
-    const setting = JSON.stringify({ url, clientId, token, seats, proofKeys, device: `the-device-of-program-${n}` });
+    const setting = JSON.stringify({
+      url,
+      clientId,
+      token,
+      lockToken,
+      seats,
+      proofKeys,
+      device: `the-device-of-program-${n}`,
+    });
     const command = [...script('licensed-program.mjs'), setting];
     return program(`program-${n}`, command, { ready: /^ready$/, onLine: recordLines(history) });
   });

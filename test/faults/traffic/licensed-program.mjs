@@ -1,9 +1,9 @@
 /** A vendor's program on the client library. It prints a record for each lease call, and for each stretch of work. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LicenseClient } from 'leasehold/client';
+import { Api, LicenseClient, Locks } from 'leasehold/client';
 import { seatRecord } from './answers.mjs';
 
-const { url, clientId, token, device, seats, proofKeys } = JSON.parse(process.argv[2]);
+const { url, clientId, token, lockToken, device, seats, proofKeys } = JSON.parse(process.argv[2]);
 const print = (record) => console.log(JSON.stringify(record));
 const holders = new Map();
 
@@ -62,6 +62,26 @@ async function stay() {
   for (;;) await useSeat(seats[0], {}).then(() => sleep(1000));
 }
 
+/** The programs also take turns to lead, over a WebSocket. */
+async function lead() {
+  const locks = new Locks(new Api({ url, token: lockToken }));
+  async function work({ name, token, signal }) {
+    for (let turn = 0; turn < 4 && !signal.aborted; turn++) {
+      const from = Date.now();
+      await sleep(100);
+      const to = Date.now();
+      // After a freeze, the library's timer runs before this one.
+      await sleep(150);
+      if (!signal.aborted) print({ kind: 'trust', client: 'Locks', lease: name, holder: `token ${token}`, from, to });
+    }
+  }
+  for (; ; await sleep(100)) {
+    await locks.request('leader', { ttlSeconds: 2 }, work).catch((error) => {
+      if (error.code !== 'lock_lost' && !error.transient) throw error;
+    });
+  }
+}
+
 process.stdout.on('error', () => process.exit());
 console.log('ready');
-await Promise.all([stay(), roam(0), roam(1)]);
+await Promise.all([stay(), roam(0), roam(1), lead()]);

@@ -45,7 +45,7 @@ export async function stock(admin, seatActors) {
     openPool(Math.ceil(seatActors / 4)),
     sell('programs', SEATS_OF_PROGRAMS),
     sell('probe', 1),
-    newUser(admin, 'lab', 'member', ['reservations']),
+    newUser(admin, 'lab', 'member', ['reservations', 'locks']),
     Promise.all(Array.from({ length: FEEDS }, (_, n) => subscribe(`feed-${n}`))),
     admin.post('/admin/spaces', { prefix: 'lab/timed/', max_ttl_seconds: 30 }),
     admin.post('/admin/spaces', { prefix: 'lab/rigs/' }),

@@ -7,6 +7,7 @@ import { startEndpoint } from './endpoint.ts';
 import { batchTraffic, fetchTraffic } from './events.ts';
 import { startExecutor } from './executor.ts';
 import { disposeOfDoubtfulJobs, keyTraffic } from './keys.ts';
+import { lockTraffic } from './locks.ts';
 import { revocationTraffic } from './revocations.ts';
 import { saleTraffic } from './sales.ts';
 import { seatTraffic } from './seats.ts';
@@ -24,7 +25,7 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   history.add({ kind: 'seat', op: 'transfer', lease: probed.seats[0], outcome: 'unknown', early: true });
   await startEndpoint(scope, rig, traffic, randomFor(seed, 'endpoint'));
   const signIn = await signInTraffic(scope, rig, history);
-  const licensed = licensedPrograms(rig, history, programs, proofKeys);
+  const licensed = licensedPrograms(rig, history, { ...programs, lockToken: member.token }, proofKeys);
   await Promise.all([startExecutor(scope, rig, history), ...[rig.gateway, ...licensed].map((each) => each.start())]);
 
   const actors = (name, count, life, restMs = 0) =>
@@ -40,6 +41,7 @@ export async function startTraffic(scope, rig, history, { seed, seatActors, paus
   /** This goes on through the lagging failover too. */
   const leaseActors = () => [
     ...actors('seat', seatActors, seatTraffic(traffic, driven, pool), pauseMs),
+    ...actors('lock', seatActors / 3, lockTraffic(traffic, member, seatActors / 6), pauseMs),
     // An admin may force a release of any key.
     ...actors('key', 4, keyTraffic(traffic, rig.admin)),
     ...actors('admin', 1, () => disposeOfDoubtfulJobs(rig).catch(() => sleep(500))),
