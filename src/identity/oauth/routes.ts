@@ -5,7 +5,6 @@ import { sourceAddress } from '../../http/source.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { KeySignIn } from '../key-sign-in.ts';
 import { OAUTH_PATHS } from './protocol.ts';
-import { withRequestContext } from './request-context.ts';
 
 export type LazyProvider = () => Promise<Provider>;
 
@@ -67,7 +66,7 @@ export function oauthRoutes(general: LazyProvider, forTokens: LazyProvider): Fas
           });
           reply.hijack();
           reply.raw.setHeaders(new Map(Object.entries(pageHeaders({ formsLeaveSite: true }))));
-          await withRequestContext(() => provider.callback()(request.raw, reply.raw));
+          await provider.callback()(request.raw, reply.raw);
           if (reply.raw.statusCode >= 500)
             app.traffic.countRefusal(reply.raw.statusCode === 503 ? 'overloaded' : 'server_error');
         },
