@@ -60,12 +60,12 @@ const operationIdOf = (route: string): string =>
     .replace(/[\W_]+(\w)/g, (_, letter) => letter.toUpperCase());
 
 export function routeSchema(operation: Operation): FastifySchema {
-  const { route, path, summary, body, query, answer, fileType, refusals = [] } = operation;
+  const { route, path, summary, description, body, query, answer, fileType, refusals = [] } = operation;
   const params = [...path.matchAll(/:(\w+)/g)].map(([, param]) => [param, Id]);
   return {
     operationId: operationIdOf(route),
     summary,
-    description: `Scopes: ${describeScopes(operation)}.`,
+    description: `${description ?? ''} Scopes: ${describeScopes(operation)}.`.trim(),
     tags: [path.split('/')[1] ?? ''],
     security: [{ bearer: [] }],
     ...(body && { body }),

@@ -50,6 +50,8 @@ interface Description<Route> extends Planning {
   /** The method and the path below `/api/v1`, such as `GET /admin/users/:id`. Callers name the operation by it. */
   readonly route: Route;
   readonly summary: string;
+  /** What a caller must know beyond the summary, in Markdown. It goes into the OpenAPI file and docs/calls.md. */
+  readonly description?: string;
   readonly body?: TSchema;
   readonly query?: TSchema;
   readonly answer: TSchema;
