@@ -33,7 +33,7 @@ export function jobHandler(services: Services, sender: HttpSender): TaskHandler 
   const [starter, recorder] = [attemptStarter(services), attemptRecorder(services)];
   const attempts = new Counter({
     name: 'leasehold_job_attempts_total',
-    help: 'Attempts to send a job, by what came of them',
+    help: 'Attempts to send a job, by `outcome`. Absent under `--no-workers`',
     labelNames: ['outcome'],
     registers: [services.metrics],
   });

@@ -38,7 +38,7 @@ function interpret(result: SendResult, sentAt: number): AttemptOutcome {
 export function deliveryHandler({ db, log, metrics }: Services, sender: HttpSender): TaskHandler {
   const counter = new Counter({
     name: 'leasehold_webhook_attempts_total',
-    help: 'Attempts to deliver a webhook, by what came of them',
+    help: 'Attempts to deliver a webhook, by `outcome`. Absent under `--no-workers`',
     labelNames: ['outcome'],
     registers: [metrics],
   });

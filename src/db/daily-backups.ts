@@ -52,13 +52,17 @@ export async function backUpIfDue({ url, directory, kept, log }: DailyBackups, s
   log.info({ backup, removed }, 'The daily backup was written');
 }
 
-/** Returns the function that stops it. A new database has nothing to lose yet, and waits for the next check. */
-export function startDailyBackups(backups: DailyBackups, metrics: Registry, isNew: boolean): () => Promise<void> {
-  const failing = new Gauge({
+export function backupFailingGauge(metrics: Registry): Gauge {
+  return new Gauge({
     name: 'leasehold_backup_failing',
     help: '1 from a daily backup that failed until the next that succeeds',
     registers: [metrics],
   });
+}
+
+/** Returns the function that stops it. A new database has nothing to lose yet, and waits for the next check. */
+export function startDailyBackups(backups: DailyBackups, metrics: Registry, isNew: boolean): () => Promise<void> {
+  const failing = backupFailingGauge(metrics);
   const stopping = new AbortController();
   const { signal } = stopping;
   const running = (async (): Promise<void> => {

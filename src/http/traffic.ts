@@ -42,7 +42,17 @@ export class Traffic {
     for (const code of ['server_error', 'overloaded', 'lease_expired', 'rate_limited'] as const) {
       this.#refusals.set(code, this.#refusals.get(code) ?? 0);
     }
-    expose('leasehold_requests_total', 'Requests received, by route', 'route', this.#requests);
-    expose('leasehold_refusals_total', 'Refusals sent, by their code', 'error', this.#refusals);
+    expose(
+      'leasehold_requests_total',
+      'Requests received, by `route`: a pattern such as `/api/v1/jobs/:id`, or `unknown`',
+      'route',
+      this.#requests,
+    );
+    expose(
+      'leasehold_refusals_total',
+      "Refusals sent, by their code in `error`. Of the OAuth endpoints' errors, only faults and overload count",
+      'error',
+      this.#refusals,
+    );
   }
 }

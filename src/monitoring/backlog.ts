@@ -31,11 +31,15 @@ export function backlogGauges(sql: Sql, metrics: Registry): () => Promise<void> 
     new Gauge({ name, help, labelNames, registers: [metrics] });
   const waiters = gauge('leasehold_queue_waiters', 'Runs that wait for keys');
   const longestWait = gauge('leasehold_queue_oldest_seconds', 'How long the first in the queue has waited');
-  const jobs = gauge('leasehold_jobs', 'Unfinished jobs, by status', ['status']);
-  const oldestJob = gauge('leasehold_jobs_oldest_seconds', 'The age of the oldest unfinished job', ['status']);
+  const jobs = gauge('leasehold_jobs', 'Unfinished jobs, by `status`: `queued`, `unknown` or `running`', ['status']);
+  const oldestJob = gauge(
+    'leasehold_jobs_oldest_seconds',
+    'The time since the oldest unfinished job with that `status` was submitted',
+    ['status'],
+  );
   const incidents = new Counter({
     name: 'leasehold_incidents_total',
-    help: "The database's failovers, restores and clock steps, by kind",
+    help: "The database's failovers, restores and clock steps, by `kind`",
     labelNames: ['kind'],
     registers: [metrics],
   });

@@ -23,7 +23,7 @@ export function stream({ log, metrics }: Services, calls: CallServices, operatio
   const connections = new Map<WebSocket, Connection>();
   const gauge: Gauge = new Gauge({
     name: 'leasehold_streams',
-    help: 'Open streams',
+    help: 'Open streams. Their calls count as requests, under the same routes',
     registers: [metrics],
     collect: () => gauge.set(connections.size),
   });

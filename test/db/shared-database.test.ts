@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { dumpSchema, SCHEMA_FILE } from '../../scripts/schema-dump.ts';
+import { dumpSchema, SCHEMA_FILE } from '../../scripts/docs/schema.ts';
 import { restoreBackup, writeBackup } from '../../src/db/backup.ts';
 import { newestTools } from '../../src/db/cluster/binaries.ts';
 import { migrate, rehearse } from '../../src/db/migrations/migrate.ts';

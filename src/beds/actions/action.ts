@@ -9,7 +9,7 @@ import type { Wants } from '../../reservations/queue/queue.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
 import { type Inventory, partOf, prefixOf } from '../inventory/bed.ts';
-import { MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from '../inventory/parse.ts';
+import { MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from '../inventory/fields.ts';
 import { BedAnswer } from '../status.ts';
 import { listed } from '../wording.ts';
 

@@ -2,16 +2,12 @@
 import { DURATION_ADVICE, secondsIn } from '../../basics/duration.ts';
 import type { Care, CareJob } from './bed.ts';
 import type { Item } from './document.ts';
+import { MAX_USERS, SHORTEST_RECLAIM_SECONDS } from './fields.ts';
 import { fieldsOf, textOf } from './items.ts';
 import { InventoryError } from './syntax.ts';
 
-export const CARE_FIELDS = ['cleanup', 'check', 'reclaim_after', 'access'];
-
 const DEFAULT_TIMEOUT_SECONDS = 3600;
 const LONGEST_SECONDS = 365 * 86_400;
-/** A holder must fit a few check-ins and its grace into this time. */
-const SHORTEST_RECLAIM_SECONDS = 5;
-const MAX_USERS = 1000;
 
 function readDuration(item: Item, what: string, shortest = 1): number {
   const seconds = secondsIn(textOf(item, what));
@@ -49,7 +45,9 @@ function readAccess({ line, content }: Item): string[] {
 }
 
 export function readCare(fields: Map<string, Item>): Care {
-  const [cleanup, check, reclaim, access] = CARE_FIELDS.map((name) => fields.get(name));
+  const [cleanup, check, reclaim, access] = ['cleanup', 'check', 'reclaim_after', 'access'].map((name) =>
+    fields.get(name),
+  );
   return {
     ...(cleanup && { cleanup: readJob(cleanup, 'cleanup', fieldsOf(cleanup, 'cleanup', ['executor', 'timeout'])) }),
     ...(check && { check: readCheck(check) }),

@@ -3,17 +3,13 @@
 import { invalid, type Outcome } from '../../basics/refusals.ts';
 import { type Bed, countKeys, type Labels } from './bed.ts';
 import { type Item, readDocument } from './document.ts';
+import { BED_FIELDS, MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from './fields.ts';
 import { entriesOf, fieldsOf, textOf } from './items.ts';
-import { CARE_FIELDS, readCare } from './parse-care.ts';
+import { readCare } from './parse-care.ts';
 import { InventoryError } from './syntax.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
 const MAX_BEDS = 10_000;
-export const MAX_KEYS_IN_BED = 100;
-export const MAX_LABELS = 100;
-export const MAX_LABEL_LENGTH = 255;
-/** Two of these, and the fixed parts, fit in a key. */
-export const MAX_NAME_LENGTH = 120;
 
 function checkName(name: string, line: number, what: string, forbidden: string): void {
   const problems: [found: boolean, problem: string][] = [
@@ -74,7 +70,7 @@ function readAddresses(item: Item | undefined): string[] {
 function readBed([name, item]: [string, Item], index: number): Bed {
   if (index === MAX_BEDS) throw new InventoryError(item.line, `An inventory has at most ${MAX_BEDS} beds.`);
   checkName(name, item.line, 'bed name', '/');
-  const fields = fieldsOf(item, `The bed "${name}"`, ['labels', 'devices', 'addresses', ...CARE_FIELDS]);
+  const fields = fieldsOf(item, `The bed "${name}"`, Object.keys(BED_FIELDS));
   const labels = readLabels(fields.get('labels'));
   const devices = readDevices(fields.get('devices'));
   const addresses = readAddresses(fields.get('addresses'));

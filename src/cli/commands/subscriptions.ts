@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { AnswerOf, BodyOf, QueryOf } from '../../client/routes.ts';
+import { GATEWAY_VARIABLES } from '../../settings/variables.ts';
 import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
 import { callsApi, type Invocation } from '../api-command.ts';
 import { record } from '../output.ts';
@@ -117,15 +118,12 @@ function addAdminCommands(parent: Command): void {
   );
 }
 
-const GATEWAY_HELP = `
-Settings, from the environment:
-  LEASEHOLD_GATEWAY_UPSTREAM          the main server's URL (required)
-  SUBSCRIPTION_SYNC_SECRET            the main server's secret (required)
-  HOST, PORT                          where to listen (127.0.0.1, 7071)
-  LEASEHOLD_GATEWAY_DIR               its state (gateway/ in the data directory)
-  LEASEHOLD_GATEWAY_TIMEOUT_MS        the wait for the main server (3000)
-  LEASEHOLD_GATEWAY_SNAPSHOT_SECONDS  the time between snapshots (60)
-  LEASEHOLD_TRUST_PROXY               proxies whose X-Forwarded-For counts`;
+const GATEWAY_HELP = [
+  '\nSettings, from the environment:',
+  ...Object.entries(GATEWAY_VARIABLES).map(
+    ([name, [byDefault, meaning]]) => `  ${name} (${byDefault})\n    ${meaning}`,
+  ),
+].join('\n');
 
 function addGatewayCommands(gateway: Command): void {
   const actions = () => import('./subscriptions-gateway.ts');

@@ -10,23 +10,22 @@ function addEndpointCommands(webhook: Command): void {
     url: required('--url <url>', 'where events are posted'),
     events: events('what it is sent; the default is everything'),
   });
-  addList(webhook, 'list', 'list endpoints, with their pending and failed deliveries', 'GET /admin/webhooks', [
-    'name',
-    'url',
-    'disabled',
-    'paused',
-    'pending',
-    'failed',
-  ]);
+  addList(
+    webhook,
+    'list',
+    'list endpoints, with their pending and failed deliveries, counted up to 1,000',
+    'GET /admin/webhooks',
+    ['name', 'url', 'disabled', 'paused', 'pending', 'failed'],
+  );
   addCall(
     webhook,
     'update <webhook>',
     'move it, with its pending deliveries, or choose its events',
     'PATCH /admin/webhooks/:id',
-    { url: option('--url <url>'), events: events('what it is sent from now on') },
+    { url: option('--url <url>', 'where events are posted'), events: events('what it is sent from now on') },
   );
   addCall(webhook, 'show <webhook>', 'show one', 'GET /admin/webhooks/:id');
-  const whenDisabled = 'send it nothing; it misses the events meanwhile';
+  const whenDisabled = 'send it nothing; it misses new events, and pending deliveries fail as they fall due';
   addDisableAndEnable(
     webhook,
     '<webhook>',
@@ -41,7 +40,12 @@ function addEndpointCommands(webhook: Command): void {
     'POST /admin/webhooks/:id/secret',
   );
   addCall(webhook, 'ping <webhook>', 'send it a test event', 'POST /admin/webhooks/:id/ping');
-  addCall(webhook, 'resend <webhook>', 'send its failed deliveries again', 'POST /admin/webhooks/:id/resend');
+  addCall(
+    webhook,
+    'resend <webhook>',
+    'send its oldest 10,000 failed deliveries again',
+    'POST /admin/webhooks/:id/resend',
+  );
   addCall(webhook, 'delete <webhook>', 'delete it and its deliveries', 'DELETE /admin/webhooks/:id');
 }
 
@@ -52,10 +56,18 @@ function addDeliveryCommands(delivery: Command): void {
     'list deliveries, the newest first',
     'GET /admin/deliveries',
     ['delivery_id', 'webhook', 'type', 'status', 'attempts', 'detail'],
-    { webhook: option('--webhook <webhook>'), status: option('--status <status>', 'pending, delivered or failed') },
+    {
+      webhook: option('--webhook <webhook>', 'only those of this endpoint'),
+      status: option('--status <status>', 'pending, delivered or failed'),
+    },
   );
   addCall(delivery, 'show <delivery-id>', 'show one, with its data', 'GET /admin/deliveries/:id');
-  addCall(delivery, 'resend <delivery-id>', 'send one again now', 'POST /admin/deliveries/:id/resend');
+  addCall(
+    delivery,
+    'resend <delivery-id>',
+    'send one again now, whatever its status, with all its retries',
+    'POST /admin/deliveries/:id/resend',
+  );
 }
 
 export function addWebhookCommands(program: Command): void {

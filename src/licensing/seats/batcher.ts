@@ -17,7 +17,7 @@ export function seatBatcher(services: Services): SubmitSeat {
   const registers = [services.metrics];
   const sizes = new Histogram({
     name: 'leasehold_batch_size',
-    help: 'Seat requests in each group commit',
+    help: 'Seat requests in each group commit, which is one transaction that decides a batch of them',
     buckets: [1, 2, 4, 8, 16, 32, 64, MAX_BATCH],
     registers,
   });
@@ -39,7 +39,7 @@ export function seatBatcher(services: Services): SubmitSeat {
   });
   new Counter({
     name: 'leasehold_batch_stalls_total',
-    help: 'Group commits that took so long that the next one overtook them',
+    help: 'Group commits of seat requests that ran for over a second, so that the next began without waiting',
     registers,
     collect() {
       this.reset();

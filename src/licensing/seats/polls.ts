@@ -67,7 +67,7 @@ export class SeatPolls {
     stopping.addEventListener('abort', () => clearInterval(sweeps));
     const gauge: Gauge = new Gauge({
       name: 'leasehold_seat_waits',
-      help: 'Open watches and waiting acquires',
+      help: 'Open watches and waiting acquires of seats',
       registers: [metrics],
       collect: () => gauge.set(this.#waiting.used),
     });

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../src/basics/package.ts';
-import { newestPostgres } from '../src/db/cluster/binaries.ts';
+import { PACKAGE_ROOT } from '../../src/basics/package.ts';
+import { newestPostgres } from '../../src/db/cluster/binaries.ts';
 
 export const SCHEMA_FILE: string = join(PACKAGE_ROOT, 'docs/schema.sql');
 
