@@ -7,7 +7,13 @@ export type { Entitlement, LicenseFilter, Pool } from './entitlements.ts';
 export { LeaseholdError } from './errors.ts';
 export * from './jobs.ts';
 export type { SeatName } from './lease-calls.ts';
-export { type Binding, LicenseClient, type LicenseClientOptions } from './license-client.ts';
+export {
+  type Binding,
+  type EnsureSignInOptions,
+  type License,
+  LicenseClient,
+  type LicenseClientOptions,
+} from './license-client.ts';
 export { type Lock, type LockOptions, Locks } from './locks.ts';
 export type { ProofKey } from './proofs.ts';
 export * from './reservations.ts';

@@ -5,7 +5,7 @@ import { Api } from './api.ts';
 import { type BorrowedSeat, returnLoan, usableLoans } from './borrowed.ts';
 import { type Clock, systemClock } from './clock.ts';
 import { Credentials, signedOut } from './credentials.ts';
-import { bestLicence, type Entitlement, type LicenseFilter, type Pool, readLicences } from './entitlements.ts';
+import { bestLicence, type Entitlement, type LicenseFilter, type Pool, passes, readLicences } from './entitlements.ts';
 import { hasCode, LeaseholdError } from './errors.ts';
 import { type Device, idOf, LeaseCalls, type SeatContext, type SeatName } from './lease-calls.ts';
 import { Loan, readLoans } from './loan.ts';
@@ -25,15 +25,30 @@ export interface LicenseClientOptions {
   readonly deviceName?: string;
   /** When this version was built. A licence with `updates_until` runs only a program that says so, and is no later. */
   readonly builtAt?: Date | string;
-  /** With these, only a lease that one of them has signed unlocks the program. */
+  /**
+   * 1 to 20 public keys, from `leasehold proof-key list`. With these, only a lease that one of them has signed unlocks the
+   * program, and any other ends the seat with `invalid_proof`.
+   */
   readonly proofKeys?: readonly ProofKey[];
-  /** The default is a `FileStore` in the user's data directory. */
+  /** The default is a `FileStore` at `leasehold-client/CLIENT_ID` in the user's data directory, such as `~/.local/share`. */
   readonly store?: Store;
+  /** Makes every request, OAuth's too, in place of the global `fetch` and the WebSocket. For a proxy or your own certificates. */
   readonly fetch?: typeof fetch;
+  /** For tests. The default is the system's. */
   readonly clock?: Clock;
 }
 
 export type Binding = RowOf<'GET /auth/bindings', 'bindings'>;
+
+/** A loan that is found while the server is away does not say whether its licence is in grace. */
+export type License = Entitlement | Pool | (BorrowedSeat & Partial<Pick<Entitlement, 'in_grace' | 'grace_until'>>);
+
+export interface EnsureSignInOptions extends SignInOptions {
+  /** Gives a licence key to sign in with, in place of the browser. */
+  readonly askForKey?: () => string | Promise<string>;
+}
+
+const BRIEFLY = { attempts: 1, timeoutMs: 2000 };
 
 function checkOptions({ url, clientId, builtAt }: LicenseClientOptions): void {
   if (builtAt !== undefined && !new Date(builtAt).toJSON())
@@ -94,23 +109,24 @@ export class LicenseClient {
     return (await this.#store.readTokens()) !== undefined;
   }
 
+  /** Through the system browser. It waits for 15 minutes, and then throws `sign_in_timeout`. */
   signIn(options: SignInOptions = {}): Promise<void> {
     return signIn(this.#oauth, this.#store, this.#clock, options);
   }
 
-  /** Needs no account and no browser. `key` is a code as the customer typed it, or a pool's key. */
+  /** Needs no account and no browser. `key` is a code as the customer typed it, or a pool's key. A wrong one throws `invalid_grant`. */
   async signInWithKey(key: string): Promise<void> {
     await this.#store.writeTokens(await this.#oauth.redeemKey(key));
   }
 
-  /** Opens the browser only if there is no sign-in that the server still accepts. With a loan, it does not ask the server. */
-  async ensureSignedIn(options: SignInOptions = {}): Promise<void> {
+  /** Asks the customer only if there is no sign-in that the server still accepts. With a loan, it does not ask the server. */
+  async ensureSignedIn(options: EnsureSignInOptions = {}): Promise<void> {
     if ((await this.borrowedSeats()).length > 0 && (await this.isSignedIn())) return;
     try {
       await this.#api.call('GET /auth/entitlements', { query: { limit: 1 }, signal: options.signal });
     } catch (error) {
       if (!hasCode(error, 'signed_out')) throw error;
-      await this.signIn(options);
+      await (options.askForKey ? this.signInWithKey(await options.askForKey()) : this.signIn(options));
     }
   }
 
@@ -142,11 +158,12 @@ export class LicenseClient {
     return this.#api.call('POST /authorizations/trial', { body: { product_id, device_id } });
   }
 
-  /** All of them, ended ones too. */
+  /** All of the customer's own, ended ones too. They are for display: only a seat unlocks the program. */
   async entitlements(): Promise<Entitlement[]> {
     return (await readLicences(this.#api)).authorizations;
   }
 
+  /** The pools of which the customer is a member, ended ones too. */
   async pools(): Promise<Pool[]> {
     return (await readLicences(this.#api)).pools;
   }
@@ -156,12 +173,26 @@ export class LicenseClient {
     return usableLoans(this.#context, this.#store.loans);
   }
 
-  /** A borrowed seat, or else the best active licence, preferring those that this device can use now. */
-  async findLicense(filter: LicenseFilter = {}): Promise<BorrowedSeat | Entitlement | Pool | undefined> {
-    const loan = (await this.borrowedSeats()).find(({ product_id }) => product_id === (filter.productId ?? product_id));
-    return loan ?? bestLicence(await readLicences(this.#api, (await this.#device()).device_id), filter, this.#builtAt);
+  /**
+   * The best active licence, or undefined. In order of weight: it covers this build, this device can use it now, it is no
+   * trial, its product has more features, this device has borrowed it, it is not a pool, and this device is bound to it.
+   *
+   * With a usable loan, the server has two seconds to answer, and otherwise the loan is the result.
+   */
+  async findLicense(filter: LicenseFilter = {}): Promise<License | undefined> {
+    const loans = (await this.borrowedSeats()).filter((loan) => passes(loan, filter));
+    const { device_id, built_at } = await this.#device();
+    try {
+      const licences = await readLicences(this.#api, device_id, loans.length > 0 ? BRIEFLY : {});
+      const best = bestLicence(licences, { ...filter, builtAt: built_at, borrowed: loans.map(idOf) });
+      return best ? { ...loans.find((loan) => idOf(loan) === idOf(best)), ...best } : loans[0];
+    } catch (error) {
+      if (loans[0] && error instanceof LeaseholdError) return loans[0];
+      throw error;
+    }
   }
 
+  /** The devices that are bound to a licence. */
   async bindings({ authorization_id }: Pick<Entitlement, 'authorization_id'>): Promise<Binding[]> {
     const rows: Binding[] = [];
     for await (const row of this.#api.list('GET /auth/bindings', 'bindings', { query: { authorization_id } }))
@@ -188,7 +219,10 @@ export class LicenseClient {
     return seat;
   }
 
-  /** Stops the work on a borrowed seat and ends the loan early. If the server cannot be told, it rejects: try again. */
+  /**
+   * Stops the work on a borrowed seat and ends the loan early. If the server cannot be told it rejects, and the loan is
+   * unusable until the call is repeated. It throws `loan_in_use` if another process runs on the loan.
+   */
   async returnSeat(name: SeatName): Promise<void> {
     await Promise.allSettled([...this.#seats].map(([seat, id]) => id === idOf(name) && seat.close()));
     await returnLoan(new LeaseCalls(this.#context, name), this.#store.loans);

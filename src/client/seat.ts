@@ -6,14 +6,20 @@ import { LeaseKeeper } from './lease-keeper.ts';
 import type { Loan, LoanOptions } from './loan.ts';
 
 export type SeatStatus =
+  /** The seat has been asked for. */
   | { readonly state: 'connecting'; readonly problem?: LeaseholdError }
   /**
-   * `until` is by this computer's clock. It moves on for as long as the holder renews. With the reason `recovery` no holder
-   * is known, and a take-over does not help: the server's database was restored.
+   * Another instance holds the seat, or the pool is full. `until` is by this computer's clock, and moves on for as long as
+   * the holder renews. With the reason `recovery` no holder is known, and a take-over does not help: the server's database was restored.
    */
   | { readonly state: 'waiting'; readonly until: Date; readonly reason?: 'recovery' }
   | { readonly state: 'held'; readonly generation: number }
+  /**
+   * The lease cannot be proved or, with the problem `authorization_inactive`, the licence has lapsed and may yet be renewed.
+   * The client keeps trying, and keeps the process alive.
+   */
   | { readonly state: 'paused'; readonly problem?: LeaseholdError }
+  /** Call `holdSeat` again for a new seat. */
   | { readonly state: 'ended'; readonly reason: LeaseholdError | undefined };
 
 /** What a backend needs for a fence check. */
@@ -25,8 +31,9 @@ export interface SeatOptions extends LoanOptions {
    * called again, never twice at once. If it returns unasked, the seat is released.
    */
   readonly work: (signal: AbortSignal, lease: Fence) => Promise<unknown>;
-  /** Moves the seat here from another device. Set it only when the customer has asked for that. */
+  /** Moves the seat here from another device. Set it only when the customer has asked for that. A pool ignores it. */
   readonly takeOver?: boolean;
+  /** Hears of each change of `status`. */
   readonly onStatus?: (status: SeatStatus) => void;
 }
 
@@ -66,12 +73,18 @@ export class Seat {
     return this.#status;
   }
 
-  /** The signal that the work was last given. It is aborted whenever the seat is not held. */
+  /**
+   * The signal that the work was last given. It is aborted whenever the seat is not held. Its `reason` is then the refusal,
+   * or has the code `paused`, `closed` or `signed_out`.
+   */
   get signal(): AbortSignal {
     return this.#workAbort.signal;
   }
 
-  /** The product's features as the lease's proof states them, and none while the seat is not held. */
+  /**
+   * The product's features as the lease's proof states them, and none while the seat is not held. A change arrives with the
+   * next heartbeat if keys are pinned or the seat is borrowed, and otherwise with the next lease.
+   */
   get features(): readonly string[] {
     return (this.check() && this.#keeper.lease()?.features) || [];
   }

@@ -5,14 +5,18 @@ import { newChecks, type OAuth } from './oauth.ts';
 import type { Store } from './store.ts';
 
 export interface SignInOptions {
-  /** Shows the address in the system browser. In Electron, pass `shell.openExternal`. */
+  /**
+   * Shows the address in the system browser. In Electron, pass `shell.openExternal`. If yours fails and there is no
+   * `showAddress`, the sign-in throws `browser_failed`.
+   */
   readonly openBrowser?: (url: string) => unknown;
   /** Shows the address for the customer to open, since a browser can fail unnoticed. Without `openBrowser`, the default prints it. */
   readonly showAddress?: (url: string) => void;
-  /** A loopback redirect of the application. The default is `http://127.0.0.1/callback`. */
+  /** A loopback redirect of the application. The default is `http://127.0.0.1/callback`. With no port, or a taken one, any free port is used. */
   readonly redirectUri?: string;
   /** `login` asks for the password even if the browser remembers someone, so that the account can be changed. */
   readonly prompt?: 'login';
+  /** Cancels the sign-in. */
   readonly signal?: AbortSignal;
 }
 

@@ -23,9 +23,9 @@ export interface Store {
   /** Returns the stored id, after storing `candidate` if there is none. Of several at once, one wins for all. */
   deviceId(candidate: string): Promise<string>;
   readTokens(): Promise<Tokens | undefined>;
-  /** Undefined removes them. */
+  /** Replaces both at once. Undefined removes them. */
   writeTokens(tokens: Tokens | undefined): Promise<void>;
-  /** Only borrowing needs it. */
+  /** Only borrowing needs it. `new FileStore(directory).loans` will do. */
   readonly loans?: LoanStore;
 }
 
@@ -57,7 +57,10 @@ const read = (file: string): Promise<string | undefined> =>
   whenNotBusy(() => readFile(file, 'utf8')).catch(ignoring('ENOENT'));
 const remove = (file: string): Promise<void> => whenNotBusy(() => rm(file, { force: true }));
 
-/** Files of mode 0600. Each appears whole or not at all, and a crash leaves no lock behind. */
+/**
+ * Files of mode 0600, which any number of processes may share: `device-id`, `tokens` and a `loan-…` for each borrowed seat.
+ * Each appears whole or not at all, and a crash leaves no lock behind.
+ */
 export class FileStore implements Store {
   readonly #directory: string;
   readonly #deviceFile: string;

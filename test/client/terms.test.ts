@@ -57,6 +57,24 @@ t.test('with offlineSeconds, a program starts through an outage that began long 
   await passUntil(world, () => other.seat.status.state === 'held');
 });
 
+t.test('a loan hides neither that its licence is in grace nor a better purchase', async (t) => {
+  const { world, customer, store } = await lender(t);
+  const { admin, shop, license } = world;
+  const laptop = world.program(store);
+  await (await holding(laptop, { offlineSeconds: HOUR })).seat.close();
+  await admin.patch(`/admin/products/${shop.product_id}`, { grace_days: 365 });
+  const { server_time } = await customer.get('/auth/entitlements');
+  await admin.patch(`/admin/authorizations/${license.authorization_id}`, { expires_at: server_time });
+  t.match(await laptop.client.findLicense(), { ...license, in_grace: true, borrowed_until: Date });
+
+  const pro = { application_id: shop.application_id, name: 'Pro', auth_type: 'device', duration_days: 0 };
+  const { product_id } = await admin.post('/admin/products', { ...pro, features: ['hdr'] });
+  await laptop.client.activate((await admin.post('/admin/codes', { product_id, count: 1 })).codes[0]);
+  t.match(await laptop.client.findLicense(), { product_id });
+  laptop.unplug();
+  t.match(await laptop.client.findLicense(), license);
+});
+
 t.test('a later build cannot run on the loan of an earlier one', async (t) => {
   const { world, store } = await lender(t);
   await world.admin.patch(`/admin/authorizations/${world.license.authorization_id}`, { updates_until: '2028-01-04' });

@@ -60,7 +60,8 @@ t.test('a key gives the usual tokens, which are good for its licence and nothing
 
   const client = new LicenseClient({ url, clientId: shop.client_id, store: memoryStore() });
   await t.rejects(client.signInWithKey('mistyped'), { code: 'invalid_grant', message: /not known/ });
-  await client.signInWithKey(code);
+  await client.ensureSignedIn({ askForKey: () => code });
+  await client.ensureSignedIn({ askForKey: () => t.fail('it asked again') });
   t.equal(await client.holdSeat(await client.findLicense(), { work: async () => t.pass('it runs') }).ended, undefined);
 });
 
