@@ -6,7 +6,8 @@ import { Nullable } from '../http/schemas.ts';
 import type { LeaseContext } from '../reservations/context/context.ts';
 import { LeaseView } from '../reservations/context/views.ts';
 import { type Closure, kindOf } from '../reservations/keys/closures.ts';
-import { Bed, bedOf, type Inventory, keysOfBed, prefixOf } from './inventory/bed.ts';
+import { Bed, type Inventory } from './inventory/bed.ts';
+import { bedOf, keysOfBed, prefixOf } from './inventory/bed-keys.ts';
 
 export interface BedContext {
   readonly leases: LeaseContext['leases'];

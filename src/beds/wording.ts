@@ -1,6 +1,7 @@
 /** The sentences from which conclusions are made. A name appears only where the context holds it. */
 import type { DrainingView, LeaseView } from '../reservations/context/views.ts';
-import { type Inventory, keysOfBed, type Labels, partOf } from './inventory/bed.ts';
+import type { Inventory, Labels } from './inventory/bed.ts';
+import { keysOfBed, partOf } from './inventory/bed-keys.ts';
 import { type BedContext, isClosed } from './status.ts';
 
 export const ON_RECORD = 'This is what Leasehold has on record, which does not rule out use outside it.';

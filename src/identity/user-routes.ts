@@ -3,7 +3,7 @@ import { isRefusal, type Outcome } from '../basics/refusals.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { type Call, listOperation, operation } from '../http/operation.ts';
 import { Name, Nothing, Paged, Strict, Time } from '../http/schemas.ts';
-import { Address } from '../mail/address.ts';
+import { Address } from '../mail/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { createPasswordLink } from './password-links.ts';
 import { hashNewPassword, Password } from './passwords.ts';

@@ -1,16 +1,13 @@
 import { domainToASCII } from 'node:url';
-import Type from 'typebox';
 
 /** No character that could add a second recipient or a header. */
 const PART = '[^\\s\\p{C}@,;:<>()[\\]\\\\"]+';
-const PATTERN = `^${PART}@${PART}$`;
-const ADDRESS = new RegExp(PATTERN, 'u');
+export const ADDRESS_PATTERN = `^${PART}@${PART}$`;
+const ADDRESS = new RegExp(ADDRESS_PATTERN, 'u');
 /** RFC 5321, section 4.5.3.1.3. */
-const MAX_LENGTH = 254;
+export const MAX_ADDRESS_LENGTH = 254;
 
-export const Address = Type.String({ maxLength: MAX_LENGTH, pattern: PATTERN, description: 'An email address' });
-
-export const isAddress = (text: string): boolean => text.length <= MAX_LENGTH && ADDRESS.test(text);
+export const isAddress = (text: string): boolean => text.length <= MAX_ADDRESS_LENGTH && ADDRESS.test(text);
 
 /** Addresses that differ only in letter case are taken for one. */
 export const foldAddress = (address: string): string => address.normalize('NFC').toLowerCase();

@@ -5,8 +5,9 @@ import { type Feature, listOperation, operation } from '../http/operation.ts';
 import { Id, Nullable, Paged, Strict, Time } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { QUEUE_OPTIONS } from '../tasks/pg-boss.ts';
-import { Address, foldAddress } from './address.ts';
+import { foldAddress } from './address.ts';
 import { MAIL_KINDS, MAIL_QUEUE, requestMail } from './outbox.ts';
+import { Address } from './schemas.ts';
 
 export const MAIL_STATUSES = ['waiting', 'sent', 'skipped', 'failed'] as const;
 

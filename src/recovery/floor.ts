@@ -7,7 +7,7 @@
  * A seat's holder on record keeps running. Had the lost history given its seat to another, it would have released it,
  * or have passed a deadline that is no earlier than the one on record.
  */
-import { BED_SPACE } from '../beds/inventory/bed.ts';
+import { BED_SPACE } from '../beds/inventory/bed-keys.ts';
 import { queryOne, type Sql } from '../db/sql.ts';
 import { isSeatSql } from '../leases/kinds.ts';
 import { NOW_IN_MICROSECONDS, WRITTEN_NOW } from './history.ts';

@@ -1,5 +1,6 @@
 /** Saves a run's changes, with what follows from them for beds. */
-import { type Bed, bedOf, bedsOf, prefixOf } from '../beds/inventory/bed.ts';
+import type { Bed } from '../beds/inventory/bed.ts';
+import { bedOf, bedsOf, prefixOf } from '../beds/inventory/bed-keys.ts';
 import { latestVersion } from '../beds/inventory/versions.ts';
 import { prepared } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';

@@ -1,7 +1,8 @@
 /** Puts the record of an acquire into words. */
 import { keysOf } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
-import { addressKey, type Bed, bedsOf, deviceKey, type Inventory, keysOfBed, partOf } from '../inventory/bed.ts';
+import type { Bed, Inventory } from '../inventory/bed.ts';
+import { addressKey, bedsOf, deviceKey, keysOfBed, partOf } from '../inventory/bed-keys.ts';
 import { contextByBed, propertiesOf } from '../status.ts';
 import { bedInWords, closuresInWords, counted, listed, ON_RECORD, ownershipInWords } from '../wording.ts';
 import { type Acquire, choiceIn, demandsIn, namedIn } from './acquire-parameters.ts';

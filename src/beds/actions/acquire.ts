@@ -9,7 +9,8 @@ import { best, choose } from '../../reservations/rules/choice.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
 import { fillSlots } from '../../reservations/rules/slots.ts';
 import { isRetryable, unavailable } from '../../reservations/rules/unavailable.ts';
-import { type Bed, bedsOf, keysOfBed, prefixOf } from '../inventory/bed.ts';
+import type { Bed } from '../inventory/bed.ts';
+import { bedsOf, keysOfBed, prefixOf } from '../inventory/bed-keys.ts';
 import { type BedContext, bedNotFound, contextByBed, isClosed } from '../status.ts';
 import {
   ACQUIRE_FIELDS,

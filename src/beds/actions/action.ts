@@ -8,7 +8,8 @@ import { type Actor, type LeaseContext, readContext } from '../../reservations/c
 import type { Wants } from '../../reservations/queue/queue.ts';
 import type { Request } from '../../reservations/rules/requests.ts';
 import type { Run } from '../../reservations/runs.ts';
-import { type Inventory, partOf, prefixOf } from '../inventory/bed.ts';
+import type { Inventory } from '../inventory/bed.ts';
+import { partOf, prefixOf } from '../inventory/bed-keys.ts';
 import { MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from '../inventory/fields.ts';
 import { BedAnswer } from '../status.ts';
 import { listed } from '../wording.ts';

@@ -2,7 +2,7 @@
 
 import type { Sql } from '../../db/sql.ts';
 import type { Action } from '../../reservations/runs.ts';
-import { BED_SPACE } from '../inventory/bed.ts';
+import { BED_SPACE } from '../inventory/bed-keys.ts';
 import { type Inventories, latestVersion } from '../inventory/versions.ts';
 import { readOwned } from '../owned.ts';
 import { acquire } from './acquire.ts';

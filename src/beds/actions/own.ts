@@ -2,7 +2,8 @@
 import Type from 'typebox';
 import { invalid } from '../../basics/refusals.ts';
 import { Reason, type Request } from '../../reservations/rules/requests.ts';
-import { type Inventory, prefixOf } from '../inventory/bed.ts';
+import type { Inventory } from '../inventory/bed.ts';
+import { prefixOf } from '../inventory/bed-keys.ts';
 import { bedNotFound, contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
 import { holdersInWords, ON_RECORD, quoted } from '../wording.ts';
 import { BedName, type BedReport, bedAction, loadBed } from './action.ts';

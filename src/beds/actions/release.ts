@@ -6,7 +6,8 @@ import { type LeaseContext, readContext } from '../../reservations/context/conte
 import { readKeysOfLineage } from '../../reservations/context/rows.ts';
 import { isRunningCommand, type LeaseView } from '../../reservations/context/views.ts';
 import { Reason } from '../../reservations/rules/requests.ts';
-import { BED_SPACE, bedOf, bedsOf, type Inventory, keysOfBed, partOf, prefixOf } from '../inventory/bed.ts';
+import type { Inventory } from '../inventory/bed.ts';
+import { BED_SPACE, bedOf, bedsOf, keysOfBed, partOf, prefixOf } from '../inventory/bed-keys.ts';
 import { contextByBed, propertiesOf, refuseUnknown } from '../status.ts';
 import { byRun, holderInWords, listed, ON_RECORD, quoted } from '../wording.ts';
 import { BedName, bedAction, Devices, keysChanged, loadBed, pickParts } from './action.ts';

@@ -5,7 +5,8 @@ import { readPins } from '../../leases/pins.ts';
 import { readStops } from '../../reservations/context/rows.ts';
 import { isSilent, unfinishedJob, type Viewer } from '../../reservations/context/views.ts';
 import { under } from '../../reservations/keys/names.ts';
-import { BED_SPACE, bedsOf, type Inventory } from '../inventory/bed.ts';
+import type { Inventory } from '../inventory/bed.ts';
+import { BED_SPACE, bedsOf } from '../inventory/bed-keys.ts';
 
 /** A bed can be in several: a silent one is also held, and so may one in maintenance be. */
 export const CONDITIONS = [

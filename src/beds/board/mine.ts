@@ -8,7 +8,7 @@ import { readPositions } from '../../reservations/queue/position.ts';
 import { keysOf, type Request } from '../../reservations/rules/requests.ts';
 import type { Acquire } from '../actions/acquire-parameters.ts';
 import { wantedBy } from '../actions/acquire-report.ts';
-import { BED_SPACE, bedsOf } from '../inventory/bed.ts';
+import { BED_SPACE, bedsOf } from '../inventory/bed-keys.ts';
 
 export const OwnRun = Type.Object({
   run_id: Id,

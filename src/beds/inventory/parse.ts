@@ -1,7 +1,8 @@
 /** Turns an inventory file into beds, or names the line of its first mistake. */
 
 import { invalid, type Outcome } from '../../basics/refusals.ts';
-import { type Bed, countKeys, type Labels } from './bed.ts';
+import type { Bed, Labels } from './bed.ts';
+import { countKeys } from './bed-keys.ts';
 import { type Item, readDocument } from './document.ts';
 import { BED_FIELDS, MAX_KEYS_IN_BED, MAX_LABEL_LENGTH, MAX_LABELS, MAX_NAME_LENGTH } from './fields.ts';
 import { entriesOf, fieldsOf, textOf } from './items.ts';

@@ -6,7 +6,8 @@ import { foldName } from '../../identity/users.ts';
 import { readExecutors } from '../../jobs/executors.ts';
 import { type AccessList, replaceAccessLists } from '../../reservations/keys/closures.ts';
 import { quoted } from '../wording.ts';
-import { BED_SPACE, type Bed, keysOfBed, prefixOf } from './bed.ts';
+import type { Bed } from './bed.ts';
+import { BED_SPACE, keysOfBed, prefixOf } from './bed-keys.ts';
 
 const mistake = (bed: Bed, problem: string, fix: string): Refusal =>
   refuse('invalid_request', { detail: `The bed ${quoted(bed.name)} names ${problem}.`, fix });

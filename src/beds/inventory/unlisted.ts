@@ -3,7 +3,7 @@ import type { Sql } from '../../db/sql.ts';
 import type { LeaseContext } from '../../reservations/context/context.ts';
 import { bedNotFound } from '../status.ts';
 import { listed } from '../wording.ts';
-import { BED_SPACE, keysOfBed } from './bed.ts';
+import { BED_SPACE, keysOfBed } from './bed-keys.ts';
 import { type Inventories, latestVersion } from './versions.ts';
 
 const KEYS_SUGGESTED = 10;

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { hasLargeNumber } from '../../basics/json.ts';
-import { prefixOf } from '../../beds/inventory/bed.ts';
+import { prefixOf } from '../../beds/inventory/bed-keys.ts';
 import type { Api } from '../../client/api.ts';
 import type { Job } from '../../client/jobs.ts';
 import { dataDirectory } from '../../settings/data-directory.ts';

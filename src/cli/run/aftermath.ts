@@ -1,5 +1,5 @@
 /** What the server is told when a `leasehold run` cannot end in the usual way. */
-import { bedOf, bedsOf } from '../../beds/inventory/bed.ts';
+import { bedOf, bedsOf } from '../../beds/inventory/bed-keys.ts';
 import type { Api } from '../../client/api.ts';
 import { Beds } from '../../client/beds.ts';
 import { Reservations, type Run } from '../../client/reservations.ts';

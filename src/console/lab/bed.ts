@@ -1,5 +1,5 @@
 import type { BedView } from '../../beds/board/board.ts';
-import { keysOfBed, partOf, prefixOf } from '../../beds/inventory/bed.ts';
+import { keysOfBed, partOf, prefixOf } from '../../beds/inventory/bed-keys.ts';
 import { byRun } from '../../beds/wording.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Page } from '../shell/page.ts';

@@ -1,4 +1,4 @@
-import { partOf, prefixOf } from '../../beds/inventory/bed.ts';
+import { partOf, prefixOf } from '../../beds/inventory/bed-keys.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { HistoryEntry } from '../../reservations/log/history.ts';
 import type { Page, Rows } from '../shell/page.ts';

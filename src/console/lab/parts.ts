@@ -1,6 +1,6 @@
 /** What the lab's pages share. Each part shows the fields that an answer has, and so decides nothing about who may see what. */
 import type { BedView } from '../../beds/board/board.ts';
-import { bedOf } from '../../beds/inventory/bed.ts';
+import { bedOf } from '../../beds/inventory/bed-keys.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { LeaseView } from '../../reservations/context/views.ts';
 import type { Page } from '../shell/page.ts';

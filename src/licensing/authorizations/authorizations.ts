@@ -5,7 +5,7 @@ import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { type Page, readPage } from '../../db/pages.ts';
 import { queryOr, type Sql } from '../../db/sql.ts';
 import { FencingToken, Id, Name, Nullable, Paged } from '../../http/schemas.ts';
-import { Address } from '../../mail/address.ts';
+import { Address } from '../../mail/schemas.ts';
 import { foldCode, TypedCode } from '../codes/format.ts';
 import { WINDOW, WINDOW_FIELDS } from '../seats/windows.ts';
 import { ENTITLEMENT_FIELDS, Entitlement, PRESENT_STATUS } from './entitlements.ts';

@@ -4,7 +4,7 @@ import { type Page, readPage } from '../../db/pages.ts';
 import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Name, Nullable, Paged, Strict, Time } from '../../http/schemas.ts';
-import { Address } from '../../mail/address.ts';
+import { Address } from '../../mail/schemas.ts';
 import { Entitlement, PRESENT_STATUS } from '../authorizations/entitlements.ts';
 import { DEFAULT_ITEM } from '../orders/items.ts';
 import { findProduct } from '../products/products.ts';

@@ -8,7 +8,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Nullable, Strict } from '../../http/schemas.ts';
-import { Address } from '../../mail/address.ts';
+import { Address } from '../../mail/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { refuseOtherKind } from '../authorizations/terms.ts';
 import { findProduct } from '../products/products.ts';

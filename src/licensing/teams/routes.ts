@@ -2,7 +2,7 @@
 import Type from 'typebox';
 import { listOperation, operation } from '../../http/operation.ts';
 import { Id, Name, Nothing, Nullable, Strict } from '../../http/schemas.ts';
-import { Address } from '../../mail/address.ts';
+import { Address } from '../../mail/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
 import { listMembers, Member } from '../pools/members.ts';
 import { findPool, Pool, PoolEntitlement } from '../pools/pools.ts';

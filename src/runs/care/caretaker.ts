@@ -5,7 +5,7 @@
  * however late this runs. Each step is one transaction, and is found again after a crash.
  */
 import type { Outcome } from '../../basics/refusals.ts';
-import { BED_SPACE, bedOf } from '../../beds/inventory/bed.ts';
+import { BED_SPACE, bedOf } from '../../beds/inventory/bed-keys.ts';
 import { latestVersion } from '../../beds/inventory/versions.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { lockSpaces } from '../../reservations/keys/spaces.ts';

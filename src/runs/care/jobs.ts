@@ -1,6 +1,7 @@
 /** A clean-up or a check: Leasehold takes the whole bed, sends one fenced job, and releases the bed when that has ended. */
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import { type Bed, keysOfBed } from '../../beds/inventory/bed.ts';
+import type { Bed } from '../../beds/inventory/bed.ts';
+import { keysOfBed } from '../../beds/inventory/bed-keys.ts';
 import { queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { enqueue } from '../../jobs/enqueue.ts';
