@@ -50,6 +50,10 @@ export class LeaseKeeper {
     return this.#timer.remainingMs() > 0 ? this.#lease : undefined;
   }
 
+  remainingMs(): number {
+    return this.#timer.remainingMs();
+  }
+
   borrowedUntil(): Date | undefined {
     return this.lease()?.borrowed ? new Date(this.#clock.wallMs() + this.#timer.remainingMs()) : undefined;
   }

@@ -3,8 +3,8 @@
  * answer, because of the connection that it came over.
  */
 
-import { createHash, createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
-import { calculateJwkThumbprint, compactVerify, decodeJwt } from 'jose';
+import { createHash, createPublicKey, type KeyObject, randomBytes, verify } from 'node:crypto';
+import { calculateJwkThumbprint, decodeJwt, decodeProtectedHeader } from 'jose';
 import { LeaseholdError } from './errors.ts';
 import type { AnswerOf, BodyOf, RowOf } from './routes.ts';
 
@@ -89,15 +89,15 @@ export class Proofs {
     }
   }
 
+  /** RFC 7515, section 5.2. jose would use Web Crypto, whose Ed25519 prints a warning on Node 20. */
   async #verify(proof: string): Promise<void> {
-    const keys = await this.#keysByKid();
-    const keyOf = ({ kid = '', typ }: { kid?: string; typ?: string }): KeyObject => {
-      const key = keys.get(kid);
-      if (!key) throw new Error('its key is not among proofKeys');
-      if (typ !== 'lease+jwt') throw new Error('it is another kind of token');
-      return key;
-    };
-    await compactVerify(proof, keyOf, { algorithms: ['EdDSA'] });
+    const { alg, typ, kid = '' } = decodeProtectedHeader(proof);
+    const key = (await this.#keysByKid()).get(kid);
+    if (!key) throw new Error('its key is not among proofKeys');
+    if (alg !== 'EdDSA' || typ !== 'lease+jwt') throw new Error('it is another kind of token');
+    const dot = proof.lastIndexOf('.');
+    const signature = Buffer.from(proof.slice(dot + 1), 'base64url');
+    if (!verify(null, Buffer.from(proof.slice(0, dot)), key, signature)) throw new Error('its signature is wrong');
   }
 
   #keysByKid(): Promise<Map<string, KeyObject>> {

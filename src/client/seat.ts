@@ -89,6 +89,11 @@ export class Seat {
     return (this.check() && this.#keeper.lease()?.features) || [];
   }
 
+  /** How much longer the work may go on if the lease is never renewed. It is 0 while the seat is not held. */
+  get remainingMs(): number {
+    return this.check() ? this.#keeper.remainingMs() : 0;
+  }
+
   /** By this computer's clock. Undefined unless the seat is held, and borrowed. */
   get borrowedUntil(): Date | undefined {
     return this.check() ? this.#keeper.borrowedUntil() : undefined;
