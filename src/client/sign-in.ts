@@ -28,7 +28,8 @@ async function openSystemBrowser(url: string): Promise<unknown> {
   return open(url);
 }
 
-const printAddress = (url: string): void => console.error(`Sign in in your browser. If none opens, go to:\n${url}`);
+export const printAddress = (url: string): void =>
+  console.error(`Sign in in your browser. If none opens, go to:\n${url}`);
 
 /** A customer who has been shown the address can still sign in when the browser fails. */
 async function showSignIn(url: string, { openBrowser, showAddress }: SignInOptions): Promise<void> {
