@@ -30,6 +30,9 @@ const PROGRAMS = {
     commands: ['faketime'],
     packages: { dnf: 'libfaketime', apk: 'libfaketime', pacman: 'libfaketime', brew: 'libfaketime' },
   },
+  caddy: { commands: ['caddy'], packages: {} },
+  systemd: { commands: ['systemd-analyze'], packages: {} },
+  'docker-compose': { commands: ['docker-compose'], packages: {} },
   nginx: { commands: ['nginx', '/usr/sbin/nginx'], packages: { 'apt-get': 'nginx-light' } },
 } as const satisfies Record<string, Program>;
 
@@ -49,7 +52,9 @@ export function postgresDirectories(program: 'postgres' | 'pg_dump' = 'postgres'
       .filter((name) => POSTGRES_FOLDER.test(name))
       .flatMap((name) => [join(home, name), join(home, name, 'bin')]),
   );
-  return [...new Set([...onPath, ...elsewhere])].filter((directory) => existsSync(join(directory, program)));
+  return [...new Set([...onPath, ...elsewhere])].filter((directory) =>
+    which.sync(program, { path: directory, nothrow: true }),
+  );
 }
 
 export function findProgram(name: ProgramName): string | undefined {

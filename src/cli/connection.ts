@@ -5,6 +5,7 @@ import { LeaseholdError } from '../client/errors.ts';
 import { dataDirectory, dataPaths } from '../settings/data-directory.ts';
 import { readText, readUrl } from '../settings/environment.ts';
 import { DEFAULT_HOST, DEFAULT_PORT, httpUrl } from '../settings/settings.ts';
+import { proxiedFetch } from './proxy.ts';
 import { type Login, readSaved, SavedLogins } from './saved-logins.ts';
 
 export const savedLogins = (env: NodeJS.ProcessEnv): SavedLogins => new SavedLogins(dataDirectory(env));
@@ -51,7 +52,7 @@ export function signedInApi(logins: SavedLogins, url: string): Api {
     return refreshing;
   }
 
-  return new Api({ url, token: async () => saved().accessToken, renewToken });
+  return new Api({ url, token: async () => saved().accessToken, renewToken, fetch: proxiedFetch(url) });
 }
 
 /** Uses the token in the environment, or else the saved sign-in, or else the admin token of the local server. */
@@ -60,7 +61,7 @@ export function connect(env: NodeJS.ProcessEnv = process.env): Api {
   setFlagsFromString('--liftoff-only');
   const url = serverUrl(env);
   const given = readText(env, 'LEASEHOLD_TOKEN');
-  if (given) return new Api({ url, token: given });
+  if (given) return new Api({ url, token: given, fetch: proxiedFetch(url, env) });
   const logins = savedLogins(env);
   if (logins.read(url)) return signedInApi(logins, url);
 

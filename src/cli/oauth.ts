@@ -1,7 +1,8 @@
 /** The CLI as an OAuth client. It signs in by the device flow (RFC 8628), which needs no browser on this machine. */
 import * as oauth from 'openid-client';
-import { LeaseholdError, networkError } from '../client/errors.ts';
+import { LeaseholdError, networkError, redirectError } from '../client/errors.ts';
 import { CLI_CLIENT_ID, OAUTH_PATHS } from '../identity/oauth/protocol.ts';
+import { proxiedFetch } from './proxy.ts';
 import type { Login } from './saved-logins.ts';
 
 const EXPLANATIONS: Readonly<Record<string, Partial<LeaseholdError['body']>>> = {
@@ -23,9 +24,12 @@ async function withServer<Result>(
   };
   const config = new oauth.Configuration(server, CLI_CLIENT_ID, undefined, oauth.None());
   if (url.startsWith('http:')) oauth.allowInsecureRequests(config);
+  config[oauth.customFetch] = proxiedFetch(url) ?? fetch;
   try {
     return await work(config);
   } catch (cause) {
+    const redirected = cause instanceof Error && cause.cause instanceof Response && redirectError(cause.cause, url);
+    if (redirected) throw redirected;
     if (!(cause instanceof oauth.ResponseBodyError))
       throw networkError(`${url} could not be reached, or did not answer as Leasehold does.`, cause);
     const { error, error_description, status } = cause;

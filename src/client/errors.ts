@@ -31,6 +31,17 @@ export function networkError(detail: string, cause?: unknown): LeaseholdError {
   return new LeaseholdError({ error: 'network_error', detail }, undefined, { cause });
 }
 
+/** A redirect is never followed: `fetch` would drop the token, and send the body to whoever was named. */
+export function redirectError({ status, headers }: Response, from: string): LeaseholdError | undefined {
+  const location = headers.get('location');
+  if (status < 300 || status > 399 || !location || !URL.canParse(location, from)) return undefined;
+  // The query is left out, since a sign-in page's may hold a secret.
+  const { origin, pathname } = new URL(location, from);
+  return networkError(
+    `${new URL(from).origin} redirects to ${origin}${pathname}, and a token is never sent on. If your server is there, use its new address.`,
+  );
+}
+
 export function isTransient(error: unknown): error is LeaseholdError {
   return error instanceof LeaseholdError && error.transient;
 }

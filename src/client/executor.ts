@@ -4,7 +4,7 @@
  * Leasehold checks a job's tokens just before it sends, but a worker can be paused between the two. So an executor refuses
  * a request that is old, and a token below the highest that it has seen for that key.
  */
-import { Api } from './api.ts';
+import { Api, type ApiOptions } from './api.ts';
 import type { BodyOf } from './routes.ts';
 import { type RequestHeaders, signatureChecker } from './signature.ts';
 
@@ -75,9 +75,9 @@ function replaceRefusedCharacters(_name: string, value: unknown): unknown {
 export async function reportJob(
   { job_id, report_url, report_token }: Pick<DeliveredJob, 'job_id' | 'report_url' | 'report_token'>,
   outcome: JobOutcome,
-  { signal }: { signal?: AbortSignal } = {},
+  { signal, fetch }: { signal?: AbortSignal } & Pick<ApiOptions, 'fetch'> = {},
 ): Promise<void> {
-  const api = new Api({ url: new URL(report_url).origin, token: report_token });
+  const api = new Api({ url: new URL(report_url).origin, token: report_token, fetch });
   const body = JSON.parse(JSON.stringify(outcome, replaceRefusedCharacters));
   await api.call('POST /jobs/:id/report', { params: { id: job_id }, body, signal, attempts: Number.POSITIVE_INFINITY });
 }

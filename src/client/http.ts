@@ -1,7 +1,7 @@
 /** One attempt at a call, over HTTP. */
 import type { Clock } from './clock.ts';
 import { type Data, dataOf, type Envelope } from './envelope.ts';
-import { LeaseholdError, networkError } from './errors.ts';
+import { LeaseholdError, networkError, redirectError } from './errors.ts';
 
 export interface RequestParts {
   readonly params?: Readonly<Record<string, string>>;
@@ -53,8 +53,16 @@ export async function sendOverHttp(url: string, attempt: Attempt, send: typeof f
   signal?.addEventListener('abort', abort);
   try {
     signal?.throwIfAborted();
-    const response = await send(target.href, { method, headers, body: content, signal: ended.signal });
+    const response = await send(target.href, {
+      method,
+      headers,
+      body: content,
+      redirect: 'manual',
+      signal: ended.signal,
+    });
     const answer = (await response.json().catch(() => null)) as Envelope | null;
+    const redirected = redirectError(response, target.href);
+    if (redirected) throw redirected;
     return dataOf(answer, response.status, response.headers.get('retry-after'), target.origin);
   } catch (error) {
     signal?.throwIfAborted();

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { collectDefaultMetrics } from 'prom-client';
 import { isRefusal } from '../basics/refusals.ts';
 import { hashSecret } from '../basics/secrets.ts';
 import { Database } from '../db/database.ts';
@@ -9,12 +10,15 @@ import { authenticator } from '../identity/callers.ts';
 import type { Services } from '../runtime/services.ts';
 import { backlogGauges } from './backlog.ts';
 
-export function monitoring({ db: { url }, continuity, log, metrics, stopping, settings }: Services): Feature {
+type Monitoring = Required<Pick<Feature, 'routes' | 'close'>>;
+
+export function monitoring({ db: { url }, continuity, log, metrics, stopping, settings }: Services): Monitoring {
   // Connections of its own, so that a busy server can still be watched, and is not taken out of service for being busy.
   const db = new Database({ url, log, continuity, connections: 2, indexPlans: true });
   const authenticate = authenticator(settings);
 
   async function routes(app: FastifyInstance): Promise<void> {
+    collectDefaultMetrics({ register: metrics });
     const beforeScrape = backlogGauges(db, metrics);
     app.traffic.publish(metrics);
 

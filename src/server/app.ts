@@ -2,7 +2,6 @@
 
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import { collectDefaultMetrics } from 'prom-client';
 import { startWorkers } from '../../workers/workers.ts';
 import { openFeatures } from '../api/features.ts';
 import * as SHARED_SCHEMAS from '../api/shared-schemas.ts';
@@ -48,8 +47,6 @@ export async function buildApp(setup: Omit<Setup, 'publicUrl' | 'continuity'>): 
 }
 
 async function assemble(http: FastifyInstance, { services, beginToStop, close }: OpenServices): Promise<App> {
-  collectDefaultMetrics({ register: services.metrics });
-
   const api = await openFeatures(services);
   const operations = api.flatMap((feature: Feature) => feature.operations ?? []);
   const features: Feature[] = [monitoring(services), ...api, webConsole(services, operations, http.traffic)];

@@ -1,7 +1,6 @@
 /** Starts a whole server: its database if that is private, the schema check, the listener, the workers and the first admin. */
 import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
-import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { isRefusal } from '../basics/refusals.ts';
 import { type Cluster, startCluster } from '../db/cluster/cluster.ts';
@@ -13,8 +12,9 @@ import { issueToken } from '../identity/tokens.ts';
 import { createAdmin } from '../identity/users.ts';
 import type { Services } from '../runtime/services.ts';
 import { dataPaths } from '../settings/data-directory.ts';
-import { httpUrl, type Settings } from '../settings/settings.ts';
+import type { Settings } from '../settings/settings.ts';
 import { type App, buildApp } from './app.ts';
+import { listen } from './listen.ts';
 
 interface RunningServer {
   readonly app: App;
@@ -44,17 +44,6 @@ async function openDatabase({ databaseUrl, dataDir }: Settings, log: Logger): Pr
     await cluster.stop();
     throw error;
   }
-}
-
-async function listen({ http }: App, { host, port }: Settings): Promise<string> {
-  await http.ready();
-  await http.listen({ host, port }).catch((error) => {
-    throw new Error(
-      `Cannot listen on ${host}:${port} (${error.code}). Set HOST to an address of this machine, and PORT to a free port from 1 to 65535.`,
-    );
-  });
-  // A server that listens on every address is reached on loopback.
-  return httpUrl({ '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host, (http.server.address() as AddressInfo).port);
 }
 
 function createFirstAdmin({ db, publicUrl }: Services): Promise<string | undefined> {
@@ -87,7 +76,7 @@ export async function serve(settings: Settings, log: Logger, { workers = true } 
   };
   try {
     app = await buildApp({ settings, log, databaseUrl: database.url, workers });
-    const url = await listen(app, settings);
+    const url = await listen(app.http, settings, ['HOST', 'PORT']);
     if (workers) app.startWorkers();
     const passwordLink = await createFirstAdmin(app.services);
     if (!settings.databaseUrl) {

@@ -1,16 +1,21 @@
-/** Starts the workers with no listener, on the database of a server that runs elsewhere. */
+/** Starts the workers on the database of a server that runs elsewhere. They serve health and metrics, and no API. */
 import { readFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import { startWorkers } from '../../workers/workers.ts';
 import { type Cluster, joinCluster } from '../db/cluster/cluster.ts';
 import { requireCurrentSchema } from '../db/migrations/migrate.ts';
+import { createServer } from '../http/server.ts';
+import { monitoring } from '../monitoring/feature.ts';
 import { dataPaths } from '../settings/data-directory.ts';
 import { httpUrl, type Settings } from '../settings/settings.ts';
+import { type Address, listen } from './listen.ts';
 import { openWatchedServices } from './services.ts';
 
 interface RunningWorkers {
   /** Where executors are told to report. */
   readonly publicUrl: string;
+  /** Where health and metrics are served. */
+  readonly url: string;
   stop(): Promise<void>;
 }
 
@@ -32,7 +37,7 @@ async function findPublicUrl({ publicUrl, databaseUrl, dataDir, host, port }: Se
   return httpUrl(host, port);
 }
 
-export async function work(settings: Settings, log: Logger): Promise<RunningWorkers> {
+export async function work(settings: Settings, log: Logger, address: Address): Promise<RunningWorkers> {
   const database = await joinDatabase(settings);
   let close = async (): Promise<void> => {};
   let drain: (() => Promise<unknown>) | undefined;
@@ -47,13 +52,19 @@ export async function work(settings: Settings, log: Logger): Promise<RunningWork
       workers: true,
       publicUrl: () => publicUrl,
     });
+    const http = createServer(log, settings.trustedProxies);
+    const monitor = monitoring(open.services);
     close = async () => {
       open.beginToStop();
       await drain?.();
+      await http.close();
+      await monitor.close();
       await open.close();
     };
+    await http.register(monitor.routes);
+    const url = await listen(http, address, ['--host', '--port']);
     drain = startWorkers(open.services);
-    return { publicUrl, stop };
+    return { publicUrl, url, stop };
   } catch (error) {
     await stop();
     throw error;

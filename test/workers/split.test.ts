@@ -37,6 +37,15 @@ t.test("work joins a server's private cluster, and loses no answer when that res
   await until(async () => (await admin.send('GET', `/jobs/${second}`)).data?.status === 'succeeded');
   t.ok(await jobBecomes(admin, await submit(), 'succeeded'));
   t.equal(executor.received.length, 3);
+
+  const [, url] = await worker.printed(/Health and metrics: (http:\/\/127\.0\.0\.1:\d+)\n/);
+  const statuses = ['/healthz', '/readyz', '/metrics', '/api/v1/account'].map(
+    async (path) => (await fetch(url + path)).status,
+  );
+  t.same(await Promise.all(statuses), [200, 200, 401, 404], 'it serves health, metrics for an admin, and no API');
+  const metrics = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+  t.match(await metrics.text(), /^leasehold_job_attempts_total\{.*\} [1-9]/m);
+  t.match(await runCli(t, ['work', '--port', new URL(url).port], env), { code: 1, stderr: /EADDRINUSE.*--port/ });
   worker.child.kill('SIGTERM');
   t.equal((await worker.exited).code, 0);
 });

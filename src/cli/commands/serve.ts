@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { readSettings } from '../../settings/settings.ts';
+import type { Address } from '../../server/listen.ts';
+import { DEFAULT_HOST, readSettings } from '../../settings/settings.ts';
+import { wholeNumber } from '../api-command.ts';
 import { stopRequested } from '../signals.ts';
 
 export function addServeCommands(program: Command): void {
@@ -32,15 +34,26 @@ export function addServeCommands(program: Command): void {
   program
     .command('work')
     .description('run the workers alone, beside a `serve --no-workers`')
-    .action(async () => {
+    .option(
+      '--host <address>',
+      'where to serve /healthz, /readyz and /metrics; 0.0.0.0 admits other machines',
+      DEFAULT_HOST,
+    )
+    .option(
+      '--port <port>',
+      'the port for them; 0 takes any free one, so that workers can share a machine',
+      wholeNumber,
+      0,
+    )
+    .action(async (address: Address) => {
       const settings = readSettings(process.env);
       const stopped = stopRequested();
       const [{ work }, { createLog }] = await Promise.all([
         import('../../server/work.ts'),
         import('../../runtime/log.ts'),
       ]);
-      const running = await work(settings, createLog());
-      console.log(`Leasehold is working for ${running.publicUrl}`);
+      const running = await work(settings, createLog(), address);
+      console.log(`Leasehold is working for ${running.publicUrl}\n  Health and metrics: ${running.url}`);
       await stopped;
       await running.stop();
     });

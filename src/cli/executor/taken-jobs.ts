@@ -7,6 +7,7 @@
 import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type DeliveredJob, type JobOutcome, reportJob } from '../../client/executor.ts';
+import { proxiedFetch } from '../proxy.ts';
 import { cannotEnd } from '../run/aftermath.ts';
 import { messageOf, notice } from '../run/notice.ts';
 import { awaitAbandoned, type Ending, failure, runScript, type Script } from './script.ts';
@@ -115,7 +116,7 @@ export class TakenJobs {
     const { job_id, report_url } = job;
     const advice = `${report_url} does not answer, and is tried again. Is the server's LEASEHOLD_PUBLIC_URL right?`;
     const slow = setTimeout(notice, SLOW_REPORT_MS, advice).unref();
-    const report = reportJob(job, outcome)
+    const report = reportJob(job, outcome, { fetch: proxiedFetch(report_url) })
       .catch((error) => notice(`The report on ${job_id} was refused: ${messageOf(error)}`))
       .then(() => {
         clearTimeout(slow);

@@ -20,6 +20,15 @@ function installed(program: 'postgres' | 'pg_dump'): Binaries[] {
     .sort((a, b) => b.major - a.major);
 }
 
+/** The private cluster is reached by a Unix socket, and guarded by the mode of its directory. */
+export function requireUnix(): void {
+  if (process.platform !== 'win32') return;
+  throw new Error(
+    'Leasehold cannot run a private PostgreSQL cluster on Windows. Set DATABASE_URL to a database on your own PostgreSQL, ' +
+      'and set it up with: leasehold migrate --apply. The demo and a rehearsal of migrations need Linux, macOS or WSL.',
+  );
+}
+
 export function newestPostgres(): Binaries {
   const [newest] = installed('postgres');
   if (!newest) throw new Error(`PostgreSQL ${OLDEST_POSTGRES} or newer was not found. ${installAdvice('postgresql')}`);

@@ -2,7 +2,9 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { PrivateDirectory } from './directory.ts';
+import { dataPaths } from '../../settings/data-directory.ts';
+import { requireUnix } from './binaries.ts';
+import { PrivateDirectory, requireOwnCluster } from './directory.ts';
 
 export async function isListening(socketPath: string): Promise<boolean> {
   const socket = connect(socketPath);
@@ -31,6 +33,8 @@ function open(path: string): PrivateDirectory {
  * socket, which the kernel closes however the process ends.
  */
 export async function lockDirectory(path: string): Promise<() => Promise<void>> {
+  requireUnix();
+  requireOwnCluster(dataPaths(path).cluster);
   const directory = open(path);
   const socketPath = join(directory.path, 'serve.sock');
   const server = createServer((socket) => socket.destroy());

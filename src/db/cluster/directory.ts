@@ -1,5 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { closeSync, fchownSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, existsSync, fchownSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 
 const IS_LINUX = process.platform === 'linux';
 
@@ -9,6 +10,17 @@ function unprivilegedUser(): { uid: number; gid: number } | undefined {
   const idOf = (flag: string): number =>
     Number(execFileSync('sh', ['-c', `id ${flag} postgres 2>/dev/null || id ${flag} nobody`], { encoding: 'utf8' }));
   return { uid: idOf('-u'), gid: idOf('-g') };
+}
+
+/** Root would hand the cluster to PostgreSQL's own user, and the service whose cluster it is could no longer open it. */
+export function requireOwnCluster(path: string): void {
+  const owner = existsSync(path) && statSync(path).uid;
+  // Where root is the one who serves, the data directory is root's and only the cluster in it is not.
+  if (!owner || process.getuid?.() !== 0 || statSync(dirname(path)).uid !== owner) return;
+  if (owner === unprivilegedUser()?.uid) return;
+  throw new Error(
+    `${path} belongs to another user, who could not open it after root. Begin the command with: sudo -u '#${owner}' LEASEHOLD_DATA_DIR=${dirname(path)}`,
+  );
 }
 
 /**
