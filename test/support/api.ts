@@ -1,8 +1,10 @@
-import { request } from 'node:http';
+import http from 'node:http';
+import https from 'node:https';
 import { json } from 'node:stream/consumers';
 
 /** This takes much less CPU time than `fetch`. */
 function httpRequest(url, options, content) {
+  const { request } = url.startsWith('https:') ? https : http;
   return new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(content));
 }
 
