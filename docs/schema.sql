@@ -657,6 +657,17 @@ ALTER TABLE leasehold.seat_events ALTER COLUMN "position" ADD GENERATED ALWAYS A
     CACHE 1
 );
 
+CREATE TABLE leasehold.seat_refusals (
+    subject_id leasehold.id NOT NULL,
+    user_id leasehold.id NOT NULL,
+    device_hash leasehold.id NOT NULL,
+    call text NOT NULL,
+    error text NOT NULL,
+    device_name text,
+    times bigint NOT NULL,
+    last_at timestamp with time zone NOT NULL
+);
+
 CREATE TABLE leasehold.second_factors (
     user_id leasehold.id NOT NULL,
     secret text NOT NULL,
@@ -770,6 +781,7 @@ CREATE TABLE leasehold.tokens (
     expires_at timestamp with time zone,
     created_at timestamp with time zone DEFAULT leasehold.leasehold_now() NOT NULL,
     sign_in_id leasehold.id,
+    created_by leasehold.id,
     CONSTRAINT named_or_signed_in CHECK (((name IS NULL) = (sign_in_id IS NOT NULL)))
 );
 
@@ -1060,6 +1072,9 @@ ALTER TABLE ONLY leasehold.schema_migrations
 ALTER TABLE ONLY leasehold.seat_events
     ADD CONSTRAINT seat_events_pkey PRIMARY KEY (authorization_id, generation, "position");
 
+ALTER TABLE ONLY leasehold.seat_refusals
+    ADD CONSTRAINT seat_refusals_pkey PRIMARY KEY (subject_id, user_id, device_hash, call, error);
+
 ALTER TABLE ONLY leasehold.second_factors
     ADD CONSTRAINT second_factors_pkey PRIMARY KEY (user_id);
 
@@ -1228,6 +1243,8 @@ CREATE INDEX mails_user_id_idx ON leasehold.mails USING btree (user_id);
 
 CREATE INDEX oauth_steps_expires_at_idx ON leasehold.oauth_steps USING btree (expires_at);
 
+CREATE INDEX orders_as_quoted ON leasehold.orders USING btree (ltrim(lower((id)::text), '#'::text));
+
 CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHERE (email IS NOT NULL);
 
 CREATE INDEX pool_grants_user_id_idx ON leasehold.pool_grants USING btree (user_id) WHERE (device_name IS NOT NULL);
@@ -1248,6 +1265,8 @@ CREATE INDEX refresh_tokens_sign_in_id_serial_idx ON leasehold.refresh_tokens US
 
 CREATE INDEX runs_id_idx ON leasehold.runs USING btree (id) WHERE (action IS NOT NULL);
 
+CREATE INDEX seat_refusals_user_id_idx ON leasehold.seat_refusals USING btree (user_id);
+
 CREATE INDEX sign_ins_consent_id_idx ON leasehold.sign_ins USING btree (consent_id);
 
 CREATE INDEX sign_ins_expires_at_idx ON leasehold.sign_ins USING btree (expires_at);
@@ -1259,6 +1278,8 @@ CREATE INDEX sign_ins_user_id_id_idx ON leasehold.sign_ins USING btree (user_id,
 CREATE INDEX stops_run_id_idx ON leasehold.stops USING btree (run_id);
 
 CREATE INDEX stops_until_idx ON leasehold.stops USING btree (until);
+
+CREATE INDEX tokens_created_by_id_idx ON leasehold.tokens USING btree (created_by, id) WHERE (created_by IS NOT NULL);
 
 CREATE INDEX tokens_expires_at_idx ON leasehold.tokens USING btree (expires_at) WHERE (name IS NULL);
 
@@ -1419,6 +1440,9 @@ ALTER TABLE ONLY leasehold.provider_links
 
 ALTER TABLE ONLY leasehold.refresh_tokens
     ADD CONSTRAINT refresh_tokens_sign_in_id_fkey FOREIGN KEY (sign_in_id) REFERENCES leasehold.sign_ins(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY leasehold.seat_refusals
+    ADD CONSTRAINT seat_refusals_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY leasehold.second_factors
     ADD CONSTRAINT second_factors_user_id_fkey FOREIGN KEY (user_id) REFERENCES leasehold.users(id) ON DELETE CASCADE;

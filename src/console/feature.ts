@@ -9,10 +9,20 @@ import { SECTIONS } from './sections.ts';
 import { LocalApi } from './shell/local-api.ts';
 import { consoleRoutes } from './shell/routes.ts';
 
+/** Support's pages name products and applications, so the console lets it read those two lists. */
+function namesForSupport(operations: readonly Operation[]): Operation[] {
+  const lists = operations.filter(({ route }) => ['GET /admin/products', 'GET /admin/applications'].includes(route));
+  return lists.map((list) => ({ ...list, orScope: 'support' }));
+}
+
 /** The pages at `/console`, which work through the operations of the other features. */
 export function webConsole(services: Services, operations: readonly Operation[], traffic: Traffic): Feature {
   const recorder = new UsageRecorder(services, traffic);
-  const api = new LocalApi(services, [...operations, ...consoleOperations(services, recorder)]);
+  const api = new LocalApi(services, [
+    ...operations,
+    ...namesForSupport(operations),
+    ...consoleOperations(services, recorder),
+  ]);
   return {
     close: recorder.start(),
     routes: pageRoutes(

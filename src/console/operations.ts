@@ -9,6 +9,7 @@ import { visibleLocks } from './locks/operations.ts';
 import { countsOperation } from './overview/counts.ts';
 import { type UsageRecorder, usageOperation } from './overview/usage.ts';
 import { usersByStart } from './search/operations.ts';
+import { ordersAndPools } from './search/records.ts';
 
 /** Those that only pages call. They are not served under `/api/v1`. */
 export const consoleOperations = (services: Services, recorder: UsageRecorder) => [
@@ -18,6 +19,7 @@ export const consoleOperations = (services: Services, recorder: UsageRecorder) =
   poolPeaksOperation(),
   queueOperation,
   usersByStart,
+  ordersAndPools,
   visibleLocks,
   recordNames,
 ];

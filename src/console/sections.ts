@@ -7,8 +7,9 @@ import { users } from './identity/users.ts';
 import { executors } from './jobs/executors.ts';
 import { lab } from './lab/section.ts';
 import { authorizations } from './licensing/authorizations.ts';
-import { codes } from './licensing/codes.ts';
+import { codeExport, codes } from './licensing/codes.ts';
 import { importPages } from './licensing/import.ts';
+import { orders } from './licensing/orders.ts';
 import { pools } from './licensing/pools.ts';
 import { products } from './licensing/products.ts';
 import { proofKeys } from './licensing/proof-keys.ts';
@@ -26,6 +27,8 @@ export const SECTIONS: readonly Section[] = [
   search,
   authorizations,
   codes,
+  codeExport,
+  orders,
   products,
   pools,
   applications,

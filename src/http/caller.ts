@@ -22,10 +22,10 @@ export interface Caller {
   readonly scopes: readonly Scope[];
 }
 
-/** A token needs all of `scopes`, or else `orScope`. */
+/** A token needs all of `scopes`, or else any one of `orScope`. */
 export interface Access {
   readonly scopes: readonly Scope[];
-  readonly orScope?: Scope;
+  readonly orScope?: Scope | readonly Scope[];
 }
 
 export function isAdmin(caller: Caller): boolean {

@@ -47,9 +47,9 @@ export function refusalResponses(codes: readonly RefusalCode[]): Record<number, 
   return Object.fromEntries(codes.map((code) => [REFUSALS[code][0], response(REFUSALS[code][0])]));
 }
 
-export function describeScopes({ scopes, orScope }: Operation): string {
+export function describeScopes({ scopes, orScope = [] }: Operation): string {
   const all = scopes.map((scope) => `\`${scope}\``).join(' and ') || 'any token';
-  return orScope ? `${all} or \`${orScope}\`` : all;
+  return [all, ...[orScope].flat().map((scope) => `\`${scope}\``)].join(' or ');
 }
 
 /** `GET /admin/users/:id` is `getAdminUsersById`. */

@@ -1,7 +1,8 @@
 /** A user's own sign-ins and consents, and the same for admins over every user. */
+
 import Type from 'typebox';
 import { isRefusal, type Refusal, refuse } from '../basics/refusals.ts';
-import type { Sql } from '../db/sql.ts';
+import { queryColumn, type Sql } from '../db/sql.ts';
 import { type Caller, isAdmin, SCOPES } from '../http/caller.ts';
 import { listOperation, operation } from '../http/operation.ts';
 import { Id, Nothing, Nullable, Paged } from '../http/schemas.ts';
@@ -10,6 +11,7 @@ import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Consent, listConsents } from './consents.ts';
 import { revokeRow } from './revocation.ts';
 import { listSignIns, SignIn } from './sign-ins.ts';
+import { refuseUnlessCustomer, visibleRole } from './support.ts';
 import { findUser, User } from './users.ts';
 
 const ByUser = Paged({ user_id: Id });
@@ -84,17 +86,22 @@ export const accountOperations = ({ wakeups }: Services) => [
   ...ownAccessOperations(wakeups, refuseProgram),
   listOperation({
     route: 'GET /admin/sign-ins',
+    orScope: 'support',
     summary: "List anyone's sign-ins",
     query: ByUser,
     rows: { sign_ins: SignIn },
-    read: listSignIns,
+    read: (tx, query, caller) => listSignIns(tx, { ...query, role: visibleRole(caller) }),
   }),
   operation({
     route: 'DELETE /admin/sign-ins/:id',
+    orScope: 'support',
     summary: "Revoke anyone's sign-in",
     answer: Nothing,
     refusals: ['sign_in_not_found'],
-    run: (tx, _, { params }) => revokeRow(tx, wakeups, 'sign_ins', params.id),
+    async run(tx, caller, { params }) {
+      const [userId] = await queryColumn(tx, 'select user_id from sign_ins where id = $1', [params.id]);
+      return (await refuseUnlessCustomer(tx, caller, userId)) ?? revokeRow(tx, wakeups, 'sign_ins', params.id);
+    },
   }),
   listOperation({
     route: 'GET /admin/consents',

@@ -30,12 +30,13 @@ const READ_LIVE_TOKENS = prepared(`
 
 const SETTINGS_ADMIN: Caller = { userId: ADMIN_ID, tokenId: null, applicationId: null, scopes: ADMIN_TOKEN_SCOPES };
 
-export function checkAccess(caller: Caller | undefined, { scopes, orScope }: Access): Outcome<Caller> {
+export function checkAccess(caller: Caller | undefined, { scopes, orScope = [] }: Access): Outcome<Caller> {
   if (!caller) return refuse('invalid_token');
   if (scopes.every((scope) => caller.scopes.includes(scope))) return caller;
-  if (orScope && caller.scopes.includes(orScope)) return caller;
+  const others = typeof orScope === 'string' ? [orScope] : orScope;
+  if (others.some((scope) => caller.scopes.includes(scope))) return caller;
   return refuse('insufficient_scope', {
-    detail: `This call needs ${scopes.join(' and ')}${orScope ? ` or ${orScope}` : ''}.`,
+    detail: `This call needs ${[scopes.join(' and '), ...others].join(' or ')}.`,
   });
 }
 

@@ -1,5 +1,7 @@
 /** What people do with passwords. Hashing is slow, so each use hashes first and decides in a short transaction. */
+
 import Value from 'typebox/value';
+import { recordOwnChange } from '../audit/record.ts';
 import { invalid, isRefusal, type Outcome, type Refusal } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
 import type { Transaction } from '../db/transaction.ts';
@@ -103,7 +105,9 @@ async function replacePassword(
   if (isRefusal(passwordHash)) return passwordHash;
   return db.transaction(async (tx) => {
     const user = (await refuseUnlessAllowed(tx)) ?? (await updateUser(tx, wakeups, userId, { passwordHash }));
-    return isRefusal(user) ? user : createBrowserSignIn(tx, userId, browser, { gaveCode: true });
+    if (isRefusal(user)) return user;
+    recordOwnChange(tx, userId, 'Set their own password');
+    return createBrowserSignIn(tx, userId, browser, { gaveCode: true });
   });
 }
 

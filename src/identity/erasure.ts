@@ -8,6 +8,7 @@ import { foldAddress } from '../mail/address.ts';
 /** The seats' lease rows must be locked. Their timelines keep when a device held them, and not what it was called. */
 export function forgetDevices(tx: Transaction, authorizationIds: readonly string[]): void {
   tx.send('delete from bindings where authorization_id = any($1)', [authorizationIds]);
+  tx.send('delete from seat_refusals where subject_id = any($1)', [authorizationIds]);
   tx.send('update seat_events set device_name = null where authorization_id = any($1) and device_name is not null', [
     authorizationIds,
   ]);

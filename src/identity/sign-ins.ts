@@ -1,4 +1,5 @@
 /** A sign-in is one browser, one copy of an application or one CLI. Its tokens end with it. */
+
 import Type, { type Static } from 'typebox';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
 import { columns, prepared, queryOne, type Sql } from '../db/sql.ts';
@@ -6,6 +7,7 @@ import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { accessRevoked } from './revocation.ts';
+import type { Role } from './roles.ts';
 
 export const SIGN_IN_IDLE_SECONDS: number = 180 * 86_400;
 const MAX_USER_AGENT_LENGTH = 255;
@@ -92,8 +94,8 @@ const SELECT_LIVE = `
   from (select * from sign_ins where expires_at > (select leasehold_now()) and not awaits_code) s
     left join consents c on c.id = s.consent_id left join applications a on a.id = c.application_id`;
 
-export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string }): Promise<Page<SignIn>> {
-  const where = { 's.user_id = ?': filter.user_id };
+export function listSignIns(sql: Sql, filter: PageRequest & { user_id?: string; role?: Role }): Promise<Page<SignIn>> {
+  const where = { 's.user_id = ?': filter.user_id, '(select role from users where id = s.user_id) = ?': filter.role };
   return readPage<SignIn>(sql, { select: SELECT_LIVE, where, orderBy: 's.id' }, filter);
 }
 

@@ -1,9 +1,9 @@
 import Type from 'typebox';
 import { listOperation, operation } from '../http/operation.ts';
-import { Id, Nothing, Paged } from '../http/schemas.ts';
+import { Nothing } from '../http/schemas.ts';
 import type { Services } from '../runtime/services.ts';
 import { revokeRow } from './revocation.ts';
-import { findToken, issueToken, listTokens, NewToken, Token } from './tokens.ts';
+import { findToken, issueToken, listTokens, NewToken, revokeMadeForOthers, Token, TokenFilter } from './tokens.ts';
 
 export const tokenOperations = ({ wakeups }: Services) => [
   operation({
@@ -12,12 +12,12 @@ export const tokenOperations = ({ wakeups }: Services) => [
     body: NewToken,
     answer: Type.Object({ ...Token.properties, access_token: Type.String() }),
     refusals: ['user_not_found', 'application_not_found'],
-    run: (tx, _, { body }) => issueToken(tx, body),
+    run: (tx, caller, { body }) => issueToken(tx, body, caller.userId),
   }),
   listOperation({
     route: 'GET /admin/tokens',
     summary: 'List the tokens that admins have issued',
-    query: Paged({ user_id: Id }),
+    query: TokenFilter,
     rows: { tokens: Token },
     read: listTokens,
   }),
@@ -34,5 +34,11 @@ export const tokenOperations = ({ wakeups }: Services) => [
     answer: Nothing,
     refusals: ['token_not_found'],
     run: (tx, _, { params }) => revokeRow(tx, wakeups, 'tokens', params.id),
+  }),
+  operation({
+    route: 'DELETE /admin/users/:id/tokens-for-others',
+    summary: 'Revoke every token that a user made for others',
+    answer: Type.Object({ revoked: Type.Integer() }),
+    run: (tx, _, { params }) => revokeMadeForOthers(tx, wakeups, params.id),
   }),
 ];

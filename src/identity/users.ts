@@ -76,10 +76,14 @@ export async function hasPassword(sql: Sql, id: string): Promise<boolean> {
   return (await sql.query('select from users where id = $1 and password_hash is not null', [id])).length > 0;
 }
 
-export function listUsers(sql: Sql, filter: PageRequest & { name?: string; email?: string }): Promise<Page<User>> {
+export function listUsers(
+  sql: Sql,
+  filter: PageRequest & { role?: Role; name?: string; email?: string },
+): Promise<Page<User>> {
   const where = {
     'folded_name = ?': filter.name && foldName(filter.name),
     'folded_email = ?': filter.email && foldAddress(filter.email),
+    'role = ?': filter.role,
     'is_key = ?': false,
   };
   return readPage<User>(sql, { select: `select ${USER_FIELDS} from users`, where, orderBy: 'id' }, filter);
@@ -101,6 +105,14 @@ export async function updateUser(
   if (id === ADMIN_ID && (disabled || (role ?? 'admin') !== 'admin')) return refuse('admin_protected');
   const misleading = refuseMisleadingName(name);
   if (misleading) return misleading;
+  if (role) {
+    // Support may hold a customer's link, which must not open the account in another role.
+    tx.send('select from users where id = $1 for no key update', [id]);
+    tx.send('delete from password_links where user_id = (select id from users where id = $1 and role <> $2)', [
+      id,
+      role,
+    ]);
+  }
   try {
     const [user] = await tx.query<User>(
       `update users set name = coalesce($2, name), folded_name = coalesce($3, folded_name), role = coalesce($4, role),

@@ -16,6 +16,8 @@ import { ProofSigner } from './proofs/signer.ts';
 import { seatBatcher } from './seats/batcher.ts';
 import { fenceCheck } from './seats/fence-check.ts';
 import { SeatPolls } from './seats/polls.ts';
+import { RefusalLog } from './seats/refusal-log.ts';
+import { refusalOperations } from './seats/refusal-routes.ts';
 import { seatOperations } from './seats/routes.ts';
 import { situationOperations } from './seats/situation.ts';
 import { seatTransfer } from './seats/transfer.ts';
@@ -25,7 +27,8 @@ import { teamOperations } from './teams/routes.ts';
 import { timelineOperation } from './timeline/timeline.ts';
 
 export function licensing(services: Services) {
-  const submitSeat = seatBatcher(services);
+  const refusals = new RefusalLog(services);
+  const submitSeat = seatBatcher(services, refusals);
   return {
     operations: [
       ...codeOperations(services),
@@ -34,10 +37,10 @@ export function licensing(services: Services) {
       ...bindingOperations(services),
       ...seatOperations(
         submitSeat,
-        poolBatcher(services),
+        poolBatcher(services, refusals),
         new SeatPolls(services, submitSeat),
         new ProofSigner(services),
-        seatTransfer(services, submitSeat),
+        seatTransfer(services, refusals, submitSeat),
       ),
       fenceCheck(services),
       writeOff(services),
@@ -47,8 +50,10 @@ export function licensing(services: Services) {
       ...proofKeyOperations,
       ...importOperations(services),
       ...situationOperations,
+      ...refusalOperations(refusals),
       timelineOperation,
     ],
+    close: () => refusals.close(),
     routes: pageRoutes(services, [joinPage(services), branded(services.db, lostCodesPage(services))]),
   } satisfies Feature;
 }

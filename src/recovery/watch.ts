@@ -5,8 +5,10 @@
  * has been repaired. Each new connection checks the history, each decision checks the clock, and a mark checks both
  * every second. It cannot see a snapshot of the whole machine, or a step ahead while no process runs.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { recordCommand } from '../audit/record.ts';
 import { Overloaded } from '../basics/refusals.ts';
 import { type Clock, type Continuity, NeedsRepair } from '../db/continuity.ts';
 import { Database } from '../db/database.ts';
@@ -124,7 +126,8 @@ export class ContinuityWatch implements Continuity {
       const ttlSeconds = Math.max(this.#settings.lease.ttlSeconds, byCommand?.ttlSeconds ?? 0);
       incidents.push(await recoverFrom(tx, change, { tokenBound: witness?.tokenBound, ttlSeconds }));
     }
-    if (!byCommand) await this.#mark(tx);
+    if (byCommand) await recordCommand(tx, 'recover', { ttl_seconds: byCommand.ttlSeconds || undefined });
+    else await this.#mark(tx);
     tx.afterCommit(() => {
       this.#path ??= witnessPath(this.#settings, history);
     });

@@ -32,7 +32,7 @@ t.test('with no script, an admin sets up a product, issues a code and finds out 
 
   await page.getByRole('searchbox').fill('SHOP-1');
   await page.keyboard.press('Enter');
-  await follow(page, 'Authorization');
+  await follow(page, 'potter');
   await page.getByText('Laptop holds the seat').waitFor();
   t.equal(await page.locator('.timeline rect.held').count(), 1);
   await sendDialog(page, 'Change status', { Status: { choose: 'Disabled' } });

@@ -24,7 +24,7 @@ t.test('with --keep it serves a seeded console to each role, until it is interru
   t.match(await firstPage('lab-owner'), /All beds 12 .* Draining 1 .*Maintenance 1 .* soak-ci/);
   t.notMatch(await firstPage('firmware-dev'), 'soak-ci');
   t.match(await firstPage('film-editor'), 'Studio workstation');
-  t.match(await firstPage('support'), /kernel-ci .* test-runner running/);
+  t.match(await firstPage('operator'), /kernel-ci .* test-runner running/);
 
   demo.child.kill('SIGINT');
   t.match(await demo.exited, { code: 0, stderr: /^$/ });

@@ -66,7 +66,7 @@ t.test('a mistake gets a line that explains it, and no stack trace', async (t) =
   for (const [line, stderr] of Object.entries({
     'user show nobody': /^error: No user is named "nobody". See: leasehold user list\n$/,
     'app show Darkroom': /^error: Several applications .* app_\w+, app_\w+\n$/,
-    'user create x --role boss': /^error: invalid_request: role must be one of customer, member, admin\n$/,
+    'user create x --role boss': /^error: invalid_request: role must be one of customer, member, support, admin\n$/,
     'user disable admin': /^error: admin_protected: The built-in .*\n$/,
     'code issue --product Pro --count many': /^error: .*It must be a whole number/,
   })) {

@@ -64,7 +64,7 @@ t.test('an order is refunded, and an authorization extended, from their pages', 
   const before = await read();
   await staff.act(`/console/authorizations/${authorization_id}`, 'extend', { days: '2' });
   t.equal(Date.parse((await read()).expires_at) - Date.parse(before.expires_at), 2 * 86_400_000);
-  await staff.act('/console/codes?order_id=a/b+1', 'refund');
+  await staff.act('/console/orders/a%2Fb%201', 'refund');
   t.match(await read(), { status: 'refunded' });
 });
 

@@ -109,5 +109,5 @@ t.test('the overview counts only the seats that can run, and the stopped ones ap
   await admin.patch(`/admin/authorizations/${sales[0].authorization_id}`, { status: 'refunded' });
   await admin.delete(`/admin/users/${sales[1].customer.user_id}`);
   t.match(await staff.words('/console/overview'), 'Seats in use 2 of 2, and 2 stopped');
-  t.match(await staff.words('/console/authorizations'), 'A deleted user Darkroom Pro no owner');
+  t.match(await staff.words('/console/authorizations'), 'A deleted user Darkroom Pro (Darkroom) no owner');
 });

@@ -113,7 +113,7 @@ t.test('the page says why a device would be locked out now', async (t) => {
   const { server, admin, customer, laptop, desktop, clock, path } = await seat(t);
   const staff = await consoleAs(server);
   const words = () => staff.words(`/console${path}`);
-  t.match(await words(), 'The seat is free. Timeline Nobody has taken this seat yet');
+  t.match(await words(), /The seat is free\. .*Timeline Nobody has taken this seat yet/);
   const lease = await laptop.acquire({ device_name: 'Laptop' });
   t.match(await words(), 'Laptop holds the seat');
   await admin.patch(`/admin${path}`, { status: 'disabled' });

@@ -9,6 +9,7 @@ import { Database } from '../../src/db/database.ts';
 import { lockLeases } from '../../src/leases/rows.ts';
 import { serveSeatBatch } from '../../src/licensing/seats/batch.ts';
 import { seatBatcher } from '../../src/licensing/seats/batcher.ts';
+import { RefusalLog } from '../../src/licensing/seats/refusal-log.ts';
 import { seatRequest } from '../../src/licensing/seats/requests.ts';
 import { device, licensedPair } from '../support/licensing.ts';
 import { lockWaiters } from '../support/locks.ts';
@@ -23,7 +24,7 @@ const attempt = ({ authorization_id, device_id }, fields = {}) => ({
 /** Requests that are submitted in one turn of the event loop share a batch. */
 function batcherOf(server) {
   const metrics = new Registry();
-  const submit = seatBatcher({ ...server.app.services, metrics });
+  const submit = seatBatcher({ ...server.app.services, metrics }, new RefusalLog(server.app.services));
   const batches = async () => Number(/batch_size_count (\d+)/.exec(await metrics.metrics())[1]);
   return { submit, batches };
 }
@@ -133,7 +134,7 @@ t.test('a full batch', async (t) => {
   const leases = await Promise.all(seats.map((seat) => seat.acquire()));
   const serveAll = (tx, action) => {
     const requests = seats.map((seat, n) => seatRequest(callOf(seat.customer), action(seat, leases[n])));
-    return serveSeatBatch(tx, services, requests);
+    return serveSeatBatch(tx, services, new RefusalLog(services), requests);
   };
 
   await t.test('of heartbeats writes one row each, and soon touches no index', async (t) => {

@@ -6,7 +6,8 @@
  */
 const ADMINS = ['admin'];
 const MEMBERS = ['member', ...ADMINS];
-const USERS = ['customer', ...MEMBERS];
+const STAFF = ['support', ...ADMINS];
+const USERS = ['customer', 'member', ...STAFF];
 /** `shop` is an admin's token that has the scope `orders` alone. */
 const SELLERS = ['shop', ...ADMINS];
 const ANY_TOKEN = ['shop', ...USERS];
@@ -16,6 +17,26 @@ export const EVERYONE = ['nobody', 'forger', ...ANY_TOKEN];
 const NO_USER = [];
 
 export const ACCESS = {
+  'GET /api/v1/admin/authorizations': STAFF,
+  'GET /api/v1/admin/authorizations/:id': STAFF,
+  'GET /api/v1/admin/authorizations/:id/bindings': STAFF,
+  'GET /api/v1/admin/authorizations/:id/refusals': STAFF,
+  'GET /api/v1/admin/authorizations/:id/seat': STAFF,
+  'GET /api/v1/admin/authorizations/:id/timeline': STAFF,
+  'GET /api/v1/admin/codes': STAFF,
+  'GET /api/v1/admin/pools': STAFF,
+  'GET /api/v1/admin/pools/:id': STAFF,
+  'GET /api/v1/admin/pools/:id/members': STAFF,
+  'GET /api/v1/admin/pools/:id/refusals': STAFF,
+  'GET /api/v1/admin/pools/:id/seats': STAFF,
+  'GET /api/v1/admin/sign-ins': STAFF,
+  'GET /api/v1/admin/users': STAFF,
+  'GET /api/v1/admin/users/:id': STAFF,
+  'GET /api/v1/admin/orders/:order_id': ['shop', ...STAFF],
+  'DELETE /api/v1/admin/bindings/:id': STAFF,
+  'DELETE /api/v1/admin/sign-ins/:id': STAFF,
+  'POST /api/v1/admin/authorizations/:id/write-off': STAFF,
+  'POST /api/v1/admin/users/:id/password-link': STAFF,
   'POST /api/v1/admin/codes': SELLERS,
   'POST /api/v1/admin/orders/:order_id/refund': SELLERS,
   '/api/v1/admin/orders/:order_id': SELLERS,
@@ -84,6 +105,13 @@ export const ACCESS = {
   '/console/queue': MEMBERS,
   '/console/jobs': MEMBERS,
   '/console/jobs/:id': MEMBERS,
+  '/console/locks': MEMBERS,
+  '/console/search': STAFF,
+  '/console/authorizations*': STAFF,
+  '/console/codes': STAFF,
+  '/console/orders/:id': STAFF,
+  '/console/pools*': STAFF,
+  '/console/users*': STAFF,
   '/console/*': ADMINS,
 };
 
@@ -104,7 +132,7 @@ export const BODIES = {
   'POST /api/v1/jobs': (caller) => ({
     executor: 'none',
     payload: {},
-    ...(caller === 'customer' ? { seat: SEAT } : { run_id: 'none', keys: ['lab/a'] }),
+    ...(['customer', 'support'].includes(caller) ? { seat: SEAT } : { run_id: 'none', keys: ['lab/a'] }),
   }),
 };
 

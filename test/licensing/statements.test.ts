@@ -113,7 +113,7 @@ t.test('staff do the same from the command line and the console', async (t) => {
   t.match(await run('order set by-hand --ends 2090-05-06'), { code: 0, stdout: / 2 .*2090-05-06/ });
 
   const staff = await consoleAs(server);
-  const page = '/console/codes?order_id=by-hand';
+  const page = '/console/orders/by-hand';
   await staff.act(page, 'refund');
   t.match(await staff.words(page), /refunded 6 May 2090/);
   await staff.act(page, 'lift');

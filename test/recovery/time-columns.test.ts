@@ -5,7 +5,7 @@ import { PAST_TIMES, TABLES_WITH_WINDOWS, TIMERS } from '../../src/recovery/cloc
 /** When something happened, in any table. */
 const RECORDS = `at since created_at granted_at ended_at deleted_at applied_at authenticated_at issued_at published_at
   refunded_at last_used_at used_at previous_seen_at previous_ended_at action_log.until incidents.held_until
-  recoveries.held_until hourly_usage.hour hourly_usage.seats_counted_at`;
+  recoveries.held_until hourly_usage.hour hourly_usage.seats_counted_at seat_refusals.last_at`;
 /** The ends of licences and credentials, which stay where they are. */
 const DATES = `ends_at updates_until former_secrets_until authorizations.expires_at pools.expires_at tokens.expires_at
   sign_ins.expires_at password_links.expires_at oauth_steps.expires_at form_records.expires_at refresh_tokens.retires_at

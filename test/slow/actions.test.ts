@@ -14,16 +14,20 @@ import { startExecutor } from '../support/executor.ts';
 import { PASSWORD } from '../support/form-browser.ts';
 import { openShop } from '../support/licensing.ts';
 import { declareProvider } from '../support/provider.ts';
+import { startSmtp } from '../support/smtp.ts';
 
 // With no workers, a job stays queued and a delivery pending.
-const lab = await openBedLab(t, `${INVENTORY}  spare: { devices: { dut: {} } }\n`, { workers: false });
+const lab = await openBedLab(t, `${INVENTORY}  spare: { devices: { dut: {} } }\n`, {
+  workers: false,
+  env: (await startSmtp(t)).env,
+});
 const { server, admin, database } = lab;
 await database.stopClock();
 const me = await newUser(admin, 'me', 'admin', ['reservations']);
 const world = {
   ...lab,
   me: { ...me, bed: (action, body) => me.post(`/beds/${action}`, body) },
-  shop: await openShop(admin, { duration_days: 30 }),
+  shop: await openShop(admin, { duration_days: 30, max_borrow_seconds: 86_400 }),
   executor: await startExecutor(t, admin, { prefix: 'bed/' }),
   provider: await declareProvider(t, server),
 };

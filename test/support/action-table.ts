@@ -79,16 +79,29 @@ export const PAGES = {
       return '?order_id=A-1';
     },
     replace: {},
+    issue: { repeats: true },
+  },
+  '/console/orders/:id': {
+    async open({ shop }) {
+      await shop.issueCode('A-2');
+      return 'A-2';
+    },
+    replace: {},
     refund: {},
     lift: {},
-    issue: { repeats: true },
   },
   '/console/import': {
     dry_run: { file: ['codes.csv', CODES], fields: ({ shop }) => ({ product_id: shop.product_id }), repeats: true },
     import: { file: ['codes.csv', CODES], fields: ({ shop }) => ({ product_id: shop.product_id }), repeats: true },
   },
   '/console/authorizations/:id': {
-    open: async ({ shop }) => (await shop.sell()).authorization_id,
+    async open({ shop }) {
+      const { customer, authorization_id } = await shop.sell();
+      await device(customer, authorization_id).acquire({ borrow_seconds: 86_400 });
+      return authorization_id;
+    },
+    write_off: { fields: { reason: 'Stolen' } },
+    unbind: {},
     extend: { fields: { days: '3' } },
     terms: { fields: { updates_until: '2040-01-01T00:00:00.000Z' }, edits: true },
     transfers: { repeats: true },
@@ -167,6 +180,7 @@ export const PAGES = {
     enable: {},
     delete: {},
   },
+  '/console/mail': { test: { fields: { email: 'me@example.com' }, repeats: true } },
 
   '/console/users': {
     create: { fields: { name: 'runner' }, repeats: true },
@@ -175,13 +189,21 @@ export const PAGES = {
   },
   '/console/users/:id': {
     async open(world) {
-      const user = await world.admin.post('/admin/users', { name: 'leaver', role: 'member' });
+      const user = await world.admin.post('/admin/users', { name: 'leaver', role: 'admin' });
       await signInProgram(world, await givePassword(world.database, user));
       await giveFactor(world, user);
+      await world.database.sql(
+        "update users set email = 'a@example.com', folded_email = 'a@example.com' where id = $1",
+        [user.user_id],
+      );
+      const { access_token } = await world.admin.post('/admin/tokens', { user_id: user.user_id, scopes: ['admin'] });
+      await apiAs(world.admin.url, access_token).post('/admin/tokens', { user_id: 'usr_admin', scopes: ['orders'] });
       return user.user_id;
     },
     end: {},
     'reset-factor': {},
+    'remove-address': {},
+    revoke_made: {},
     token: TOKEN,
     revoke: {},
     link: { repeats: true },

@@ -1,15 +1,32 @@
 import { text } from 'node:stream/consumers';
 import type { Command, Option } from 'commander';
+import type { AnswerOf } from '../../client/routes.ts';
 import { type Invocation, wholeNumber, wordList } from '../api-command.ts';
+import { record, table } from '../output.ts';
 import { addCall, addDisableAndEnable, addList, argument, option, required } from '../route-command.ts';
 
 async function readPassword({ options }: Invocation): Promise<string | undefined> {
   return options.passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
 }
 
+const TOKEN_COLUMNS = ['token_id', 'name', 'user_id', 'scopes', 'created_by_name', 'expires_at'] as const;
+
+function describeDisabled({
+  tokens_made_for_others: tokens = [],
+  ...user
+}: AnswerOf<'PATCH /admin/users/:id'>): string {
+  if (tokens.length === 0) return record(user);
+  return [
+    record(user),
+    'They made these tokens for others, which still work:',
+    table(tokens, TOKEN_COLUMNS),
+    `To revoke them all, run: leasehold token revoke-made-by ${user.user_id}`,
+  ].join('\n\n');
+}
+
 function addUserCommands(user: Command): void {
   const password = [option('--password-stdin', 'read a password from standard input'), readPassword];
-  const role = (): Option => option('--role <role>', 'customer, member or admin');
+  const role = (): Option => option('--role <role>', 'customer, member, support or admin');
   addCall(user, 'create <name>', 'make a user', 'POST /admin/users', {
     name: argument,
     role: role().default('customer'),
@@ -24,7 +41,15 @@ function addUserCommands(user: Command): void {
     { email: option('--email <address>', 'whoever has verified it') },
   );
   addCall(user, 'show <user>', 'show one', 'GET /admin/users/:id');
-  addDisableAndEnable(user, '<user>', 'PATCH /admin/users/:id', 'make its tokens stop working');
+  addCall(
+    user,
+    'disable <user>',
+    'make its tokens stop working',
+    'PATCH /admin/users/:id',
+    { disabled: () => true },
+    describeDisabled,
+  );
+  addCall(user, 'enable <user>', 'undo disable', 'PATCH /admin/users/:id', { disabled: () => false });
   addCall(user, 'update <user>', 'change a name, role or password', 'PATCH /admin/users/:id', {
     name: option('--name <name>'),
     role: role(),
@@ -60,16 +85,18 @@ function addTokenCommands(token: Command): void {
     name: option('--name <name>', 'what the token is for'),
     ttl_seconds: option('--ttl <seconds>', 'without it, the token lasts until it is revoked', wholeNumber),
   });
-  addList(
-    token,
-    'list',
-    'list tokens, the newest first',
-    'GET /admin/tokens',
-    ['token_id', 'name', 'user_id', 'scopes', 'expires_at'],
-    { user_id: option('--user <user>') },
-  );
+  addList(token, 'list', 'list tokens, the newest first', 'GET /admin/tokens', TOKEN_COLUMNS, {
+    user_id: option('--user <user>'),
+    made_for_others_by: option('--made-by <user>', 'for others, and still working'),
+  });
   addCall(token, 'show <token-id>', 'show one', 'GET /admin/tokens/:id');
   addCall(token, 'revoke <token-id>', 'revoke a token at once', 'DELETE /admin/tokens/:id');
+  addCall(
+    token,
+    'revoke-made-by <user>',
+    'revoke those that a user made for others',
+    'DELETE /admin/users/:id/tokens-for-others',
+  );
 }
 
 function addApplicationCommands(application: Command): void {

@@ -112,6 +112,18 @@ function addAuthorizationCommands(parent: Command): void {
     'POST /admin/authorizations/:id/extend',
     { days: required('--days <days>', 'counted from its end or, if that has passed, from now', wholeNumber) },
   );
+  callsApi(
+    parent.command('bindings <authorization-id>').description('list its bound devices'),
+    ({ api, argument: id }) =>
+      api.call('GET /admin/authorizations/:id/bindings', { params: { id }, query: { limit: 1000 } }),
+    ({ bindings }) => table(bindings, ['binding_id', 'device_name', 'running', 'last_used_at']),
+  );
+  addCall(parent, 'unbind <binding-id>', 'unbind a device, and revoke its lease', 'DELETE /admin/bindings/:id');
+  callsApi(
+    parent.command('refusals <authorization-id>').description("list its seat's latest refusals"),
+    ({ api, argument: id }) => api.call('GET /admin/authorizations/:id/refusals', { params: { id } }),
+    ({ refusals }) => table(refusals, ['last_at', 'device_name', 'call', 'error', 'times']),
+  );
   addCall(
     parent,
     'write-off <authorization-id>',

@@ -54,7 +54,11 @@ function addRevoke(parent: Command, kind: 'sign-in' | 'consent'): void {
     parent.command(`revoke <${kind}-id>`).description("revoke one of yours, or as an admin anyone's"),
     async ({ api, argument: id }) => {
       const { scopes } = await api.call('GET /account');
-      return api.call(`DELETE /${scopes.includes('admin') ? 'admin' : 'account'}/${kind}s/:id`, { params: { id } });
+      const revoke = (as: 'admin' | 'account') => api.call(`DELETE /${as}/${kind}s/:id`, { params: { id } });
+      if (scopes.includes('admin')) return revoke('admin');
+      if (kind === 'consent' || !scopes.includes('support')) return revoke('account');
+      // Support revokes a customer's as staff, and its own as anyone does.
+      return revoke('account').catch(() => revoke('admin'));
     },
   );
 }

@@ -14,7 +14,8 @@ import { showLicences } from './show-licences.ts';
 import { seedLocks, showLocks } from './show-locks.ts';
 
 async function openConsole(demo: Demo): Promise<void> {
-  await demo.createUser('support', 'admin', ['admin'], { description: 'An admin, who sees everything' });
+  await demo.createUser('operator', 'admin', ['admin'], { description: 'An admin, who sees everything' });
+  await demo.createUser('support', 'support', ['support'], { description: 'Support, who helps customers' });
   await seedLab(demo);
   await seedLicences(demo);
   await seedLocks(demo);

@@ -29,7 +29,7 @@ async function show(page: Page): Promise<Screen | Redirect> {
     badge: badge(pool.status),
     lead: pool.expires_at && html`Until ${day(pool.expires_at)}`,
     body: [
-      panel('Members', await memberTable(page, (row) => row.user_name)),
+      panel('Members', await memberTable(page, 'auth', (row) => row.user_name)),
       await invitationsPanel(page),
       live('seats', panel('Seats', seats, { lead: use })),
       await keysPanel(page),

@@ -1,15 +1,15 @@
 import { isRefusal } from '../../basics/refusals.ts';
 import { SCOPES, type Scope } from '../../http/caller.ts';
-import { type Html, html } from '../../http/pages/html.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
 import type { Token } from '../../identity/tokens.ts';
 import type { User } from '../../identity/users.ts';
 import type { Choice, Control, ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import { findUserId, readApplications, userLink } from '../shell/names.ts';
-import type { Page } from '../shell/page.ts';
-import { badge, code, empty, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
-import { recordPages, rowAction } from '../shell/records.ts';
+import type { Page, Rows } from '../shell/page.ts';
+import { badge, code, empty, panel, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
+import { recordAction, recordPages, rowAction } from '../shell/records.ts';
 import { type Action, Reveal, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 
@@ -54,11 +54,13 @@ export async function tokenDialog(page: Page, user?: User): Promise<Html> {
   return dialog(page, { action: 'token', subject: user?.user_id, label: 'New token', submit: 'Create', tone, fields });
 }
 
-export async function tokenTable(page: Page, user?: User): Promise<Html> {
-  const tokens = await page.list('GET /admin/tokens', {
-    query: { user_id: user?.user_id },
-    cursorName: 'tokens',
-  });
+function makerOf({ created_by, created_by_name }: Token): Content {
+  if (!created_by) return null;
+  return created_by_name ? userLink(created_by, created_by_name) : 'A deleted user';
+}
+
+/** Without `user`, each row names its own. */
+async function tokenRows(page: Page, tokens: Rows<Token>, user?: User): Promise<Html> {
   const names = new Map<string, string>();
   for (const id of new Set(user ? [] : tokens.rows.map(({ user_id }) => user_id))) {
     const owner = await page.call('GET /admin/users/:id', { params: { id } });
@@ -75,6 +77,7 @@ export async function tokenTable(page: Page, user?: User): Promise<Html> {
       Name: ({ name }) => html`<strong>${name}</strong>`,
       ...(!user && { User: ({ user_id }: Token) => userLink(user_id, names.get(user_id) ?? null) }),
       Scopes: ({ scopes }) => code(scopes.join(' ')),
+      'Made by': makerOf,
       Created: ({ created_at }) => day(created_at),
       Expires: expiry,
       '': ({ token_id: subject, name }) =>
@@ -91,6 +94,31 @@ export async function tokenTable(page: Page, user?: User): Promise<Html> {
     empty('No tokens', 'A token lets a script, a shop or a CI job call the API with no sign-in.'),
   );
 }
+
+export async function tokenTable(page: Page, user?: User): Promise<Html> {
+  const query = { user_id: user?.user_id };
+  return tokenRows(page, await page.list('GET /admin/tokens', { query, cursorName: 'tokens' }), user);
+}
+
+/** Nothing, where there are none. Its page has the actions `revoke` and `revoke_made`. */
+export async function madeForOthersPanel(page: Page, { user_id, name, disabled }: User): Promise<Content> {
+  const tokens = await page.list('GET /admin/tokens', { query: { made_for_others_by: user_id }, cursorName: 'made' });
+  if (tokens.rows.length === 0) return undefined;
+  const tools = dialog(page, {
+    action: 'revoke_made',
+    label: 'Revoke all',
+    title: `Revoke every token that ${name} made for others?`,
+    text: 'The shops, scripts and CI jobs that use them are refused until they get new ones. This cannot be undone.',
+    tone: 'danger',
+  });
+  const lead = `${name} has seen these, and they ${disabled ? 'still work' : 'go on working if you disable or delete the user'}.`;
+  return panel('Tokens made for others', await tokenRows(page, tokens), { lead, tools });
+}
+
+export const revokeMadeAction: Action = recordAction(
+  'DELETE /admin/users/:id/tokens-for-others',
+  'The tokens are revoked.',
+);
 
 export const tokenActions: Record<string, Action> = {
   token: {

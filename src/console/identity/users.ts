@@ -2,7 +2,9 @@ import { isRefusal } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
 import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
 import type { User } from '../../identity/users.ts';
+import { auditLink } from '../audit/audit.ts';
 import { authorizationTable } from '../licensing/authorizations.ts';
+import { poolTable } from '../licensing/pools.ts';
 import { type ControlOf, choicesOf } from '../shell/controls.ts';
 import { button, dialog } from '../shell/forms.ts';
 import { userLink } from '../shell/names.ts';
@@ -24,7 +26,7 @@ import { Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day, moment } from '../shell/times.ts';
 import { policyActions, policyPanel, resetFactorAction, resetFactorDialog } from './factors.ts';
 import { signInTable } from './sign-ins.ts';
-import { tokenActions, tokenDialog, tokenTable } from './tokens.ts';
+import { madeForOthersPanel, revokeMadeAction, tokenActions, tokenDialog, tokenTable } from './tokens.ts';
 
 const LIST = { label: 'Users', path: '/console/users' };
 
@@ -36,7 +38,7 @@ const fields = (user?: User) =>
       label: 'Role',
       choices: choicesOf(ROLES),
       value: user?.role,
-      hint: 'Members may also use the lab.',
+      hint: 'Members may also use the lab. Support helps customers, and admins manage everything.',
     },
   ] satisfies ControlOf<'POST /admin/users' | 'PATCH /admin/users/:id'>[];
 
@@ -57,14 +59,15 @@ export function userTable(users: Rows<User>): Html {
 async function showAll(page: Page): Promise<Screen> {
   return {
     title: 'Users',
-    lead: 'Customers, lab members and admins. To find one, search for the start of their name.',
+    lead: `${page.offers('create') ? 'Customers, lab members and staff' : 'Customers'}. To find one, search for the start of their name.`,
     tools: createDialog(page, 'user', fields()),
     body: [userTable(await page.list('GET /admin/users')), await policyPanel(page)],
   };
 }
 
 function dangerButtons(page: Page, user: User): Html[] {
-  const whenDisabled = 'They can no longer sign in, and their tokens stop working at once. You can enable them again.';
+  const whenDisabled =
+    'They can no longer sign in, and their tokens stop working at once. You can enable them again. Tokens that they made for others go on working, and are listed on this page.';
   const whenDeleted =
     'Their tokens, sign-ins, devices and addresses are erased. Their licences stay, for you to give to someone. This cannot be undone.';
   return [enableOrDisableButton(page, user, whenDisabled), dangerDialog(page, 'Delete', user.name, whenDeleted)];
@@ -87,6 +90,8 @@ async function showOne(page: Page): Promise<Screen> {
   const user = await page.read('GET /admin/users/:id', { params: page.id() });
   const { user_id, name } = user;
   const signIns = await page.list('GET /admin/sign-ins', { query: { user_id }, cursorName: 'sign_ins' });
+  const seesTokens = page.may('GET /admin/tokens');
+  const madeForOthers = seesTokens && (await madeForOthersPanel(page, user));
   return {
     title: name,
     parent: LIST,
@@ -98,18 +103,22 @@ async function showOne(page: Page): Promise<Screen> {
     lead: html`${user.email && `${user.email} · `}Created ${day(user.created_at)} · ${code(user_id)}`,
     tools: [
       editDialog(page, name, fields(user)),
-      button(page, { action: 'link', label: 'Make a password link' }),
+      !user.disabled && button(page, { action: 'link', label: 'Make a password link' }),
       resetFactorDialog(page, user),
       removeAddressDialog(page, user),
       user_id !== ADMIN_ID && dangerButtons(page, user),
+      auditLink(page, user_id),
     ],
     body: [
+      user.disabled && madeForOthers,
       panel(
         'Authorizations',
-        await authorizationTable(page, { user_id }, empty('None', 'This user has redeemed no code.')),
+        await authorizationTable(page, { user_id }, empty('None', 'This user has no licence of their own.')),
       ),
+      panel('Pools', await poolTable(page, user_id, empty('None'))),
       panel('Sign-ins', signInTable(page, signIns)),
-      panel('Tokens', await tokenTable(page, user), { tools: await tokenDialog(page, user) }),
+      seesTokens && panel('Tokens', await tokenTable(page, user), { tools: await tokenDialog(page, user) }),
+      !user.disabled && madeForOthers,
     ],
   };
 }
@@ -127,8 +136,10 @@ export const users: Section = recordPages({
     }),
   },
   showOne,
+  supportActions: ['link', 'end'],
   actions: {
     ...tokenActions,
+    revoke_made: revokeMadeAction,
     ...changeActions('PATCH /admin/users/:id', (page) => page.values(fields()), 'user'),
     end: rowAction('DELETE /admin/sign-ins/:id', 'That sign-in has ended.'),
     delete: deleteAction('DELETE /admin/users/:id', LIST, 'The user is deleted.'),

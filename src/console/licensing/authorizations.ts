@@ -1,8 +1,9 @@
 import { isRefusal } from '../../basics/refusals.ts';
-import { type Content, type Html, href, html } from '../../http/pages/html.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Authorization } from '../../licensing/authorizations/authorizations.ts';
 import { STORED_STATUSES } from '../../licensing/authorizations/entitlements.ts';
 import type { Timeline } from '../../licensing/timeline/timeline.ts';
+import { auditLink } from '../audit/audit.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import { choicesOf } from '../shell/controls.ts';
 import { filters } from '../shell/forms.ts';
@@ -13,14 +14,16 @@ import { recordPages } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { day, endDay } from '../shell/times.ts';
 import { changeActions, changeButtons } from './authorization-changes.ts';
+import { devicesPanel, lockOutActions, mayHelp, refusalsPanel, writeOffDialog } from './lock-outs.ts';
 import { seatBadge, seatNotice } from './situation.ts';
 import { chart } from './timeline-chart.ts';
-import { deviceName, eventList } from './timeline-text.ts';
+import { eventList } from './timeline-text.ts';
 
 const LIST = { label: 'Authorizations', path: '/console/authorizations' };
 const HOLDS_ON_A_PAGE = 10;
+const NEEDS_AN_ADMIN = html`<p class="notice">This account is not a customer’s, so a change needs an admin.</p>`;
 
-export const orderLink = (id: string | null): Content => id && link(href('/console/codes', { order_id: id }), id);
+export const orderLink = (id: string | null): Content => id && link(path`/console/orders/${id}`, id);
 
 const customerOf = ({ user_name, pool_id }: Authorization): string =>
   pool_id ? 'A pool’s seat' : (user_name ?? 'A deleted user');
@@ -48,7 +51,7 @@ export async function authorizationTable(
       Product: (row) => products.nameOf(row.product_id),
       Status: statusOf,
       Seat: seatOf,
-      Order: (row) => row.order_id,
+      Order: (row) => orderLink(row.order_id),
       Ends: endDay,
     },
     whenEmpty,
@@ -82,28 +85,35 @@ async function poolLink(page: Page, id: string): Promise<Content> {
   return isRefusal(pool) ? 'A deleted pool' : link(path`/console/pools/${id}`, pool.name);
 }
 
-async function timelinePanel(page: Page, timeline: Timeline): Promise<Content> {
+function timelinePanel(page: Page, timeline: Timeline): Html {
   const isBlank = timeline.holds.length + timeline.events.length === 0;
   const body = isBlank
     ? empty('Nobody has taken this seat yet', 'Each run of the program will show here.')
     : [chart(timeline), eventList(timeline), pager(page.paging(timeline.next_cursor))];
+  return panel('Timeline', body);
+}
+
+async function seatPanels(page: Page, { pool_id }: Authorization, helps: boolean): Promise<Content> {
+  const params = page.id();
+  const query = { limit: HOLDS_ON_A_PAGE, cursor: page.query('cursor') };
+  const timeline = timelinePanel(page, await page.read('GET /admin/authorizations/:id/timeline', { params, query }));
+  if (query.cursor) return timeline;
+  const seat = await page.read('GET /admin/authorizations/:id/seat', { params });
   return [
-    !page.query('cursor') && seatNotice(await page.read('GET /admin/authorizations/:id/seat', { params: page.id() })),
-    panel('Timeline', body),
+    seatNotice(seat),
+    !pool_id && (await devicesPanel(page, seat, helps)),
+    await refusalsPanel(page, 'authorizations'),
+    timeline,
   ];
 }
 
 async function showOne(page: Page): Promise<Screen> {
   const params = page.id();
   const authorization = await page.read('GET /admin/authorizations/:id', { params });
-  const timeline = await page.read('GET /admin/authorizations/:id/timeline', {
-    params,
-    query: { limit: HOLDS_ON_A_PAGE, cursor: page.query('cursor') },
-  });
   const [products, applications] = [await readProducts(page), await readApplications(page)];
-  const { user_name, product_id, max_devices, expires_at, pool_id } = authorization;
+  const { user_name, product_id, expires_at, pool_id } = authorization;
   const hasSeat = authorization.auth_type !== 'account';
-  const bound = timeline.devices.filter((each) => each.bound).map(({ device }) => deviceName(timeline, device));
+  const helps = await mayHelp(page, authorization);
   const details = facts({
     [pool_id ? 'Last taken by' : 'Customer']: userLink(authorization.user_id, user_name),
     Product: products.linkTo(product_id),
@@ -112,7 +122,6 @@ async function showOne(page: Page): Promise<Screen> {
     'Updates until': authorization.updates_until !== null && day(authorization.updates_until),
     Order: orderLink(authorization.order_id),
     Term: html`${day(authorization.starts_at)} ${expires_at ? html`to ${day(expires_at)}` : 'onwards'}`,
-    [`Bound devices (${bound.length} of ${max_devices})`]: hasSeat && !pool_id && (bound.join(', ') || null),
     Pool: pool_id !== null && (await poolLink(page, pool_id)),
     'Authorization id': code(authorization.authorization_id),
   });
@@ -126,8 +135,16 @@ async function showOne(page: Page): Promise<Screen> {
       authorization.in_grace && badge('in grace', 'warn'),
     ],
     // A pool's seats are changed together, on the pool's page.
-    tools: !pool_id && (await changeButtons(page, authorization)),
-    body: live('seat', [hasSeat && (await timelinePanel(page, timeline)), panel('Details', details)]),
+    tools: [
+      helps && writeOffDialog(page, authorization),
+      !pool_id && (await changeButtons(page, authorization)),
+      auditLink(page, params.id),
+    ],
+    body: live('seat', [
+      !helps && NEEDS_AN_ADMIN,
+      hasSeat && (await seatPanels(page, authorization, helps)),
+      panel('Details', details),
+    ]),
   };
 }
 
@@ -136,5 +153,6 @@ export const authorizations: Section = recordPages({
   group: 'Licensing',
   showAll,
   showOne,
-  actions: changeActions,
+  actions: { ...changeActions, ...lockOutActions },
+  supportActions: Object.keys(lockOutActions),
 });

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
-import { isRefusal } from '../../basics/refusals.ts';
+import { invalid, isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { Code } from '../../licensing/codes/codes.ts';
 import type { QueryOf } from '../shell/calls.ts';
@@ -13,9 +13,8 @@ import { recordPages } from '../shell/records.ts';
 import { type Action, type Download, Reveal, type Screen, type Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 import { orderLink } from './authorizations.ts';
-import { orderActions, orderPanel } from './orders.ts';
 
-const LIST = { label: 'Codes', path: '/console/codes' };
+export const CODES = { label: 'Codes', path: '/console/codes' };
 const CSV_PATH = '/console/codes.csv';
 const CSV_COLUMNS: (keyof Code)[] = [
   'code',
@@ -51,8 +50,15 @@ export const issueCodes: Action = {
   done: 'The codes are issued.',
   async run(page) {
     const product_id = page.text('product_id') ?? page.text('subject');
+    const order_id = page.text('order_id');
+    // The call would give that order's codes again, the used ones too.
+    if (order_id && !isRefusal(await page.call('GET /admin/orders/:order_id', { params: { order_id } })))
+      return invalid('order_id exists already, so no codes were issued. Search for it to see its codes');
     const issued = await page.call('POST /admin/codes', { body: { product_id, ...page.values(FIELDS) } });
-    return isRefusal(issued) ? issued : new Reveal(secret('Each can be redeemed once.', issued.codes.join('\n')));
+    if (isRefusal(issued)) return issued;
+    const file = `data:text/csv,${encodeURIComponent(['code', ...issued.codes, ''].join('\r\n'))}`;
+    const advice = html`Each can be redeemed once. <a href="${file}" download="new-codes.csv">Save these as CSV</a>`;
+    return new Reveal(secret(advice, issued.codes.join('\n')));
   },
 };
 
@@ -61,10 +67,20 @@ export function issueDialog(page: Page, product: string | ControlOf<'POST /admin
   return dialog(page, { action: 'issue', label: 'Issue codes', submit: 'Issue', tone: 'primary', ...about });
 }
 
-export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, whenEmpty: Html): Promise<Html> {
+function redeemer({ authorization_id, user_name, pool_id, status }: Code): Content {
+  if (authorization_id) return link(path`/console/authorizations/${authorization_id}`, user_name ?? 'A deleted user');
+  return pool_id && status === 'used' ? link(path`/console/pools/${pool_id}`, 'A pool') : null;
+}
+
+export async function codeTable(
+  page: Page,
+  query: QueryOf<'GET /admin/codes'>,
+  whenEmpty: Html,
+  cursorName?: string,
+): Promise<Html> {
   const products = await readProducts(page);
   return table(
-    await page.list('GET /admin/codes', { query }),
+    await page.list('GET /admin/codes', { query, cursorName }),
     {
       Code: (row) => code(row.code),
       Status: (row) => badge(row.status),
@@ -72,10 +88,8 @@ export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, 
       Order: (row) => orderLink(row.order_id),
       Buyer: (row) => row.email,
       Issued: (row) => day(row.created_at),
-      '': (row) => [
-        row.authorization_id && link(path`/console/authorizations/${row.authorization_id}`, 'Authorization'),
-        page.here().startsWith(LIST.path) && replaceDialog(page, row),
-      ],
+      'Redeemed by': redeemer,
+      '': (row) => /^\/console\/(codes|orders)/.test(page.here()) && replaceDialog(page, row),
     },
     whenEmpty,
   );
@@ -84,18 +98,20 @@ export async function codeTable(page: Page, query: QueryOf<'GET /admin/codes'>, 
 async function show(page: Page): Promise<Screen> {
   const filter = filterOf(page);
   const { choices } = await readProducts(page);
-  const whenEmpty =
-    filter.product_id || filter.order_id || filter.code
-      ? empty('Nothing matches', 'An order number or a code must be given in full.')
-      : empty(
-          'No codes yet',
+  const isNarrowed = Object.values(filter).some(Boolean);
+  const whenEmpty = isNarrowed
+    ? empty('Nothing matches', 'An order number or a code must be given in full.')
+    : empty(
+        'No codes yet',
+        page.offers('issue') &&
           html`Issue some for a ${link('/console/products', 'product')}, or let your shop do it through the API.`,
-        );
+      );
   return {
     title: 'Codes',
     lead: 'A customer redeems a code once, and gets an authorization.',
     tools: [
-      html`<a class="button secondary" href="${href(CSV_PATH, filter)}">Export CSV</a>`,
+      page.offers('issue') &&
+        html`<a class="button secondary" href="${href(CSV_PATH, filter)}">Export ${isNarrowed ? 'these' : 'all'} as CSV</a>`,
       choices.length > 0 &&
         issueDialog(page, { name: 'product_id', label: 'Product', choices, value: filter.product_id }),
     ],
@@ -105,7 +121,6 @@ async function show(page: Page): Promise<Screen> {
         { name: 'order_id', label: 'Order' },
         { name: 'code', label: 'Code' },
       ]),
-      filter.order_id && (await orderPanel(page, filter.order_id)),
       await codeTable(page, filter, whenEmpty),
     ],
   };
@@ -127,15 +142,11 @@ async function exportCsv(page: Page): Promise<Download> {
   return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };
 }
 
-const listActions: Record<string, Action> = {
-  issue: issueCodes,
-  ...orderActions,
-  replace: {
-    done: 'The code is replaced.',
-    async run(page) {
-      const replaced = await page.call('POST /admin/codes/:id/replace', { params: page.subject() });
-      return isRefusal(replaced) ? replaced : new Reveal(secret('Send it to the buyer.', replaced.code));
-    },
+export const replaceCode: Action = {
+  done: 'The code is replaced.',
+  async run(page) {
+    const replaced = await page.call('POST /admin/codes/:id/replace', { params: page.subject() });
+    return isRefusal(replaced) ? replaced : new Reveal(secret('Send it to the buyer.', replaced.code));
   },
 };
 
@@ -151,7 +162,12 @@ const replaceDialog = (page: Page, { code_id, code: text, status }: Code): Conte
     tone: 'danger',
   });
 
-export const codes: Section = recordPages(
-  { list: LIST, group: 'Licensing', showAll: show, listActions },
-  { path: CSV_PATH, show: exportCsv },
-);
+export const codes: Section = recordPages({
+  list: CODES,
+  group: 'Licensing',
+  showAll: show,
+  listActions: { issue: issueCodes, replace: replaceCode },
+  supportActions: [],
+});
+
+export const codeExport: Section = { roles: ['admin'], routes: [{ path: CSV_PATH, show: exportCsv }] };

@@ -1,49 +1,71 @@
-import { isRefusal } from '../../basics/refusals.ts';
-import type { Html } from '../../http/pages/html.ts';
+import { type Content, type Html, html } from '../../http/pages/html.ts';
+import { STAFF_ROLES } from '../../identity/roles.ts';
+import type { Order } from '../../licensing/orders/orders.ts';
+import { auditLink } from '../audit/audit.ts';
 import { button, dialog } from '../shell/forms.ts';
 import { readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, link, panel, path, plural, table } from '../shell/parts.ts';
-import type { Action } from '../shell/section.ts';
+import type { Action, Screen, Section } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
+import { authorizationTable } from './authorizations.ts';
+import { CODES, codeTable, replaceCode } from './codes.ts';
 
-function refundButton(page: Page, subject: string, refunded: boolean): Html {
-  if (refunded) return button(page, { action: 'lift', subject, label: 'Lift the refund' });
+type Item = Order['items'][number];
+
+const statusOf = (order: Order, item: Item): string => (order.refunded ? 'refunded' : item.status);
+
+function refundButton(page: Page, { order_id, refunded, items }: Order): Content {
+  if (refunded) return button(page, { action: 'lift', label: 'Lift the refund' });
+  if (items.length > 0 && items.every(({ status }) => status === 'refunded')) return undefined;
   return dialog(page, {
     action: 'refund',
-    subject,
     label: 'Refund order',
-    title: `Refund order ${subject}?`,
+    title: `Refund order ${order_id}?`,
     text: 'Its codes and licences stop working, whatever your shop says later. No money is moved.',
     tone: 'danger',
   });
 }
 
-/** What the shop has said of an order, if there is one. */
-export async function orderPanel(page: Page, order_id: string): Promise<Html | undefined> {
-  const order = await page.call('GET /admin/orders/:order_id', { params: { order_id } });
-  if (isRefusal(order)) return undefined;
+async function itemTable(page: Page, order: Order): Promise<Html> {
   const products = await readProducts(page);
-  const items = table(
+  return table(
     { rows: order.items },
     {
-      Item: (item) => item.item_id,
       Product: (item) => products.linkTo(item.product_id),
       Quantity: ({ quantity, seats, pool_id }) => {
         if (seats === null) return count(quantity);
         return pool_id ? link(path`/console/pools/${pool_id}`, plural(seats, 'seat')) : plural(seats, 'seat');
       },
-      Status: (item) => badge(order.refunded ? 'refunded' : item.status),
+      Status: (item) => badge(statusOf(order, item)),
       Ends: (item) => (item.ends_at ? day(item.ends_at) : 'As the product says'),
+      Item: (item) => item.item_id,
     },
     empty('No items yet'),
   );
-  return panel(`Order ${order_id}`, items, { lead: order.email, tools: refundButton(page, order_id, order.refunded) });
 }
 
-const paramsOf = (page: Page): { order_id: string } => ({ order_id: page.visit.field('subject') });
+const paramsOf = (page: Page): { order_id: string } => ({ order_id: page.id().id });
 
-export const orderActions: Record<string, Action> = {
+async function show(page: Page): Promise<Screen> {
+  const order = await page.read('GET /admin/orders/:order_id', { params: paramsOf(page) });
+  const { order_id, email, items } = order;
+  const statuses = order.refunded ? ['refunded'] : [...new Set(items.map(({ status }) => status))];
+  return {
+    title: `Order ${order_id}`,
+    parent: CODES,
+    badge: statuses.map((status) => badge(status)),
+    lead: email ? html`Bought by <strong>${email}</strong>` : 'No buyer’s address is on record.',
+    tools: [refundButton(page, order), auditLink(page, order_id)],
+    body: [
+      panel('Items', await itemTable(page, order)),
+      panel('Licences', await authorizationTable(page, { order_id }, empty('None', 'No code has been redeemed.'))),
+      panel('Codes', await codeTable(page, { order_id }, empty('None'), 'codes')),
+    ],
+  };
+}
+
+const actions: Record<string, Action> = {
   refund: {
     done: 'The order is refunded.',
     run: (page) => page.call('POST /admin/orders/:order_id/refund', { params: paramsOf(page) }),
@@ -52,4 +74,11 @@ export const orderActions: Record<string, Action> = {
     done: 'The refund is lifted.',
     run: (page) => page.call('DELETE /admin/orders/:order_id/refund', { params: paramsOf(page) }),
   },
+  replace: replaceCode,
+};
+
+export const orders: Section = {
+  roles: STAFF_ROLES,
+  supportActions: [],
+  routes: [{ path: '/console/orders/:id', show, actions }],
 };

@@ -29,7 +29,7 @@ export async function seatTable(page: Page): Promise<Html> {
 }
 
 export async function membersPanel(page: Page): Promise<Html> {
-  const members = await memberTable(page, (row) => userLink(row.user_id, row.user_name));
+  const members = await memberTable(page, 'admin', (row) => userLink(row.user_id, row.user_name));
   const tools = dialog(page, {
     action: 'add',
     label: 'Add members',

@@ -37,6 +37,7 @@ export function poolPeaksOperation() {
   const slowReadings = new Map<string, Peaks>();
   return operation({
     route: 'GET /console/pools/:id/peaks',
+    orScope: 'support',
     summary: "List the most of a pool's seats that were in use at once, for each step of a period",
     scopes: ['admin'],
     query: PeriodQuery,

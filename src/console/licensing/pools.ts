@@ -1,5 +1,6 @@
-import { html } from '../../http/pages/html.ts';
+import type { Html } from '../../http/pages/html.ts';
 import type { Pool } from '../../licensing/pools/pools.ts';
+import { auditLink } from '../audit/audit.ts';
 import type { ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import { readProducts } from '../shell/names.ts';
@@ -17,6 +18,7 @@ import {
 } from '../shell/records.ts';
 import type { Screen, Section } from '../shell/section.ts';
 import { duration, endDay } from '../shell/times.ts';
+import { refusalsPanel } from './lock-outs.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
 import { peakPanel } from './pool-peaks.ts';
 import { poolUse } from './situation.ts';
@@ -32,26 +34,32 @@ const fields = (pool?: Pool) =>
 
 const PRODUCT = { name: 'product_id', label: 'Product' } as const;
 
+/** Every pool, or those of one member. */
+export async function poolTable(page: Page, user_id: string | undefined, whenEmpty: Html): Promise<Html> {
+  const products = await readProducts(page);
+  return table(
+    await page.list('GET /admin/pools', { query: { user_id }, cursorName: user_id && 'pools' }),
+    {
+      Name: (row) => link(path`/console/pools/${row.pool_id}`, row.name),
+      Status: (row) => badge(row.status),
+      Product: (row) => products.linkTo(row.product_id),
+      'Seats in use': poolUse,
+      Members: (row) => count(row.members),
+      Ends: endDay,
+    },
+    whenEmpty,
+  );
+}
+
 async function showAll(page: Page): Promise<Screen> {
-  const [products, list] = await Promise.all([readProducts(page), page.list('GET /admin/pools')]);
+  const products = await readProducts(page);
   return {
     title: 'Pools',
     lead: 'Seats that the members of a team share, on any devices.',
     tools:
       products.choices.length > 0 &&
       createDialog(page, 'pool', [{ ...PRODUCT, choices: products.choices }, ...fields()]),
-    body: table(
-      list,
-      {
-        Name: (row) => link(path`/console/pools/${row.pool_id}`, row.name),
-        Status: (row) => badge(row.status),
-        Product: (row) => products.linkTo(row.product_id),
-        'Seats in use': poolUse,
-        Members: (row) => count(row.members),
-        Ends: endDay,
-      },
-      empty('No pools yet', html`A pool is a number of seats of a ${link('/console/products', 'product')}.`),
-    ),
+    body: await poolTable(page, undefined, empty('No pools yet', 'A pool is a number of seats of one product.')),
   };
 }
 
@@ -80,6 +88,7 @@ async function showOne(page: Page): Promise<Screen> {
           fields: [{ ...DAYS, hint: 'From its end or, if that has passed, from now.' }],
         }),
       dangerDialog(page, 'Delete', name, whenDeleted),
+      auditLink(page, pool.pool_id),
     ],
     body: [
       live('pool', [
@@ -96,10 +105,10 @@ async function showOne(page: Page): Promise<Screen> {
         ),
         await peakPanel(page, pool),
         panel('Seats', seats),
+        await refusalsPanel(page, 'pools'),
       ]),
       members,
-      await invitationsPanel(page),
-      await keysPanel(page),
+      page.offers('invite') && [await invitationsPanel(page), await keysPanel(page)],
     ],
   };
 }
@@ -116,6 +125,7 @@ export const pools: Section = recordPages({
     }),
   },
   showOne,
+  supportActions: [],
   actions: {
     ...memberActions,
     edit: editAction('PATCH /admin/pools/:id', (page) => page.values(fields())),

@@ -28,9 +28,13 @@ function memberButtons(page: Page, { user_id: subject, user_name: about, manager
   ];
 }
 
-export async function memberTable(page: Page, nameOf: (member: Member) => Content): Promise<Html> {
+export async function memberTable(
+  page: Page,
+  as: 'admin' | 'auth',
+  nameOf: (member: Member) => Content,
+): Promise<Html> {
   return table(
-    await page.list('GET /auth/pools/:id/members', { params: page.id(), cursorName: 'members' }),
+    await page.list(`GET /${as}/pools/:id/members`, { params: page.id(), cursorName: 'members' }),
     { Name: nameOf, Role: (row) => badge(row.manager ? 'manager' : 'member'), '': (row) => memberButtons(page, row) },
     empty('No members yet', 'Only members can take a seat.'),
   );

@@ -32,6 +32,7 @@ interface Dialog extends Form {
   readonly submit?: string;
 }
 
+const NO_FORM = html``;
 const idOf = ({ action, subject }: Form): string => formId(action, subject);
 const TONES = { primary: '', secondary: 'secondary', danger: 'secondary danger' };
 const ariaLabel = ({ label, about }: Form): Content => about && html`aria-label="${label}: ${about}"`;
@@ -58,12 +59,14 @@ function formWithFields(page: Page, definition: Form, buttons: Html, focusFirst 
 
 /** A form that is always in view. */
 export function form(page: Page, definition: Form): Html {
+  if (!page.offers(definition.action)) return NO_FORM;
   const { label, tone = 'primary' } = definition;
   return formWithFields(page, definition, html`<div><button class="${TONES[tone]}">${label}</button></div>`);
 }
 
 /** A button that acts at once. For what cannot be undone, use `dialog`. */
 export function button(page: Page, definition: Omit<Form, 'fields'>): Html {
+  if (!page.offers(definition.action)) return NO_FORM;
   const { action, subject = '', label, tone = 'secondary' } = definition;
   const press = html`<button class="${TONES[tone]}" ${ariaLabel(definition)}>${label}</button>`;
   return page.visit.form([offer(page, action, subject), press], page.here());
@@ -71,6 +74,7 @@ export function button(page: Page, definition: Omit<Form, 'fields'>): Html {
 
 /** A button that opens a form, or with no fields asks for confirmation. After a refusal it comes back open. */
 export function dialog(page: Page, definition: Dialog): Html {
+  if (!page.offers(definition.action)) return NO_FORM;
   const { label, title = label, submit = label, text, tone = 'secondary' } = definition;
   const id = idOf(definition);
   const open = hasFailed(page, definition);

@@ -1,9 +1,11 @@
 /** What surrounds every page: the navigation for the visitor's role, the search box and the title. */
+
 import { CONSOLE_STYLESHEETS, LIVE_SCRIPT } from '../../http/pages/assets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { logoAndName, pageHeaders, preamble, supportLine } from '../../http/pages/layout.ts';
 import { findBrandOfUser } from '../../identity/brand.ts';
 import { signOutButton } from '../../identity/pages/visitor.ts';
+import { STAFF_ROLES } from '../../identity/roles.ts';
 import type { Page } from './page.ts';
 import { NAVIGATION_GROUPS, type Screen, type Section } from './section.ts';
 import { isUnused, type PartsInUse, readPartsInUse } from './use.ts';
@@ -40,7 +42,7 @@ function menu(page: Page, { parent }: Screen, inUse: PartsInUse): Html {
 function searchBox({ visit }: Page): Html {
   return html`<form role="search" method="get" action="/console/search">
     <input type="search" name="q" value="${visit.query('q')}" maxlength="255" required autocapitalize="none"
-      spellcheck="false" aria-label="Search" placeholder="Search by user, order or code">
+      spellcheck="false" aria-label="Search" placeholder="Search by user, order, code or pool">
   </form>`;
 }
 
@@ -56,7 +58,7 @@ function frame(page: Page, screen: Screen, notices: Content, inUse: PartsInUse):
     ${menu(page, screen, inUse)}
   </header>
   <div class="content">
-    <div class="top">${page.visitor.role === 'admin' && searchBox(page)}<button id="live" class="secondary" hidden>Live</button></div>
+    <div class="top">${STAFF_ROLES.includes(page.visitor.role) && searchBox(page)}<button id="live" class="secondary" hidden>Live</button></div>
     <main id="main" data-address="${page.here()}">
       <header>
         <hgroup>

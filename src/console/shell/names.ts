@@ -15,18 +15,21 @@ interface NameLookup {
   linkTo(id: string | null): Content;
 }
 
-function nameLookup(list: string, choices: Choice[]): NameLookup {
+function nameLookup(page: Page, list: 'applications' | 'products', choices: Choice[]): NameLookup {
   const names = new Map(choices);
+  const nameOf = (id: string): string => names.get(id) ?? id;
+  const mayOpen = page.may(`GET /admin/${list}/:id`);
   return {
     choices: choices.sort(([, a], [, b]) => a.localeCompare(b)),
-    nameOf: (id) => names.get(id) ?? id,
-    linkTo: (id) => id && link(path`/console/${list}/${id}`, names.get(id) ?? id),
+    nameOf,
+    linkTo: (id) => id && (mayOpen ? link(path`/console/${list}/${id}`, nameOf(id)) : nameOf(id)),
   };
 }
 
 export async function readApplications(page: Page): Promise<NameLookup> {
   const { applications } = await page.read('GET /admin/applications', NEWEST);
   return nameLookup(
+    page,
     'applications',
     applications.map((row) => [row.application_id, row.name]),
   );
@@ -38,6 +41,7 @@ export async function readProducts(page: Page): Promise<NameLookup> {
   const shared = new Set(names.filter((name, index) => names.indexOf(name) < index));
   const applications = shared.size > 0 ? await readApplications(page) : undefined;
   return nameLookup(
+    page,
     'products',
     products.map(({ product_id, name, application_id }) => [
       product_id,

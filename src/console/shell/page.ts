@@ -45,7 +45,10 @@ export class Page {
   /** The controls of each form that the page has made so far, by the form's id. */
   readonly forms = new Map<string, readonly Control[]>();
 
-  constructor(site: Site, visit: Visit, visitor: Visitor, now: number) {
+  readonly #allowedActions: readonly string[] | undefined;
+
+  constructor(site: Site, visit: Visit, visitor: Visitor, now: number, supportActions?: readonly string[]) {
+    this.#allowedActions = visitor.role === 'support' ? supportActions : undefined;
     this.site = site;
     this.visit = visit;
     this.visitor = visitor;
@@ -57,7 +60,12 @@ export class Page {
     return this.site.api.call(this.visit, name, request);
   }
 
-  /** Whether the visitor's role has the scopes for a call. Offer no form or link that it lacks them for. */
+  /** Whether the visitor's role is offered this action of the page. */
+  offers(action: string): boolean {
+    return this.#allowedActions?.includes(action) ?? true;
+  }
+
+  /** Whether the visitor's role has the scopes for a call. */
   may(name: CallName): boolean {
     return this.site.api.allows(this.visitor, name);
   }

@@ -1,7 +1,9 @@
 /** What the pages of records share: a list at `/console/LIST`, and each record at `/console/LIST/:id`. */
+
 import { isRefusal } from '../../basics/refusals.ts';
 import type { RouteWithField, RouteWithIdAlone } from '../../client/routes.ts';
 import type { Html } from '../../http/pages/html.ts';
+import { STAFF_ROLES } from '../../identity/roles.ts';
 import type { AnswerOf, BodyOf, CallName } from './calls.ts';
 import type { Control } from './controls.ts';
 import { button, dialog } from './forms.ts';
@@ -26,13 +28,16 @@ interface RecordPages {
   /** A form on a record's page may hold a file. */
   readonly takesFile?: boolean;
   readonly bodyLimitBytes?: number;
+  /** Opens the pages to support. */
+  readonly supportActions?: Section['supportActions'];
 }
 
 export function recordPages(pages: RecordPages, ...otherRoutes: SectionRoute[]): Section {
   const { list, group, showAll, listActions, showOne, actions, takesFile, bodyLimitBytes } = pages;
   const one = showOne ? [{ path: `${list.path}/:id`, show: showOne, actions, takesFile, bodyLimitBytes }] : [];
   const routes = [{ path: list.path, show: showAll, actions: listActions, bodyLimitBytes }, ...one, ...otherRoutes];
-  return { roles: ['admin'], navigation: [{ ...list, group }], routes };
+  const { supportActions } = pages;
+  return { roles: supportActions ? STAFF_ROLES : ['admin'], supportActions, navigation: [{ ...list, group }], routes };
 }
 
 export function createDialog(page: Page, noun: string, fields: readonly Control[]): Html {

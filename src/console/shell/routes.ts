@@ -19,6 +19,7 @@ import { mergeOrRefuse, wasOffered } from './stale.ts';
 
 const NO_SUCH_PAGE = refuse('not_found', { detail: 'There is no such page.' });
 const OTHER_ROLE = refuse('insufficient_scope', { detail: 'Your role does not open this page.' });
+const FOR_ADMINS = refuse('insufficient_scope', { detail: 'That needs an admin. Nothing was changed.' });
 const TITLES: Readonly<Record<number, string>> = { 403: 'Not allowed', 404: 'Not found' };
 
 function showRefusal(page: Page, refusal: Refusal): Promise<void> {
@@ -49,6 +50,7 @@ function runUnlessStale(page: Page, route: SectionRoute, action: Action): Promis
 async function act(page: Page, route: SectionRoute): Promise<void> {
   const action = new Map(Object.entries(route.actions ?? {})).get(page.visit.field('action'));
   if (!action) return showRefusal(page, NO_SUCH_PAGE);
+  if (!page.offers(page.visit.field('action'))) return showRefusal(page, FOR_ADMINS);
   const outcome = await (wasOffered(page) ? runUnlessStale(page, route, action) : action.run(page));
   if (isRefusal(outcome)) {
     page.failure = outcome;
@@ -66,9 +68,10 @@ export function consoleRoutes(site: Site): PageRoute[] {
   const open = (
     roles: readonly Role[],
     serve: (page: Page) => Promise<void> | void,
+    supportActions?: readonly string[],
   ): ((visit: Visit) => Promise<void>) =>
     signedIn(services, async (visit, visitor) => {
-      const page = new Page(site, visit, visitor, await readClock(services.db));
+      const page = new Page(site, visit, visitor, await readClock(services.db), supportActions);
       if (!roles.includes(visitor.role)) return showRefusal(page, OTHER_ROLE);
       try {
         await serve(page);
@@ -93,14 +96,14 @@ export function consoleRoutes(site: Site): PageRoute[] {
       path,
       get: open(ROLES, (page) => showRefusal(page, NO_SUCH_PAGE)),
     })),
-    ...sections.flatMap(({ roles, routes }) =>
+    ...sections.flatMap(({ roles, supportActions, routes }) =>
       routes.map((route) => ({
         path: route.path,
         bodyLimitBytes: route.bodyLimitBytes,
         takesFile: route.takesFile,
         mayUpload: route.takesFile || route.bodyLimitBytes ? hasOneOf(roles) : undefined,
-        get: open(roles, async (page) => show(page, route, await readNotices(page))),
-        post: route.actions && open(roles, (page) => act(page, route)),
+        get: open(roles, async (page) => show(page, route, await readNotices(page)), supportActions),
+        post: route.actions && open(roles, (page) => act(page, route), supportActions),
       })),
     ),
   ];

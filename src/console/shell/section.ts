@@ -76,6 +76,8 @@ export interface SectionRoute {
 export interface Section {
   /** Anyone else gets neither its pages nor its navigation. Each operation still checks its own scopes. */
   readonly roles: readonly Role[];
+  /** Where it is given, support is offered these actions alone: the forms of all others are left out of its pages. */
+  readonly supportActions?: readonly string[];
   readonly navigation?: readonly (NavLink & { readonly group: (typeof NAVIGATION_GROUPS)[number] })[];
   readonly routes: readonly SectionRoute[];
   /** Shown at the end of the admins' overview, and refreshed with it. */

@@ -47,6 +47,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/authorizations',
+    orScope: 'support',
     summary: 'List authorizations, or find a buyer by order or code',
     query: AuthorizationFilter,
     rows: { authorizations: Authorization },
@@ -54,6 +55,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   }),
   operation({
     route: 'GET /admin/authorizations/:id',
+    orScope: 'support',
     summary: 'Show an authorization',
     answer: Authorization,
     refusals: ['authorization_not_found'],

@@ -5,15 +5,16 @@ import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal, type Outcome, refuse } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
-import { queryOne } from '../../db/sql.ts';
+import { queryColumn, queryOne } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Caller } from '../../http/caller.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
+import { refuseUnlessCustomer } from '../../identity/support.ts';
 import { lockLeases, readLeases } from '../../leases/rows.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { type Device, hashId } from '../seats/requests.ts';
 import { revokeSeats } from '../seats/revoke.ts';
-import { checkOwnSeat, checkUsableSeat, readRight, refusePoolSeat } from '../seats/rights.ts';
+import { checkUsableSeat, type Right, readRight, refusePoolSeat } from '../seats/rights.ts';
 import { refuseIfTransfersUsed } from './transfer-limit.ts';
 
 export const Binding = Type.Object({
@@ -55,12 +56,13 @@ export async function bindDevice(
   );
 }
 
+/** `check` refuses a seat that the caller may not see. */
 export async function listBindings(
   tx: Transaction,
-  query: PageRequest & { authorization_id: string },
-  caller: Caller,
+  authorization_id: string,
+  query: PageRequest,
+  check: (found: Right | undefined) => Outcome<Right>,
 ): Promise<Outcome<Page<Binding>>> {
-  const { authorization_id } = query;
   const [found, leases, page] = await Promise.all([
     readRight(tx, authorization_id),
     readLeases(tx, [authorization_id]),
@@ -74,7 +76,7 @@ export async function listBindings(
       query,
     ),
   ]);
-  const right = checkOwnSeat(caller, found);
+  const right = check(found);
   if (isRefusal(right)) return right;
   if (right.poolId) return refusePoolSeat();
   const lease = leases.get(authorization_id);
@@ -108,4 +110,28 @@ export async function unbindDevice(
   if (limited) return limited;
   revokeSeats(tx, wakeups, [...leases.values()], deleted.device_hash);
   return {};
+}
+
+/** No limit on transfers stops staff. */
+export async function unbindAsStaff(
+  tx: Transaction,
+  wakeups: Wakeups,
+  caller: Caller,
+  bindingId: string,
+): Promise<Outcome<{ authorization_id: string; user_id: string | null }>> {
+  const seats = await queryColumn(tx, 'select authorization_id from bindings where id = $1', [bindingId]);
+  const [leases, [deleted]] = await Promise.all([
+    lockLeases(tx, seats),
+    tx.query<{ authorization_id: string; user_id: string | null; device_hash: string }>(
+      `delete from bindings b using authorizations a where b.id = $1 and a.id = b.authorization_id
+       returning authorization_id, user_id, device_hash`,
+      [bindingId],
+    ),
+  ]);
+  if (!deleted) return refuse('binding_not_found', { detail: 'There is no such binding.' });
+  const { device_hash, ...owner } = deleted;
+  const forbidden = await refuseUnlessCustomer(tx, caller, owner.user_id);
+  if (forbidden) return forbidden;
+  revokeSeats(tx, wakeups, [...leases.values()], device_hash);
+  return owner;
 }

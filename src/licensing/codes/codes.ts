@@ -28,6 +28,7 @@ export const Code = Type.Object({
   authorization_id: Nullable(Id),
   authorization_status: Nullable(Entitlement.properties.status),
   user_id: Nullable(Id),
+  user_name: Nullable(Name),
   created_at: Time,
 });
 export type Code = Static<typeof Code>;
@@ -92,7 +93,7 @@ export async function issueCodes(
 export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<Page<Code>> {
   const select = `
     select c.id as code_id, c.code, c.product_id, c.order_id, c.authorization_id, a.user_id, c.created_at,
-      c.pool_id, c.email, nullif(c.ends_at, 'infinity') as ends_at,
+      (select name from users where id = a.user_id) as user_name, c.pool_id, c.email, nullif(c.ends_at, 'infinity') as ends_at,
       case when c.voided then 'voided' when a.id is null and not c.pool_redeemed then 'unused' else 'used' end as status,
       ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;

@@ -3,7 +3,7 @@ import { listOperation, operation } from '../../http/operation.ts';
 import type { Services } from '../../runtime/services.ts';
 import { activate, Redeemed } from './activation.ts';
 import { Code, CodeFilter, issueCodes, listCodes, NewCodes } from './codes.ts';
-import { TypedCode } from './format.ts';
+import { codeAsSeenBy, TypedCode } from './format.ts';
 import { replaceCode } from './keys.ts';
 
 export const codeOperations = ({ wakeups }: Services) => [
@@ -34,9 +34,13 @@ export const codeOperations = ({ wakeups }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/codes',
+    orScope: 'support',
     summary: 'List codes, and who used them',
     query: CodeFilter,
     rows: { codes: Code },
-    read: listCodes,
+    async read(tx, query, caller) {
+      const page = await listCodes(tx, query);
+      return { ...page, rows: page.rows.map((row) => ({ ...row, code: codeAsSeenBy(caller, row.code) })) };
+    },
   }),
 ];

@@ -1,9 +1,10 @@
 import Type from 'typebox';
 import Value from 'typebox/value';
-import { invalid } from '../../basics/refusals.ts';
+import { invalid, isRefusal } from '../../basics/refusals.ts';
 import { operation } from '../../http/operation.ts';
 import { Name } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
+import { codeAsSeenBy } from '../codes/format.ts';
 import { mailOrder } from './mails.ts';
 import { findOrder, Order } from './orders.ts';
 import { liftRefund, Refund, refundOrder } from './refunds.ts';
@@ -26,10 +27,15 @@ export const orderOperations = ({ wakeups, settings }: Services) => [
   operation({
     route: 'GET /admin/orders/:order_id',
     summary: 'Show an order, with its codes that are still good',
-    orScope: 'orders',
+    orScope: ['orders', 'support'],
     answer: Order,
     refusals: ['order_not_found'],
-    run: (tx, _, { params }) => findOrder(tx, params.order_id),
+    async run(tx, caller, { params }) {
+      const order = await findOrder(tx, params.order_id);
+      if (isRefusal(order)) return order;
+      const asSeen = (code: string): string => codeAsSeenBy(caller, code);
+      return { ...order, items: order.items.map((item) => ({ ...item, codes: item.codes.map(asSeen) })) };
+    },
   }),
   operation({
     route: 'POST /admin/orders/:order_id/mail',

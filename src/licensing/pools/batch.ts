@@ -19,6 +19,7 @@ import { lockFreeLeases, saveLeases } from '../../leases/rows.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { conflict, type LeaseAnswer, leaseAnswer } from '../seats/answers.ts';
 import { tombstoneOf } from '../seats/grants.ts';
+import type { RefusalLog } from '../seats/refusal-log.ts';
 import type { PoolAcquire } from '../seats/requests.ts';
 import { deadlineFor, hasEnded, isActive, LAPSED, type Right, readRights } from '../seats/rights.ts';
 import { refuseLaterBuild } from '../seats/updates.ts';
@@ -105,7 +106,12 @@ async function lockSeats(tx: Transaction, requests: Admitted[]): Promise<Seats> 
   return { clock, leases, rights, free: new Map(free) };
 }
 
-export async function servePoolBatch(tx: Transaction, settings: Settings, requests: PoolRequest[]): Promise<Result[]> {
+export async function servePoolBatch(
+  tx: Transaction,
+  settings: Settings,
+  refusals: RefusalLog,
+  requests: PoolRequest[],
+): Promise<Result[]> {
   const entries = await admitAll(tx, settings, requests);
   const { clock, leases, rights, free } = await lockSeats(tx, entries.filter(isAdmitted));
   const { now, floor, heldUntil } = clock;
@@ -176,7 +182,7 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
   const firstFree = new Map(
     await Promise.all(fullPools.map(async (id) => [id, await readFirstFreeAt(tx, id)] as const)),
   );
-  return results.map((result) => {
+  const answers = results.map((result): Result => {
     if (!isAdmitted(result)) return result;
     const first = firstFree.get(result.poolId);
     if (!first || first.at === null) return refuse('authorization_inactive');
@@ -184,4 +190,11 @@ export async function servePoolBatch(tx: Transaction, settings: Settings, reques
     if (first.at <= now) return LOCKED;
     return first.recovering ? conflict(now, null, first.at) : conflict(now, first.at, heldUntil);
   });
+  refusals.noteAll(tx, answers, (index) => {
+    const entry = entries[index];
+    if (!entry || !isAdmitted(entry)) return undefined;
+    const { poolId: subjectId, userId, deviceHash, body } = entry;
+    return { subjectId, userId, deviceHash, deviceName: body.device_name, call: 'acquire', now };
+  });
+  return answers;
 }

@@ -21,6 +21,7 @@ export const poolOperations = ({ wakeups }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/pools',
+    orScope: 'support',
     summary: 'List pools',
     query: PoolFilter,
     rows: { pools: Pool },
@@ -28,6 +29,7 @@ export const poolOperations = ({ wakeups }: Services) => [
   }),
   operation({
     route: 'GET /admin/pools/:id',
+    orScope: 'support',
     summary: 'Show a pool',
     answer: Pool,
     refusals: ['pool_not_found'],
@@ -58,6 +60,7 @@ export const poolOperations = ({ wakeups }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/pools/:id/seats',
+    orScope: 'support',
     summary: "List a pool's seats, and who holds them",
     rows: { seats: PoolSeat },
     refusals: ['pool_not_found'],
@@ -65,6 +68,7 @@ export const poolOperations = ({ wakeups }: Services) => [
   }),
   listOperation({
     route: 'GET /admin/pools/:id/members',
+    orScope: 'support',
     summary: "List a pool's members",
     rows: { members: Member },
     refusals: ['pool_not_found'],

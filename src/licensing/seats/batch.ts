@@ -3,6 +3,7 @@
  *
  * Each request is decided as if it were alone, in arrival order, and sees what those before it did.
  */
+
 import { randomUUID } from 'node:crypto';
 import type { SeatEvent } from '../../../machines/lease/events.ts';
 import type { Lease } from '../../../machines/lease/lease.ts';
@@ -21,6 +22,7 @@ import { recordTransfer } from '../timeline/events.ts';
 import { type SeatAnswer, seatAnswer } from './answers.ts';
 import { longestSeconds, type RenewedLoan, readBorrowLimits, recordRenewals, windowSeconds } from './borrowing.ts';
 import { type GrantFacts, readGrantFacts, refuseByTerms, type SeatGrant, saveGrants, tombstoneOf } from './grants.ts';
+import type { RefusalLog } from './refusal-log.ts';
 import type { SeatRequest } from './requests.ts';
 import { checkOwnSeat, checkUsableSeat, deadlineFor, type Right, readRights, refusePoolSeat } from './rights.ts';
 
@@ -78,6 +80,7 @@ function eventFor(
 export async function serveSeatBatch(
   tx: Transaction,
   { settings, wakeups }: Services,
+  refusals: RefusalLog,
   requests: SeatRequest[],
 ): Promise<(Outcome<SeatAnswer> | typeof LOCKED)[]> {
   const keys = requests.map(({ body }) => body.authorization_id);
@@ -152,5 +155,12 @@ export async function serveSeatBatch(
   if (foreignClaims.length > 0) {
     for (const index of await claimsOfMembers(tx, foreignClaims)) results[index] = refuse('lease_stale');
   }
+  refusals.noteAll(tx, results, (index) => {
+    const { kind: call, tokenHash, deviceHash, body } = requests[index] as SeatRequest;
+    const [subjectId, userId] = [body.authorization_id, callers.get(tokenHash)?.userId];
+    if (call === 'watch' || call === 'release' || !userId || rights.get(subjectId)?.userId !== userId) return undefined;
+    const deviceName = call === 'acquire' && 'device_name' in body ? body.device_name : undefined;
+    return { subjectId, userId, deviceHash, deviceName, call, now: clock.now };
+  });
   return results;
 }

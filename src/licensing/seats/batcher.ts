@@ -5,6 +5,7 @@ import type { Call } from '../../http/operation.ts';
 import type { Services } from '../../runtime/services.ts';
 import type { SeatAnswer, SeatAnswers } from './answers.ts';
 import { serveSeatBatch } from './batch.ts';
+import type { RefusalLog } from './refusal-log.ts';
 import { type SeatAction, type SeatRequest, seatRequest } from './requests.ts';
 
 /** Takes one seat request, and answers once the batch that it joined has committed. */
@@ -13,7 +14,7 @@ export type SubmitSeat = <Action extends SeatAction>(
   action: Action,
 ) => Promise<Outcome<SeatAnswers[Action['kind']]>>;
 
-export function seatBatcher(services: Services): SubmitSeat {
+export function seatBatcher(services: Services, refusals: RefusalLog): SubmitSeat {
   const registers = [services.metrics];
   const sizes = new Histogram({
     name: 'leasehold_batch_size',
@@ -26,7 +27,7 @@ export function seatBatcher(services: Services): SubmitSeat {
     isUrgent: ({ kind }) => kind === 'heartbeat' || kind === 'release',
     run(requests) {
       sizes.observe(requests.length);
-      return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, requests));
+      return services.batchDb.transaction((tx) => serveSeatBatch(tx, services, refusals, requests));
     },
   });
   new Gauge({

@@ -96,6 +96,7 @@ export const situationOperations = [
   operation({
     ...READING,
     route: 'GET /admin/authorizations/:id/seat',
+    orScope: 'support',
     run: (tx, _, { params }) => findSituation(tx, params.id),
   }),
 ];

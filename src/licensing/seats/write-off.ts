@@ -1,10 +1,12 @@
 /** Ends a loan whose device is lost. It is the one call that can open a second window, so only staff may make it. */
+
 import Type from 'typebox';
 import { isWindowOpen } from '../../../machines/lease/lease.ts';
 import { isRefusal, refuse } from '../../basics/refusals.ts';
 import { queryOne } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { Strict } from '../../http/schemas.ts';
+import { refuseUnlessCustomer } from '../../identity/support.ts';
 import { lockLeases } from '../../leases/rows.ts';
 import type { Services } from '../../runtime/services.ts';
 import { Authorization, findAuthorization } from '../authorizations/authorizations.ts';
@@ -26,18 +28,21 @@ const READ_TTL = 'select greatest(longest_ttl_seconds, $1) as seconds from conti
 export const writeOff = ({ wakeups, settings }: Services) =>
   operation({
     route: 'POST /admin/authorizations/:id/write-off',
+    orScope: 'support',
     summary: 'End a loan on a lost device: revoke it, and free the seat after one TTL. An offline borrower may run on',
     body: Strict({ reason: Type.String({ maxLength: 500, pattern: '\\S', description: 'Kept on the timeline' }) }),
     answer: WrittenOff,
     refusals: ['authorization_not_found', 'unsupported_authorization_type'],
-    async run(tx, _, { params: { id }, body }) {
-      const found = await findAuthorization(tx, id);
-      if (isRefusal(found)) return found;
-      const [leases, ttl, { now }] = await Promise.all([
+    async run(tx, caller, { params: { id }, body }) {
+      const [leases, found, ttl, { now }] = await Promise.all([
         lockLeases(tx, [id]),
+        findAuthorization(tx, id),
         queryOne<{ seconds: number }>(tx, READ_TTL, [settings.lease.ttlSeconds]),
         tx.readClock(),
       ]);
+      if (isRefusal(found)) return found;
+      const forbidden = await refuseUnlessCustomer(tx, caller, found.user_id);
+      if (forbidden) return forbidden;
       const lease = leases.get(id);
       if (!lease) return refuse('unsupported_authorization_type');
       const until = now + ttl.seconds * 1000;

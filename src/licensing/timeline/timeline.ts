@@ -113,6 +113,7 @@ async function readTimeline(
 
 export const timelineOperation = operation({
   route: 'GET /admin/authorizations/:id/timeline',
+  orScope: 'support',
   summary: 'List which device held the seat when, with transfers and revocations, the newest first',
   query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,16}$' })) }),
   answer: Timeline,
