@@ -13,16 +13,15 @@ import { FEED_DOCS } from './openapi.ts';
 import { receiveEvents } from './receipts.ts';
 import { isAuthentic, isFresh } from './signature.ts';
 
-/** The event that a gateway attached, if it is well signed and well formed. */
+/** The event that a gateway attached, if it is well formed and was signed, at whatever time. */
 function attachedEvent(
   secrets: readonly string[],
   headers: IncomingHttpHeaders,
   nowMs: number,
-): FetchEvent | 'stale' | undefined {
+): FetchEvent | undefined {
   const json = Buffer.from(String(headers[EVENT_HEADER] ?? ''), 'base64url');
   if (!isAuthentic(secrets, headers, json)) return undefined;
-  if (!isFresh(headers, nowMs)) return 'stale';
-  const event = parseEvent(json, nowMs);
+  const event = parseEvent(json, isFresh(headers, nowMs) ? nowMs : Number.POSITIVE_INFINITY);
   return isRefusal(event) ? undefined : event;
 }
 
@@ -39,11 +38,19 @@ async function fetchFeed(
     const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
     if (document === undefined) return refuse('subscription_not_found');
     const attached = attachedEvent(secrets, request.headers, nowMs);
-    const forwarded = attached !== 'stale' && attached?.keyHash === keyHash && attached.client === client;
-    if (forwarded && request.method === 'HEAD') return document;
-    const received = await receiveEvents(tx, [forwarded ? attached : observeFetch(request, client, keyHash, nowMs)]);
-    // The signature aged while this process was frozen. The gateway has long since hung up and saved the event.
-    if (attached === 'stale' && !request.socket.readable) return refuse('invalid_signature');
+    const forwarded = attached?.keyHash === keyHash && attached.client === client ? attached : undefined;
+    const isTrusted = forwarded && isFresh(request.headers, nowMs);
+    if (isTrusted && request.method === 'HEAD') return document;
+    // A stale event may be a replay, so the fetch counts as a direct one. The event still gets its receipt, because a
+    // gateway whose clock differs sends it again if this answer is lost.
+    const stale = forwarded && !isTrusted ? [forwarded] : [];
+    const received = await receiveEvents(
+      tx,
+      [isTrusted ? forwarded : observeFetch(request, client, keyHash, nowMs)],
+      stale,
+    );
+    // This process was slow or frozen. The gateway has saved the event, and may have sent it already.
+    if (stale.length > 0 && !request.socket.readable) return refuse('invalid_signature');
     return isRefusal(received) ? received : document;
   });
 }

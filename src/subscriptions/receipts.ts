@@ -48,8 +48,16 @@ function withoutRepeats(events: readonly FetchEvent[]): Outcome<Sent[]> {
   return [...byId.values()];
 }
 
-/** Returns the ids to acknowledge once the transaction has committed. A refusal must roll it back. */
-export async function receiveEvents(tx: Transaction, events: readonly FetchEvent[]): Promise<Outcome<string[]>> {
+/**
+ * Returns the ids to acknowledge once the transaction has committed. A refusal must roll it back. The `unrecorded` events
+ * get a receipt alone.
+ */
+export async function receiveEvents(
+  tx: Transaction,
+  recorded: readonly FetchEvent[],
+  unrecorded: readonly FetchEvent[] = [],
+): Promise<Outcome<string[]>> {
+  const events = [...recorded, ...unrecorded];
   const sent = withoutRepeats(events);
   if (isRefusal(sent)) return sent;
 
@@ -75,7 +83,7 @@ export async function receiveEvents(tx: Transaction, events: readonly FetchEvent
 
   addRecords(
     tx,
-    known.filter(({ eventId }) => isNew.has(eventId)),
+    known.filter(({ event, eventId }) => isNew.has(eventId) && !unrecorded.includes(event)),
   );
   return known.map(({ eventId }) => eventId);
 }

@@ -2,7 +2,18 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import t from 'tap';
 import { newUser } from '../support/api.ts';
-import { attach, DOCUMENTS, eventFor, fetchFeed, sha256, sign, startFeeds, subscribe, subscribeUser } from './feeds.ts';
+import {
+  attach,
+  DOCUMENTS,
+  eventFor,
+  fetchFeed,
+  postEvents,
+  sha256,
+  sign,
+  startFeeds,
+  subscribe,
+  subscribeUser,
+} from './feeds.ts';
 
 t.test('a feed is served as text that no browser runs and no cache keeps, and its fetch is recorded', async (t) => {
   const { url, kiosk } = await startFeeds(t);
@@ -147,6 +158,21 @@ t.test('a fetch whose event does not hold up is an ordinary fetch from its own a
     attempts.map(() => '127.0.0.1'),
   );
   t.same(await other.records(), []);
+});
+
+t.test('a fetch counts once when the clocks differ, its answer is lost and the gateway sends it again', async (t) => {
+  const { url, kiosk, database } = await startFeeds(t);
+  const clock = await database.stopClock();
+  const events = [];
+  for (const hours of [6, -6]) {
+    const event = eventFor(kiosk.key);
+    await clock.advanceTo(Date.now() + hours * 3_600_000);
+    t.equal((await fetchFeed(url, kiosk.key, { headers: attach(event) })).text, DOCUMENTS.v2);
+    events.push(event);
+  }
+  await clock.advanceTo(Date.now());
+  t.has(await postEvents(url, events), { status: 200 });
+  t.equal((await kiosk.records()).length, 2);
 });
 
 t.test('a fetch that went stale in a frozen server, after its gateway hung up, is not counted twice', async (t) => {
