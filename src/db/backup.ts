@@ -71,8 +71,17 @@ export async function writeBackup(
   return path;
 }
 
+function readDump(path: string, flags: string[]): Promise<string> {
+  return runTool(newestTools(), 'pg_restore', [...flags, path]).catch((error) => {
+    throw new Error(
+      `${path} cannot be read as a backup: ${error.message.replace('pg_restore: error: ', '')}\n` +
+        'Give a whole file, as leasehold backup or pg_dump --format=custom wrote it. Nothing was changed.',
+    );
+  });
+}
+
 async function readContents(path: string): Promise<Contents> {
-  const contents = selectContents(await runTool(newestTools(), 'pg_restore', ['--list', '--verbose', path]));
+  const contents = selectContents(await readDump(path, ['--list', '--verbose']));
   if (!contents) throw new Error(`${path} is not a backup of a Leasehold database.`);
   return contents;
 }
@@ -81,7 +90,7 @@ async function readContents(path: string): Promise<Contents> {
 export async function checkBackup(file: string): Promise<string> {
   const path = resolve(file);
   await readContents(path);
-  await runTool(newestTools(), 'pg_restore', [`--file=${devNull}`, path]);
+  await readDump(path, [`--file=${devNull}`]);
   return path;
 }
 

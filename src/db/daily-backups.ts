@@ -14,6 +14,7 @@ import { withClient } from './connections/client.ts';
 const PREFIX = 'daily';
 const NAME = new RegExp(`^${PREFIX}-\\d{4}-\\d\\d-\\d\\dT\\d\\d-\\d\\d-\\d\\d-\\d{3}Z\\.dump(\\.partial)?$`);
 const CHECK_MS = 3_600_000;
+const FAILING = 'leasehold_backup_failing';
 
 interface DailyBackups {
   readonly url: string;
@@ -54,7 +55,7 @@ export async function backUpIfDue({ url, directory, kept, log }: DailyBackups, s
 
 export function backupFailingGauge(metrics: Registry): Gauge {
   return new Gauge({
-    name: 'leasehold_backup_failing',
+    name: FAILING,
     help: '1 from a daily backup that failed until the next that succeeds',
     registers: [metrics],
   });
@@ -81,4 +82,10 @@ export function startDailyBackups(backups: DailyBackups, metrics: Registry, isNe
     stopping.abort();
     return running;
   };
+}
+
+/** False too in a process that makes no daily backups. */
+export async function isBackupFailing(metrics: Registry): Promise<boolean> {
+  const gauge = await metrics.getSingleMetric(FAILING)?.get();
+  return gauge?.values[0]?.value === 1;
 }

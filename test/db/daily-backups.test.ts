@@ -6,8 +6,10 @@ import { checkBackup, writeBackup } from '../../src/db/backup.ts';
 import { backUpIfDue, startDailyBackups } from '../../src/db/daily-backups.ts';
 import { createLog } from '../../src/runtime/log.ts';
 import { startServeProcess, temporaryDirectory } from '../support/cli.ts';
+import { consoleAs } from '../support/console.ts';
 import { emptyDatabase, migratedDatabase } from '../support/database.ts';
 import { lockWaiters } from '../support/locks.ts';
+import { startServer } from '../support/server.ts';
 import { until } from '../support/until.ts';
 
 const log = createLog({ write() {} });
@@ -32,26 +34,28 @@ t.test("a day's one backup takes the place of the oldest, and never of a person'
   t.equal(statSync(await checkBackup(join(directory, added))).mode & 0o777, 0o600);
 });
 
-t.test(
-  'a backup that fails shows in a metric, and like one that is cut off, it deletes and leaves nothing',
-  async (t) => {
-    const directory = directoryWith(t, WEEK);
-    const metrics = new Registry();
-    const stopFailing = startDailyBackups(
-      { url: (await emptyDatabase(t)).url, directory, kept: 1, log },
-      metrics,
-      false,
-    );
-    await until(async () => (await metrics.metrics()).includes('\nleasehold_backup_failing 1'));
-    await stopFailing();
-    const database = await migratedDatabase(t);
-    await database.hold('lock table leases');
-    const stop = startDailyBackups({ url: database.url, directory, kept: 1, log }, new Registry(), false);
-    await until(() => lockWaiters(database));
-    await stop();
-    t.strictSame(readdirSync(directory).sort(), WEEK);
-  },
-);
+t.test('a backup that fails shows in a metric and on the overview, and deletes nothing', async (t) => {
+  const directory = directoryWith(t, WEEK);
+  const server = await startServer(t, { workers: false });
+  const { metrics } = server.app.services;
+  const staff = await consoleAs(server);
+  t.notMatch(await staff.words('/console/overview'), 'backup');
+  const stop = startDailyBackups({ url: (await emptyDatabase(t)).url, directory, kept: 1, log }, metrics, false);
+  await until(async () => (await metrics.metrics()).includes('\nleasehold_backup_failing 1'));
+  await stop();
+  t.match(await staff.words('/console/overview'), 'The daily backup failed');
+  t.strictSame(readdirSync(directory).sort(), WEEK);
+});
+
+t.test('a backup that is cut off deletes and leaves nothing', async (t) => {
+  const directory = directoryWith(t, WEEK);
+  const database = await migratedDatabase(t);
+  await database.hold('lock table leases');
+  const stop = startDailyBackups({ url: database.url, directory, kept: 1, log }, new Registry(), false);
+  await until(() => lockWaiters(database));
+  await stop();
+  t.strictSame(readdirSync(directory).sort(), WEEK);
+});
 
 t.test('serve backs its private cluster up unasked, unless it is told not to', async (t) => {
   const LEASEHOLD_DATA_DIR = temporaryDirectory(t);

@@ -59,7 +59,7 @@ t.test('a backup that is missing, cut short or of something else is refused', as
   const foreign = join(directory, 'foreign.dump');
   execFileSync(join(newestTools().directory, 'pg_dump'), ['-Fc', `--file=${foreign}`, (await emptyDatabase(t)).url]);
   for (const existingFile of [join(directory, 'none'), join(directory, '9000_notes.sql'), cutShort, foreign]) {
-    await t.rejects(apply({ existingFile }), /pg_restore|not a backup/);
+    await t.rejects(apply({ existingFile }), /cannot be read as a backup|not a backup/);
   }
   t.ok(await isUntouched());
 });

@@ -31,7 +31,7 @@ t.test('the private cluster is backed up live or stopped, and restored over a br
 
   const files = readdirSync(dataDir);
   writeFileSync(stopped, readFileSync(stopped).subarray(0, -200));
-  t.match(await run('recover', '--from', stopped), { code: 1, stderr: /pg_restore/ });
+  t.match(await run('recover', '--from', stopped), { code: 1, stderr: /cannot be read as a backup/ });
   t.same(readdirSync(dataDir), files, 'a file that was cut short changes nothing');
 
   rmSync(join(dataDir, 'postgres/global/pg_control'));

@@ -1,5 +1,7 @@
 import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
+import { isBackupFailing } from '../../db/daily-backups.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
+import { problem } from '../../http/pages/parts.ts';
 import type { Page } from '../shell/page.ts';
 import {
   code,
@@ -28,6 +30,8 @@ const MOST_REFUSALS = 6;
 const FIRST_STEPS = html`To sell licences, register an ${link('/console/applications', 'application')}, give it a
   ${link('/console/products', 'product')} and issue ${link('/console/codes', 'codes')}. To share lab equipment,
   add its ${link('/console/beds', 'beds')}.`;
+
+const BACKUP_FAILED = "The daily backup failed, and is tried again every hour. The server's log says why.";
 
 function seatFigure({ now }: Page, counted: Seats | null): Omit<Figure, 'label'> {
   if (!counted) return { value: NONE, note: 'being counted' };
@@ -87,6 +91,7 @@ async function show(page: Page): Promise<Screen> {
   return {
     title: 'Overview',
     body: live('overview', [
+      (await isBackupFailing(page.site.services.metrics)) && problem(BACKUP_FAILED),
       figures([
         ...(hasSeats ? [{ label: 'Seats in use', ...seatFigure(page, counted) }] : []),
         {
