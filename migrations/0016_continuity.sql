@@ -28,6 +28,11 @@ create function current_timeline() returns text
   language sql volatile
   return left(pg_walfile_name(pg_current_wal_lsn()), 8);
 
+-- A table's oid repeats when a restored database is dumped and restored again. But a recovery wrote the row of `original`
+-- together with its own, in a transaction that wrote no migration's, and no restore does that.
+delete from original where xmin <> (select xmin from recoveries order by floor desc limit 1)
+  or (exists (select from recoveries) and xmin in (select xmin from schema_migrations));
+
 insert into continuity (system_id, timeline, written_by, marks, token_bound, floor, held_until, longest_ttl_seconds)
 select system_identifier::text, current_timeline(),
   (select pg_current_xact_id()::xid from original where table_oid = tableoid), floor, floor, floor, held_until,

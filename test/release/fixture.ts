@@ -20,15 +20,22 @@ export function copyOfDirectory(t, name) {
   return directory;
 }
 
+/** What `pg_dump` wrote of the release's database, as SQL. */
+export const readDump = () => unzip('database.sql.gz');
+
 /**
  * Makes an empty database into the one that the release left. It counts as the original and not as a restored copy, and
  * its clock stands at the moment when the release was stopped, so nothing in it has expired.
  */
 export function loadDatabase(url) {
-  return withClient(url, (client) =>
-    client.query(`${unzip('database.sql.gz')};
+  return withClient(url, async (client) => {
+    await client.query(readDump());
+    await client.query(`
       update public.original set table_oid = tableoid;
+      alter table public.recoveries disable trigger user;
+      update public.recoveries set floor = floor;
+      alter table public.recoveries enable trigger user;
       create or replace function public.leasehold_now() returns timestamptz language sql volatile
-        as $$ select timestamptz '${facts.stoppedAt}' $$`),
-  );
+        as $$ select timestamptz '${facts.stoppedAt}' $$`);
+  });
 }
