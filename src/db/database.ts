@@ -160,6 +160,8 @@ export class Database implements Sql {
   }
 
   #refuseWhenOverloaded(): void {
+    // A request whose caller has hung up may outlast the server's stop.
+    if (this.#pool.ending) throw new Overloaded('The process is stopping');
     if (this.#pool.waitingCount >= MAX_WAITING_FOR_CONNECTION) throw new Overloaded('Too many wait for a connection');
   }
 }

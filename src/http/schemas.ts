@@ -26,6 +26,12 @@ export const PAGING = {
   cursor: Type.Optional(Type.String({ maxLength: 1024, description: 'The `next_cursor` of the page before' })),
 };
 
+/** The same for a list that is in the order of a number. */
+export const NUMBERED_PAGING = {
+  ...PAGING,
+  cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,16}$' })),
+};
+
 /** The query of a list, with its filters, which are all optional. */
 export function Paged<Filters extends TProperties>(
   filters: Filters,

@@ -1,6 +1,6 @@
 import { readPage } from '../db/pages.ts';
 import { type Feature, listOperation } from '../http/operation.ts';
-import { Paged } from '../http/schemas.ts';
+import { NUMBERED_PAGING, Strict } from '../http/schemas.ts';
 import { INCIDENT_FIELDS, Incident } from './incidents.ts';
 
 export const recovery = {
@@ -8,7 +8,7 @@ export const recovery = {
     listOperation({
       route: 'GET /admin/incidents',
       summary: "List the database's failovers, restores and clock steps, the newest first",
-      query: Paged({}),
+      query: Strict(NUMBERED_PAGING),
       rows: { incidents: Incident },
       read: (sql, page) =>
         readPage<Incident>(sql, { select: `select ${INCIDENT_FIELDS} from incidents`, orderBy: 'position' }, page),

@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { listOperation, operation } from '../http/operation.ts';
-import { Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
+import { NUMBERED_PAGING, Nullable, next_cursor, PAGING, Strict } from '../http/schemas.ts';
 import { listLeases } from './context/listing.ts';
 import { ReservationsView, viewerOf } from './context/views.ts';
 import { declareSpace, listSpaces, Space } from './keys/spaces.ts';
@@ -12,7 +12,7 @@ import { Prefix, Ttl } from './rules/requests.ts';
 /** For an operation that shows reservations and makes no run. */
 export const READ = { scopes: ['reservations'], orScope: 'admin', indexPlans: true } as const;
 const UNDER_PREFIX = { prefix: Type.Optional(Prefix), ...PAGING };
-export const NUMBERED = { ...UNDER_PREFIX, cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,18}$' })) };
+export const NUMBERED = { ...UNDER_PREFIX, ...NUMBERED_PAGING };
 
 export const reservationOperations = [
   operation({

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { refuse } from '../../src/basics/refusals.ts';
+import { Overloaded, refuse } from '../../src/basics/refusals.ts';
 import { Database } from '../../src/db/database.ts';
 import { readClock } from '../../src/db/sql.ts';
 import { createLog } from '../../src/runtime/log.ts';
@@ -76,4 +76,10 @@ t.test('a connection that is lost in a transaction is replaced', async (t) => {
   const { db } = await open(t);
   await t.rejects(db.transaction((tx) => tx.query('select pg_terminate_backend(pg_backend_pid())')));
   t.same(await db.transaction((tx) => tx.query('select 1 as n')), [{ n: 1 }]);
+});
+
+t.test('work that comes after the pool was closed is turned away, and is no fault', async (t) => {
+  const db = new Database({ url: 'postgres:///unused', connections: 1, log: createLog({ write() {} }) });
+  await db.close();
+  t.ok((await db.query('select').catch((error) => error)) instanceof Overloaded);
 });

@@ -60,7 +60,7 @@ t.test("the release's database moves out from among another application's things
   await database.sql(`${INVOICES + QUEUE} alter table public.invoices add user_id public.id references public.users`);
   const tasks = (schema) =>
     database.sql(
-      `select id, name, data, state::text, start_after::text from ${schema}.job where name <> 'mail' order by id`,
+      `select id, name, data, state::text, to_json(start_after) from ${schema}.job where name <> 'mail' order by id`,
     );
   const before = await tasks('pgboss');
   t.match(await rehearse(database.url), [/pg-boss/, /^0014/]);
