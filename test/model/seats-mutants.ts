@@ -60,8 +60,8 @@ export const mutants = [
   {
     name: 'a grant after a release reuses the generation',
     file: LEASE,
-    find: 'generation: lease.generation + 1',
-    replace: 'generation: lease.released ? lease.generation || 1 : lease.generation + 1',
+    find: 'generation: Math.max(lease.generation, floor) + 1',
+    replace: 'generation: lease.released ? lease.generation || 1 : Math.max(lease.generation, floor) + 1',
   },
   {
     name: 'a heartbeat moves the deadline back when the clock steps back',
