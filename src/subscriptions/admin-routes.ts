@@ -19,7 +19,9 @@ import {
 const MAX_DOCUMENT_CHARACTERS = 512 * 1024;
 const bodyLimitBytes = 4 * 1024 * 1024;
 
-const Document = Type.Optional(Type.String({ maxLength: MAX_DOCUMENT_CHARACTERS }));
+const Document = Type.Optional(
+  Type.String({ maxLength: MAX_DOCUMENT_CHARACTERS, description: 'Served as text/plain, and never cached' }),
+);
 const documents = Strict({ v2: Document, cat: Document } satisfies Record<ClientType, unknown>);
 const SUBSCRIBER = { user_id: Type.Optional(Id), label: Type.Optional(Name) };
 
@@ -27,6 +29,9 @@ export const subscriptionOperations = [
   operation({
     route: 'POST /admin/subscriptions',
     summary: 'Make a subscription for a user or a bare label',
+    description:
+      'A user has at most one. A label is never issued twice, in any letter case, even after a deletion, and has nothing ' +
+      'to do with a user of the same name. The request may have 4 MiB.',
     body: Strict({ ...SUBSCRIBER, documents }),
     bodyLimitBytes,
     answer: IssuedKey,
@@ -74,7 +79,7 @@ export const subscriptionOperations = [
   }),
   listOperation({
     route: 'GET /admin/subscription-records',
-    summary: `List the latest ${RECORDS_KEPT} fetches of a user or a label`,
+    summary: `List the latest ${RECORDS_KEPT} fetches of a user or a label, by time and then event id`,
     query: Strict({ ...SUBSCRIBER, ...PAGING }),
     rows: { records: FetchRecord },
     refusals: ['user_not_found', 'subscription_not_found'],

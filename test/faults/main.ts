@@ -1,4 +1,13 @@
-/** `npm run faults`. See docs/guarantees.md. */
+/**
+ * `npm run faults`, which docs/guarantees.md describes.
+ *
+ * rig/ starts the processes, and a proxy between them and PostgreSQL. traffic/ calls them, and history.ts keeps each request
+ * with its times and its outcome: granted, refused or unknown. faults.ts injects the faults, under
+ * LEASEHOLD_FAILOVER=lossless, and lost-history.ts ends the run with a lagging failover under the default settings.
+ * checker/ judges the history and the final rows, and checker.test.ts shows it a bad history of each kind.
+ *
+ * The seed fixes the order of the faults and the driver's choices, but not their timing.
+ */
 import { randomInt } from 'node:crypto';
 import { Command } from 'commander';
 import { wholeNumber } from '../../src/cli/api-command.ts';

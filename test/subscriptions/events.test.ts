@@ -46,10 +46,8 @@ t.test('with no secret set, no signature is valid', async (t) => {
 
 t.test('the worked signature in the docs is right, and a server accepts it at that time', async (t) => {
   const page = readFileSync(new URL('../../docs/subscriptions.md', import.meta.url), 'utf8');
-  const value = (name) => new RegExp(`^${name} {2,}(.+)$`, 'm').exec(page)[1];
-  const [secret, timestamp, body] = ['secret', 'timestamp', 'body'].map(value);
-  const headers = { 'x-subscription-timestamp': timestamp, 'x-subscription-signature': value('signature') };
-  t.equal(sha256(body), value('body hash'));
+  const [, body, timestamp, secret] = /^body='(.+)' timestamp=(\d+) secret=(\S+)$/m.exec(page);
+  const headers = { 'x-subscription-timestamp': timestamp, 'x-subscription-signature': /^\w{64}$/m.exec(page)[0] };
   t.same(signatureHeaders(secret, body, timestamp * 1000), headers);
   const { url, database } = await startFeeds(t, { SUBSCRIPTION_SYNC_SECRET: secret });
   await (await database.stopClock()).advanceTo(timestamp * 1000);

@@ -72,7 +72,7 @@ function describeRecovery({ held_until, jobs_in_doubt, replaced }: Recovery): st
   return [
     ...(replaced ? [`The cluster that was here is kept in ${replaced}`] : []),
     'fencing tokens raised, and holders on record keep running',
-    `no seat is granted before: ${held_until}`,
+    `no seat, lock or key is granted before: ${held_until}`,
     `jobs in doubt: ${jobs_in_doubt}${jobs_in_doubt > 0 ? ' (see: leasehold job list --unfinished)' : ''}`,
     'Leasehold can be started now. Repeat any revocation or refund that the data is too old to hold.',
   ];
@@ -100,7 +100,11 @@ export function addDatabaseCommands(program: Command): void {
 
   program
     .command('recover')
-    .description('make a database that was restored from a backup safe to serve')
+    .summary('restore a backup, or make a restored database safe to serve')
+    .description(
+      'Restore a backup, or make a restored database safe to serve. It is harmless to run it twice. It refuses while a ' +
+        'Leasehold process is connected, but cannot see one that serves the old database, so stop that yourself.',
+    )
     .option('--from <file>', 'first restore this backup, into the private cluster or an empty DATABASE_URL')
     .option('--longest-ttl <seconds>', 'a LICENSE_LEASE_TTL_SECONDS that a server was given after the backup', parseTtl)
     .action(async (flags: RecoverFlags) => console.log(describeRecovery(await runRecover(flags)).join('\n')));

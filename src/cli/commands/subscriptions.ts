@@ -134,7 +134,7 @@ function addGatewayCommands(gateway: Command): void {
     .action(async () => (await actions()).showSetAside());
   gateway
     .command('resend')
-    .description('send those events again')
+    .description('send those events again, and exit with 1 if any remain')
     .action(async () => (await actions()).resendSetAside());
 }
 
