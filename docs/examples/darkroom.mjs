@@ -65,6 +65,7 @@ function onStatus({ state, until, reason, problem }) {
 }
 
 async function askForCode() {
+  if ((await client.entitlements()).length > 0) console.log('Your licence has ended. Renew it, or enter another code.');
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: 'Activation code: ' });
   try {
     terminal.prompt();

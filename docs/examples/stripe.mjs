@@ -3,6 +3,7 @@
 //
 // Put Leasehold's `product_id` in the metadata of each recurring price, with `pool: yes` if its quantity is a team's seats.
 // For a single payment, put it and any `quantity` in both `metadata` and `payment_intent_data.metadata` of the Checkout Session.
+// Have Stripe send the events `checkout.session.*`, `customer.subscription.*`, `charge.refunded` and `charge.dispute.closed`.
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { Api } from 'leasehold/client';
@@ -50,6 +51,15 @@ function orderOf({ type, data: { object } }) {
   }
 }
 
+/** A lost dispute of a single payment is a refund. It has none of the payment's metadata, so the whole order goes. */
+async function closeDispute({ status, payment_intent: order_id }) {
+  if (status !== 'lost' || !order_id) return 204;
+  await api.call('POST /admin/orders/:order_id/refund', { params: { order_id } }).catch((error) => {
+    if (error.code !== 'order_not_found') throw error;
+  });
+  return 204;
+}
+
 async function handle(request) {
   let event;
   try {
@@ -61,6 +71,7 @@ async function handle(request) {
   } catch {
     return 400;
   }
+  if (event.type === 'charge.dispute.closed') return closeDispute(event.data.object);
   const { order_id, ...order } = orderOf(event) ?? {};
   if (!order_id) return 204;
   // The answer has each item's `codes`, if you send them to the buyer yourself.

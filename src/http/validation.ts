@@ -1,5 +1,6 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import type { FastifySchemaCompiler } from 'fastify';
+import { ADDRESS_PATTERN } from '../mail/address.ts';
 import { NAME_PATTERN } from './schemas.ts';
 
 const MAX_DEPTH = 64;
@@ -33,6 +34,7 @@ function explain({ instancePath, keyword, params, message }: ErrorObject): strin
     return `${field}.${params.additionalProperty.slice(0, 40)} is not a known field`;
   if (keyword === 'enum') return `${field} must be one of ${params.allowedValues.join(', ')}`;
   if (params.pattern === NAME_PATTERN) return `${field} must have no control character, and no space at either end`;
+  if (params.pattern === ADDRESS_PATTERN) return `${field} must be an email address alone, such as name@example.com`;
   return `${field} ${message}`;
 }
 

@@ -39,6 +39,12 @@ t.test('a payment sells once, and a refund holds even when it comes first', asyn
   await send('charge.refunded', 200, { payment_intent: 'pi_2', refunded: true, metadata });
   await pay('pi_2');
   t.match(await admin.get('/admin/orders/pi_2'), { items: [{ status: 'refunded', codes: { length: 0 } }] });
+
+  const dispute = (status, payment_intent = 'pi_1') => send('charge.dispute.closed', 300, { status, payment_intent });
+  t.same([await dispute('won'), await dispute('lost', 'pi_other')], [204, 204]);
+  t.has(await admin.get('/admin/orders/pi_1'), { refunded: false });
+  await dispute('lost');
+  t.has(await admin.get('/admin/orders/pi_1'), { refunded: true });
 });
 
 t.test('a subscription is renewed, falls behind and ends', async (t) => {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { isRefusal } from '../../src/basics/refusals.ts';
 import { checkCodes } from '../../src/licensing/import/checks.ts';
-import { readEnd } from '../../src/licensing/import/dates.ts';
+import { readEndCell } from '../../src/licensing/import/dates.ts';
 import { readSheet } from '../../src/licensing/import/sheet.ts';
 
 const [A, B] = ['K7QF-2MXD-9PLW', 'ZR4T-8HNB-3VCY'];
@@ -49,7 +49,7 @@ t.test('a bad row is named by the line on which it begins', async (t) => {
     [`${B},"2\nmore`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,"fine"`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,a 24"`, 'a quotation mark opens a cell'],
-    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions', 'Re\u0301capitulatif'].map((footer) => [
+    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions', 'Re\u0301capitulatif', '2027-01-05 10:11:12'].map((footer) => [
       footer,
       'the code reads as words',
     ]),
@@ -99,14 +99,23 @@ t.test('an end is read however it is written, unless it could mean two days', as
       'January 20, 2031',
     ],
     ['2031-04-04T23:59:59.000Z', '4/4/2031'],
-    ['2031-01-20T14:30:00.000Z', '2031-01-20 14:30', '2031-01-20T15:30:00.5+01:00', '1/20/2031 2:30:00 PM'],
+    ['2031-01-20T14:30:00.000Z', '2031-01-20 14:30', '2031-01-20T15:30:00.0+01:00', '1/20/2031 2:30:00 PM'],
     ['infinity', '', 'Never', 'lifetime'],
   ]) {
-    for (const cell of cells) t.same(readEnd(cell), { end }, cell);
+    for (const cell of cells) t.same(readEndCell(cell), { end }, cell);
   }
   t.match(await read(`code,Expiry date\n${A},13/4/2031\n${B},3/4/2031`), /imported\. Line 3: .*day or the month first/);
   for (const cell of ['2031-02-30', '20/1/31', '47868', 'soon', '2031-01-20 25:00', '20 Ja 2031']) {
-    t.match(readEnd(cell), { problem: /not a date/ }, cell);
+    t.match(readEndCell(cell), { problem: /not a date/ }, cell);
   }
   t.match(await read(`code,E-mail\n${A},nobody`), 'Line 2: the email address is not one');
+});
+
+t.test('ends under an unusual heading are never ignored', async (t) => {
+  for (const heading of ['Date of expiry', 'Expires at (GMT)', 'current_period_end', 'Renewal date']) {
+    const file = `code,${heading}\n${A},\n${B},3/4/2031`;
+    t.match(await read(file), `Line 1: the dates under "${heading}" may be the licences' ends`);
+    t.match(await read(file, { end_column: heading }), 'Line 3: the end could be read');
+  }
+  t.same(await read(`code,Created,Validated at,Auto-renew\n${A},2026-01-20,2026-01-21,yes`), [[A, null]]);
 });

@@ -58,6 +58,15 @@ t.test("a code keeps its end and its buyer's address, whatever the product's day
   await t.rejects(send(Buffer.from('PK\x03\x04\xff', 'latin1')), refusal(/\.xlsx.*CSV UTF-8/));
 });
 
+t.test('a row that has expired is taken with its end, and a later end is not dropped unsaid', async (t) => {
+  const [ended, running] = [newCode(), newCode()];
+  const file = (end, status) => `code,expires,status\n${ended},2020-06-30,expired\n${running},${end},${status}`;
+  await t.rejects(send(file('2091-01-20', 'expired')), refusal(/imported\. Line 3: its status [^:]*$/));
+  t.has(await send(file('2091-01-20', 'active')), { new_codes: 2 });
+  t.has(await send(file('2090-01-20', 'active')), { already_imported: 2 });
+  await t.rejects(send(file('2092-01-20', 'active')), refusal(/imported\. Line 3: .*with an earlier end/));
+});
+
 t.test('a code whose status is not known to be good is a bad row, unless it is withdrawn here too', async (t) => {
   const before = await countCodes();
   const statuses = ['Active', 'voided', '', 'REVOKED', 'storniert', 'used'];
@@ -79,6 +88,15 @@ t.test("an export brings no refunded buyer's code to life on another server", as
   await elsewhere.admin.post('/admin/orders/E-1/refund');
   const { text } = await (await consoleAs(elsewhere)).open('/console/codes.csv');
   await t.rejects(send(text), refusal(/^Nothing was imported\. Line 3: its status [^:]*$/));
+
+  const yearly = await openShop(elsewhere.admin, { name: 'Yearly', duration_days: 365 });
+  const [unsold, { authorization_id }] = [await yearly.issueCode(), await yearly.sell('E-3')];
+  const { expires_at } = await elsewhere.admin.get(`/admin/authorizations/${authorization_id}`);
+  const { product_id } = await openShop(admin, { name: 'Moved', duration_days: 365 });
+  const moved = await (await consoleAs(elsewhere)).open(`/console/codes.csv?product_id=${yearly.product_id}`);
+  await send(moved.text, { product_id });
+  t.has((await admin.get('/admin/codes?order_id=E-3')).codes, [{ ends_at: expires_at }], 'and keeps each term');
+  t.has((await admin.get(`/admin/codes?code=${unsold}`)).codes, [{ ends_at: null, perpetual: false }]);
 });
 
 t.test('a row that conflicts with what exists is named, and nothing is imported', async (t) => {

@@ -110,6 +110,7 @@ t.test('staff do the same from the command line and the console', async (t) => {
   const env = { LEASEHOLD_URL: server.url, LEASEHOLD_TOKEN: admin.token };
   const run = (line) => runCli(t, line.split(' '), env);
   t.match(await run(`order set by-hand --product ${product_id} --quantity 2`), { code: 0, stdout: /default .* 2 / });
+  t.match(await run('order set by-hand --email nobody'), { code: 1, stderr: /email must be an email address/ });
   t.match(await run('order set by-hand --ends 2090-05-06'), { code: 0, stdout: / 2 .*2090-05-06/ });
 
   const staff = await consoleAs(server);

@@ -82,10 +82,12 @@ export const PAGES = {
     issue: { repeats: true },
   },
   '/console/orders/:id': {
-    async open({ shop }) {
-      await shop.issueCode('A-2');
+    async open({ admin, shop }) {
+      const items = [{ item_id: 'a', product_id: shop.product_id }];
+      await admin.put('/admin/orders/A-2', { version: 1, email: 'buyer@example.com', items });
       return 'A-2';
     },
+    mail: { repeats: true },
     replace: {},
     refund: {},
     lift: {},

@@ -8,7 +8,8 @@ import { addCall } from '../route-command.ts';
 type Order = AnswerOf<'GET /admin/orders/:order_id'>;
 
 function format({ items, ...order }: Order): string {
-  return `${record(order)}\n\n${table(items, ['item_id', 'product_id', 'quantity', 'seats', 'status', 'ends_at', 'codes'])}`;
+  const columns = ['item_id', 'product_id', 'quantity', 'seats', 'status', 'ends_at', 'updates_until', 'codes'] as const;
+  return `${record(order)}\n\n${table(items, columns)}`;
 }
 
 /** What is not given stays as it is, and the version is the order's next. */
@@ -30,9 +31,9 @@ async function setItem({ api, argument: order_id, options }: Invocation): Promis
     seats = stored?.seats,
     ends = stored?.ends_at,
   } = options;
-  const updates_until = (options.updatesUntil ?? stored?.updates_until) || null;
+  const updates_until = options.updatesUntil === 'always' ? null : (options.updatesUntil ?? stored?.updates_until);
   const item = { item_id, product_id, quantity, status, seats, ends_at: ends || null, updates_until };
-  const body = { version: (order?.version ?? 0) + 1, email: options.email, items: [item] };
+  const body = { version: (order?.version ?? 0) + 1, email: options.email === '' ? null : options.email, items: [item] };
   return api.call('PUT /admin/orders/:order_id', { params, body });
 }
 
@@ -40,15 +41,19 @@ export function addOrderCommands(order: Command): void {
   callsApi(
     order
       .command('set <order-id>')
-      .description('sell, renew, upgrade or cancel one item; what is not given stays as it is')
+      .summary('sell, renew, upgrade or cancel one item')
+      .description(
+        "Sell, renew, upgrade or cancel one item. What is not given stays as it is. It takes the order's version plus one, " +
+          'so if your shop counts versions one by one, make the change there.',
+      )
       .option('--item <item-id>', 'needed where the order has several')
       .option('--product <product>')
       .option('--quantity <count>', 'how many licences', wholeNumber)
       .option('--seats <count>', 'makes the item a pool', wholeNumber)
       .option('--status <status>', 'active, disabled, cancelled or refunded')
       .option('--ends <time>', 'a day or an RFC 3339 time; "" for the product\'s own days')
-      .option('--updates-until <time>', 'the latest build that it covers; "" for all')
-      .option('--email <address>', "the buyer's"),
+      .option('--updates-until <time>', 'the latest build that it covers, or always')
+      .option('--email <address>', `the buyer's; "" erases it`),
     setItem,
     format,
   );

@@ -21,7 +21,7 @@ function addTeamCommands(pool: Command): void {
     async ({ api, argument: id }) => ({
       invitations: await all(api.list('GET /auth/pools/:id/invitations', 'invitations', { params: { id } })),
     }),
-    ({ invitations }) => table(invitations, ['invitation_id', 'expires_at']),
+    ({ invitations }) => table(invitations, ['invitation_id', 'email', 'expires_at']),
   );
   const invitation = 'DELETE /auth/pools/:id/invitations/:invitation_id';
   addCall(pool, 'withdraw <pool> <invitation-id>', 'withdraw an invitation', invitation);

@@ -3,6 +3,7 @@ import { stringify } from 'csv-stringify/sync';
 import { invalid, isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, href, html } from '../../http/pages/html.ts';
 import type { Code } from '../../licensing/codes/codes.ts';
+import { FROM_ACTIVATION } from '../../licensing/import/dates.ts';
 import type { QueryOf } from '../shell/calls.ts';
 import type { ControlOf } from '../shell/controls.ts';
 import { dialog, filters } from '../shell/forms.ts';
@@ -126,6 +127,9 @@ async function show(page: Page): Promise<Screen> {
   };
 }
 
+/** An import would take an empty cell for a perpetual licence. */
+const withEnd = (row: Code): Code => ({ ...row, ends_at: row.ends_at ?? (row.perpetual ? 'never' : FROM_ACTIVATION) });
+
 /** Reads a page only when the browser has taken the one before, and holds no transaction meanwhile. */
 async function exportCsv(page: Page): Promise<Download> {
   const read = (cursor?: string) =>
@@ -133,10 +137,10 @@ async function exportCsv(page: Page): Promise<Download> {
   const options = { columns: CSV_COLUMNS, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' };
   let found = await read();
   async function* chunks(): AsyncGenerator<string> {
-    yield stringify([], { ...options, bom: true, header: true }) + stringify(found.codes, options);
+    yield stringify([], { ...options, bom: true, header: true }) + stringify(found.codes.map(withEnd), options);
     while (found.next_cursor) {
       found = await read(found.next_cursor);
-      yield stringify(found.codes, options);
+      yield stringify(found.codes.map(withEnd), options);
     }
   }
   return { fileName: 'codes.csv', type: 'text/csv; charset=utf-8', content: Readable.from(chunks()) };

@@ -39,6 +39,7 @@ async function itemTable(page: Page, order: Order): Promise<Html> {
       },
       Status: (item) => badge(statusOf(order, item)),
       Ends: (item) => (item.ends_at ? day(item.ends_at) : 'As the product says'),
+      Updates: (item) => (item.updates_until ? html`Until ${day(item.updates_until)}` : 'All'),
       Item: (item) => item.item_id,
     },
     empty('No items yet'),
@@ -56,7 +57,7 @@ async function show(page: Page): Promise<Screen> {
     parent: CODES,
     badge: statuses.map((status) => badge(status)),
     lead: email ? html`Bought by <strong>${email}</strong>` : 'No buyer’s address is on record.',
-    tools: [refundButton(page, order), auditLink(page, order_id)],
+    tools: [email && page.site.services.settings.mail && button(page, { action: 'mail', label: 'Mail the codes again' }), refundButton(page, order), auditLink(page, order_id)],
     body: [
       panel('Items', await itemTable(page, order)),
       panel('Licences', await authorizationTable(page, { order_id }, empty('None', 'No code has been redeemed.'))),
@@ -73,6 +74,10 @@ const actions: Record<string, Action> = {
   lift: {
     done: 'The refund is lifted.',
     run: (page) => page.call('DELETE /admin/orders/:order_id/refund', { params: paramsOf(page) }),
+  },
+  mail: {
+    done: 'The codes that are still good are on their way.',
+    run: (page) => page.call('POST /admin/orders/:order_id/mail', { params: paramsOf(page) }),
   },
   replace: replaceCode,
 };

@@ -18,6 +18,9 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /authorizations/trial',
     summary: "Start a product's trial, once for each user and device",
+    description:
+      "A user who has had this product's trial gets it again, in its present status. The device matters only at the " +
+      'start: the trial then moves like any licence.',
     scopes: ['license:activate'],
     body: NewTrial,
     answer: Entitlement,
@@ -28,6 +31,8 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
     route: 'GET /auth/entitlements',
     summary: "List the user's pools and authorizations for this application, dead ones too",
+    description:
+      'Pools come first, and `limit` counts both lists.',
     scopes: ['license:read'],
     query: Type.Object({ ...PAGING, device_id: Type.Optional(Target.properties.device_id) }),
     answer: Type.Object({
@@ -64,6 +69,9 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /admin/authorizations/:id/extend',
     summary: 'Add days to a timed authorization or a trial',
+    description:
+      'The end may reach 100 years ahead, and a running program keeps its lease. With an `Idempotency-Key`, such as ' +
+      "the payment's id, the days are added once. One with no end is `invalid_request`, as is a pool's seat.",
     body: Extension,
     answer: Authorization,
     refusals: ['authorization_not_found'],
@@ -83,6 +91,8 @@ export const authorizationOperations = ({ wakeups }: Services) => [
     route: 'PATCH /admin/authorizations/:id',
     summary:
       "Change an authorization's status, product, owner or end. A new owner or any status but active revokes its lease",
+    description:
+      "Restoring the status brings no lease back. A pool's seat is `invalid_request`: change the pool.",
     body: AuthorizationChanges,
     answer: Authorization,
     refusals: ['authorization_not_found', 'user_not_found', 'product_not_found'],

@@ -23,7 +23,8 @@ export const Code = Type.Object({
   product_id: Id,
   order_id: Nullable(Name),
   email: Nullable(Type.String({ description: "The buyer's address" })),
-  ends_at: Nullable(Type.String({ ...Time, description: "An end that takes the place of the product's days" })),
+  ends_at: Nullable(Type.String({ ...Time, description: "Its licence's end, where that is known" })),
+  perpetual: Type.Boolean({ description: 'Its licence has, or will have, no end' }),
   pool_id: Nullable(Id),
   authorization_id: Nullable(Id),
   authorization_status: Nullable(Entitlement.properties.status),
@@ -93,7 +94,10 @@ export async function issueCodes(
 export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<Page<Code>> {
   const select = `
     select c.id as code_id, c.code, c.product_id, c.order_id, c.authorization_id, a.user_id, c.created_at,
-      (select name from users where id = a.user_id) as user_name, c.pool_id, c.email, nullif(c.ends_at, 'infinity') as ends_at,
+      (select name from users where id = a.user_id) as user_name, c.pool_id, c.email,
+      case when a.id is null then nullif(c.ends_at, 'infinity') else a.expires_at end as ends_at,
+      case when a.id is not null then a.expires_at is null
+        else coalesce(c.ends_at = 'infinity', (select duration_days = 0 from products where id = c.product_id)) end as perpetual,
       case when c.voided then 'voided' when a.id is null and not c.pool_redeemed then 'unused' else 'used' end as status,
       ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;

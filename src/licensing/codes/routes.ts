@@ -10,6 +10,10 @@ export const codeOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /authorizations/activate',
     summary: "Turn a code into an authorization, or become the manager of a code's pool",
+    description:
+      'Letter case, spaces, line breaks, dashes and full-width characters make no difference. The same user gets ' +
+      'the same `device` authorization again, in its present status. Any other repeat is `code_already_used`, ' +
+      "unless the code is in use as a key, which this call claims. Another application's code is `code_not_found`.",
     scopes: ['license:activate'],
     body: Type.Object({ code: TypedCode }),
     answer: Redeemed,
@@ -19,6 +23,9 @@ export const codeOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /admin/codes',
     summary: 'Issue codes. The same order gets the same codes again',
+    description:
+      'With an `order_id` it places an order with one item, named `default`. That id is then refused for another ' +
+      'product or count.',
     orScope: 'orders',
     body: NewCodes,
     answer: Type.Object({ codes: Type.Array(Type.String()) }),

@@ -2,9 +2,9 @@
 
 import type { Outcome } from '../../basics/refusals.ts';
 import { NAME_PATTERN } from '../../http/schemas.ts';
-import { isAddress } from '../../mail/address.ts';
+import { isAddress, tidyAddress } from '../../mail/address.ts';
 import { foldCode } from '../codes/format.ts';
-import { readEnd } from './dates.ts';
+import { isDate, readEndCell } from './dates.ts';
 import { findLostZeros, findMangled, unwrap } from './mangling.ts';
 import { type Problem, refuseLines } from './problems.ts';
 import type { Sheet, SheetRow } from './sheet.ts';
@@ -22,8 +22,8 @@ export interface ImportedCode {
   readonly folded: string;
   readonly order: string | null;
   readonly email: string | null;
-  /** Undefined where the file has no column of ends. */
-  readonly end?: string;
+  /** Undefined or null where the product decides. */
+  readonly end?: string | null;
   readonly endProblem?: string;
   readonly doubtedBy: SheetRow['doubtedBy'];
 }
@@ -49,8 +49,8 @@ function readsAsWords(cell: string): boolean {
 
 /** A footer, or the headings of a second page. Where most codes read as words, that is how they were made. */
 function findWords(cells: readonly { line: number; text: string }[]): Problem[] {
-  const found = cells.filter(({ text }) => !text.startsWith('="') && readsAsWords(text.normalize()));
-  const text = 'the code reads as words, as a footer does. Remove the row or, if it is a code, write it as ="VALUE".';
+  const found = cells.filter(({ text }) => !text.startsWith('="') && (readsAsWords(text.normalize()) || isDate(text)));
+  const text = 'the code reads as words or a date, as a footer does. Remove the row or, if it is a code, write it as ="VALUE".';
   return found.length > cells.length / 2 ? [] : found.map(({ line }) => ({ line, text }));
 }
 
@@ -89,8 +89,8 @@ function findGuessable(codes: readonly ImportedCode[]): Problem[] {
 
 function codeOf({ line, cells, doubtedBy }: SheetRow, hasEnds: boolean): ImportedCode {
   const code = unwrap(cells.code_column);
-  const email = cells.email_column.replace(/^mailto:|^[^<]*<|>$/gi, '') || null;
-  const { end, problem: endProblem } = hasEnds ? readEnd(unwrap(cells.end_column)) : {};
+  const email = tidyAddress(cells.email_column) ?? (cells.email_column || null);
+  const { end, problem: endProblem } = hasEnds ? readEndCell(unwrap(cells.end_column)) : {};
   return {
     line,
     code,

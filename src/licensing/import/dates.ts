@@ -1,8 +1,10 @@
 /** Reads a licence's end as shops and spreadsheets write it. A time with no zone is UTC, and a day lasts to its end. */
 
 const NO_END = /^(|-|never|none|null|lifetime|perpetual|unlimited)$/i;
+/** For a code with no end of its own, whose product's days count from its activation. */
+export const FROM_ACTIVATION = 'from activation';
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
-const TIME = /[T ,]+(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?$/i;
+const TIME = /[T ,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?$/i;
 const FIX = 'Write it as YYYY-MM-DD.';
 const UNREADABLE = { problem: `the end is not a date with a four-digit year. ${FIX}` };
 const AMBIGUOUS = { problem: `the end could be read with the day or the month first. ${FIX}` };
@@ -36,8 +38,9 @@ function isoTime([, hour = '', minute, second = '00', half, zoneHours, zoneMinut
   return `${String(hours).padStart(2, '0')}:${minute}:${second}${zoneHours ? `${zoneHours}:${zoneMinutes}` : 'Z'}`;
 }
 
-/** `end` is as PostgreSQL reads it, and `infinity` for a licence that has none. */
-export function readEnd(cell: string): { end: string; problem?: never } | { end?: never; problem: string } {
+/** `end` is as PostgreSQL reads it: `infinity` for a licence that has none, and null where the product decides. */
+export function readEndCell(cell: string): { end: string | null; problem?: never } | { end?: never; problem: string } {
+  if (cell.toLowerCase() === FROM_ACTIVATION) return { end: null };
   if (NO_END.test(cell)) return { end: 'infinity' };
   if (cell.length > 64) return UNREADABLE;
   const time = TIME.exec(cell);
@@ -45,4 +48,10 @@ export function readEnd(cell: string): { end: string; problem?: never } | { end?
   if (other) return AMBIGUOUS;
   const end = day && new Date(`${day}T${time ? isoTime(time) : '23:59:59Z'}`).toJSON();
   return end && /^\d/.test(end) ? { end } : UNREADABLE;
+}
+
+/** Even if it could mean two days. */
+export function isDate(cell: string): boolean {
+  const read = readEndCell(cell);
+  return read === AMBIGUOUS || /^\d/.test(read.end ?? '');
 }

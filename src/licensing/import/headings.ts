@@ -14,8 +14,10 @@ const USUAL_HEADINGS = {
   order_column: /^order(id|no|nr|number|ref|reference)?$/,
   end_column:
     /^(licen[cs]e|subscription|key|date)?(expir(es|y|ation)|ends?|valid(until|till|to|through|thru))(at|on|date)?(utc)?$/,
-  email_column: /^(customer|buyer|user|billing|licensee)?e?mail(address)?$/,
+  email_column: /^(customer|buyer|purchaser|owner|user|billing|licensee)?e?mail(address)?$/,
 };
+/** Less usual headings, under which dates may be ends. */
+export const HINT_OF_ENDS = /expir|valid(?!from|at)|until|renew|^end|end(s|at|date)?$/;
 const STATUS_HEADING = /status$|^(licen[cs]e|code|key|order)?state$/;
 
 export type Column = keyof typeof USUAL_HEADINGS;

@@ -14,10 +14,10 @@ import { findNewCodes, ordersOf, saveCodes } from './store.ts';
 const ImportOptions = Strict({
   product_id: Id,
   dry_run: Type.Optional(Type.Boolean({ description: 'Check everything, and change nothing' })),
-  code_column: Type.Optional(Name),
-  order_column: Type.Optional(Name),
-  end_column: Type.Optional(Name),
-  email_column: Type.Optional(Name),
+  code_column: Type.Optional(Type.With(Name, { description: 'The heading of the codes. The default is `code`, `key`, `serial number` or the like' })),
+  order_column: Type.Optional(Type.With(Name, { description: 'The default is `order`, `order id` or the like, if there is one' })),
+  end_column: Type.Optional(Type.With(Name, { description: 'The default is `expires`, `valid until` or the like, if there is one' })),
+  email_column: Type.Optional(Type.With(Name, { description: 'The default is `email` or the like, if there is one' })),
   allow_guessable: Type.Optional(Type.Boolean({ description: 'Take short codes and serial numbers too' })),
   progress_id: Type.Optional(Type.String({ ...Id, description: 'Any new id, by which to ask how far it has come' })),
 });
@@ -71,6 +71,10 @@ export const importOperations = (services: Services) => [
   operation({
     route: 'POST /admin/codes/import',
     summary: 'Import existing codes from a CSV file, all or none',
+    description:
+      'A file can have 16 MiB, 50,000 codes and 200,000 lines, a line 32,768 characters, and a code or an order id ' +
+      '255. The headings must be within the first 20 lines. A refusal names the first ten bad lines. One import ' +
+      'runs at a time, and others wait for it.',
     fileType: 'text/csv',
     handlesRepeats: true,
     body: Type.String({ description: 'The file itself, in UTF-8' }),

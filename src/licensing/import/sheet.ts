@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CsvError, type Info, parse } from 'csv-parse';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import { byColumn, type Column, type ColumnChoice, findHeadings, type Headings, LENIENT } from './headings.ts';
+import { isDate } from './dates.ts';
+import { byColumn, type Column, type ColumnChoice, findHeadings, foldWords, type Headings, HINT_OF_ENDS, LENIENT } from './headings.ts';
 import { MAX_CODES, MAX_LINE_LENGTH, MAX_LINES } from './limits.ts';
 import { type Problem, refuseFile, refuseLines } from './problems.ts';
 import type { OnProgress } from './progress.ts';
@@ -96,6 +97,16 @@ async function readRows(
   return { rows, problems };
 }
 
+/** To ignore a column of ends would give each licence a whole new term. */
+function findUnreadEnds(rows: Row[], { line, names, places }: Headings): Problem[] {
+  if (places.end_column.length > 0) return [];
+  const name = names.find(
+    (each, place) => HINT_OF_ENDS.test(foldWords(each)) && rows.some(({ cells }) => isDate(cells[place] ?? '')),
+  );
+  const fix = 'If so, choose it with end_column. If not, remove it.';
+  return name ? [{ line, text: `the dates under ${JSON.stringify(name)} may be the licences' ends. ${fix}` }] : [];
+}
+
 function pickColumns(rows: Row[], { names, places, statuses: candidates }: Headings): Omit<Sheet, 'problems'> {
   const cellsAt = (place: number): string[] => rows.map(({ cells }) => cells[place] ?? '');
   const statuses = candidates.filter((place) => holdsStatuses(names[place] ?? '', cellsAt(place)));
@@ -126,5 +137,5 @@ export async function readSheet(
   const body = await readRows(lines, headings, progress);
   if (isRefusal(body)) return body;
   if (body.rows.length + body.problems.length === 0) return refuseFile('There is no code below the headings.');
-  return { ...pickColumns(body.rows, headings), problems: body.problems };
+  return { ...pickColumns(body.rows, headings), problems: [...findUnreadEnds(body.rows, headings), ...body.problems] };
 }

@@ -24,17 +24,22 @@ interface Known {
   readonly productId: string | null;
   readonly order: string | null;
   readonly orderExists: boolean;
-  /** The code is voided here, or its authorization is not active. */
+  /** The code is voided here, its authorization is not active, or its end has passed. */
   readonly withdrawn: boolean;
+  /** The file gives it a later end than it has here. */
+  readonly renewed: boolean;
 }
 
 // The limits keep these as look-ups by index, where a join might read a whole table for each part.
 const READ_KNOWN = `
   select c.product_id as "productId", c.order_id as "order", o.id is not null as "orderExists",
-    (c.voided or (select ${PRESENT_STATUS} <> 'active' from authorizations a where id = c.authorization_id)) is true
-      as withdrawn
-  from unnest($1::id[], $2::id[]) with ordinality asked (folded_code, order_id, position)
+    (c.voided or coalesce(${PRESENT_STATUS} <> 'active',
+      grace_end($4, case when c.id is null then asked.ends_at else c.ends_at end, false) <= (select leasehold_now())))
+      is true as withdrawn,
+    (asked.ends_at > c.ends_at and (a.id is null or asked.ends_at > a.expires_at)) is true as renewed
+  from unnest($1::id[], $2::id[], $3::timestamptz[]) with ordinality asked (folded_code, order_id, ends_at, position)
     left join lateral (select * from codes where folded_code = asked.folded_code limit 1) c on true
+    left join lateral (select * from authorizations where id = c.authorization_id limit 1) a on true
     left join lateral (select id from orders where id = asked.order_id limit 1) o on true
   order by position`;
 
@@ -53,6 +58,7 @@ function conflictOf({ order, doubtedBy }: ImportedCode, productId: string, known
   // Adding to an order would let one refund void what another buyer holds.
   if (known.productId === null) return known.orderExists ? 'the order exists already, with other codes.' : undefined;
   if (known.productId !== productId) return 'the code exists already, for another product.';
+  if (known.renewed) return 'the code exists already, with an earlier end. An import renews nothing: remove the row, and renew the licence here.';
   return order === null || order === known.order ? undefined : 'the code exists already, but not in this order.';
 }
 
@@ -67,7 +73,7 @@ export async function findNewCodes(
   const fresh: ImportedCode[] = [];
   const problems: Problem[] = [];
   for (const part of inParts(codes, progress)) {
-    const answers = await tx.query<Known>(READ_KNOWN, columns(part, ['folded', 'order']));
+    const answers = await tx.query<Known>(READ_KNOWN, [...columns(part, ['folded', 'order', 'end']), productId]);
     for (const [index, code] of part.entries()) {
       const known = answers[index] as Known;
       const text = conflictOf(code, productId, known);

@@ -14,8 +14,8 @@ export const Version = Type.Integer({ format: 'int64', minimum: 0, maximum: Numb
 const Units = Type.Integer({ minimum: 0, maximum: MAX_UNITS });
 
 export const StatedItem = Strict({
-  item_id: Name,
-  product_id: Id,
+  item_id: Type.With(Name, { description: 'Your name for this line of the order' }),
+  product_id: Type.With(Id, { description: 'A new one upgrades. It must be of the same application and type' }),
   quantity: Type.Optional(Type.With(Units, { description: 'How many licences. The default is 1' })),
   status: Type.Optional(Type.Enum(STORED_STATUSES, { description: 'The default is `active`' })),
   ends_at: Type.Optional(Nullable(End)),

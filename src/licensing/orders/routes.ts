@@ -16,6 +16,9 @@ export const orderOperations = ({ wakeups, settings }: Services) => [
   operation({
     route: 'PUT /admin/orders/:order_id',
     summary: 'State what an order is now: sell, renew, upgrade, cancel or refund. The highest version wins',
+    description:
+      'State each item whole: a field that is left out takes its default. An item that is left out stays as it is. ' +
+      'An order can have 100 items, and 10,000 codes and seats. With mail set up, new codes are mailed to `email`.',
     orScope: 'orders',
     body: Statement,
     answer: Order,

@@ -13,6 +13,9 @@ export const poolOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /admin/pools',
     summary: 'Make a pool of seats that its members share',
+    description:
+      "The product must be of the type `device`. The pool is `expired` once the product's days have passed, and " +
+      '`disabled` while it has no seats. A body with `member_ids` can have 512 KiB.',
     body: NewPool,
     bodyLimitBytes: MEMBER_IDS_BYTES,
     answer: Pool,
@@ -38,6 +41,10 @@ export const poolOperations = ({ wakeups }: Services) => [
   operation({
     route: 'PATCH /admin/pools/:id',
     summary: "Change a pool's name or its number of seats. Open windows stay open",
+    description:
+      'Lowering `seats` removes free seats first, then those with the earliest deadlines, whose holders get ' +
+      '`authorization_inactive` and can still release. Raising it brings those seats back first. To pause a pool, ' +
+      'set 0.',
     body: PoolChanges,
     answer: Pool,
     refusals: ['pool_not_found'],
@@ -46,6 +53,8 @@ export const poolOperations = ({ wakeups }: Services) => [
   operation({
     route: 'DELETE /admin/pools/:id',
     summary: 'Delete a pool, and revoke its leases. Open windows stay open',
+    description:
+      'Its seats keep their timelines.',
     answer: Nothing,
     refusals: ['pool_not_found'],
     run: (tx, _, { params }) => deletePool(tx, wakeups, params.id),

@@ -13,6 +13,9 @@ export const proofKeyOperations = [
   operation({
     route: 'POST /admin/proof-keys',
     summary: 'Make a new key. Older ones still sign for programs that name them',
+    description:
+      'Up to 20 are kept. The server signs with the newest that a program names in `proof_kids`, or else with its ' +
+      'newest.',
     answer: ProofKey,
     run: (tx) => rotateProofKey(tx),
   }),

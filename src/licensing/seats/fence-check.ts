@@ -44,6 +44,10 @@ export function fenceCheck({ batchDb, settings }: Services) {
   return operation({
     route: 'POST /fence/check',
     summary: 'Ask whether a generation of a seat may act now',
+    description:
+      "`valid` is true while that generation's window is open, it is not revoked, and its authorization, user and " +
+      'application are active. A holder under transfer stays valid until its window closes, so that it can save its ' +
+      "work. For a token that was issued for an application, only that application's seats are valid.",
     scopes: ['fence:check'],
     body: CheckBody,
     answer: CheckAnswer,

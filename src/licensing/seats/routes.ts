@@ -31,6 +31,11 @@ export const seatOperations = (
   operation({
     route: 'POST /auth/leases/acquire',
     summary: 'Take a seat, or any free seat of a pool, for one running instance',
+    description:
+      'From a pool, an instance never gets a second seat, and `lease_conflict` gives the earliest deadline. Send ' +
+      "the answer's `authorization_id` to later calls. `borrow_seconds` over the product's limit is " +
+      '`invalid_request` with the `reason` `borrow_too_long`, except in a retry. A process keeps up to 50,000 waits ' +
+      'and watches open, at most half for one token, and none holds a database connection.',
     scopes: ['license:read', 'license:activate'],
     body: Type.Object({
       ...Acquire.properties,
@@ -64,6 +69,10 @@ export const seatOperations = (
   operation({
     route: 'POST /auth/leases/heartbeat',
     summary: 'Extend a lease',
+    description:
+      "The deadline becomes now plus the TTL, but never moves back, and never passes the licence's end with its " +
+      "grace. A wrong field or a released lease is `lease_stale`, as is a pool's seat that someone else has had " +
+      'since. A revoked lease, or one under transfer, is `lease_revoked`.',
     scopes: ['license:read'],
     body: Type.Object({ ...Heartbeat.properties, ...Challenge.properties }),
     answer: LeaseAnswer,
@@ -87,6 +96,8 @@ export const seatOperations = (
   operation({
     route: 'POST /auth/leases/release',
     summary: 'Give the seat up, once the work has stopped',
+    description:
+      'It may be repeated until someone else acquires.',
     scopes: ['license:read'],
     body: Claim,
     answer: ReleaseAnswer,
@@ -96,6 +107,11 @@ export const seatOperations = (
   operation({
     route: 'POST /auth/leases/transfer',
     summary: 'Stop the holder from renewing, and keep the seat for another device',
+    description:
+      '`device_id` is the target, and replaces any earlier one. If it is not bound, its acquire unbinds the ' +
+      'previous holder or, if that is gone and the bindings are full, the device least recently used. A transfer to ' +
+      'the device that has the latest lease answers `transfer_ready` and changes nothing, so a late retry unseats ' +
+      'nobody. Send `built_at`, so that a build which cannot run stops no other.',
     scopes: ['license:activate'],
     body: TransferBody,
     answer: TransferAnswer,

@@ -67,6 +67,8 @@ export const teamOperations = ({ wakeups, publicUrl, settings }: Services) => [
     ...MANAGERS,
     route: 'POST /auth/pools/:id/invitations',
     summary: 'Make a link with which one person joins the pool, or with `email` mail it',
+    description:
+      'It lasts seven days, and ends when the manager who made it stops being one. A pool can have 1,000 open.',
     body: Strict({ email: Type.Optional(Address) }),
     refusals: ['pool_not_found', 'mail_not_configured', 'too_many_mails'],
     answer: Type.Object({
@@ -97,6 +99,9 @@ export const teamOperations = ({ wakeups, publicUrl, settings }: Services) => [
     ...MANAGERS,
     route: 'POST /auth/pools/:id/keys',
     summary: "Make a key that only takes the pool's seats. It is shown only here",
+    description:
+      'The application must allow keys. A pool can have 100, and each outlives the manager who made it. A key keeps ' +
+      'its 1,000 newest sign-ins, and older ones until they have been idle for a day.',
     body: Strict({ name: Name }),
     answer: Type.Object({ ...PoolKey.properties, key: Type.String() }),
     run: async (tx, caller, { params: { id }, body }) =>
