@@ -206,15 +206,23 @@ export class LicenseClient {
   }
 
   /** Gets the seat, waiting if it is held, and runs `work` for as long as it can be kept. */
-  holdSeat(name: SeatName, options: SeatOptions): Seat {
+  holdSeat(name: SeatName & Partial<Pick<Pool, 'max_borrow_seconds'>>, options: SeatOptions): Seat {
+    if (!name) throw new TypeError('holdSeat needs a licence. findLicense gives undefined when none is active.');
     const calls = new LeaseCalls(this.#context, name);
-    const seat: Seat = new Seat(calls, new Loan(calls, this.#store.loans, options), this.#clock, {
-      ...options,
-      onStatus: (status) => {
-        if (status.state === 'ended') this.#seats.delete(seat);
-        options.onStatus?.(status);
+    // A product with a lower limit must not lock out the copies that were shipped with a higher one.
+    const offlineSeconds = Math.min(options.offlineSeconds ?? 0, name.max_borrow_seconds ?? Infinity) || undefined;
+    const seat: Seat = new Seat(
+      calls,
+      new Loan(calls, this.#store.loans, { ...options, offlineSeconds }),
+      this.#clock,
+      {
+        ...options,
+        onStatus: (status) => {
+          if (status.state === 'ended') this.#seats.delete(seat);
+          options.onStatus?.(status);
+        },
       },
-    });
+    );
     this.#seats.set(seat, idOf(name));
     return seat;
   }

@@ -49,9 +49,15 @@ export async function readLoans(store: LoanStore | undefined): Promise<StoredLoa
 }
 
 export interface LoanOptions {
-  /** Borrows the seat for this long, so that it works offline and across restarts. Closing it then keeps the loan. */
+  /**
+   * Borrows the seat for this long, so that it works offline and across restarts. Closing it then keeps the loan. Over the
+   * product's limit, the seat ends with `invalid_request`, whose `body.reason` is `borrow_too_long`.
+   */
   readonly borrowSeconds?: number;
-  /** The same, but each heartbeat renews the loan, so the program runs and starts through an outage of this length. */
+  /**
+   * The same, but each heartbeat renews the loan, so the program runs and starts through an outage of this length. If the
+   * licence's `max_borrow_seconds` is less, that is used.
+   */
   readonly offlineSeconds?: number;
 }
 

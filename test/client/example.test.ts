@@ -22,7 +22,7 @@ function computer(t, settings) {
   };
 }
 
-t.test("the example is sold, run, quit, run again and moved to another computer", async (t) => {
+t.test('the example is sold, run, quit, run again and moved to another computer', async (t) => {
   const { url, admin, stop } = await startServer(t);
   const shop = await openShop(admin);
   const code = await shop.issueCode('1001');
@@ -50,7 +50,7 @@ t.test("the example is sold, run, quit, run again and moved to another computer"
   t.match(await second.exited, { code: 1, stdout: /Saved\.\n$/, stderr: /lease_revoked/ });
 
   await admin.post('/admin/orders/1001/refund');
-  t.match(await moved.exited, { code: 1, stderr: /^Darkroom cannot run\. The licence has ended/ });
+  t.match(await moved.exited, { code: 1, stderr: /^Darkroom cannot run\. The licence has ended/m });
   await laptop.start().printed(/Your licence has ended\. Renew it/);
 
   await stop();

@@ -75,6 +75,19 @@ t.test('a loan hides neither that its licence is in grace nor a better purchase'
   t.match(await laptop.client.findLicense(), license);
 });
 
+t.test("offlineSeconds over the product's limit locks nobody out", async (t) => {
+  const { world, store } = await lender(t);
+  const laptop = world.program(store);
+  for (const max_borrow_seconds of [0, HOUR]) {
+    await world.admin.patch(`/admin/products/${world.shop.product_id}`, { max_borrow_seconds });
+    world.license = await laptop.client.findLicense();
+    const { seat } = await holding(laptop, { offlineSeconds: 24 * HOUR });
+    t.equal(seat.borrowedUntil !== undefined, max_borrow_seconds > 0);
+    await seat.close();
+  }
+  t.throws(() => laptop.client.holdSeat(undefined, {}), /needs a licence/);
+});
+
 t.test('a later build cannot run on the loan of an earlier one', async (t) => {
   const { world, store } = await lender(t);
   await world.admin.patch(`/admin/authorizations/${world.license.authorization_id}`, { updates_until: '2028-01-04' });

@@ -49,10 +49,9 @@ t.test('a bad row is named by the line on which it begins', async (t) => {
     [`${B},"2\nmore`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,"fine"`, 'a quotation mark opens a cell'],
     [`${B},2,"27 monitor\nM3XP-7QLD-5WKA,3,a 24"`, 'a quotation mark opens a cell'],
-    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions', 'Re\u0301capitulatif', '2027-01-05 10:11:12'].map((footer) => [
-      footer,
-      'the code reads as words',
-    ]),
+    ...['Total licences sold,', 'TOTAL: 1 LICENCE', 'Subscriptions', 'Re\u0301capitulatif', '2027-01-05 10:11:12'].map(
+      (footer) => [footer, 'the code reads as words'],
+    ),
     ['X'.repeat(256), 'a code or an order id can have 255'],
     ['X'.repeat(40_000), 'it is longer than'],
   ]) {

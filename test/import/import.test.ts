@@ -86,14 +86,15 @@ t.test("an export brings no refunded buyer's code to life on another server", as
   await old.sell('E-1');
   await old.sell('E-2');
   await elsewhere.admin.post('/admin/orders/E-1/refund');
-  const { text } = await (await consoleAs(elsewhere)).open('/console/codes.csv');
+  const staff = await consoleAs(elsewhere);
+  const { text } = await staff.open('/console/codes.csv');
   await t.rejects(send(text), refusal(/^Nothing was imported\. Line 3: its status [^:]*$/));
 
   const yearly = await openShop(elsewhere.admin, { name: 'Yearly', duration_days: 365 });
   const [unsold, { authorization_id }] = [await yearly.issueCode(), await yearly.sell('E-3')];
   const { expires_at } = await elsewhere.admin.get(`/admin/authorizations/${authorization_id}`);
   const { product_id } = await openShop(admin, { name: 'Moved', duration_days: 365 });
-  const moved = await (await consoleAs(elsewhere)).open(`/console/codes.csv?product_id=${yearly.product_id}`);
+  const moved = await staff.open(`/console/codes.csv?product_id=${yearly.product_id}`);
   await send(moved.text, { product_id });
   t.has((await admin.get('/admin/codes?order_id=E-3')).codes, [{ ends_at: expires_at }], 'and keeps each term');
   t.has((await admin.get(`/admin/codes?code=${unsold}`)).codes, [{ ends_at: null, perpetual: false }]);

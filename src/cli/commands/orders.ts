@@ -8,7 +8,16 @@ import { addCall } from '../route-command.ts';
 type Order = AnswerOf<'GET /admin/orders/:order_id'>;
 
 function format({ items, ...order }: Order): string {
-  const columns = ['item_id', 'product_id', 'quantity', 'seats', 'status', 'ends_at', 'updates_until', 'codes'] as const;
+  const columns = [
+    'item_id',
+    'product_id',
+    'quantity',
+    'seats',
+    'status',
+    'ends_at',
+    'updates_until',
+    'codes',
+  ] as const;
   return `${record(order)}\n\n${table(items, columns)}`;
 }
 
@@ -33,7 +42,11 @@ async function setItem({ api, argument: order_id, options }: Invocation): Promis
   } = options;
   const updates_until = options.updatesUntil === 'always' ? null : (options.updatesUntil ?? stored?.updates_until);
   const item = { item_id, product_id, quantity, status, seats, ends_at: ends || null, updates_until };
-  const body = { version: (order?.version ?? 0) + 1, email: options.email === '' ? null : options.email, items: [item] };
+  const body = {
+    version: (order?.version ?? 0) + 1,
+    email: options.email === '' ? null : options.email,
+    items: [item],
+  };
   return api.call('PUT /admin/orders/:order_id', { params, body });
 }
 

@@ -57,7 +57,11 @@ async function show(page: Page): Promise<Screen> {
     parent: CODES,
     badge: statuses.map((status) => badge(status)),
     lead: email ? html`Bought by <strong>${email}</strong>` : 'No buyer’s address is on record.',
-    tools: [email && page.site.services.settings.mail && button(page, { action: 'mail', label: 'Mail the codes again' }), refundButton(page, order), auditLink(page, order_id)],
+    tools: [
+      email && page.site.services.settings.mail && button(page, { action: 'mail', label: 'Mail the codes again' }),
+      refundButton(page, order),
+      auditLink(page, order_id),
+    ],
     body: [
       panel('Items', await itemTable(page, order)),
       panel('Licences', await authorizationTable(page, { order_id }, empty('None', 'No code has been redeemed.'))),

@@ -31,8 +31,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
   operation({
     route: 'GET /auth/entitlements',
     summary: "List the user's pools and authorizations for this application, dead ones too",
-    description:
-      'Pools come first, and `limit` counts both lists.',
+    description: 'Pools come first, and `limit` counts both lists.',
     scopes: ['license:read'],
     query: Type.Object({ ...PAGING, device_id: Type.Optional(Target.properties.device_id) }),
     answer: Type.Object({
@@ -91,8 +90,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
     route: 'PATCH /admin/authorizations/:id',
     summary:
       "Change an authorization's status, product, owner or end. A new owner or any status but active revokes its lease",
-    description:
-      "Restoring the status brings no lease back. A pool's seat is `invalid_request`: change the pool.",
+    description: "Restoring the status brings no lease back. A pool's seat is `invalid_request`: change the pool.",
     body: AuthorizationChanges,
     answer: Authorization,
     refusals: ['authorization_not_found', 'user_not_found', 'product_not_found'],

@@ -50,7 +50,8 @@ function readsAsWords(cell: string): boolean {
 /** A footer, or the headings of a second page. Where most codes read as words, that is how they were made. */
 function findWords(cells: readonly { line: number; text: string }[]): Problem[] {
   const found = cells.filter(({ text }) => !text.startsWith('="') && (readsAsWords(text.normalize()) || isDate(text)));
-  const text = 'the code reads as words or a date, as a footer does. Remove the row or, if it is a code, write it as ="VALUE".';
+  const text =
+    'the code reads as words or a date, as a footer does. Remove the row or, if it is a code, write it as ="VALUE".';
   return found.length > cells.length / 2 ? [] : found.map(({ line }) => ({ line, text }));
 }
 

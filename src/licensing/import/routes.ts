@@ -14,9 +14,17 @@ import { findNewCodes, ordersOf, saveCodes } from './store.ts';
 const ImportOptions = Strict({
   product_id: Id,
   dry_run: Type.Optional(Type.Boolean({ description: 'Check everything, and change nothing' })),
-  code_column: Type.Optional(Type.With(Name, { description: 'The heading of the codes. The default is `code`, `key`, `serial number` or the like' })),
-  order_column: Type.Optional(Type.With(Name, { description: 'The default is `order`, `order id` or the like, if there is one' })),
-  end_column: Type.Optional(Type.With(Name, { description: 'The default is `expires`, `valid until` or the like, if there is one' })),
+  code_column: Type.Optional(
+    Type.With(Name, {
+      description: 'The heading of the codes. The default is `code`, `key`, `serial number` or the like',
+    }),
+  ),
+  order_column: Type.Optional(
+    Type.With(Name, { description: 'The default is `order`, `order id` or the like, if there is one' }),
+  ),
+  end_column: Type.Optional(
+    Type.With(Name, { description: 'The default is `expires`, `valid until` or the like, if there is one' }),
+  ),
   email_column: Type.Optional(Type.With(Name, { description: 'The default is `email` or the like, if there is one' })),
   allow_guessable: Type.Optional(Type.Boolean({ description: 'Take short codes and serial numbers too' })),
   progress_id: Type.Optional(Type.String({ ...Id, description: 'Any new id, by which to ask how far it has come' })),

@@ -4,7 +4,16 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CsvError, type Info, parse } from 'csv-parse';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
 import { isDate } from './dates.ts';
-import { byColumn, type Column, type ColumnChoice, findHeadings, foldWords, type Headings, HINT_OF_ENDS, LENIENT } from './headings.ts';
+import {
+  byColumn,
+  type Column,
+  type ColumnChoice,
+  findHeadings,
+  foldWords,
+  type Headings,
+  HINT_OF_ENDS,
+  LENIENT,
+} from './headings.ts';
 import { MAX_CODES, MAX_LINE_LENGTH, MAX_LINES } from './limits.ts';
 import { type Problem, refuseFile, refuseLines } from './problems.ts';
 import type { OnProgress } from './progress.ts';

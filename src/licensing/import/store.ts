@@ -58,7 +58,8 @@ function conflictOf({ order, doubtedBy }: ImportedCode, productId: string, known
   // Adding to an order would let one refund void what another buyer holds.
   if (known.productId === null) return known.orderExists ? 'the order exists already, with other codes.' : undefined;
   if (known.productId !== productId) return 'the code exists already, for another product.';
-  if (known.renewed) return 'the code exists already, with an earlier end. An import renews nothing: remove the row, and renew the licence here.';
+  if (known.renewed)
+    return 'the code exists already, with an earlier end. An import renews nothing: remove the row, and renew the licence here.';
   return order === null || order === known.order ? undefined : 'the code exists already, but not in this order.';
 }
 

@@ -53,8 +53,7 @@ export const poolOperations = ({ wakeups }: Services) => [
   operation({
     route: 'DELETE /admin/pools/:id',
     summary: 'Delete a pool, and revoke its leases. Open windows stay open',
-    description:
-      'Its seats keep their timelines.',
+    description: 'Its seats keep their timelines.',
     answer: Nothing,
     refusals: ['pool_not_found'],
     run: (tx, _, { params }) => deletePool(tx, wakeups, params.id),

@@ -11,18 +11,30 @@ export const MAX_BORROW_SECONDS: number = 365 * 86_400;
 
 const POLICY = {
   name: Name,
-  auth_type: Type.With(AuthType, { description: '`device` gives one seat, and `account` an entitlement with no lease' }),
+  auth_type: Type.With(AuthType, {
+    description: '`device` gives one seat, and `account` an entitlement with no lease',
+  }),
   duration_days: Type.Integer({ minimum: 0, maximum: MAX_DAYS, description: '0 is for good' }),
   max_devices: Type.Integer({ minimum: 1, maximum: 1000, description: 'How many may be bound. One runs at a time' }),
 };
 
 /** An authorization has no copy of these, so a change reaches what has been sold. */
 export const OPTIONS = {
-  features: Type.Array(Type.String({ pattern: '^[\\w.:-]{1,64}$' }), { maxItems: 100, uniqueItems: true, description: 'Names of up to 64 letters, digits and `_ . : -`' }),
+  features: Type.Array(Type.String({ pattern: '^[\\w.:-]{1,64}$' }), {
+    maxItems: 100,
+    uniqueItems: true,
+    description: 'Names of up to 64 letters, digits and `_ . : -`',
+  }),
   max_borrow_seconds: Type.Integer({ minimum: 0, maximum: MAX_BORROW_SECONDS, description: '0 allows no borrowing' }),
   trial_days: Type.Integer({ minimum: 0, maximum: 365, description: '0 offers no trial' }),
   grace_days: Type.Integer({ minimum: 0, maximum: 365, description: 'How long a licence runs on past its end' }),
-  max_transfers: Nullable(Type.Integer({ minimum: 0, maximum: 1000, description: 'How many devices may lose their binding in 30 days. Null is no limit' })),
+  max_transfers: Nullable(
+    Type.Integer({
+      minimum: 0,
+      maximum: 1000,
+      description: 'How many devices may lose their binding in 30 days. Null is no limit',
+    }),
+  ),
 };
 
 export const NewProduct = Strict({

@@ -7,8 +7,16 @@ import { FencingToken, Id } from '../../http/schemas.ts';
 import { MAX_PROOF_KEYS } from '../../identity/oauth/proof-keys.ts';
 import { BuiltAt } from '../times.ts';
 
-const device_id = Type.String({ minLength: 16, maxLength: 255, description: 'A stable random id of the installation, of 16 to 255 characters' });
-const instance_id = Type.String({ minLength: 32, maxLength: 255, description: '32 to 255 random characters, new for each attempt and reused only to retry it' });
+const device_id = Type.String({
+  minLength: 16,
+  maxLength: 255,
+  description: 'A stable random id of the installation, of 16 to 255 characters',
+});
+const instance_id = Type.String({
+  minLength: 32,
+  maxLength: 255,
+  description: '32 to 255 random characters, new for each attempt and reused only to retry it',
+});
 
 export const Target = Type.Object({ authorization_id: Id, device_id });
 export const Transfer = Type.Object({ ...Target.properties, built_at: Type.Optional(BuiltAt) });
@@ -31,7 +39,11 @@ export const Heartbeat = Type.Object({
 });
 export const Challenge = Type.Partial(
   Type.Object({
-    nonce: Type.String({ minLength: 1, maxLength: 255, description: 'Asks for a signed `proof`. Random, and new for each request' }),
+    nonce: Type.String({
+      minLength: 1,
+      maxLength: 255,
+      description: 'Asks for a signed `proof`. Random, and new for each request',
+    }),
     proof_kids: Type.Array(Id, { maxItems: MAX_PROOF_KEYS, description: 'The keys that the program trusts' }),
   }),
 );

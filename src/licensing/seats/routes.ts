@@ -96,8 +96,7 @@ export const seatOperations = (
   operation({
     route: 'POST /auth/leases/release',
     summary: 'Give the seat up, once the work has stopped',
-    description:
-      'It may be repeated until someone else acquires.',
+    description: 'It may be repeated until someone else acquires.',
     scopes: ['license:read'],
     body: Claim,
     answer: ReleaseAnswer,

@@ -30,8 +30,7 @@ export const writeOff = ({ wakeups, settings }: Services) =>
     route: 'POST /admin/authorizations/:id/write-off',
     orScope: 'support',
     summary: 'End a loan on a lost device: revoke it, and free the seat after one TTL. An offline borrower may run on',
-    description:
-      'An ordinary lease is revoked too, but never shortened.',
+    description: 'An ordinary lease is revoked too, but never shortened.',
     body: Strict({ reason: Type.String({ maxLength: 500, pattern: '\\S', description: 'Kept on the timeline' }) }),
     answer: WrittenOff,
     refusals: ['authorization_not_found', 'unsupported_authorization_type'],
