@@ -9,7 +9,8 @@ export function refusalBody({ error, fields }: Refusal): object {
 export function sendOutcome(reply: FastifyReply, outcome: Outcome<unknown>): FastifyReply {
   if (!isRefusal(outcome)) return reply.send({ code: 0, message: 'success', data: outcome });
   const [status] = REFUSALS[outcome.error];
-  reply.server.traffic.countRefusal(outcome.error);
+  // A wait whose caller has gone ends in a refusal too, which must not look like overload.
+  if (!reply.request.raw.socket.destroyed) reply.server.traffic.countRefusal(outcome.error);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (outcome.retryAfterSeconds !== undefined) reply.header('retry-after', outcome.retryAfterSeconds);
   return reply.code(status).type('application/json; charset=utf-8').send(refusalBody(outcome));

@@ -20,7 +20,7 @@ import type { AcquireRequest, CallerRequest, Grant, LockAnswer, LockRequest } fr
 import { type LockRow, lockFreeRows, lockKey, saveRows } from './rows.ts';
 import { newTicket } from './servers.ts';
 import type { TokenUsers } from './token-users.ts';
-import { Waiter } from './waiter.ts';
+import { isAbandoned, Waiter } from './waiter.ts';
 
 export interface LockServices extends Pick<Services, 'settings' | 'wakeups'> {
   readonly queues: Queues;
@@ -38,7 +38,9 @@ interface Batch extends LockServices {
 export const observerTopic = (key: string): string => JSON.stringify(key);
 
 function acquire({ queues, clock }: Batch, key: string, lock: Lock | undefined, request: AcquireRequest) {
-  if (request.call.hasEnded()) return overloaded();
+  if (isAbandoned(request.call)) return overloaded();
+  // A call that was cancelled is granted nothing more, and is told of a grant that it already has.
+  if (request.call.hasEnded()) return lock?.acquire(request, true) ?? LOCKED;
   const outcome = lock?.acquire(request, Boolean(lock.nextServer ?? queues.find(key)?.first())) ?? LOCKED;
   if (request instanceof Waiter && (outcome === LOCKED || isRefusal(outcome))) {
     queues.join(key, request, newTicket(lock?.row.waiting ?? [], clock.now), lock?.sighting().changesInMs ?? 0);

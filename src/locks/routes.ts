@@ -69,7 +69,7 @@ export const lockOperations = (submit: SubmitLock, waits: LockWaits) => [
       const { tokenHash, access, body } = call;
       const request = { kind: 'observe', tokenHash, access, body } as const;
       const seen = await (body.wait_seconds
-        ? waits.observe(request, body.wait_seconds, call.signal())
+        ? waits.observe(request, body.wait_seconds, call)
         : submit(request));
       return isRefusal(seen) ? seen : { token: seen.token, value: seen.value };
     },

@@ -1,6 +1,9 @@
 import type { Outcome } from '../basics/refusals.ts';
-import { overloaded } from '../http/envelope.ts';
+import { CANCELLED } from '../http/operation.ts';
 import type { AcquireRequest, Grant } from './requests.ts';
+
+/** Its caller has gone, or the server is stopping. A caller that cancels still wants the answer. */
+export const isAbandoned = (call: AcquireRequest['call']): boolean => call.hasEnded() && call.signal().reason !== CANCELLED;
 
 /** An acquire that joins the lock's queue if it is refused. Most are granted at once, so until then it costs little. */
 export class Waiter implements AcquireRequest {
@@ -12,7 +15,7 @@ export class Waiter implements AcquireRequest {
   /** Set when it joins the queue. */
   leave: ((wasGranted: boolean) => void) | undefined;
   #outcome: Outcome<Grant> | undefined;
-  #wake: ((outcome: Outcome<Grant>) => void) | undefined;
+  #wake: ((outcome?: Outcome<Grant>) => void) | undefined;
 
   constructor({ tokenHash, access, body, call }: AcquireRequest) {
     this.tokenHash = tokenHash;
@@ -27,18 +30,15 @@ export class Waiter implements AcquireRequest {
     this.#wake?.(outcome);
   }
 
-  /** Resolves to nothing if the time runs out. */
+  /** Resolves to nothing if the time runs out or the call ends. */
   async wait(seconds: number): Promise<Outcome<Grant> | undefined> {
-    // A batch may be granting it the lock just now, so its outcome is unknown. A retry finds out.
-    const stop = (): void => this.settle(overloaded());
-    if (this.call.hasEnded()) stop();
-    if (this.#outcome) return this.#outcome;
+    if (this.#outcome || this.call.hasEnded()) return this.#outcome;
     const signal = this.call.signal();
+    const stop = (): void => this.#wake?.();
+    const timer = setTimeout(stop, seconds * 1000);
     signal.addEventListener('abort', stop);
-    let timer: NodeJS.Timeout | undefined;
     const outcome = await new Promise<Outcome<Grant> | undefined>((resolve) => {
       this.#wake = resolve;
-      timer = setTimeout(resolve, seconds * 1000, undefined);
     });
     clearTimeout(timer);
     signal.removeEventListener('abort', stop);

@@ -10,7 +10,7 @@ import { longPoll } from '../wakeups/long-poll.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { observerTopic } from './batch.ts';
 import type { AcquireRequest, CallerRequest, Grant, ObserveRequest, Sighting, SubmitLock } from './requests.ts';
-import { Waiter } from './waiter.ts';
+import { isAbandoned, Waiter } from './waiter.ts';
 
 /** For each process. */
 const MAX_WAITING_CALLS = 50_000;
@@ -45,20 +45,20 @@ export class LockWaits {
     } finally {
       waiter.leave?.(outcome !== undefined && !isRefusal(outcome));
     }
-    // A batch may have been granting it the lock as its time ran out, so it asks once more.
-    return outcome ?? this.#inTurn(() => (request.call.hasEnded() ? overloaded() : this.#submit(request)));
+    // A batch may have been granting it the lock as its wait ended, so it asks once more.
+    return outcome ?? this.#inTurn(() => (isAbandoned(request.call) ? overloaded() : this.#submit(request)));
   }
 
-  async observe(request: ObserveRequest, seconds: number, signal: AbortSignal): Promise<Outcome<Sighting>> {
+  async observe(request: ObserveRequest, seconds: number, call: AcquireRequest['call']): Promise<Outcome<Sighting>> {
     const isNews = (seen: Sighting): boolean => seen.token !== (request.body.token ?? null);
     const first = await this.#submit(request);
     if (isRefusal(first) || isNews(first)) return first;
     const check = async (isLast: boolean): Promise<Outcome<Sighting> | number> => {
-      const seen = await this.#inTurn(() => (signal.aborted ? overloaded() : this.#submit(request)));
+      const seen = await this.#inTurn(() => (isAbandoned(call) ? overloaded() : this.#submit(request)));
       return isRefusal(seen) || isNews(seen) || isLast ? seen : Math.min(seen.changesInMs, OBSERVER_RECHECK_MS);
     };
     return this.#counted(request, () =>
-      longPoll(this.#wakeups, { topics: [observerTopic(first.key)], seconds, signal, check }),
+      longPoll(this.#wakeups, { topics: [observerTopic(first.key)], seconds, signal: call.signal(), check }),
     );
   }
 

@@ -129,6 +129,7 @@ export class Connection {
   }
 
   #refuse(id: FrameId | null, refusal: Refusal): void {
+    if (this.#webSocket.readyState !== this.#webSocket.OPEN) return;
     this.#services.traffic.countRefusal(refusal.error);
     if (WASTE.includes(refusal.error)) this.#wastedSincePause++;
     this.#send(refusalFrame(id, refusal));

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { apiAs, newUser } from '../support/api.ts';
 import { startServer } from '../support/server.ts';
+import { openStream } from '../support/stream.ts';
 import { until } from '../support/until.ts';
 import { woken } from '../support/waiting.ts';
 import { attempt, holding, parked, waiting, waits } from './calls.ts';
@@ -57,6 +58,25 @@ t.test('a waiter that has gone, or whose token has, is granted nothing', async (
   await holder.release();
   t.match(await revoked.answer, { error: 'invalid_token' });
   t.equal((await last.answer).token, holder.token + 1);
+});
+
+t.test('a cancelled wait is answered as if its time were up, and no wait that ends counts as overload', async (t) => {
+  const holder = await holding(admin, 'cancel');
+  const stream = await openStream(t, admin);
+  const wait = { name: 'cancel', wait_seconds: 25 };
+  const acquire = (id) => parked(here, () => stream.call('/locks/acquire', { ...wait, holder: id.repeat(16) }, { id }));
+  const waiter = await acquire('a');
+  const observer = await parked(here, () => stream.call('/locks/observe', { ...wait, token: holder.token }, { id: 'o' }));
+  for (const id of ['a', 'o']) stream.cancel(id);
+  t.match(await waiter.answer, { error: 'lock_held' });
+  t.match(await observer.answer, { data: { token: holder.token } });
+
+  await acquire('b');
+  stream.socket.terminate();
+  await until(async () => (await waits(here)) === 0);
+  await holder.release();
+  t.match(await holder.observe(), { token: null });
+  t.equal(here.app.http.traffic.refusals.get('overloaded'), 0);
 });
 
 t.test('a waiter whose time runs out keeps its place if it asks again, and holds up nobody if not', async (t) => {
