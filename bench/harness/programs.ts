@@ -1,7 +1,7 @@
 /** Signed-in programs that do what the client library does while it holds a seat, over bare sockets. */
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SCOPE } from '../../src/client/oauth.ts';
+import { API_SCOPE, SCOPE } from '../../src/client/oauth.ts';
 import { ACCESS_TOKEN_SECONDS } from '../../src/identity/oauth/protocol.ts';
 import { type Bench, check } from './bench.ts';
 import { hashed, seat, seedSeats } from './seats.ts';
@@ -60,9 +60,13 @@ export async function startProgram(fleet: Fleet, index: number): Promise<{ faile
   let isClosed = false;
 
   async function refresh(): Promise<void> {
-    const { get, post, close } = await openHttp(fleet.port);
-    await get('/.well-known/openid-configuration');
-    const form = { grant_type: 'refresh_token', client_id: fleet.clientId, refresh_token: tokens.refresh_token };
+    const { post, close } = await openHttp(fleet.port);
+    const form = {
+      grant_type: 'refresh_token',
+      client_id: fleet.clientId,
+      refresh_token: tokens.refresh_token,
+      scope: API_SCOPE,
+    };
     const answer = await post<typeof tokens>(
       '/oauth/token',
       `${new URLSearchParams(form)}`,

@@ -71,7 +71,6 @@ export function sharing<Connection extends { close(): void }>(
 }
 
 export interface HttpConnection {
-  get(path: string): Promise<string>;
   /** Resolves to the answer's JSON. Each of `headers` ends in CRLF. One request at a time. */
   post<Answer>(path: string, content: string, headers?: string, type?: string): Promise<Answer>;
   /** The same with any method, and for a body too large to copy. */
@@ -89,7 +88,6 @@ export async function openHttp(port: number): Promise<HttpConnection> {
     return bytes.length < end ? [0] : [end, bytes.toString('utf8', bodyStart, end)];
   });
   return {
-    get: (path) => wire.exchange(`GET ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\n\r\n`),
     post: async (path, content, headers = '', type = 'application/json') =>
       JSON.parse(
         await wire.exchange(

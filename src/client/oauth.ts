@@ -16,7 +16,9 @@ export interface Checks {
   readonly pkceCodeVerifier: string;
 }
 
-export const SCOPE = 'openid profile offline_access license:read license:activate';
+/** A refresh asks for these alone. With `openid` the server would also sign an ID token, which nothing here reads. */
+export const API_SCOPE = 'license:read license:activate';
+export const SCOPE: string = `openid profile offline_access ${API_SCOPE}`;
 const TIMEOUT_SECONDS = 10;
 /** RFC 6749, section 5.2. Any other `error` is a transient fault, or was written by a proxy. */
 const FINAL_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
@@ -50,6 +52,8 @@ function explain(error: unknown, url: string): LeaseholdError {
 
 export class OAuth {
   readonly #options: OAuthOptions;
+  /** The latest discovery, until a request fails. */
+  #known: openid.Configuration | undefined;
 
   constructor(options: OAuthOptions) {
     this.#options = options;
@@ -78,27 +82,35 @@ export class OAuth {
   }
 
   refresh(refreshToken: string): Promise<Tokens> {
-    return this.#grant((server) => openid.refreshTokenGrant(server, refreshToken));
+    return this.#grant((server) => openid.refreshTokenGrant(server, refreshToken, { scope: API_SCOPE }), this.#known);
   }
 
   revoke(token: string): Promise<void> {
     return this.#connected((server) => openid.tokenRevocation(server, token));
   }
 
-  async #grant(request: (server: openid.Configuration) => Promise<Tokens>): Promise<Tokens> {
-    const { access_token, refresh_token } = await this.#connected(request);
+  async #grant(
+    request: (server: openid.Configuration) => Promise<Tokens>,
+    known?: openid.Configuration,
+  ): Promise<Tokens> {
+    const { access_token, refresh_token } = await this.#connected(request, known);
     return { access_token, refresh_token };
   }
 
-  async #connected<Result>(use: (server: openid.Configuration) => Promise<Result>): Promise<Result> {
+  async #connected<Result>(
+    use: (server: openid.Configuration) => Promise<Result>,
+    known?: openid.Configuration,
+  ): Promise<Result> {
     try {
-      return await use(await this.#discover());
+      this.#known = known ?? (await this.#discover());
+      return await use(this.#known);
     } catch (error) {
+      this.#known = undefined;
       throw explain(error, this.#options.url);
     }
   }
 
-  /** Done afresh each time, for its `Date` header: ID tokens are checked by the server's time, not this computer's. */
+  /** Done afresh for each sign-in, for its `Date` header: ID tokens are checked by the server's time, not this computer's. */
   async #discover(): Promise<openid.Configuration> {
     const { url, clientId, fetch: send = fetch } = this.#options;
     const issuer = new URL(url);

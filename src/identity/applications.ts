@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { isLoopback } from '../basics/loopback.ts';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOne, queryOr, type Sql } from '../db/sql.ts';
+import { prepared, queryOne, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Strict, Time } from '../http/schemas.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
@@ -83,13 +83,12 @@ export function findApplication(sql: Sql, id: string): Promise<Outcome<Applicati
   return queryOr(sql, 'application_not_found', `select ${FIELDS} from applications where id = $1`, [id]);
 }
 
+const FIND_ENABLED_CLIENT = prepared(`select ${FIELDS} from applications where client_id = $1 and not disabled`);
+
 export async function findEnabledClient(sql: Sql, clientId: string): Promise<Application | undefined> {
   // PostgreSQL takes no NUL, and an OAuth request reaches this unchecked.
   if (clientId.includes('\0')) return undefined;
-  const [application] = await sql.query<Application>(
-    `select ${FIELDS} from applications where client_id = $1 and not disabled`,
-    [clientId],
-  );
+  const [application] = await sql.query<Application>(FIND_ENABLED_CLIENT, [clientId]);
   return application;
 }
 

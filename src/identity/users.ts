@@ -2,7 +2,7 @@ import Type, { type Static } from 'typebox';
 import { invalid, type Outcome, type Refusal, refuse } from '../basics/refusals.ts';
 import { isUniqueViolation } from '../db/faults.ts';
 import { type Page, type PageRequest, readPage } from '../db/pages.ts';
-import { queryOr, type Sql } from '../db/sql.ts';
+import { prepared, queryOr, type Sql } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { Id, Name, Nullable, Time } from '../http/schemas.ts';
 import { foldAddress } from '../mail/address.ts';
@@ -27,6 +27,8 @@ export type User = Static<typeof User>;
 
 export const USER_FIELDS = `id as user_id, name, role, disabled, email, created_at,
   exists (select from second_factors where user_id = users.id) as has_second_factor`;
+const READ_USER = `select ${USER_FIELDS} from users where id = $1`;
+const FIND_USER = prepared(READ_USER);
 
 /** Names that differ only in letter case, Unicode form or invisible characters are one name. */
 export function foldName(name: string): string {
@@ -61,8 +63,7 @@ export async function createUser(
 
 /** With `lock`, the user cannot be deleted until the transaction ends, so rows may be made that refer to it. */
 export function findUser(sql: Sql, id: string, { lock = false } = {}): Promise<Outcome<User>> {
-  const clause = lock ? 'for key share' : '';
-  return queryOr(sql, 'user_not_found', `select ${USER_FIELDS} from users where id = $1 ${clause}`, [id]);
+  return queryOr(sql, 'user_not_found', lock ? `${READ_USER} for key share` : FIND_USER, [id]);
 }
 
 /** As `findUser` with its lock, for what a key's user may not have. */

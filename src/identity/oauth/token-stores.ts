@@ -10,7 +10,7 @@ import { hashSecret, newSecret } from '../../basics/secrets.ts';
 import { prepared } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Services } from '../../runtime/services.ts';
-import { purgeExpired } from '../expiry.ts';
+import { purgeStatement } from '../expiry.ts';
 import { revokeRow } from '../revocation.ts';
 import { SIGN_IN_IDLE_SECONDS } from '../sign-ins.ts';
 import { ACCESS_TOKEN_SECONDS, CLI_CLIENT_ID, REFRESH_GRACE_SECONDS } from './protocol.ts';
@@ -82,10 +82,11 @@ export function grantStore({ db, wakeups }: Services): Partial<Adapter> {
 export function accessTokenStore({ db, wakeups }: Services, revoked: () => Error): Partial<Adapter> {
   return {
     async upsert(token, payload) {
-      await purgeExpired(db, 'tokens');
       await db.transaction(async (tx) => {
         if (!(await extend(tx, payload, ACCESS_TOKEN_SECONDS))) throw revoked();
         tx.send(ADD_ACCESS_TOKEN, [hashSecret(token), payload.grantId, payload.scope ?? '']);
+        // Last, so that this transaction waits for nothing while it holds other sign-ins' tokens.
+        tx.send(purgeStatement('tokens'));
       });
     },
     async find(token) {

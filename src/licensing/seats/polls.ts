@@ -23,7 +23,7 @@ const MAX_WAITING_CALLS = 50_000;
 /** Bounds the delay of a handover when the process that took the release died before it could say so. */
 const ACQUIRE_RECHECK_MS = 2000;
 /** The longest that a routine call waits. It is far less than the margin that a client keeps before its deadline. */
-const GATHER_MS = 100;
+const GATHER_MS = 250;
 
 type LeaseOutcome = Outcome<LeaseAnswer>;
 
