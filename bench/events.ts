@@ -4,8 +4,8 @@ import { MAX_BATCH_EVENTS } from '../src/subscriptions/events.ts';
 import { EVENTS_PATH, SNAPSHOT_PATH } from '../src/subscriptions/feed.ts';
 import { RECORDS_KEPT } from '../src/subscriptions/records.ts';
 import { signatureHeaders } from '../src/subscriptions/signature.ts';
-import { type Bench, check, figure, median, spread } from './harness/bench.ts';
-import { type Calls, command, type Figures, list, medians, openConsole } from './harness/calls.ts';
+import { alternate, type Bench, check, comparison, figure, withCleanUps } from './harness/bench.ts';
+import { type Figures, list, medians, openConsole, type Timed } from './harness/calls.ts';
 import { flatOut, type Workload } from './harness/load.ts';
 import { type Leasehold, startLeasehold } from './harness/servers.ts';
 import { reportTenfold } from './harness/sizes.ts';
@@ -64,7 +64,7 @@ function batches({ port }: Leasehold, size = MAX_BATCH_EVENTS, subscribers = SUB
 async function measureCalls(bench: Bench, subscribers: number): Promise<Figures> {
   const server = await startSeeded(bench, 0, subscribers);
   const page = await openConsole(server);
-  async function batch(size: number): Promise<Calls[string]> {
+  async function batch(size: number): Promise<Timed> {
     const { step, close } = await batches(server, size, subscribers)(0, 1);
     bench.defer(close);
     return [50, step];
@@ -74,48 +74,40 @@ async function measureCalls(bench: Bench, subscribers: number): Promise<Figures>
     check(text.length >= leastBytes, text);
   }
   return medians(bench, {
-    'A batch of 10 events': await batch(10),
     'A batch of 100 events': await batch(100),
     'Fetching a feed of 1 KB': [100, () => download(`/sub/v2/key-${1 + randomInt(subscribers)}`, DOCUMENT_BYTES)],
     "A gateway's snapshot": [
       3,
       () => download(SNAPSHOT_PATH, subscribers * DOCUMENT_BYTES, signatureHeaders(SECRET, '', Date.now())),
     ],
-    'A page of subscriptions': list(server, '/admin/subscriptions', 'subscriptions'),
-    "The console's subscriptions": page('subscriptions'),
-    '`leasehold subscription records`': command(server, 'subscription records --label 1'),
+    'A page of subscriptions, by the API or the console': {
+      slowestOf: [list(server, '/admin/subscriptions', 'subscriptions'), page('subscriptions')],
+    },
   });
 }
 
 async function reportRates(bench: Bench): Promise<void> {
-  const [receipts, rounds, seconds] = bench.quick ? [10_000, 1, 1] : [1_000_000, 5, 1];
+  const [receipts, seconds] = bench.quick ? [10_000, 0.2] : [1_000_000, 1];
   const [empty, full] = await Promise.all([startSeeded(bench, 0), startSeeded(bench, receipts)]);
   const rate = async (server: Leasehold): Promise<number> =>
     (await flatOut(batches(server), GATEWAYS, seconds)).perSecond * MAX_BATCH_EVENTS;
 
   bench.progress('warming up');
   for (const server of [empty, full]) await rate(server);
-  const withNone: number[] = [];
-  const withMany: number[] = [];
-  for (let round = 1; round <= rounds; round++) {
-    bench.progress(`round ${round} of ${rounds}`);
-    await empty.sql('set local session_replication_role = replica; truncate subscription_receipts');
-    withNone.push(await rate(empty));
-    withMany.push(await rate(full));
-  }
-
-  const row = (stored: string, rates: number[]): Record<string, string> => ({
-    'Receipts stored': stored,
-    'Events a second': spread(rates),
-    Share: `${Math.round((100 * median(rates)) / median(withNone))}%`,
+  const rates = await alternate(bench, ['empty', 'full'], async (name) => {
+    if (name === 'empty')
+      await empty.sql('set local session_replication_role = replica; truncate subscription_receipts');
+    return rate({ empty, full }[name]);
   });
-  bench.report(
-    `Signed events: ${GATEWAYS} senders, batches of ${MAX_BATCH_EVENTS}, ${figure(SUBSCRIBERS)} subscribers`,
-    [row('None', withNone), row(`${figure(receipts)} or more`, withMany)],
-  );
+  bench.report([
+    {
+      'Signed events a second': `In batches of ${MAX_BATCH_EVENTS}`,
+      ...comparison([`${figure(receipts)} receipts stored`, 'None stored'], rates('full'), rates('empty')),
+    },
+  ]);
 }
 
 export default async function events(bench: Bench): Promise<void> {
-  await reportRates(bench);
-  await reportTenfold(bench, 'Subscriptions', [SUBSCRIBERS / 10, 'subscribers'], (size) => measureCalls(bench, size));
+  await withCleanUps(bench, reportRates);
+  await reportTenfold(bench, [SUBSCRIBERS / 10, 'subscribers'], (size) => measureCalls(bench, size));
 }

@@ -21,14 +21,19 @@ export default async function footprint(bench: Bench): Promise<void> {
     const dataDir = scratchDirectory(bench);
     for (const times of [first, later]) times.push(await secondsToStart(bench, dataDir));
   }
-  bench.report('Seconds until a server on the private cluster serves', [
-    { 'First start': median(first), 'Later starts': median(later) },
-  ]);
 
   const server = await startLeasehold(bench);
   const seats = { held: 0, free: 10_000 };
   await seedSeats(bench, server, seats);
-  await flatOut(acquireAndRelease(server, seats), 256, bench.quick ? 1 : 15);
-  const sizes = `select count(*)::float8 as "Grants", pg_total_relation_size('tombstones')::float8 / count(*) as "Bytes each" from tombstones`;
-  bench.report('Tombstones, with their indexes', await server.sql(sizes));
+  await flatOut(acquireAndRelease(server, seats), 256, bench.quick ? 1 : 8);
+  const [grant] = await server.sql<{ bytes: number }>(
+    `select pg_total_relation_size('tombstones')::float8 / count(*) as bytes from tombstones`,
+  );
+  bench.report([
+    {
+      'First start, s': median(first),
+      'A later start, s': median(later),
+      'Kept for each grant of a seat, bytes': grant?.bytes ?? '',
+    },
+  ]);
 }

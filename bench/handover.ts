@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
-import { type Bench, check, median, percentile } from './harness/bench.ts';
+import { type Bench, check, median, percentile, type Row } from './harness/bench.ts';
 import { seat, seedSeats } from './harness/seats.ts';
 import { ADMIN_TOKEN, type Leasehold, startLeasehold, startRedis } from './harness/servers.ts';
 import { openHttp } from './harness/wire.ts';
@@ -56,14 +56,6 @@ async function timeHandovers(
   return times;
 }
 
-async function databaseLoad({ sql }: Leasehold): Promise<{ connections: number; inUse: number }> {
-  const [load] = await sql<{ connections: number; inUse: number }>(`
-    select count(*)::int as connections, (count(*) filter (where xact_start is not null))::int as "inUse"
-    from pg_stat_activity where application_name like 'leasehold%'`);
-  check(load, 'no row');
-  return load;
-}
-
 async function metric({ url }: Leasehold, name: string): Promise<number> {
   const text = await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } })).text();
   const value = new RegExp(`^${name} (\\S+)$`, 'm').exec(text)?.[1];
@@ -71,7 +63,7 @@ async function metric({ url }: Leasehold, name: string): Promise<number> {
   return Number(value);
 }
 
-async function measureWatches(bench: Bench, server: Leasehold, count: number, applicationId: string): Promise<void> {
+async function measureWatches(bench: Bench, server: Leasehold, count: number, applicationId: string): Promise<Row> {
   bench.progress(`opening ${count} watches`);
   const looks = (): Promise<number> => metric(server, 'leasehold_batch_size_sum');
   const megabytes = async (): Promise<number> => (await metric(server, 'process_resident_memory_bytes')) / 2 ** 20;
@@ -83,56 +75,25 @@ async function measureWatches(bench: Bench, server: Leasehold, count: number, ap
   }
   while ((await looks()) < looksBefore + count) await sleep(50);
 
-  const idleSeconds = bench.quick ? 1 : 5;
   const looksAtRest = await looks();
-  await sleep(idleSeconds * 1000);
-  const { connections, inUse } = await databaseLoad(server);
-  const atRest = {
-    Watches: await metric(server, 'leasehold_seat_waits'),
-    'Database connections': connections,
-    'In a transaction': inUse,
-    [`Looks at the database in ${idleSeconds} s`]: (await looks()) - looksAtRest,
-    'Server memory, MB': await megabytes(),
-    'Added for each watch, KB': (((await megabytes()) - megabytesBefore) * 1024) / count,
-  };
-  bench.report('Open watches while nothing happens', [atRest]);
+  await sleep(bench.quick ? 200 : 3000);
+  check((await looks()) === looksAtRest, 'An idle watch looked at the database');
+  const kilobytesEach = (((await megabytes()) - megabytesBefore) * 1024) / count;
 
-  // The bystander's token belongs to the same application, so its heartbeats are refused too, by the same path.
-  const { token, ...claim } = seat(count);
-  const bystander = await connect(bench, server, token);
-  const heartbeatTimes: number[] = [];
+  // Disabling the application ends every watch.
   const start = performance.now();
-  let endedMs: number | undefined;
-  const ended = Promise.all(watches).finally(() => {
-    endedMs = performance.now() - start;
-  });
-  const disabled = server.admin.call('PATCH /admin/applications/:id', {
-    params: { id: applicationId },
-    body: { disabled: true },
-  });
-  while (endedMs === undefined) {
-    const sent = performance.now();
-    const answer = await bystander('heartbeat', { ...claim, generation: 1 });
-    check(answer.data || answer.error === 'invalid_token', answer);
-    heartbeatTimes.push(performance.now() - sent);
-  }
-  await disabled;
-  for (const answer of await ended) check(answer.error === 'invalid_token', answer);
-  bench.report('Every watch woken at once by disabling the application, in milliseconds', [
-    {
-      'Until the last is answered': endedMs,
-      'A heartbeat meanwhile, p50': median(heartbeatTimes),
-      'The slowest': Math.max(...heartbeatTimes),
-    },
-  ]);
+  const ended = Promise.all(watches).then((answers) => ({ answers, ms: performance.now() - start }));
+  await server.admin.call('PATCH /admin/applications/:id', { params: { id: applicationId }, body: { disabled: true } });
+  const { answers, ms } = await ended;
+  for (const answer of answers) check(answer.error === 'invalid_token', answer);
+  return { 'Watches over HTTP': count, 'Memory for each, KB': kilobytesEach, 'All woken and answered, ms': ms };
 }
 
 export default async function handover(bench: Bench): Promise<void> {
   const watchCount = bench.quick ? 200 : 10_000;
   const first = await startLeasehold(bench);
   const { application_id } = await seedSeats(bench, first, { held: watchCount + 5 });
-  // First, while this server's connections are the only ones.
-  await measureWatches(bench, first, watchCount, application_id);
+  const watches = await measureWatches(bench, first, watchCount, application_id);
   await first.admin.call('PATCH /admin/applications/:id', {
     params: { id: application_id },
     body: { disabled: false },
@@ -147,10 +108,10 @@ export default async function handover(bench: Bench): Promise<void> {
   ]);
 
   const rows: Record<string, string | number>[] = [];
-  async function measure(Setup: string, from: Leasehold, to: Leasehold, count = 100): Promise<void> {
-    bench.progress(Setup);
+  async function measure(setup: string, from: Leasehold, to: Leasehold, count = 100): Promise<void> {
+    bench.progress(setup);
     const times = await timeHandovers(bench, watchCount + 1 + rows.length, from, to, count);
-    rows.push({ Setup, p50: median(times), p95: percentile(times, 0.95), Slowest: Math.max(...times) });
+    rows.push({ 'From a transfer to the new grant, ms': setup, p50: median(times), p95: percentile(times, 0.95) });
   }
   await measure('One server', first, first);
   await measure('Two servers with Redis', redisFirst, redisSecond);
@@ -158,5 +119,6 @@ export default async function handover(bench: Bench): Promise<void> {
   // Redis answers this by closing the connection.
   await new Redis(withRedis.REDIS_URL, { retryStrategy: () => null }).shutdown('NOSAVE').catch(() => {});
   await measure('Two servers whose Redis has stopped', redisFirst, redisSecond, 20);
-  bench.report('From transfer to the new grant with both devices online, in milliseconds', rows);
+  bench.report(rows);
+  bench.report([watches]);
 }

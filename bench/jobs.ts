@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Api } from '../src/client/api.ts';
 import { Jobs } from '../src/client/jobs.ts';
 import { pastId } from '../test/reservations/long-history.ts';
-import { type Bench, check, median, percentile, spread } from './harness/bench.ts';
-import { command, type Figures, list, medians, openConsole } from './harness/calls.ts';
+import { type Bench, check, figure, median, percentile } from './harness/bench.ts';
+import { type Figures, list, medians, openConsole } from './harness/calls.ts';
 import { flatOut, type Worker } from './harness/load.ts';
 import type { Leasehold } from './harness/servers.ts';
 import { reportTenfold, startWithHistory } from './harness/sizes.ts';
@@ -79,7 +79,7 @@ async function latency(lab: Lab, count: number): Promise<Record<string, number>>
     await sleep(5);
   }
   close();
-  return { 'median ms': median(times), 'p99 ms': percentile(times, 0.99) };
+  return { 'To the executor, p50 ms': median(times), 'p99 ms': percentile(times, 0.99) };
 }
 
 /** The time runs from the first submission until the last result is committed. */
@@ -105,14 +105,16 @@ async function measureCalls(bench: Bench, { server, token, runId }: Lab): Promis
   }
   const jobs = (filter: string, rows?: number) => list(server, `/jobs?${filter}`, 'jobs', rows);
   return medians(bench, {
-    'Submit through the client and wait for the result, 5 KB': [40, () => run(5000)],
-    'The same, 50 KB': [20, () => run(50_000)],
-    'Jobs, first page': jobs(''),
-    'Jobs, last page': jobs(`cursor=${pastId('job', 101)}`),
-    'Failed jobs, all long ago': jobs('status=failed', 3),
-    'The jobs of an executor long idle': jobs('executor=retired', 5),
-    "The console's jobs": page('jobs'),
-    '`leasehold job status`': command(server, `job status ${pastId('job', 1)}`),
+    'Submit 5 KB through the client and wait for the result': [40, () => run(5000)],
+    'A page of jobs, by the API or the console': {
+      slowestOf: [
+        jobs(''),
+        jobs(`cursor=${pastId('job', 101)}`),
+        jobs('status=failed', 3),
+        jobs('executor=retired', 5),
+        page('jobs'),
+      ],
+    },
   });
 }
 
@@ -122,20 +124,24 @@ async function reportRates(bench: Bench, lab: Lab): Promise<void> {
     bench.progress(setting);
     const rates: number[] = [];
     while (rates.length < rounds) rates.push(await throughput(lab, keyCount, seconds));
-    return { setting, 'jobs/s': spread(rates), ...(await latency(lab, samples)) };
+    return {
+      [`Fenced jobs, ${CONNECTIONS} in flight`]: setting,
+      'Done a second': median(rates),
+      ...(await latency(lab, samples)),
+    };
   }
 
   await throughput(lab, CONNECTIONS, seconds);
-  const rows = [await measure(`${CONNECTIONS} keys`, CONNECTIONS), await measure('one key', 1)];
+  const rows = [await measure(`On ${CONNECTIONS} keys`, CONNECTIONS), await measure('On one key', 1)];
   await flatOut((connection) => submitter(lab, 'silent', connection), CONNECTIONS, 2 * seconds);
   const [backlog] = await lab.server.sql<{ count: number }>('select count(*)::int from jobs where ended_at is null');
-  rows.push(await measure(`${CONNECTIONS} keys, ${backlog?.count} jobs stuck at another executor`, CONNECTIONS));
-  bench.report(`Fenced jobs: throughput from ${CONNECTIONS} connections, and one job's time to its executor`, rows);
+  rows.push(await measure(`With ${figure(backlog?.count ?? 0)} stuck at another executor`, CONNECTIONS));
+  bench.report(rows);
 }
 
 export default async function jobs(bench: Bench): Promise<void> {
   let largest: Lab | undefined;
-  await reportTenfold(bench, 'Jobs and their lists', [10_000, 'past jobs'], async (size) => {
+  await reportTenfold(bench, [10_000, 'past jobs'], async (size) => {
     largest = await openLab(bench, size);
     return measureCalls(bench, largest);
   });

@@ -1,6 +1,6 @@
 /** Leasehold's locks and their rivals, with 64 calls in flight, in alternating rounds. */
-import { type Bench, median, spread } from './harness/bench.ts';
-import { grantLockRevoke, lockAndUnlock, locksOverGrpc, locksOverHttp } from './harness/etcd.ts';
+import { alternate, type Bench, comparison } from './harness/bench.ts';
+import { GRPC_SOCKETS, grantLockRevoke, lockAndUnlock, locksOverGrpc, locksOverHttp } from './harness/etcd.ts';
 import { flatOut, type Names, separateNames } from './harness/load.ts';
 import {
   advisoryLocks,
@@ -14,29 +14,29 @@ import { startEtcd, startLeasehold, startRedis } from './harness/servers.ts';
 import { overHttp, overStreams } from './harness/stream.ts';
 
 const IN_FLIGHT = 64;
-const SOCKETS = 4;
 const NAMES = 10_000;
 const ONE_NAME: Names = () => () => 'leader';
 
-const COMPARISONS = [
-  ['Four WebSockets', 'stream', 'etcd, four gRPC connections', 'grpc'],
-  ['Four WebSockets', 'stream', 'The same, with one lease for many locks', 'grpcSession'],
-  ['HTTP', 'http', 'etcd, four gRPC connections', 'grpc'],
+const SEPARATE_LOCKS = [
+  ['Four WebSockets', 'stream', 'etcd, gRPC', 'grpc'],
+  ['Four WebSockets', 'stream', 'etcd, gRPC, one lease for many locks', 'grpcSession'],
+  ['HTTP', 'http', 'etcd, gRPC', 'grpc'],
   ['HTTP', 'http', 'etcd, HTTP', 'etcdHttp'],
   ['`Locks`', 'client', '`etcd3`', 'etcd3'],
   ['`Locks`', 'client', '`redlock`', 'redlock'],
-  ['`Locks`', 'client', 'Advisory locks through `pg`', 'advisory'],
-  ['Handovers, HTTP', 'httpHandover', 'etcd, HTTP', 'etcdHttpHandover'],
-  ['Handovers, four WebSockets', 'streamHandover', 'etcd, HTTP', 'etcdHttpHandover'],
-  ['Handovers, four WebSockets', 'streamHandover', 'etcd, four gRPC connections', 'grpcHandover'],
+  ['`Locks`', 'client', 'Advisory locks, through `pg`', 'advisory'],
+] as const;
+const HANDOVERS = [
+  ['Four WebSockets', 'streamHandover', 'etcd, gRPC', 'grpcHandover'],
+  ['HTTP', 'httpHandover', 'etcd, HTTP', 'etcdHttpHandover'],
 ] as const;
 
 export default async function compareLocks(bench: Bench): Promise<void> {
   const [leasehold, etcd, redisUrl] = await Promise.all([startLeasehold(bench), startEtcd(bench), startRedis(bench)]);
   const token = await lockToken(leasehold);
   const names = separateNames(NAMES);
-  const [streams, http] = [overStreams(leasehold.port, token, SOCKETS), overHttp(leasehold.port)];
-  const [grpc, etcdHttp] = [locksOverGrpc(etcd.port, SOCKETS), locksOverHttp(etcd.port)];
+  const [streams, http] = [overStreams(leasehold.port, token, GRPC_SOCKETS), overHttp(leasehold.port)];
+  const [grpc, etcdHttp] = [locksOverGrpc(etcd.port), locksOverHttp(etcd.port)];
   // Each with its seconds of warm-up. Node's compiler needs them, and Go and C do not.
   const work = {
     stream: [lockAndRelease(streams, token, names), 6],
@@ -53,24 +53,24 @@ export default async function compareLocks(bench: Bench): Promise<void> {
     httpHandover: [lockAndRelease(http, token, ONE_NAME), 1],
     etcdHttpHandover: [lockAndUnlock(etcdHttp, ONE_NAME), 1],
   } as const;
-  const [rounds, seconds] = bench.quick ? [1, 0.3] : [5, 1.2];
-
   bench.progress('warming up');
   for (const [workload, warmUp] of Object.values(work)) await flatOut(workload, IN_FLIGHT, bench.quick ? 0 : warmUp);
-  const rates: Record<string, number[]> = {};
-  for (let round = 1; round <= rounds; round++) {
-    bench.progress(`round ${round} of ${rounds}`);
-    for (const [name, [workload]] of Object.entries(work)) {
-      rates[name] = [...(rates[name] ?? []), (await flatOut(workload, IN_FLIGHT, seconds)).perSecond];
-    }
-  }
-
-  bench.report(
-    `Locks taken and released a second, against etcd ${etcd.version}: the median of ${rounds} rounds of ${seconds} s`,
-    COMPARISONS.map(([Leasehold, ourName, Rival, theirName]) => {
-      const [ours = [], theirs = []] = [rates[ourName], rates[theirName]];
-      const Ratio = `${(median(ours) / median(theirs)).toFixed(2)}x`;
-      return { Leasehold, 'Ours, a second': spread(ours), Rival, 'Theirs, a second': spread(theirs), Ratio };
-    }),
+  const rates = await alternate(
+    bench,
+    Object.keys(work) as (keyof typeof work)[],
+    async (name) => (await flatOut(work[name][0], IN_FLIGHT, bench.quick ? 0.2 : 1)).perSecond,
   );
+
+  for (const [heading, comparisons] of [
+    ['Lock and release', SEPARATE_LOCKS],
+    [`Handovers of one lock among ${IN_FLIGHT} waiters`, HANDOVERS],
+  ] as const) {
+    bench.report(
+      comparisons.map(([ourWay, ours, Rival, theirs]) => ({
+        [heading]: ourWay,
+        Rival,
+        ...comparison(['Ours a second', 'Theirs a second'], rates(ours), rates(theirs)),
+      })),
+    );
+  }
 }

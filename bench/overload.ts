@@ -97,7 +97,7 @@ async function startFlood({ port }: Leasehold, flood: Flood): Promise<() => { se
 }
 
 export default async function overload(bench: Bench): Promise<void> {
-  const [running, crowd, labSize, seconds] = bench.quick ? [1000, 200, 5, 0.2] : [10_000, 8000, 100, 4];
+  const [running, crowd, labSize, seconds] = bench.quick ? [1000, 200, 5, 0.2] : [10_000, 8000, 100, 3];
   const server = await startLeasehold(bench);
   await seedSeats(bench, server, { held: running + crowd, ttlSeconds: 600 });
   const stage = { ...(await setUpLab(bench, server)), firstSeat: running, crowd };
@@ -121,7 +121,7 @@ export default async function overload(bench: Bench): Promise<void> {
     const { served, refused } = endFlood();
     rows.push({
       Flood: flood.name,
-      'Calls in flight': flood.inFlight,
+      'In flight': flood.inFlight,
       'Answered a second': served,
       '503s a second': refused,
       'Bystanders refused': beats.refused + runs.refused,
@@ -130,5 +130,5 @@ export default async function overload(bench: Bench): Promise<void> {
       'Peak memory, MB': server.peakMegabytes(),
     });
   }
-  bench.report(`${HEARTBEATS_PER_SECOND} heartbeats and ${RUNS_PER_SECOND} runs a second, beside a flood`, rows);
+  bench.report(rows);
 }

@@ -1,6 +1,6 @@
 /** The largest pool as it fills, churns and stays full, what a signed proof adds to a heartbeat, and fence checks. */
 import { randomUUID } from 'node:crypto';
-import { type Bench, check } from './harness/bench.ts';
+import { type Bench, check, figure } from './harness/bench.ts';
 import { flatOut, type Workload } from './harness/load.ts';
 import { seat, seedSeats } from './harness/seats.ts';
 import { ADMIN_TOKEN, startLeasehold } from './harness/servers.ts';
@@ -66,17 +66,16 @@ export default async function pools(bench: Bench): Promise<void> {
   async function measure(work: string, workload: Workload): Promise<void> {
     bench.progress(work);
     await flatOut(workload, CONNECTIONS, seconds / 4);
-    const { perSecond, p99Ms } = await flatOut(workload, CONNECTIONS, seconds);
-    rows.push({ Work: work, 'A second': perSecond, 'p99 (ms)': p99Ms });
+    const { perSecond } = await flatOut(workload, CONNECTIONS, seconds);
+    rows.push({ [`Over HTTP, ${CONNECTIONS} in flight`]: work, 'A second': perSecond });
   }
-  await flatOut(heartbeat(), CONNECTIONS, seconds);
-  await measure('Heartbeat', heartbeat());
-  await measure('Heartbeat with a proof', heartbeat(randomUUID()));
+  await flatOut(heartbeat(), CONNECTIONS, 2 * seconds);
+  await measure('Heartbeat with a signed proof', heartbeat(randomUUID()));
   await measure('Fence check', fenceCheck);
-  await measure('Acquire and release, in an empty pool', cycle);
+  await measure(`Acquire and release in an empty pool of ${figure(seats)}`, cycle);
   await fill(seats * 0.9);
-  await measure('Acquire and release, with nine seats in ten held', cycle);
+  await measure('The same with nine seats in ten held', cycle);
   await fill(seats * 0.1);
   await measure('Acquire refused by the full pool', refusal);
-  bench.report(`A pool of ${seats} seats, ${CONNECTIONS} connections`, rows);
+  bench.report(rows);
 }

@@ -1,27 +1,13 @@
 /** What a long queue costs while nothing moves, and how fast it drains. Linux only. */
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../src/client/reservations.ts';
 import { type Bench, check, median, timeEach } from './harness/bench.ts';
+import { cpuMeter } from './harness/processes.ts';
 import { ADMIN_TOKEN, type Leasehold, startLeasehold } from './harness/servers.ts';
 import { openHttp } from './harness/wire.ts';
 
 const POLL_SECONDS = 25;
-const TICKS_A_SECOND = 100;
 const KEY = 'lab/wanted';
-
-/** The fields of proc_pid_stat(5), from the state on. */
-const statOf = (pid: unknown): number[] =>
-  readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').map(Number);
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
-/** Of the server, and of all of PostgreSQL: the postmaster's figures include its children that have ended. */
-async function cpuSeconds({ pid, sql }: Leasehold): Promise<number[]> {
-  const [, postmaster] = statOf((await sql<{ pid: number }>('select pg_backend_pid() as pid'))[0]?.pid);
-  const running = await sql<{ pid: number }>('select pid from pg_stat_activity');
-  const database = [postmaster, ...running.map((each) => each.pid)].flatMap((each) => statOf(each).slice(11, 15));
-  return [statOf(pid).slice(11, 13), database].map((ticks) => sum(ticks) / TICKS_A_SECOND);
-}
 
 async function connect({ port }: Leasehold) {
   const { post, close } = await openHttp(port);
@@ -68,11 +54,9 @@ export default async function queue(bench: Bench): Promise<void> {
   }
 
   bench.progress('They wait');
-  const before = await cpuSeconds(server);
+  const cpuUsed = await cpuMeter(server);
   await sleep(seconds * 1000);
-  const [serverShare = 0, databaseShare = 0] = (await cpuSeconds(server)).map(
-    (used, index) => (100 * (used - (before[index] ?? 0))) / seconds,
-  );
+  const whileWaiting = cpuUsed();
   const others = await timeEach(50, async () => holder.release(await holder.acquire('lab/other'), 'lab/other'));
 
   const start = performance.now();
@@ -82,11 +66,10 @@ export default async function queue(bench: Bench): Promise<void> {
     order.every((index, place) => index === place),
     'The waiters were served out of order',
   );
-  bench.report('A long queue for one key', [
+  bench.report([
     {
-      Waiters: count,
-      'Idle: server, % of a core': serverShare,
-      'Idle: PostgreSQL, % of a core': databaseShare,
+      'Waiters for one key': count,
+      ...whileWaiting,
       "Another key's acquire and release, ms": median(others),
       'Grants a second while it drains': count / drainSeconds,
     },

@@ -7,24 +7,28 @@ import { type Bench, check, median, timeEach } from './bench.ts';
 import { ADMIN_TOKEN, CLI, type Leasehold } from './servers.ts';
 
 export type Figures = Record<string, number>;
-export type Calls = Record<string, [times: number, call: (index: number) => Promise<unknown>]>;
+export type Timed = [times: number, call: (index: number) => Promise<unknown>];
+/** A name that has several calls stands for the slowest of them. */
+export type Calls = Record<string, Timed | { slowestOf: Timed[] }>;
 
 export async function medians(bench: Bench, calls: Calls): Promise<Figures> {
   const figures: Figures = {};
-  for (const [name, [times, call]] of Object.entries(calls)) {
-    figures[name] = median(await timeEach(bench.quick ? 1 : times, call));
+  for (const [name, timed] of Object.entries(calls)) {
+    for (const [times, call] of 'slowestOf' in timed ? timed.slowestOf : [timed]) {
+      figures[name] = Math.max(figures[name] ?? 0, median(await timeEach(bench.quick ? 1 : times, call)));
+    }
   }
   return figures;
 }
 
 /** Runs `leasehold` as the admin. */
-export function command({ url }: Leasehold, words: string): Calls[string] {
+export function command({ url }: Leasehold, words: string): Timed {
   const env = { PATH: process.env.PATH, LEASEHOLD_URL: url, LEASEHOLD_TOKEN: ADMIN_TOKEN };
   return [3, () => promisify(execFile)(process.execPath, [CLI, ...words.split(' ')], { env, maxBuffer: 2 ** 26 })];
 }
 
 /** Signs the admin in, and gives a way to load the console's pages. */
-export async function openConsole({ url, admin }: Leasehold): Promise<(page: string) => Calls[string]> {
+export async function openConsole({ url, admin }: Leasehold): Promise<(page: string) => Timed> {
   await admin.call('PATCH /admin/users/:id', { params: { id: 'usr_admin' }, body: { password: PASSWORD } });
   const browser = formBrowser(url);
   await (await browser.open('/console')).submit({ name: 'admin', password: PASSWORD });
@@ -38,7 +42,7 @@ export async function openConsole({ url, admin }: Leasehold): Promise<(page: str
 }
 
 /** Reads a page of a list, which must have this many rows. */
-export function list({ admin }: Leasehold, route: string, field: string, rows = 100): Calls[string] {
+export function list({ admin }: Leasehold, route: string, field: string, rows = 100): Timed {
   return [
     15,
     async () => {

@@ -4,6 +4,9 @@ import { type Names, type Workload, walker } from './load.ts';
 import { seat } from './seats.ts';
 import { openGrpc, openHttp, sharing } from './wire.ts';
 
+/** gRPC's calls share connections, and etcd is faster on a few than with one for each call. */
+export const GRPC_SOCKETS = 4;
+
 /** A protobuf field of under 128 bytes, and one that is a whole number. */
 const bytesField = (tag: number, value: Buffer): Buffer =>
   Buffer.concat([Buffer.from([tag * 8 + 2, value.length]), value]);
@@ -51,10 +54,10 @@ export function compareAndPutOverHttp(port: number, count: number): Workload {
 }
 
 export function compareAndPutOverGrpc(port: number, count: number): Workload {
-  const walk = walker(count);
+  const [walk, open] = [walker(count), sharing(GRPC_SOCKETS, () => openGrpc(port))];
   const [BY_VALUE, SUCCEEDED] = [numberField(2, 3), numberField(2, 1)];
   return async (connection, connections) => {
-    const [{ call, close }, next] = [await openGrpc(port), walk(connection, connections)];
+    const [{ call, close }, next] = [await open(connection), walk(connection, connections)];
     const step = async (): Promise<void> => {
       const { key, holder } = heldKey(next());
       const compare = Buffer.concat([BY_VALUE, bytesField(3, key), bytesField(7, holder)]);
@@ -80,8 +83,8 @@ type OpenLocks = (worker: number) => Promise<EtcdLocks>;
 const LEASE_SECONDS = 120;
 let lastLease = 0;
 
-export function locksOverGrpc(port: number, sockets = Number.POSITIVE_INFINITY): OpenLocks {
-  return sharing(sockets, async () => {
+export function locksOverGrpc(port: number): OpenLocks {
+  return sharing(GRPC_SOCKETS, async () => {
     const { call, close } = await openGrpc(port);
     const checked = async (method: string, ...fields: Buffer[]): Promise<Buffer> => {
       const answer = await call(method, Buffer.concat(fields));

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { Api } from '../../src/client/api.ts';
 import { oauthClient, REDIRECT_URI } from '../../test/support/form-browser.ts';
 import { type Bench, check } from './bench.ts';
-import { type Calls, command, type Figures, medians, openConsole } from './calls.ts';
+import { type Calls, command, type Figures, medians, openConsole, type Timed } from './calls.ts';
 import { orderCalls, type Shop } from './order-calls.ts';
 import { seat } from './seats.ts';
 import type { Leasehold } from './servers.ts';
@@ -22,12 +22,13 @@ async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () 
   const oauth = oauthClient(url, client_id);
   let tokens = await oauth.signIn({ name: 'admin' });
   return {
-    Activation: [
-      100,
-      (index) => customer(anySeat()).call('POST /authorizations/activate', { body: { code: codes[index] } }),
-    ],
-    Entitlements: [100, () => customer(anySeat()).call('GET /auth/entitlements')],
-    'Fence check': [
+    'Activating a code, or reading entitlements': {
+      slowestOf: [
+        [100, (index) => customer(anySeat()).call('POST /authorizations/activate', { body: { code: codes[index] } })],
+        [100, () => customer(anySeat()).call('GET /auth/entitlements')],
+      ],
+    },
+    'A fence check': [
       100,
       async () => {
         const body = { authorization_id: seat(anySeat()).authorization_id, generation: 1 };
@@ -35,7 +36,7 @@ async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () 
         check(answer.valid, answer);
       },
     ],
-    'Token refresh': [
+    'Refreshing a token': [
       100,
       async () => {
         tokens = await oauth.refresh(tokens);
@@ -46,24 +47,26 @@ async function customerCalls({ url, admin }: Leasehold, shop: Shop, anySeat: () 
 }
 
 function adminCalls({ admin }: Leasehold, { product_id }: Shop, anySeat: () => number): Calls {
-  const list = (name: string, query: () => Record<string, string>): Calls[string] => [
+  const list = (name: string, query: () => Record<string, string>): Timed => [
     20,
     () => admin.call(`GET /admin/${name}`, { query: query() }),
   ];
   const lists = Object.entries({ users: 'usr', tokens: 'tok', codes: 'code', authorizations: 'auth' });
   return {
-    'Issuing 1,000 codes': [5, () => admin.call('POST /admin/codes', { body: { product_id, count: 1000 } })],
     'Issuing 10,000 codes': [3, () => admin.call('POST /admin/codes', { body: { product_id, count: 10_000 } })],
-    ...Object.fromEntries(
-      lists.flatMap(([name, prefix]) => [
-        [`List of ${name}, first page`, list(name, () => ({}))],
-        [`List of ${name}, last page`, list(name, () => ({ cursor: `${prefix}_000000000000${digits(100)}` }))],
+    'The first or last page of a list': {
+      slowestOf: lists.flatMap(([name, prefix]) => [
+        list(name, () => ({})),
+        list(name, () => ({ cursor: `${prefix}_000000000000${digits(100)}` })),
       ]),
-    ),
-    'A buyer by code': list('authorizations', () => ({ code: `code-${digits(anySeat())}` })),
-    'A buyer by order': list('authorizations', () => ({ order_id: `order-${digits(anySeat())}` })),
-    'Expired authorizations, of which there are none': list('authorizations', () => ({ status: 'expired' })),
-    Refund: [
+    },
+    'Finding a buyer by code or order': {
+      slowestOf: [
+        list('authorizations', () => ({ code: `code-${digits(anySeat())}` })),
+        list('authorizations', () => ({ order_id: `order-${digits(anySeat())}` })),
+      ],
+    },
+    'A refund': [
       20,
       () => admin.call('POST /admin/orders/:order_id/refund', { params: { order_id: `order-${digits(anySeat())}` } }),
     ],
@@ -78,11 +81,10 @@ export async function timeLicenceCalls(bench: Bench, server: Leasehold, shop: Sh
   return medians(bench, {
     ...(await customerCalls(server, shop, anySeat)),
     ...adminCalls(server, shop, anySeat),
-    'Console overview': page(''),
-    'Console list of authorizations': page('authorizations'),
-    'Console timeline': page(`authorizations/${seat(anySeat()).authorization_id}`),
-    ...(await orderCalls(server, shop)),
-    '`leasehold --help`': command(server, '--help'),
+    "The console's overview, a list or a timeline": {
+      slowestOf: ['', 'authorizations', `authorizations/${seat(anySeat()).authorization_id}`].map(page),
+    },
+    'A call about an order, a key or a team': { slowestOf: await orderCalls(server, shop) },
     '`leasehold authorization list`': command(server, 'authorization list'),
   });
 }

@@ -3,7 +3,7 @@ import { Api } from '../../src/client/api.ts';
 import { KEY_GRANT_TYPE } from '../../src/identity/oauth/protocol.ts';
 import { oauthClient } from '../../test/support/form-browser.ts';
 import { check } from './bench.ts';
-import type { Calls } from './calls.ts';
+import type { Timed } from './calls.ts';
 import { seat } from './seats.ts';
 import type { Leasehold } from './servers.ts';
 
@@ -12,7 +12,7 @@ export type Shop = { application_id: string; product_id: string };
 const TIMES = 20;
 
 /** Each call works on what the calls before it made, so they run in this order. */
-export async function orderCalls({ url, admin }: Leasehold, { application_id, product_id }: Shop): Promise<Calls> {
+export async function orderCalls({ url, admin }: Leasehold, { application_id, product_id }: Shop): Promise<Timed[]> {
   const { client_id } = await admin.call('PATCH /admin/applications/:id', {
     params: { id: application_id },
     body: { allow_keys: true },
@@ -79,5 +79,5 @@ export async function orderCalls({ url, admin }: Leasehold, { application_id, pr
       manager.call('DELETE /auth/pools/:id/keys/:key_id', { params: { ...params, key_id: keyIds[index] ?? '' } }),
     'Deleting a user': (index) => admin.call('DELETE /admin/users/:id', { params: { id: member(index).user_id } }),
   };
-  return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, [TIMES, call]]));
+  return Object.values(calls).map((call) => [TIMES, call]);
 }
