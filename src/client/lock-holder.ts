@@ -22,11 +22,17 @@ const RELEASED = new LeaseholdError({ error: 'lock_released', detail: 'The lock 
 type Grant = AnswerOf<'POST /locks/acquire'>;
 
 export interface HolderOptions {
-  /** Ends the wait. Once the lock is granted it has no effect. */
+  /**
+   * Ends the wait, as `AbortSignal.timeout(5000)` does. Once the lock is granted it has no effect. A wait lasts through
+   * outages, once its `Api` has had an answer about a lock. Before that, an unreachable server is a `network_error`.
+   */
   readonly signal?: AbortSignal;
-  /** Do not wait if the lock is taken. */
+  /** Do not wait: the work gets null if the lock is taken. */
   readonly ifAvailable?: boolean;
-  /** How long the lock outlasts its last renewal: 1 to 120. The default is 15. */
+  /**
+   * How long the lock outlasts its last renewal: 1 to 120, by default 15. A shorter one passes a dead holder's lock on
+   * sooner, and a longer one outlasts a longer outage.
+   */
   readonly ttlSeconds?: number;
   /** What observers are shown: text of up to 1 KiB. */
   readonly value?: string;

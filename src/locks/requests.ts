@@ -10,8 +10,16 @@ export const DEFAULT_TTL_SECONDS = 15;
 export const MAX_TTL_SECONDS = 120;
 export const MAX_VALUE_BYTES = 1024;
 
-export const LockName = Type.String({ minLength: 1, maxLength: 255 });
-const holder = Type.String({ minLength: 16, maxLength: 255, description: 'Random, and new for each attempt' });
+export const LockName = Type.String({
+  minLength: 1,
+  maxLength: 255,
+  description: "Any text. It is private to the token's user",
+});
+const holder = Type.String({
+  minLength: 16,
+  maxLength: 255,
+  description: 'Random, and new for each attempt. Two programs with one `holder` would both hold the lock',
+});
 const wait_seconds = Type.Optional(
   Type.Number({ minimum: 0, maximum: MAX_POLL_SECONDS, description: 'How long to wait. By default, not at all' }),
 );
@@ -19,7 +27,14 @@ const wait_seconds = Type.Optional(
 export const Acquire = Strict({
   name: LockName,
   holder,
-  ttl_seconds: Type.Optional(Type.Integer({ minimum: 1, maximum: MAX_TTL_SECONDS, default: DEFAULT_TTL_SECONDS })),
+  ttl_seconds: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: MAX_TTL_SECONDS,
+      default: DEFAULT_TTL_SECONDS,
+      description: 'How long the lock outlasts its last renewal',
+    }),
+  ),
   wait_seconds,
   value: Type.Optional(Type.String({ description: `What observers are shown, of up to ${MAX_VALUE_BYTES} bytes` })),
 });

@@ -3,7 +3,8 @@ import { CANCELLED } from '../http/operation.ts';
 import type { AcquireRequest, Grant } from './requests.ts';
 
 /** Its caller has gone, or the server is stopping. A caller that cancels still wants the answer. */
-export const isAbandoned = (call: AcquireRequest['call']): boolean => call.hasEnded() && call.signal().reason !== CANCELLED;
+export const isAbandoned = (call: AcquireRequest['call']): boolean =>
+  call.hasEnded() && call.signal().reason !== CANCELLED;
 
 /** An acquire that joins the lock's queue if it is refused. Most are granted at once, so until then it costs little. */
 export class Waiter implements AcquireRequest {

@@ -66,7 +66,9 @@ t.test('a cancelled wait is answered as if its time were up, and no wait that en
   const wait = { name: 'cancel', wait_seconds: 25 };
   const acquire = (id) => parked(here, () => stream.call('/locks/acquire', { ...wait, holder: id.repeat(16) }, { id }));
   const waiter = await acquire('a');
-  const observer = await parked(here, () => stream.call('/locks/observe', { ...wait, token: holder.token }, { id: 'o' }));
+  const observer = await parked(here, () =>
+    stream.call('/locks/observe', { ...wait, token: holder.token }, { id: 'o' }),
+  );
   for (const id of ['a', 'o']) stream.cancel(id);
   t.match(await waiter.answer, { error: 'lock_held' });
   t.match(await observer.answer, { data: { token: holder.token } });

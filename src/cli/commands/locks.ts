@@ -13,6 +13,13 @@ function ttl(text: string): number {
   return seconds;
 }
 
+const LOCK_HELP = `
+It exits with the command's code, 75 if the lock was not acquired, or 76 if it was lost. Signals and background
+processes are treated as by leasehold run.
+
+If the lock cannot be renewed, all that the command started is dead before the lock can pass on, even if leasehold
+itself is stopped or killed. TERM comes --grace before KILL, and the grace is at most a quarter of --ttl.`;
+
 export function addLockCommands(program: Command): void {
   const lock = program
     .command('lock <name> <command...>')
@@ -22,7 +29,8 @@ export function addLockCommands(program: Command): void {
     .option('--wait', 'wait for as long as it takes, which is the default')
     .option('--wait-for <time>', 'wait for up to this long, such as 10m', duration)
     .option('--no-wait', 'exit with 75 if the lock is taken')
-    .option('--value <text>', 'what observers of the lock are shown');
+    .option('--value <text>', 'what observers of the lock are shown')
+    .addHelpText('after', LOCK_HELP);
   withGrace(lock).action(async (name: string, command: string[], options) => {
     if (process.argv.at(-command.length - 2) === '--')
       throw new Error('Name the lock first: leasehold lock NAME -- COMMAND');
