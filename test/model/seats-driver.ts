@@ -6,9 +6,10 @@ import { MAX_BORROW_SECONDS } from './seats-model.ts';
 const DAY_SECONDS = 86_400;
 
 /** Sells a new seat. Resolves to what the model starts from, and to `send(serverIndex, request)`. */
-export async function sellSeat(servers, clock, { maxDevices, endsInSeconds }) {
+export async function sellSeat(servers, clock, { maxDevices, maxTransfers, endsInSeconds }) {
   const shop = await openShop(servers[0].admin, {
     max_devices: maxDevices,
+    max_transfers: maxTransfers,
     duration_days: endsInSeconds ? 1 : 0,
     max_borrow_seconds: MAX_BORROW_SECONDS,
   });
@@ -66,9 +67,10 @@ export async function sellSeat(servers, clock, { maxDevices, endsInSeconds }) {
   }
 
   return {
-    start: { now, endsAt: endsInSeconds && now + endsInSeconds * 1000, maxDevices },
+    start: { now, endsAt: endsInSeconds && now + endsInSeconds * 1000, maxDevices, maxTransfers },
     async send(server, request) {
       const { code, message, detail, fix, headers, ...answer } = await call(servers[server], request);
+      if (answer.error === 'transfer_limit_reached') delete answer.retry_after;
       return { request, answer };
     },
   };

@@ -4,6 +4,7 @@
 const story = (policy, ...rounds) => [
   {
     maxDevices: 2,
+    maxTransfers: null,
     clockStepsBack: false,
     endsInSeconds: null,
     ...policy,
@@ -20,6 +21,18 @@ const expire = { kind: 'tickToDeadline', ms: 0 };
 const heartbeat = { kind: 'heartbeat' };
 
 export const examples = [
+  // Once its transfers are used, a licence moves only between the devices that are bound.
+  story(
+    { maxTransfers: 1 },
+    by('acquire', 'laptop'),
+    by('bind', 'tablet'),
+    by('transfer', 'desktop'),
+    expire,
+    by('acquire', 'desktop'),
+    by('transfer', 'laptop'),
+    by('unbind', 'tablet'),
+    by('transfer', 'tablet'),
+  ),
   // A borrowed window outlasts a heartbeat, and a retry still finds it once borrowing is turned off.
   story(
     {},

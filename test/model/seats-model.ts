@@ -8,9 +8,11 @@ const TTL_SECONDS = 120;
 export const MAX_BORROW_SECONDS = 600;
 const SETTINGS = { heartbeat_after_seconds: 30, lease_ttl_seconds: TTL_SECONDS };
 
-export function newSeat({ now, endsAt, maxDevices }) {
+export function newSeat({ now, endsAt, maxDevices, maxTransfers }) {
   const switches = { authorization: true, user: true, application: true, borrowing: true };
-  return { now, endsAt, maxDevices, switches, permit: null, target: null, bindings: {}, spent: [], timeRanBack: false };
+  // No scenario lasts the 30 days after which a transfer stops counting.
+  const transfersLeft = maxTransfers ?? Number.MAX_SAFE_INTEGER;
+  return { now, endsAt, maxDevices, transfersLeft, switches, permit: null, target: null, bindings: {}, spent: [], timeRanBack: false };
 }
 
 const time = (ms) => new Date(ms).toISOString();
@@ -50,15 +52,20 @@ function heartbeat(seat, claim) {
   return ok(permitData(seat));
 }
 
+function dropBinding(seat, device) {
+  delete seat.bindings[device];
+  seat.transfersLeft--;
+}
+
 /** Among bindings that were last used at the same instant, any may go: `tieBreak` says which. */
 function makeRoom(seat, tieBreak) {
   const { bindings, permit } = seat;
   if (permit && bindings[permit.device]) {
-    delete bindings[permit.device];
+    dropBinding(seat, permit.device);
   } else if (isFull(seat)) {
     const oldest = Math.min(...Object.values(bindings).map(({ usedAt }) => usedAt));
     const idlest = Object.keys(bindings).filter((device) => seat.timeRanBack || bindings[device].usedAt === oldest);
-    delete bindings[idlest[tieBreak % idlest.length]];
+    dropBinding(seat, idlest[tieBreak % idlest.length]);
   }
 }
 
@@ -93,6 +100,7 @@ function release(seat, claim) {
 
 function transfer(seat, { device }) {
   const { permit, now } = seat;
+  if (!seat.bindings[device] && seat.transfersLeft <= 0) return no(409, 'transfer_limit_reached');
   const ready = permit?.device === device && seat.bindings[device] && !permit.revoked && seat.target === null;
   if (!ready) seat.target = device;
   const status = ready ? 'transfer_ready' : 'transfer_pending';
@@ -109,7 +117,8 @@ function bind(seat, { device }, seen) {
 function unbind(seat, { id }) {
   const device = Object.keys(seat.bindings).find((each) => seat.bindings[each].id === id);
   if (!device) return no(404, 'binding_not_found');
-  delete seat.bindings[device];
+  if (seat.transfersLeft <= 0) return no(409, 'transfer_limit_reached');
+  dropBinding(seat, device);
   if (seat.permit?.device === device) seat.permit.revoked = true;
   return ok({});
 }

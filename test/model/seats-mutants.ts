@@ -106,6 +106,12 @@ export const mutants = [
     replace: 'export const retryWhileLeased: Rule<Acquire>[] = [refuseLongBorrow,',
   },
   {
+    name: 'a seat moves to a new device after its transfers are used',
+    file: 'src/licensing/seats/grants.ts',
+    find: 'facts.transfersBlockedUntil !== null',
+    replace: 'false',
+  },
+  {
     name: 'a renewal is not stored',
     file: 'src/leases/rows.ts',
     find: 'if (fields.length > 0) tx.send',

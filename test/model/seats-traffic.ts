@@ -42,6 +42,7 @@ const step = fc.record({
 export const scenario = fc.noBias(
   fc.record({
     maxDevices: oneOf(1, 2, 2, 3),
+    maxTransfers: oneOf(null, null, null, 1, 3),
     clockStepsBack: oneOf(false, false, false, true),
     endsInSeconds: oneOf(null, null, null, 500),
     rounds: fc.array(fc.record({ steps: fc.array(step, { minLength: 1, maxLength: 4 }), restores: fc.boolean() }), {

@@ -15,6 +15,7 @@ const WORTH_REACHING = [
   ...['invalid_token', 'authorization_inactive'].map((end) => `heartbeat ${end}`),
   ...['release released', 'release lease_stale', 'transfer transfer_ready', 'transfer transfer_pending'],
   ...['bind ok', 'bind binding_limit_reached', 'unbind ok', 'unbind binding_not_found', 'fence true', 'fence false'],
+  ...['transfer transfer_limit_reached', 'unbind transfer_limit_reached'],
 ];
 
 const mayChangeBindings = ({ request, answer }) => answer.data && ['acquire', 'bind', 'unbind'].includes(request.kind);
