@@ -12,7 +12,18 @@ export function newSeat({ now, endsAt, maxDevices, maxTransfers }) {
   const switches = { authorization: true, user: true, application: true, borrowing: true };
   // No scenario lasts the 30 days after which a transfer stops counting.
   const transfersLeft = maxTransfers ?? Number.MAX_SAFE_INTEGER;
-  return { now, endsAt, maxDevices, transfersLeft, switches, permit: null, target: null, bindings: {}, spent: [], timeRanBack: false };
+  return {
+    now,
+    endsAt,
+    maxDevices,
+    transfersLeft,
+    switches,
+    permit: null,
+    target: null,
+    bindings: {},
+    spent: [],
+    timeRanBack: false,
+  };
 }
 
 const time = (ms) => new Date(ms).toISOString();
