@@ -30,6 +30,7 @@ const PROGRAMS = {
     commands: ['faketime'],
     packages: { dnf: 'libfaketime', apk: 'libfaketime', pacman: 'libfaketime', brew: 'libfaketime' },
   },
+  curl: { commands: ['curl'], packages: {} },
   caddy: { commands: ['caddy'], packages: {} },
   systemd: { commands: ['systemd-analyze'], packages: {} },
   'docker-compose': { commands: ['docker-compose'], packages: {} },

@@ -64,8 +64,8 @@ export async function startGatewayHere(t, env) {
   return { ...watch(gateway.url), stop: gateway.stop, logLines };
 }
 
-export async function startGatewayProcess(t, env) {
-  const started = startCli(t, ['gateway'], env);
+export async function startGatewayProcess(t, env, options = {}) {
+  const started = startCli(t, ['gateway'], env, options);
   const [, url] = await started.printed(/serving on (\S+)\n/);
   return { ...started, ...watch(url) };
 }

@@ -113,6 +113,7 @@ export async function openGuide(t, path, { server = undefined, env = {}, replace
     printed: shell.printed,
     /** These go on from where the last call stopped, and resolve to what was printed meanwhile. */
     runUntil: (heading) => follow(stepsUntil(heading)),
+    runNextBlock: () => follow(steps.splice(0, steps.findIndex(({ heading }) => !heading) + 1)),
     runToEnd: () => follow(steps.splice(0)),
     skipUntil: (heading) => void stepsUntil(heading),
   };

@@ -1,15 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { findProgram, installAdvice } from '../../src/basics/programs.ts';
-
-export async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
+import { freePort } from './ports.ts';
 
 /** Resolves once it takes connections, or to nothing if it ends first. */
 function launch(port) {

@@ -14,7 +14,12 @@ function parseDate(text: string): Date {
 export function addPruneCommand(program: Command): void {
   program
     .command('prune')
-    .description("show or remove ended jobs' bodies, read-only runs and expired tokens")
+    .summary("show or remove ended jobs' bodies, read-only runs and expired tokens")
+    .description(
+      "Show or remove ended jobs' payloads and results, expired tokens, and the runs of `bed search` and `bed facts`. " +
+        'A job keeps its status and its Idempotency-Key. A run stays if its lineage holds or waits for a key, or if a job or a ' +
+        'later change names it. Like `backup`, this goes straight to the database.',
+    )
     .requiredOption('--before <date>', 'what ended, ran or expired before this day (UTC) or time', parseDate)
     .option('--apply', 'remove them')
     .action(async ({ before, apply = false }: { before: Date; apply?: boolean }) => {

@@ -1,5 +1,5 @@
 /** A built checkout of the release. Its server, its client and its tests' helpers make the fixture; none of today's do. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { PACKAGE_ROOT } from '../../../src/basics/package.ts';
@@ -19,11 +19,18 @@ const MODULES = [
   'test/webhooks/receiver.ts',
 ];
 
-/** Resolves to all that those modules export, and to the `tap` on which they register. */
-export async function checkOutRelease(directory) {
+/** A shallow clone, or a source archive, lacks the commit. */
+export const hasRelease = () => spawnSync('git', ['cat-file', '-e', `${COMMIT}^{commit}`], { cwd: PACKAGE_ROOT }).status === 0;
+
+export function buildRelease(directory) {
   const input = execFileSync('git', ['archive', COMMIT], { cwd: PACKAGE_ROOT, maxBuffer: Number.POSITIVE_INFINITY });
   execFileSync('tar', ['-x'], { cwd: directory, input });
-  execFileSync('npm', ['ci', '--loglevel=error'], { cwd: directory, stdio: 'inherit' });
+  execFileSync('npm', ['ci', '--prefer-offline', '--no-audit'], { cwd: directory, stdio: 'pipe' });
+}
+
+/** Resolves to all that those modules export, and to the `tap` on which they register. */
+export async function checkOutRelease(directory) {
+  buildRelease(directory);
   const load = (path) => import(pathToFileURL(join(directory, path)).href);
   const { default: tap } = await load('node_modules/tap/dist/esm/index.js');
   return Object.assign({ tap }, ...(await Promise.all(MODULES.map(load))).map((module) => ({ ...module })));

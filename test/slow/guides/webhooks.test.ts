@@ -1,6 +1,6 @@
 import t from 'tap';
 import { openGuide } from '../../support/guide.ts';
-import { freePort } from '../../support/redis.ts';
+import { freePort } from '../../support/ports.ts';
 
 t.test('the page’s receiver gets the test event', async (t) => {
   const guide = await openGuide(t, 'docs/webhooks.md', { replace: { 8080: `${await freePort()}` } });
