@@ -41,7 +41,7 @@ t.test('a dated entitlement is listed as expired from the instant of its end', a
   const { starts_at, expires_at } = await read();
   t.equal(Date.parse(expires_at) - Date.parse(starts_at), 30 * 86_400_000);
   await clock.advanceTo(Date.parse(expires_at) - 1);
-  t.has(await read(), { status: 'active', perpetual: false, all_future_updates: true });
+  t.has(await read(), { status: 'active', perpetual: false, all_future_updates: false });
   await clock.advanceTo(expires_at);
   t.has(await read(), { status: 'expired' });
   t.equal((await admin.get('/admin/authorizations?status=expired')).authorizations.length, 1);

@@ -21,7 +21,7 @@ export const Entitlement = Type.Object({
   starts_at: Time,
   expires_at: Nullable(Time),
   perpetual: Type.Boolean(),
-  all_future_updates: Type.Boolean(),
+  all_future_updates: Type.Boolean({ description: 'Neither the licence nor its updates have an end' }),
   ...STANDING,
   trial: Type.Boolean(),
   features: OPTIONS.features,
@@ -33,7 +33,8 @@ export type Entitlement = Static<typeof Entitlement>;
 export const PRESENT_STATUS: string = `case when a.status = 'active' and ${hasLapsed('a', 'a.trial')} then 'expired' else a.status end`;
 export const ENTITLEMENT_FIELDS: string = `
   a.id as authorization_id, a.application_id, a.product_id, a.auth_type, ${PRESENT_STATUS} as status, a.starts_at, a.expires_at,
-  a.expires_at is null as perpetual, a.updates_until is null as all_future_updates, a.trial,
+  a.expires_at is null as perpetual, a.trial,
+  a.expires_at is null and a.updates_until is null as all_future_updates,
   ${standingFields('a', "a.status = 'active'", 'a.trial')},
   (select features from products where id = a.product_id),
   (select max_borrow_seconds from products where id = a.product_id)`;
