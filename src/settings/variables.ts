@@ -66,7 +66,10 @@ export const CLI_VARIABLES = {
   ],
   LEASEHOLD_DATA_DIR: SERVER_VARIABLES.LEASEHOLD_DATA_DIR,
   LEASEHOLD_EXECUTOR_SECRET: ['none', "The executor's secret, which `leasehold executor serve` needs"],
-  HTTPS_PROXY: ['none', 'The HTTP proxy through which to reach an `https://` server, with `user:password@` if it needs that. An `http://` server is always reached directly. `https_proxy` goes first'],
+  HTTPS_PROXY: [
+    'none',
+    'The HTTP proxy through which to reach an `https://` server, with `user:password@` if it needs that. An `http://` server is always reached directly. `https_proxy` goes first',
+  ],
   NO_PROXY: ['none', 'Comma-separated host names that are reached without the proxy, each with its subdomains, or `*`'],
   NODE_EXTRA_CA_CERTS: ['none', "A file of further certificate authorities to trust, such as your company's"],
 } as const satisfies Variables;

@@ -20,7 +20,8 @@ const MODULES = [
 ];
 
 /** A shallow clone, or a source archive, lacks the commit. */
-export const hasRelease = () => spawnSync('git', ['cat-file', '-e', `${COMMIT}^{commit}`], { cwd: PACKAGE_ROOT }).status === 0;
+export const hasRelease = () =>
+  spawnSync('git', ['cat-file', '-e', `${COMMIT}^{commit}`], { cwd: PACKAGE_ROOT }).status === 0;
 
 export function buildRelease(directory) {
   const input = execFileSync('git', ['archive', COMMIT], { cwd: PACKAGE_ROOT, maxBuffer: Number.POSITIVE_INFINITY });

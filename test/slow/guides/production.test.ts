@@ -12,14 +12,22 @@ import { readExample, requireProgram, startCaddy } from '../../support/reverse-p
 
 t.setTimeout(900_000);
 const read = (name) => readFileSync(join(PACKAGE_ROOT, name), 'utf8');
-const [, BUILD_STAGE, FINAL_STAGE] = read('Dockerfile').replaceAll('\\\n', '').split(/^FROM .*$/m);
+const [, BUILD_STAGE, FINAL_STAGE] = read('Dockerfile')
+  .replaceAll('\\\n', '')
+  .split(/^FROM .*$/m);
 const UNIT = readExample('leasehold.service');
 const NOBODY = 65534;
 const USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
 
 /** The rest of each line that begins so. */
 const valuesOf = (text, start) => [...text.matchAll(new RegExp(`^${start}(.*)`, 'gm'))].map(([, rest]) => rest);
-const variablesIn = (lines) => Object.fromEntries(lines.join(' ').split(' ').map((pair) => pair.split('=')));
+const variablesIn = (lines) =>
+  Object.fromEntries(
+    lines
+      .join(' ')
+      .split(' ')
+      .map((pair) => pair.split('=')),
+  );
 
 function composeConfig(t, settings) {
   const cwd = temporaryDirectory(t);
