@@ -13,7 +13,15 @@ import { commandReference } from './commands.ts';
 import { diagram } from './diagram.ts';
 import { objectReference } from './fields.ts';
 import { codes } from './markdown.ts';
-import { bedFieldTable, eventTable, metricTables, refusalTable, scopeTable, variableTable } from './tables.ts';
+import {
+  bedFieldTable,
+  eventTable,
+  helperRequestTable,
+  metricTables,
+  refusalTable,
+  scopeTable,
+  variableTable,
+} from './tables.ts';
 
 function sections({ operations, services }: App): Record<string, string> {
   return {
@@ -31,6 +39,7 @@ function sections({ operations, services }: App): Record<string, string> {
     scopes: scopeTable(),
     events: eventTable(),
     'bed-fields': bedFieldTable(),
+    'helper-requests': helperRequestTable(),
     ...metricTables(services),
   };
 }

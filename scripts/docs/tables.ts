@@ -7,6 +7,7 @@ import { SCOPES } from '../../src/http/caller.ts';
 import { ROLE_SCOPES, ROLES, SCOPE_MEANINGS } from '../../src/identity/roles.ts';
 import { backlogGauges } from '../../src/monitoring/backlog.ts';
 import type { Services } from '../../src/runtime/services.ts';
+import { fieldNames, REQUESTS } from '../../src/seat-helper/requests.ts';
 import type { Variables } from '../../src/settings/variables.ts';
 import { EVENT_MEANINGS } from '../../src/webhooks/event-meanings.ts';
 import { code, codes, sentence, table } from './markdown.ts';
@@ -38,6 +39,11 @@ export function eventTable(): string {
 export function bedFieldTable(): string {
   const rows = Object.entries(BED_FIELDS).map(([name, meaning]) => [code(name), meaning]);
   return table(['Field', 'Meaning'], rows);
+}
+
+export function helperRequestTable(): string {
+  const rows = Object.entries(REQUESTS).map(([name, each]) => [code(name), codes(fieldNames(each)), each.summary]);
+  return table(['`do`', 'Fields', 'What it does'], rows);
 }
 
 export function metricTables({ db, metrics }: Services): Record<'process-metrics' | 'database-metrics', string> {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 /** The command of the package leasehold-client. It has no top-level await, since the executable is CommonJS. */
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { FileStore, LicenseClient } from '../client/index.ts';
 import { fieldNames, REQUESTS } from './requests.ts';
 import { serveParent } from './serve.ts';
@@ -22,6 +22,11 @@ function clientOf({ proofKey, store, ...options }: Flags): LicenseClient {
   });
 }
 
+function addProofKey(x: string, earlier: readonly string[] = []): string[] {
+  if (!/^[\w-]{43}$/.test(x)) throw new InvalidArgumentError("Give the public key's x, which has 43 characters.");
+  return [...earlier, x];
+}
+
 const requestHelp = Object.entries(REQUESTS).map(
   ([name, request]) => `  ${[name, ...fieldNames(request)].join(' ')}\n      ${request.summary}`,
 );
@@ -37,7 +42,7 @@ program
   .option(
     '--proof-key <x>',
     'trust only leases signed by this key, the x of `leasehold proof-key list`; repeat it for more keys',
-    (x: string, earlier: string[] = []) => [...earlier, x],
+    addProofKey,
   )
   .option('--store <directory>', "where the sign-in and loans are kept (default: in the user's data directory)")
   .addHelpText('after', `\nRequests, each a line such as {"do": "may_work", "max_ms": 500}:\n${requestHelp.join('\n')}`)
