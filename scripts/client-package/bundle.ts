@@ -21,6 +21,8 @@ export async function bundle(entry: string, format: 'esm' | 'cjs', outfile: stri
     bundle: true,
     platform: 'node',
     target: 'node20',
+    // A vendor's debugger may step into the library, but not into the command.
+    minifyWhitespace: entry === COMMAND,
     metafile: true,
     banner: { js: format === 'esm' ? REQUIRE : '' },
     define: {

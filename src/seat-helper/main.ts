@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The command of the package leasehold-client. It has no top-level await, since the executable is CommonJS. */
 import { Command, InvalidArgumentError } from 'commander';
+import { proxiedFetch } from '../cli/proxy.ts';
 import { FileStore, LicenseClient } from '../client/index.ts';
 import { fieldNames, REQUESTS } from './requests.ts';
 import { serveParent } from './serve.ts';
@@ -17,6 +18,7 @@ interface Flags {
 function clientOf({ proofKey, store, ...options }: Flags): LicenseClient {
   return new LicenseClient({
     ...options,
+    fetch: proxiedFetch(options.url),
     proofKeys: proofKey?.map((x) => ({ kty: 'OKP', crv: 'Ed25519', x })),
     store: store ? new FileStore(store) : undefined,
   });
@@ -45,6 +47,7 @@ program
     addProofKey,
   )
   .option('--store <directory>', "where the sign-in and loans are kept (default: in the user's data directory)")
+  .addHelpText('after', '\nIt honours HTTPS_PROXY and NO_PROXY. NODE_EXTRA_CA_CERTS names a file of more authorities to trust.')
   .addHelpText('after', `\nRequests, each a line such as {"do": "may_work", "max_ms": 500}:\n${requestHelp.join('\n')}`)
   .action((flags: Flags) => serveParent(clientOf(flags)));
 
