@@ -47,7 +47,10 @@ program
     addProofKey,
   )
   .option('--store <directory>', "where the sign-in and loans are kept (default: in the user's data directory)")
-  .addHelpText('after', '\nIt honours HTTPS_PROXY and NO_PROXY. NODE_EXTRA_CA_CERTS names a file of more authorities to trust.')
+  .addHelpText(
+    'after',
+    '\nIt honours HTTPS_PROXY and NO_PROXY. NODE_EXTRA_CA_CERTS names a file of more authorities to trust.',
+  )
   .addHelpText('after', `\nRequests, each a line such as {"do": "may_work", "max_ms": 500}:\n${requestHelp.join('\n')}`)
   .action((flags: Flags) => serveParent(clientOf(flags)));
 

@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 import { apiAs } from '../support/api.ts';
 import { startCli, temporaryDirectory } from '../support/cli.ts';
 import { migratedDatabase } from '../support/database.ts';
-import { openShop } from '../support/licensing.ts';
+import { openKeyShop } from '../support/licensing.ts';
 import { run } from '../support/seat-helper.ts';
 import { ADMIN_TOKEN } from '../support/server.ts';
 
@@ -101,8 +101,7 @@ t.test('the installed server gives a seat to each form of the client, and none p
   const serving = startCli(t, ['serve'], settings, { main: join(server.modules, '.bin/leasehold') });
   const [, url] = await serving.printed(/serving on (\S+)\n/);
   const admin = apiAs(url, ADMIN_TOKEN);
-  const shop = await openShop(admin, { features: ['raw'] });
-  await admin.patch(`/admin/applications/${shop.application_id}`, { allow_keys: true });
+  const shop = await openKeyShop(admin, { features: ['raw'] });
   const [{ public_key }] = (await admin.get('/admin/proof-keys')).keys;
   const env = {
     URL: url,

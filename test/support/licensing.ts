@@ -31,6 +31,13 @@ export async function openShop(admin, policy = {}) {
   return { ...application, product_id, issueCode, newCustomer, sell };
 }
 
+/** A shop whose codes also sign in, as licence keys. */
+export async function openKeyShop(admin, policy = {}) {
+  const shop = await openShop(admin, policy);
+  await admin.patch(`/admin/applications/${shop.application_id}`, { allow_keys: true });
+  return shop;
+}
+
 /** One installation. A `try…` method resolves to the envelope; its twin resolves to `data` and throws on a refusal. */
 export function device(api, authorization_id, device_id = randomUUID()) {
   const self = { authorization_id, device_id };

@@ -6,7 +6,7 @@ import t from 'tap';
 import { PACKAGE_ROOT } from '../../../src/basics/package.ts';
 import { BUYER, browser } from '../../client/world.ts';
 import { temporaryDirectory } from '../../support/cli.ts';
-import { openShop } from '../../support/licensing.ts';
+import { openKeyShop } from '../../support/licensing.ts';
 import { buildExecutable, run } from '../../support/seat-helper.ts';
 import { startServer } from '../../support/server.ts';
 import { until } from '../../support/until.ts';
@@ -50,8 +50,7 @@ function computer(t, settings, { command: [file, ...args], signsInWithBrowser },
 
 async function twoComputers(t, program) {
   const { url, admin } = await startServer(t);
-  const shop = await openShop(admin);
-  await admin.patch(`/admin/applications/${shop.application_id}`, { allow_keys: true });
+  const shop = await openKeyShop(admin);
   await admin.post('/admin/users', { ...BUYER, role: 'customer' });
   const code = await shop.issueCode();
   return [1, 2].map(() => computer(t, { LEASEHOLD_URL: url, CLIENT_ID: shop.client_id }, program, code));

@@ -3,7 +3,9 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import t from 'tap';
 import { temporaryDirectory } from '../../support/cli.ts';
-import { openShop } from '../../support/licensing.ts';
+import { startHttpsProxy } from '../../support/https-proxy.ts';
+import { openKeyShop } from '../../support/licensing.ts';
+import { freePort } from '../../support/redis.ts';
 import { buildExecutable, startHelper } from '../../support/seat-helper.ts';
 import { startServer } from '../../support/server.ts';
 
@@ -12,8 +14,7 @@ const PATH = await buildExecutable(t);
 /** One computer of a customer who has signed in with a key. */
 async function customer(t, policy = {}) {
   const server = await startServer(t);
-  const shop = await openShop(server.admin, policy);
-  await server.admin.patch(`/admin/applications/${shop.application_id}`, { allow_keys: true });
+  const shop = await openKeyShop(server.admin, policy);
   const env = { PATH, HOME: temporaryDirectory(t) };
   const flags = ['--url', server.url, '--client-id', shop.client_id];
   const start = (...more) => startHelper(t, env, [...flags, ...more]);
@@ -42,6 +43,23 @@ t.test('with no Node on the PATH it holds a seat under a pinned key, and prints 
   const deceived = start('--proof-key', foreign);
   await deceived.ask('hold');
   t.match((await deceived.reaches('ended')).problem, { error: /proof/ });
+});
+
+t.test('it reaches an HTTPS server through HTTPS_PROXY, and trusts NODE_EXTRA_CA_CERTS', async (t) => {
+  const port = await freePort();
+  const { cert, securePort, proxy, seen } = await startHttpsProxy(t, `http://127.0.0.1:${port}`);
+  const url = `https://localhost:${securePort}`;
+  const { admin } = await startServer(t, { env: { PORT: `${port}`, LEASEHOLD_PUBLIC_URL: url } });
+  const shop = await openKeyShop(admin);
+  const env = { PATH, HOME: temporaryDirectory(t), HTTPS_PROXY: proxy, NODE_EXTRA_CA_CERTS: cert };
+  const helper = startHelper(t, env, ['--url', url, '--client-id', shop.client_id]);
+  t.same(await helper.ask('sign_in_with_key', { key: await shop.issueCode() }), {});
+  await helper.ask('hold');
+  await helper.reaches('held');
+  helper.child.stdin.end();
+  t.same(await helper.exited, { code: 0, stderr: '' });
+  t.ok(seen.tunnels > 0);
+  t.equal(seen.secureConnections, seen.tunnels);
 });
 
 t.test('a build that is later than the updates gets no seat', async (t) => {
