@@ -1,5 +1,6 @@
 const UNFINISHED_STATUSES = ['queued', 'unknown', 'running'] as const;
-export const JOB_STATUSES = [...UNFINISHED_STATUSES, 'succeeded', 'failed', 'fenced', 'cancelled', 'disposed'] as const;
+export const FINAL_STATUSES = ['succeeded', 'failed', 'fenced', 'cancelled', 'disposed'] as const;
+export const JOB_STATUSES = [...UNFINISHED_STATUSES, ...FINAL_STATUSES] as const;
 export type JobStatus = (typeof JOB_STATUSES)[number];
 
 /** A job that no executor has taken fails after this many attempts. One in doubt has no such limit. */

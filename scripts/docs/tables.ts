@@ -9,7 +9,8 @@ import { backlogGauges } from '../../src/monitoring/backlog.ts';
 import type { Services } from '../../src/runtime/services.ts';
 import { fieldNames, REQUESTS } from '../../src/seat-helper/requests.ts';
 import type { Variables } from '../../src/settings/variables.ts';
-import { EVENT_MEANINGS } from '../../src/webhooks/event-meanings.ts';
+import { EVENT_SCHEMAS } from '../../src/webhooks/event-schemas.ts';
+import type { Schema } from './fields.ts';
 import { code, codes, sentence, table } from './markdown.ts';
 
 export function refusalTable(): string {
@@ -32,7 +33,7 @@ export function scopeTable(): string {
 }
 
 export function eventTable(): string {
-  const rows = Object.entries(EVENT_MEANINGS).map(([type, [when, fields]]) => [code(type), when, codes(fields)]);
+  const rows = Object.entries<Schema>(EVENT_SCHEMAS).map(([type, { description = '', properties = {} }]) => [code(type), description, codes(Object.keys(properties))]);
   return table(['`type`', 'When', 'Fields of `data`'], rows);
 }
 

@@ -4,3 +4,4 @@
  */
 export type { Routes } from '../api/features.ts';
 export type { RefusalFields } from '../basics/refusals.ts';
+export type { WebhookData } from '../webhooks/event-schemas.ts';

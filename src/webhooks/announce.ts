@@ -7,7 +7,7 @@
 import { prepared, type Statement } from '../db/sql.ts';
 import type { Transaction } from '../db/transaction.ts';
 import { addTasks, type Task } from '../tasks/tasks.ts';
-import { EVENT_DATA, EVENT_TYPES, type EventDetails, type EventType } from './events.ts';
+import { EVENT_QUERIES, EVENT_TYPES, type EventDetails, type EventType } from './events.ts';
 
 /** What a statement that makes deliveries due must return, for `addTasks`. */
 export const TASK_FIELDS = 'task_id as id, endpoint_id as "recipientId", id as "subjectId"';
@@ -15,7 +15,7 @@ export const TASK_FIELDS = 'task_id as id, endpoint_id as "recipientId", id as "
 function announcing(type: EventType): Statement {
   return prepared(`
     with endpoint as (select id from webhook_endpoints where not disabled and '${type}' = any(events)),
-    event as materialized (${EVENT_DATA[type]})
+    event as materialized (${EVENT_QUERIES[type]})
     insert into webhook_deliveries (endpoint_id, type, data)
     select endpoint.id, '${type}', to_jsonb(event) || $2::jsonb from endpoint, event where exists (select from endpoint)
     returning ${TASK_FIELDS}`);

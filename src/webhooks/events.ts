@@ -28,7 +28,7 @@ const POOL_ENDS = `
  * The two that lock are announced before their change is written: the lock makes concurrent repeats take turns, and
  * each after the first finds no row.
  */
-export const EVENT_DATA = {
+export const EVENT_QUERIES = {
   'authorization.activated': AUTHORIZATIONS,
   'authorization.revoked': `${AUTHORIZATIONS}
     and $2::jsonb ->> 'status' not in ('active', a.status) order by a.id for no key update of a`,
@@ -54,8 +54,8 @@ export const EVENT_DATA = {
     from jobs j, lateral (select name from executors where id = j.executor_id limit 1) e where j.id = any($1)`,
 } as const;
 
-export type EventType = keyof typeof EVENT_DATA;
-export const EVENT_TYPES = Object.keys(EVENT_DATA) as EventType[];
+export type EventType = keyof typeof EVENT_QUERIES;
+export const EVENT_TYPES = Object.keys(EVENT_QUERIES) as EventType[];
 
 /** What an event says that its subjects' rows do not. */
 export interface EventDetails {

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
-import { EVENT_MEANINGS } from '../../src/webhooks/event-meanings.ts';
+import Value from 'typebox/value';
+import { EVENT_SCHEMAS } from '../../src/webhooks/event-schemas.ts';
 import { until } from '../support/until.ts';
 
 let count = 0;
@@ -34,8 +35,9 @@ export async function startReceiver(t, admin, { events = undefined, answer = () 
     /** Once nothing is pending: everything that has come, in the order in which it was announced. */
     async events() {
       await until(async () => (await admin.get(path)).pending === 0);
-      for (const { type, data } of received.filter(({ type }) => type !== 'ping')) {
-        t.same(Object.keys(data).sort(), EVENT_MEANINGS[type][1].toSorted(), `${type} has its documented fields`);
+      for (const { type, data } of received) {
+        const errors = Value.Errors({ ...EVENT_SCHEMAS[type], additionalProperties: false }, data);
+        t.same(errors, [], `${type} is as documented`);
       }
       return received.toSorted((a, b) => (a.id < b.id ? -1 : 1)).map(({ type, data }) => ({ type, data }));
     },
