@@ -1,4 +1,5 @@
 /** Keeps pg-boss workers on every queue, whichever process made it. */
+import { repeat } from '../src/runtime/repeat.ts';
 import type { Services } from '../src/runtime/services.ts';
 import { NEW_QUEUE } from '../src/tasks/tasks.ts';
 import { QueueWorkers, type TaskHandler } from './queue-workers.ts';
@@ -9,25 +10,10 @@ import { QueueWorkers, type TaskHandler } from './queue-workers.ts';
  */
 const POLL_MS = 1000;
 
-/** Does the work now, and again after each pause or wake-up, until the process is stopping. */
-export async function repeat(
-  { stopping, log, wakeups }: Services,
-  pauseMs: number,
-  topics: readonly string[],
-  work: () => Promise<void>,
-): Promise<void> {
-  const listener = wakeups.listen(topics);
-  while (!stopping.aborted) {
-    await work().catch((err) => log.warn({ err }, 'A worker met a fault, and will try again'));
-    await listener.next(pauseMs, stopping);
-  }
-  listener.close();
-}
-
 /** Resolves when the process is stopping and the tasks in flight are done. */
 export async function dispatch(services: Services, handlers: readonly TaskHandler[]): Promise<void> {
   const served = new Map<string, QueueWorkers>();
-  await repeat(services, POLL_MS, [NEW_QUEUE], async () => {
+  async function work(): Promise<void> {
     const queues = new Map((await services.boss.getQueues()).map((queue) => [queue.name, queue]));
     const paused = (await Promise.all(handlers.map((handler) => handler.listPaused?.() ?? []))).flat();
     for (const name of queues.keys()) {
@@ -40,6 +26,8 @@ export async function dispatch(services: Services, handlers: readonly TaskHandle
       if (!queue) served.delete(name);
       await (queue ? workers.poll(queue) : workers.stop());
     }
-  });
+  }
+  const ended = repeat(services, { name: 'Reading the queues', pauseMs: () => POLL_MS, topics: [NEW_QUEUE], startsAtOnce: true, work });
+  await ended();
   await Promise.all([...served.values()].map((workers) => workers.stop()));
 }

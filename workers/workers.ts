@@ -1,9 +1,10 @@
 import { announceEnds } from '../src/licensing/authorizations/end-notices.ts';
 import { pruneMails } from '../src/mail/attempts.ts';
+import { repeat } from '../src/runtime/repeat.ts';
 import type { Services } from '../src/runtime/services.ts';
 import { SUPERVISE_SECONDS } from '../src/tasks/pg-boss.ts';
 import { prune } from '../src/webhooks/pruning.ts';
-import { dispatch, repeat } from './dispatch.ts';
+import { dispatch } from './dispatch.ts';
 import { HttpSender } from './http-sender.ts';
 import { jobHandler } from './jobs.ts';
 import { mailHandler } from './mail.ts';
@@ -21,12 +22,16 @@ export function startWorkers(services: Services): () => Promise<void> {
   const { mail } = services.settings;
   const handlers = [jobHandler(services, sender), deliveryHandler(services, sender)];
   const dispatching = dispatch(services, mail ? [...handlers, mailHandler(services, mail)] : handlers);
-  const pruning = repeat(services, PRUNE_MS, [], () => pruneMails(services.db).then(() => prune(services)));
-  const announcing = repeat(services, END_NOTICES_MS, [], () => announceEnds(services));
-  const rescheduling = repeat(services, SUPERVISE_SECONDS * 1000, [], () => rescheduleFutureTasks(services.db));
+  const every = (ms: number, name: string, work: () => Promise<unknown>): (() => Promise<void>) =>
+    repeat(services, { name, pauseMs: () => ms, startsAtOnce: true, work });
+  const loops = [
+    every(PRUNE_MS, 'Pruning mails and deliveries', () => pruneMails(services.db).then(() => prune(services))),
+    every(END_NOTICES_MS, 'Announcing the ends of licences', () => announceEnds(services)),
+    every(SUPERVISE_SECONDS * 1000, 'Rescheduling tasks', () => rescheduleFutureTasks(services.db)),
+  ];
   return async () => {
     const cutOff = setTimeout(() => sender.close(), DRAIN_MS);
-    await Promise.all([dispatching, announcing, pruning, rescheduling]);
+    await Promise.all([dispatching, ...loops.map((ended) => ended())]);
     clearTimeout(cutOff);
     sender.close();
   };

@@ -5,6 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { MAX_BATCH } from '../db/batcher.ts';
+import { SHORTEST_PAUSE_MS } from '../wakeups/long-poll.ts';
 import type { Wakeups } from '../wakeups/wakeups.ts';
 import { Queue } from './queue.ts';
 import type { SubmitLock } from './requests.ts';
@@ -12,8 +13,6 @@ import type { Waiter } from './waiter.ts';
 
 /** No longer than the shortest TTL, so a deadline that is set during a pause does not pass during it. */
 const RECHECK_MS = 1000;
-/** Keeps a queue from spinning on a deadline that the database's clock is slow to reach. */
-const SHORTEST_PAUSE_MS = 10;
 
 /** A name may hold a line break, which a topic may not. */
 export const queueTopic = (serverId: string, key: string): string => JSON.stringify([serverId, key]);

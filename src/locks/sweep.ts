@@ -1,7 +1,7 @@
 /** Deletes the rows of locks that nobody uses, and keeps their highest token as the floor under all later ones. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../db/database.ts';
 import { prepared, queryOne } from '../db/sql.ts';
+import { repeat } from '../runtime/repeat.ts';
 import type { Services } from '../runtime/services.ts';
 
 const EVERY_MS = 10_000;
@@ -38,9 +38,7 @@ export async function sweepLocks(db: Database, stopping?: AbortSignal): Promise<
   }
 }
 
-/** Resolves once the process has begun to stop. */
-export async function sweepUntilStopped({ batchDb, log, stopping }: Services): Promise<void> {
-  while (await sleep(EVERY_MS, true, { signal: stopping, ref: false }).catch(() => false)) {
-    await sweepLocks(batchDb, stopping).catch((err) => log.warn({ err }, 'Idle locks could not be deleted this time'));
-  }
+export function startSweeping(services: Services): () => Promise<void> {
+  const work = (): Promise<void> => sweepLocks(services.batchDb, services.stopping);
+  return repeat(services, { name: 'Deleting idle locks', pauseMs: () => EVERY_MS, work });
 }

@@ -7,18 +7,22 @@ interface Repeated {
   pauseMs(): number;
   /** A wake-up on one of these ends the pause. */
   readonly topics?: readonly string[];
+  /** Otherwise the first round comes after a pause. */
+  readonly startsAtOnce?: boolean;
   work(): Promise<unknown>;
 }
 
 /** Does background work until the process begins to stop. Gives a function that waits for its last round. */
 export function repeat(
   { wakeups, log, stopping }: Services,
-  { name, pauseMs, topics = [], work }: Repeated,
+  { name, pauseMs, topics = [], startsAtOnce, work }: Repeated,
 ): () => Promise<void> {
   async function loop(): Promise<void> {
     const listener = wakeups.listen(topics);
-    for (await listener.next(pauseMs(), stopping); !stopping.aborted; await listener.next(pauseMs(), stopping)) {
+    if (!startsAtOnce) await listener.next(pauseMs(), stopping);
+    while (!stopping.aborted) {
       await work().catch((error) => log.warn({ err: error }, `${name} failed, and will be tried again`));
+      await listener.next(pauseMs(), stopping);
     }
     listener.close();
   }
