@@ -27,7 +27,13 @@ export async function dispatch(services: Services, handlers: readonly TaskHandle
       await (queue ? workers.poll(queue) : workers.stop());
     }
   }
-  const ended = repeat(services, { name: 'Reading the queues', pauseMs: () => POLL_MS, topics: [NEW_QUEUE], startsAtOnce: true, work });
+  const ended = repeat(services, {
+    name: 'Reading the queues',
+    pauseMs: () => POLL_MS,
+    topics: [NEW_QUEUE],
+    startsAtOnce: true,
+    work,
+  });
   await ended();
   await Promise.all([...served.values()].map((workers) => workers.stop()));
 }

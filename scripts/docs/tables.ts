@@ -33,7 +33,11 @@ export function scopeTable(): string {
 }
 
 export function eventTable(): string {
-  const rows = Object.entries<Schema>(EVENT_SCHEMAS).map(([type, { description = '', properties = {} }]) => [code(type), description, codes(Object.keys(properties))]);
+  const rows = Object.entries<Schema>(EVENT_SCHEMAS).map(([type, { description = '', properties = {} }]) => [
+    code(type),
+    description,
+    codes(Object.keys(properties)),
+  ]);
   return table(['`type`', 'When', 'Fields of `data`'], rows);
 }
 

@@ -35,8 +35,8 @@ interface Needs extends LicenseFilter {
   readonly borrowed: readonly string[];
 }
 
-/** What makes one licence better than another, the weightiest first. */
-function merits(licence: Entitlement | Pool, { availability }: Licences, { builtAt, borrowed }: Needs): number[] {
+/** What makes one licence better than another, the most important first. */
+function scores(licence: Entitlement | Pool, { availability }: Licences, { builtAt, borrowed }: Needs): number[] {
   const own = !('pool_id' in licence);
   const here = availability[idOf(licence)];
   return [
@@ -55,7 +55,7 @@ export function bestLicence(licences: Licences, needs: Needs): Entitlement | Poo
   const seats = [...licences.authorizations.filter(({ auth_type }) => auth_type === 'device'), ...licences.pools];
   const ranked = seats
     .filter((licence) => licence.status === 'active' && passes(licence, needs))
-    .map((licence) => ({ licence, merits: merits(licence, licences, needs) }))
-    .sort((a, b) => a.merits.map((merit, index) => merit - (b.merits[index] ?? 0)).find(Boolean) ?? 0);
+    .map((licence) => ({ licence, scores: scores(licence, licences, needs) }))
+    .sort((a, b) => a.scores.map((score, index) => score - (b.scores[index] ?? 0)).find(Boolean) ?? 0);
   return ranked.at(-1)?.licence;
 }

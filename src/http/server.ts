@@ -10,7 +10,7 @@ import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
 import { parseJsonBodies } from './json-body.ts';
 import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';
-import { Request, routeUpgrades } from './upgrades.ts';
+import { routeUpgrades, UpgradableRequest } from './upgrades.ts';
 import { validatorCompiler } from './validation.ts';
 
 export const BODY_LIMIT_BYTES: number = 64 * 1024;
@@ -51,7 +51,7 @@ export function createServer(log: FastifyBaseLogger, trustedProxies: string[]): 
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: RECEIVE_REQUEST_MS,
     // Node would otherwise allow the headers a minute, and look only twice in it.
-    http: { headersTimeout: RECEIVE_REQUEST_MS, connectionsCheckingInterval: 2000, IncomingMessage: Request },
+    http: { headersTimeout: RECEIVE_REQUEST_MS, connectionsCheckingInterval: 2000, IncomingMessage: UpgradableRequest },
     return503OnClosing: false,
     routerOptions: { maxParamLength: 4096 },
     clientErrorHandler: refuseMalformedHttp,

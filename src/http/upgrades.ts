@@ -9,7 +9,7 @@ export const STREAM_URL = '/api/v1/stream';
  * A server that listens for `upgrade` gets every such request there, with its body unread. Java's HTTP client offers
  * `Upgrade: h2c` with each call, which must stay an ordinary one. Node asks this property, and on Node 20 nothing else.
  */
-export class Request extends IncomingMessage {
+export class UpgradableRequest extends IncomingMessage {
   declare private offersUpgrade: boolean;
 
   get upgrade(): boolean {

@@ -2,20 +2,20 @@ import type { Inventories } from '../beds/inventory/versions.ts';
 import type { Feature } from '../http/operation.ts';
 import type { Services } from '../runtime/services.ts';
 import { bedOperations } from './bed-routes.ts';
-import { startCaretaker } from './care/caretaker.ts';
+import { startBedCare } from './care/loop.ts';
+import { keepAliveBatcher } from './keep-alive.ts';
 import { watchQueue } from './queue-watch.ts';
 import { runOperations } from './routes.ts';
-import { staysBatcher } from './stays.ts';
 import { verifyOperation } from './verify.ts';
 
 /** Runs: every change to reservations, whether its user gives the requests or a bed action does. */
 export function runs(shared: Services, inventories: Inventories) {
   const { db, wakeups } = shared;
   const services = { wakeups, inventories };
-  const loops = [startCaretaker(shared, services), watchQueue(shared, services)];
+  const loops = [startBedCare(shared, services), watchQueue(shared, services)];
   return {
     operations: [
-      ...runOperations(services, staysBatcher(shared, services)),
+      ...runOperations(services, keepAliveBatcher(shared, services)),
       ...bedOperations(services),
       verifyOperation(db, inventories),
     ],

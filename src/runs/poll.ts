@@ -9,7 +9,7 @@ import type { Call } from '../http/operation.ts';
 import { longPoll } from '../wakeups/long-poll.ts';
 import { answerWith, type RunAnswer, type RunServices } from './answer.ts';
 import { checkWaiter } from './check-waiter.ts';
-import type { Stays } from './stays.ts';
+import type { KeepAlives } from './keep-alive.ts';
 
 const LONG_POLL_SECONDS = 10;
 
@@ -21,7 +21,7 @@ function aligned(seconds: number): number {
 /** Answers as soon as the run has stopped waiting, and otherwise after `seconds`. */
 export async function pollRun(
   services: RunServices,
-  stays: Stays,
+  keepAlives: KeepAlives,
   call: Pick<Call, 'tokenHash' | 'transact' | 'signal'>,
   runId: string,
   seconds: number,
@@ -37,7 +37,7 @@ export async function pollRun(
         : checked.remainingMs + 1;
     });
 
-  const poller = await stays.submit({ tokenHash });
+  const poller = await keepAlives.submit({ tokenHash });
   if (isRefusal(poller)) return poller;
   let checks = 0;
   return longPoll<Outcome<RunAnswer>>(services.wakeups, {
@@ -48,10 +48,10 @@ export async function pollRun(
     async check(isLast) {
       const wasWoken = checks++ > 0 && !isLast;
       if (wasWoken) return checkInFull(false);
-      const stayed = await stays.submit({ tokenHash, runId, isLast });
-      if (isRefusal(stayed)) return stayed;
-      if (stayed.answer) return stayed.answer;
-      return isLast || stayed.remainingMs === undefined ? checkInFull(isLast) : stayed.remainingMs + 1;
+      const kept = await keepAlives.submit({ tokenHash, runId, isLast });
+      if (isRefusal(kept)) return kept;
+      if (kept.answer) return kept.answer;
+      return isLast || kept.remainingMs === undefined ? checkInFull(isLast) : kept.remainingMs + 1;
     },
   });
 }

@@ -10,9 +10,9 @@ import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
 import { answerWith, RunAnswer, type RunServices, readSettledRun } from './answer.ts';
 import { cancelRun } from './cancel.ts';
 import { CheckIn, Held, serveCheckIn } from './check-in.ts';
+import type { KeepAlives } from './keep-alive.ts';
 import { pollRun } from './poll.ts';
 import { startRun } from './start.ts';
-import type { Stays } from './stays.ts';
 
 const RUN_BYTES = 2 * 1024 * 1024;
 const ON_A_RUN = {
@@ -22,7 +22,7 @@ const ON_A_RUN = {
   indexPlans: true,
 } as const;
 
-export function runOperations(services: RunServices, stays: Stays) {
+export function runOperations(services: RunServices, keepAlives: KeepAlives) {
   return [
     operation({
       ...ON_A_RUN,
@@ -53,7 +53,8 @@ export function runOperations(services: RunServices, stays: Stays) {
       body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: RunAnswer,
       changesNothing: true,
-      serve: (call) => pollRun(services, stays, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
+      serve: (call) =>
+        pollRun(services, keepAlives, call, call.params.id, call.body?.timeout_seconds ?? MAX_POLL_SECONDS),
     }),
     operation({
       ...ON_A_RUN,

@@ -9,7 +9,7 @@ import { overloaded, sendOutcome } from '../http/envelope.ts';
 import type { Feature, Operation } from '../http/operation.ts';
 import { BODY_LIMIT_BYTES } from '../http/server.ts';
 import { sourceAddress } from '../http/source.ts';
-import { Request, STREAM_URL } from '../http/upgrades.ts';
+import { STREAM_URL, UpgradableRequest } from '../http/upgrades.ts';
 import type { Services } from '../runtime/services.ts';
 import { Connection } from './connection.ts';
 import { streamRoutes } from './routes.ts';
@@ -52,7 +52,7 @@ export function stream({ log, metrics }: Services, calls: CallServices, operatio
       const peer = { token, tokenHash: hashSecret(token), address: sourceAddress(request) };
       const caller = await calls.shares.screen({ tokenHash: peer.tokenHash, access: { scopes: [] } });
       if (isRefusal(caller)) return sendOutcome(reply, caller);
-      if (!(raw instanceof Request && raw.upgrade)) return sendOutcome(reply, NOT_A_WEBSOCKET);
+      if (!(raw instanceof UpgradableRequest && raw.upgrade)) return sendOutcome(reply, NOT_A_WEBSOCKET);
       if (calls.stopping.aborted) return sendOutcome(reply, overloaded());
 
       reply.hijack().raw.detachSocket(raw.socket);

@@ -44,7 +44,11 @@ export const EVENT_SCHEMAS = {
   'run.granted': event('A run gets its keys', RUN),
   'run.released': event('Keys that a run took are released. `user_id` is whoever released them', RUN),
   'run.silent': event('A holder has not checked in for 5 minutes', { ...RUN, silent_since: Time }),
-  'bed.quarantined': event("The user `user_id` begins a bed's quarantine", { bed: Id, ...ACTOR, reason: Type.String() }),
+  'bed.quarantined': event("The user `user_id` begins a bed's quarantine", {
+    bed: Id,
+    ...ACTOR,
+    reason: Type.String(),
+  }),
   'bed.reopened': event("The user `user_id` ends a bed's quarantine", { bed: Id, ...ACTOR }),
   'job.ended': event('A job gets a final status', {
     job_id: Id,

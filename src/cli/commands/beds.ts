@@ -234,7 +234,7 @@ function addRunCommand(program: Command): void {
     .action(async (run: string, survivors: string[]) => {
       const [{ connect }, { settleAbandoned }] = await Promise.all([
         import('../connection.ts'),
-        import('../run/aftermath.ts'),
+        import('../run/failures.ts'),
       ]);
       await settleAbandoned(connect(), run, survivors);
     });

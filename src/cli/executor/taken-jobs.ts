@@ -8,7 +8,7 @@ import { once } from 'node:events';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type DeliveredJob, type JobOutcome, reportJob } from '../../client/executor.ts';
 import { proxiedFetch } from '../proxy.ts';
-import { cannotEnd } from '../run/aftermath.ts';
+import { cannotEnd } from '../run/failures.ts';
 import { messageOf, notice } from '../run/notice.ts';
 import { awaitAbandoned, type Ending, failure, runScript, type Script } from './script.ts';
 import type { ExecutorState, JobRecord } from './state.ts';

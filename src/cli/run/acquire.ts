@@ -33,7 +33,7 @@ function acquireOnce(api: Api, request: BedRequest, signal: AbortSignal, idempot
 }
 
 /** Outlasts a restart of the server. The tries share one key, so they make one run between them. */
-async function acquirePatiently(api: Api, request: BedRequest, signal: AbortSignal): Promise<Grant> {
+async function acquireWithRetries(api: Api, request: BedRequest, signal: AbortSignal): Promise<Grant> {
   const idempotencyKey = randomUUID();
   const giveUpAt = performance.now() + REACH_SERVER_MS;
   for (let failures = 1; ; failures++) {
@@ -50,10 +50,10 @@ async function acquirePatiently(api: Api, request: BedRequest, signal: AbortSign
 /** A nested run joins the lineage of the run around it, unless that is another user's or another server's. */
 export async function acquire(api: Api, request: BedRequest, signal: AbortSignal): Promise<Grant> {
   const [predecessor] = enclosingRuns();
-  const grant = await acquirePatiently(api, { ...request, predecessor }, signal).catch((error) => {
+  const grant = await acquireWithRetries(api, { ...request, predecessor }, signal).catch((error) => {
     if (!hasCode(error, 'run_not_found')) throw error;
     return withoutDeadlock(request.wait_seconds, (wait_seconds) =>
-      acquirePatiently(api, { ...request, wait_seconds }, signal),
+      acquireWithRetries(api, { ...request, wait_seconds }, signal),
     );
   });
   const refusal = refuseSharing(grant);

@@ -10,8 +10,8 @@ import { LockHolder } from '../../client/lock-holder.ts';
 import { exitCodeFor } from '../processes/messages.ts';
 import { SignalRelay } from '../processes/signal-relay.ts';
 import { GRACE_SHARE, SupervisedCommand } from '../processes/supervised-command.ts';
-import { cannotEnd } from './aftermath.ts';
 import { LEASE_LOST, NOT_ACQUIRED } from './exit-codes.ts';
+import { cannotEnd } from './failures.ts';
 import { messageOf, notice } from './notice.ts';
 
 interface LockPlan {

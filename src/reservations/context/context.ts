@@ -20,7 +20,7 @@ import {
   readRegistrations,
   readStops,
 } from './rows.ts';
-import { hasOwnersPowers, ReservationsView, type Viewer, viewReservations } from './views.ts';
+import { hasOwnersRights, ReservationsView, type Viewer, viewReservations } from './views.ts';
 
 export const LeaseContext = Type.Object({
   ...ReservationsView.properties,
@@ -98,7 +98,7 @@ export async function readContext(
   const isLeasehold = userId === LEASEHOLD_USER_ID;
   const closures = new Map<string, Closure>();
   for (const { userIds, ...closure } of closed) {
-    const isAdmitted = userIds && (userIds.includes(userId) || hasOwnersPowers(registrations, viewer, closure.prefix));
+    const isAdmitted = userIds && (userIds.includes(userId) || hasOwnersRights(registrations, viewer, closure.prefix));
     if (!isAdmitted && !(isLeasehold && closure.kind === 'cleaning'))
       closures.set(`${closure.kind} ${closure.prefix}`, closure);
   }

@@ -79,7 +79,7 @@ export function viewerOf(caller: Caller): Viewer {
   return { userId: caller.userId, admin: isAdmin(caller) };
 }
 
-export function hasOwnersPowers(
+export function hasOwnersRights(
   registrations: Stored['registrations'],
   { userId, admin }: Viewer,
   name: string,
@@ -108,7 +108,7 @@ function viewLeases(stored: Stored, viewer: Viewer): LeaseView[] {
       ...(!checksIn && { checks_in: false }),
       ...(stopSeconds > 0 && { stop_seconds: stopSeconds }),
     };
-    const asOwner = hasOwnersPowers(stored.registrations, viewer, key);
+    const asOwner = hasOwnersRights(stored.registrations, viewer, key);
     if (asOwner || lease.mine) lease.label = label;
     if (asOwner) lease.holder = { user_id: userId, name: userName };
     return lease;

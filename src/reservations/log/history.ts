@@ -6,7 +6,7 @@ import type { Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy, readRegistrations } from '../context/rows.ts';
-import { hasOwnersPowers, type Viewer } from '../context/views.ts';
+import { hasOwnersRights, type Viewer } from '../context/views.ts';
 import { covering, exactly, pathsTo } from '../keys/names.ts';
 import { nameOfUser } from '../own-user.ts';
 import { findEntries } from './search.ts';
@@ -29,8 +29,8 @@ export const HistoryEntry = Type.Object({
 });
 export type HistoryEntry = Static<typeof HistoryEntry>;
 
-/** Gives a test of whether the viewer has an owner's sight of a name: now, or at an entry of the log. */
-export async function readOwnersSight(
+/** Gives a test of whether the viewer may see a name as its owner does: now, or at an entry of the log. */
+export async function readOwnerCheck(
   sql: Sql,
   viewer: Viewer,
   names: string[],
@@ -38,7 +38,7 @@ export async function readOwnersSight(
   const registrations = indexBy(await readRegistrations(sql, pathsTo(names).map(exactly)), 'prefix');
   return (name, entry = Number.POSITIVE_INFINITY) =>
     viewer.admin ||
-    (hasOwnersPowers(registrations, viewer, name) && entry > (covering(registrations, name)?.afterEntry ?? 0));
+    (hasOwnersRights(registrations, viewer, name) && entry > (covering(registrations, name)?.afterEntry ?? 0));
 }
 
 const BY_A_HOLDER = ['acquire', 'renew', 'release'];
@@ -66,7 +66,7 @@ export async function listHistory(
     },
     { limit },
   );
-  const asOwner = await readOwnersSight(
+  const asOwner = await readOwnerCheck(
     tx,
     viewer,
     page.rows.map(({ subject }) => subject),

@@ -6,7 +6,7 @@ import type { Transaction } from '../../db/transaction.ts';
 import { Id, Nullable, Time } from '../../http/schemas.ts';
 import { indexBy } from '../context/rows.ts';
 import type { Viewer } from '../context/views.ts';
-import { readOwnersSight, WHO } from '../log/history.ts';
+import { readOwnerCheck, WHO } from '../log/history.ts';
 import { readPositions } from './position.ts';
 
 const KEYS_SHOWN_OF_A_WAITER = 100;
@@ -59,7 +59,7 @@ export async function listQueue(
     page.rows.map(({ run }) => run),
   );
   const keysOf = indexBy(wanted, 'ticket');
-  const asOwner = await readOwnersSight(
+  const asOwner = await readOwnerCheck(
     tx,
     viewer,
     wanted.flatMap(({ keys }) => keys),

@@ -34,7 +34,7 @@ const BEGIN_CHECK = prepared(`
     gives_up_at - now as "remainingMs"`);
 
 // It waits for no lock. A waiter that is locked is left out, and so gets a full check.
-const STAY = prepared(`
+const KEEP_ALIVE = prepared(`
   update waiters w set ${POLLED} from served_ms() now, unnest($1::id[], $2::id[], $3::boolean[]) given (run, user_id, admin)
   where w.ctid = (
     select ctid from waiters where run_id = given.run and user_id = given.user_id and admin = given.admin and lapses_at > now
@@ -108,7 +108,7 @@ export function postponeCheck(tx: Transaction, ticket: number): void {
   tx.send('update waiters set recheck = true where ticket = $1', [ticket]);
 }
 
-export interface Stay {
+export interface LiveWaiter {
   readonly runId: string;
   readonly userId: string;
   readonly remainingMs: number;
@@ -117,8 +117,11 @@ export interface Stay {
 }
 
 /** Counts as a poll of each, and takes no space's lock. */
-export function stayInQueue(sql: Sql, polls: readonly Pick<Actor, 'runId' | 'userId' | 'admin'>[]): Promise<Stay[]> {
-  return sql.query(STAY, columns(polls, ['runId', 'userId', 'admin']));
+export function keepWaitersAlive(
+  sql: Sql,
+  polls: readonly Pick<Actor, 'runId' | 'userId' | 'admin'>[],
+): Promise<LiveWaiter[]> {
+  return sql.query(KEEP_ALIVE, columns(polls, ['runId', 'userId', 'admin']));
 }
 
 type Waiter = DueWaiter & { ticket: number };

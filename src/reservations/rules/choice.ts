@@ -14,7 +14,7 @@ const NEWCOMER = { leaseId: '', holder: '', origin: '' };
 const isClosedOrInvalid = (refusal: Refusal): boolean =>
   !isRetryable(refusal) && refusal.fields.reason !== 'would_deadlock';
 
-function gravest(outcomes: readonly unknown[]): Refusal | undefined {
+function mostSeriousRefusal(outcomes: readonly unknown[]): Refusal | undefined {
   const refusals = outcomes.filter(isRefusal);
   return refusals.find(isClosedOrInvalid) ?? refusals[0];
 }
@@ -32,7 +32,7 @@ function factsForChoosing(context: LeaseContext): Facts {
 function refusalFor(facts: Facts, keys: readonly string[]): Refusal | undefined {
   const rowOf = (key: string): Lease =>
     facts.held.has(key) ? { ...newLease(key), state: 'leased', released: false } : newLease(key);
-  return gravest(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)));
+  return mostSeriousRefusal(keys.map((key) => acquireKey(facts, rowOf(key), NEWCOMER)));
 }
 
 interface Option {
@@ -72,5 +72,5 @@ export function choose(
       needed.filter((key) => !own.has(key)),
     ),
   ];
-  return gravest(refusals) ?? [...needed, ...chosen];
+  return mostSeriousRefusal(refusals) ?? [...needed, ...chosen];
 }

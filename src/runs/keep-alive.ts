@@ -6,7 +6,7 @@ import { type Caller, isAdmin } from '../http/caller.ts';
 import { checkAccess, readCallers } from '../identity/callers.ts';
 import { indexBy } from '../reservations/context/rows.ts';
 import { readPositions } from '../reservations/queue/position.ts';
-import { stayInQueue } from '../reservations/queue/queue.ts';
+import { keepWaitersAlive } from '../reservations/queue/queue.ts';
 import { readRuns } from '../reservations/runs.ts';
 import type { Services } from '../runtime/services.ts';
 import { answerWith, type RunAnswer, type RunServices } from './answer.ts';
@@ -20,7 +20,7 @@ interface Poll {
   readonly isLast?: boolean;
 }
 
-interface Stayed {
+interface KeptAlive {
   readonly caller: Caller;
   /** How long the run may go on waiting. It is missing if the run needs a full check. */
   readonly remainingMs?: number;
@@ -29,24 +29,28 @@ interface Stayed {
   readonly answer?: RunAnswer;
 }
 
-export type Stays = Batcher<Poll, Outcome<Stayed>>;
+export type KeepAlives = Batcher<Poll, Outcome<KeptAlive>>;
 
-async function stay(tx: Transaction, { settings }: Services, polls: readonly Poll[]): Promise<Outcome<Stayed>[]> {
+async function keepAlive(
+  tx: Transaction,
+  { settings }: Services,
+  polls: readonly Poll[],
+): Promise<Outcome<KeptAlive>[]> {
   const tokens = await readCallers(tx, settings, polls);
   const callers = polls.map(({ tokenHash }) => checkAccess(tokens.get(tokenHash), { scopes: ['reservations'] }));
   const allowed = callers.flatMap((caller, index) => {
     const { runId, isLast } = polls[index] ?? {};
     return runId && !isRefusal(caller) ? [{ runId, isLast, userId: caller.userId, admin: isAdmin(caller) }] : [];
   });
-  const [stays, positions] = await Promise.all([
-    allowed.length > 0 ? stayInQueue(tx, allowed) : [],
+  const [waiters, positions] = await Promise.all([
+    allowed.length > 0 ? keepWaitersAlive(tx, allowed) : [],
     readPositions(
       tx,
       allowed.filter(({ isLast }) => isLast).map(({ runId }) => runId),
     ),
   ]);
   const idle = indexBy(
-    stays.filter(({ due }) => !due),
+    waiters.filter(({ due }) => !due),
     'runId',
   );
   return callers.map((caller, index) => {
@@ -61,21 +65,19 @@ async function stay(tx: Transaction, { settings }: Services, polls: readonly Pol
   });
 }
 
-export function staysBatcher(services: Services, runServices: RunServices): Stays {
+export function keepAliveBatcher(services: Services, runServices: RunServices): KeepAlives {
   const { db } = services;
   return new Batcher({
     maxPending: MAX_PENDING,
     callerOf: ({ tokenHash }) => tokenHash,
     async run(polls) {
-      const stayed = await db.transaction((tx) => stay(tx, services, polls), { indexPlans: true });
-      const answered = stayed.map((each, index) =>
-        !isRefusal(each) && each.position ? polls[index]?.runId : undefined,
-      );
+      const kept = await db.transaction((tx) => keepAlive(tx, services, polls), { indexPlans: true });
+      const answered = kept.map((each, index) => (!isRefusal(each) && each.position ? polls[index]?.runId : undefined));
       // Records can be large, so they are read once no lock is held.
       const ids = answered.flatMap((runId) => runId ?? []);
       const runs = indexBy(ids.length > 0 ? await readRuns(db, ids) : [], 'run_id');
       return Promise.all(
-        stayed.map(async (each, index) => {
+        kept.map(async (each, index) => {
           const run = runs.get(answered[index] ?? '');
           return run && !isRefusal(each)
             ? { ...each, answer: await answerWith(db, runServices, run, each.position) }

@@ -30,7 +30,7 @@ async function lookAfter(tx: Transaction, services: RunServices, prefix: string)
   return beginCare(tx, services, prefix, beds.get(bedOf(prefix) ?? ''), due.step);
 }
 
-export function startCaretaker(services: Services, runServices: RunServices): () => Promise<void> {
+export function startBedCare(services: Services, runServices: RunServices): () => Promise<void> {
   const { db, log, stopping } = services;
   return repeat(services, {
     name: 'Looking after beds',
