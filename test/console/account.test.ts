@@ -19,7 +19,7 @@ t.test("any application's code is redeemed, once", async (t) => {
   const seatCode = await shop.issueCode();
   const statuses = (await Promise.all([redeem(seatCode), redeem(seatCode)])).map(({ status }) => status);
   t.same(statuses.sort(), [200, 409]);
-  t.match(await redeem(seatCode), { status: 409, text: /activated before/ });
+  t.match(await redeem(seatCode), { status: 409, text: /You have redeemed this code already/ });
 });
 
 t.test("a disabled application's code is not used up", async (t) => {

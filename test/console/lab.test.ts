@@ -129,7 +129,7 @@ t.test('the queue says what each run waits for, and passes over one that a closu
   await admin.bed('maintenance', { bed: 'rack-1', reason: 'Rewiring' });
   const engineer = await consoleAs(server, carol);
   await until(async () => /stalled/.test(await engineer.words('/console/queue')));
-  t.match(await engineer.words('/console/queue'), /stalled .* next .*1 bed with board=rpi5 From rack-1 , rack-2/);
+  t.match(await engineer.words('/console/queue'), /stalled .* next .*1 bed with board=rpi5 Such as rack-1 , rack-2/);
 });
 
 t.test("a bed's page keeps its past, and a stale one removes no new owner", async (t) => {

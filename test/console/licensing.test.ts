@@ -45,3 +45,15 @@ t.test('an admin rotates the proof key, and can retire only the older one', asyn
   await browser.act(path, 'retire');
   t.same(await keys(), [newest]);
 });
+
+t.test('no page offers a replacement or a key that would be refused', async (t) => {
+  const { product_id, application_id, sell, issueCode } = await openShop(admin);
+  await sell('redeemed');
+  await issueCode('unused');
+  t.notMatch(await browser.words('/console/orders/redeemed'), 'Replace');
+  t.match(await browser.words('/console/orders/unused'), 'Replace');
+  const { pool_id } = await admin.post('/admin/pools', { product_id, name: 'Farm', seats: 1 });
+  t.notMatch(await browser.words(`/console/pools/${pool_id}`), 'New key');
+  await admin.patch(`/admin/applications/${application_id}`, { allow_keys: true });
+  t.match(await browser.words(`/console/pools/${pool_id}`), 'New key');
+});

@@ -93,6 +93,23 @@ t.test("a provider's claim finds no account, and its users get no password", asy
   t.match(await delivered(), [{ text: /has no password/, link: undefined }]);
 });
 
+t.test('an address that a provider has not verified names no account, so it shows none and blocks none', async (t) => {
+  await admin.post('/admin/users', { name: 'taken@example.com', role: 'customer' });
+  const provider = await declareProvider(t, server, { name: 'open' });
+  for (const name of ['taken', 'vacant']) {
+    provider.people[name] = { preferred_username: `${name}@example.com`, email: `${name}@example.com` };
+    t.match(wordsOf(await provider.signIn(name)), `Signed in as ${name} .`);
+  }
+});
+
+t.test('an account that is only named by an address gets advice there, and no link', async (t) => {
+  await consoleAs(server, { name: 'named@example.com', role: 'customer' });
+  await ask('/forgot-password', 'Named@example.com');
+  const [{ text, link }] = await delivered();
+  t.match(text, 'not as its verified address');
+  t.equal(link, undefined);
+});
+
 t.test('a newcomer signs up through a link, and goes on to the application', async (t) => {
   const browser = formBrowser(url);
   const signIn = await browser.open(client.request().url);

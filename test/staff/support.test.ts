@@ -170,10 +170,13 @@ t.test("a pool lists its members' refusals, and a member's page lists the pool",
 t.test('an order is found however it is quoted, and its page has its buyer and its status', async (t) => {
   const items = [{ item_id: 'i', product_id }];
   await admin.put('/admin/orders/A-1001', { version: 1, email: 'buyer@example.com', items });
-  for (const q of ['a-1001', '%23A-1001']) t.match(await desk.words(`/console/search?q=${q}`), 'Order A-1001');
+  for (const q of ['a-1001', '%23A-1001', 'Order+%23A-1001'])
+    t.match(await desk.words(`/console/search?q=${q}`), 'Order A-1001 Code');
   t.match(await desk.words('/console/orders/A-1001'), 'Order A-1001 active Bought by buyer@example.com');
   const lead = await consoleAs(server);
   t.match(wordsOf(await lead.act('/console/orders/A-1001', 'refund')), /Order A-1001 refunded .*Lift the refund/);
+  await admin.put('/admin/orders/A-999', { version: 1, items: [{ ...items[0], ends_at: '2020-01-01T00:00:00Z' }] });
+  t.match(await desk.words('/console/orders/A-999'), 'Order A-999 ended');
   t.match(await lead.open('/console/orders/A-1002'), { status: 404 });
   const again = await lead.act('/console/codes', 'issue', { product_id, count: 1, order_id: 'A-1001' });
   t.match(wordsOf(again), 'Order exists already, so no codes were issued');

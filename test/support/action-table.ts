@@ -20,6 +20,7 @@ const QUEUED = { wait_seconds: 600, detached: true };
 
 async function openPool(world) {
   const { admin, shop, me } = world;
+  await admin.patch(`/admin/applications/${shop.application_id}`, { allow_keys: true });
   const { user_id } = await shop.newCustomer();
   const pool = { product_id: shop.product_id, name: user_id, seats: 2, member_ids: [user_id, me.user_id] };
   const { pool_id } = await admin.post('/admin/pools', pool);

@@ -24,7 +24,7 @@ async function addressNotice(page: Page): Promise<Content> {
   const user = await findUser(db, page.visitor.userId);
   if (!settings.mail || isRefusal(user)) return undefined;
   if (user.email) return page.query('done') === 'address' && success(`${user.email} is verified.`);
-  return html`<p class="notice"><a href="${ADDRESS_PATH}">Add your email address</a>, so that you can get back in if you forget your password.</p>`;
+  return html`<p class="notice busy"><a href="${ADDRESS_PATH}">Add your email address</a>, so that you can get back in if you forget your password.</p>`;
 }
 
 async function show(page: Page): Promise<Screen> {

@@ -30,10 +30,14 @@ const SELECT_LICENCES = `
 
 const LOCK_CODE = `
   select (select application_id from products where id = c.product_id), pool_redeemed or (authorization_id is not null
-    and (select is_key from users where id = (select user_id from authorizations where id = c.authorization_id)) is not true) as used
+    and (select is_key from users where id = (select user_id from authorizations where id = c.authorization_id)) is not true) as used,
+    (select user_id from authorizations where id = c.authorization_id) as owner
   from codes c where folded_code = $1
     and (select not disabled from applications where id = (select application_id from products where id = c.product_id))
   for update`;
+
+const YOURS_ALREADY = 'You have redeemed this code already. Its licence is on this page.';
+const REDEEMED_BEFORE = 'This code has been redeemed before. If that was you, sign in to the account that you used.';
 
 export const accountOperations = ({ wakeups }: Services) => [
   listOperation({
@@ -57,11 +61,12 @@ export const accountOperations = ({ wakeups }: Services) => [
       // The user and then the code, in the order in which an activation locks them.
       const [, [code]] = await Promise.all([
         findUser(tx, caller.userId, { lock: true }),
-        tx.query<{ application_id: string; used: boolean }>(LOCK_CODE, [foldCode(body.code)]),
+        tx.query<{ application_id: string; used: boolean; owner: string | null }>(LOCK_CODE, [foldCode(body.code)]),
       ]);
       if (!code?.used)
         return activate(tx, wakeups, { ...caller, applicationId: code?.application_id ?? null }, body.code, address);
-      return (await countWrongGuess(tx, codeGuess(address, caller.userId))) ?? refuse('code_already_used');
+      const detail = code.owner === caller.userId ? YOURS_ALREADY : REDEEMED_BEFORE;
+      return (await countWrongGuess(tx, codeGuess(address, caller.userId))) ?? refuse('code_already_used', { detail });
     },
   }),
   listOperation({

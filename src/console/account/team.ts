@@ -32,7 +32,7 @@ async function show(page: Page): Promise<Screen | Redirect> {
       panel('Members', await memberTable(page, 'auth', (row) => row.user_name)),
       await invitationsPanel(page),
       live('seats', panel('Seats', seats, { lead: use })),
-      await keysPanel(page),
+      await keysPanel(page, pool),
     ],
   };
 }

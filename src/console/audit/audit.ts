@@ -18,9 +18,17 @@ export const auditLink = (page: Page, about: string): Content =>
 
 function who({ via, user_id, user_name, token_id, token_name, details }: AuditEntry): Html {
   if (via === 'command') return html`${String(details.system_user)}<small>At the server’s command line</small>`;
-  const token = token_id ? `With the token ${token_name ?? token_id}` : 'With LEASEHOLD_ADMIN_TOKEN';
+  const token = token_id ? `With the token ${token_name ?? token_id}` : 'With the server’s token';
   const name = user_name === null ? html`A deleted user, ${code(user_id ?? '')}` : userLink(user_id, user_name);
   return html`${name}<small>${via === 'web' ? 'In a browser' : token}</small>`;
+}
+
+function inWords(value: unknown): string {
+  if (Array.isArray(value)) return value.map(inWords).join(', ');
+  if (typeof value !== 'object' || value === null) return String(value);
+  return `(${Object.entries(value)
+    .map(([name, each]) => `${name}: ${inWords(each)}`)
+    .join(', ')})`;
 }
 
 function what(page: Page, { action, about, details }: AuditEntry): Html {
@@ -28,7 +36,7 @@ function what(page: Page, { action, about, details }: AuditEntry): Html {
     .filter(([name, value]) => name !== 'system_user' && !about.includes(String(value)))
     .map(([name, value]) => {
       if (value === OMITTED) return name;
-      return `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`;
+      return `${name}: ${inWords(value)}`;
     });
   const summary = page.site.api.summaryOf(action)?.split(/[.:] /)[0];
   return html`<strong title="${action}">${summary ?? action}</strong><small>${fields.join(' · ')}</small>`;
@@ -67,7 +75,7 @@ async function showAll(page: Page): Promise<Screen> {
     body: [
       filters<'GET /admin/audit'>(page, [
         { name: 'user_id', label: 'Who', placeholder: 'A name or an id' },
-        { name: 'about', label: 'About', placeholder: 'An id or an order number' },
+        { name: 'about', label: 'About', placeholder: 'An id or an order' },
       ]),
       await auditTable(page, isRefusal(found) ? name : found, empty(isNarrowed ? 'Nothing matches' : 'No changes yet')),
     ],

@@ -2,11 +2,12 @@ import Type from 'typebox';
 import { operation } from '../../http/operation.ts';
 import { Id, Strict } from '../../http/schemas.ts';
 
-const NAMED_LISTS = ['users', 'products', 'pools', 'applications'];
+const NAMED_LISTS = ['users', 'products', 'pools', 'applications', 'providers'];
 
 const READ_NAMES = [
   ...NAMED_LISTS.map((list) => `select id, name, '${list}' as list from ${list} where id = any($1)`),
   `select a.id, 'Licence for ' || p.name, 'authorizations' from authorizations a join products p on p.id = a.product_id where a.id = any($1)`,
+  `select id, name, 'webhooks' from webhook_endpoints where id = any($1)`,
   `select id, 'Order ' || id, 'orders' from orders where id = any($1)`,
 ].join(' union all ');
 

@@ -150,8 +150,10 @@ export const users: Section = recordPages({
       async run(page) {
         const made = await page.call('POST /admin/users/:id/password-link', { params: page.id() });
         if (isRefusal(made)) return made;
+        const user = await page.read('GET /admin/users/:id', { params: page.id() });
+        const factor = user.has_second_factor && 'It asks for their second factor, which only an admin can reset.';
         return new Reveal(
-          secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}.`, made.url),
+          secret(html`Send it to the user. It works once, until ${moment(made.expires_at)}. ${factor}`, made.url),
         );
       },
     },

@@ -32,8 +32,8 @@ function charts(steps: readonly UsageStep[]): Html {
       note,
     }),
     bars(steps, {
-      title: 'Waited',
-      summary: longest > 0 ? waits : 'by none of the runs that got it',
+      title: 'Waits',
+      summary: longest > 0 ? waits : 'none, among the runs that got it',
       tone: 'warn',
       top: WAIT_SCALES_SECONDS.find((top) => top >= longest) ?? longest,
       value: (step) => step.longest_wait_seconds,

@@ -26,8 +26,9 @@ function place({ position, stalled }: Waiter): Html {
   return position === 1 ? badge('next', 'good') : badge(`no. ${position}`);
 }
 
+/** The keys may be only some of those that would do. */
 const waitsFor = ({ keys, choice }: Waiter): Content =>
-  choice ? html`${choice}<small>From ${bedsOrKeys(keys)}</small>` : bedsOrKeys(keys);
+  choice ? html`${choice}<small>Such as ${bedsOrKeys(keys)}</small>` : bedsOrKeys(keys);
 
 /** Its page must have the action `cancel_wait`. */
 export function queueTable(page: Page, waiters: Rows<Waiter>): Html {

@@ -21,7 +21,7 @@ import { eventList } from './timeline-text.ts';
 
 const LIST = { label: 'Authorizations', path: '/console/authorizations' };
 const HOLDS_ON_A_PAGE = 10;
-const NEEDS_AN_ADMIN = html`<p class="notice">This account is not a customer’s, so a change needs an admin.</p>`;
+const NEEDS_AN_ADMIN = html`<p class="notice warn">This account is not a customer’s, so a change needs an admin.</p>`;
 
 export const orderLink = (id: string | null): Content => id && link(path`/console/orders/${id}`, id);
 

@@ -83,12 +83,11 @@ export async function codeTable(
   return table(
     await page.list('GET /admin/codes', { query, cursorName }),
     {
-      Code: (row) => code(row.code),
+      Code: (row) => [code(row.code), html`<small>Issued ${day(row.created_at)}</small>`],
       Status: (row) => badge(row.status),
       Product: (row) => products.nameOf(row.product_id),
-      Order: (row) => orderLink(row.order_id),
-      Buyer: (row) => row.email,
-      Issued: (row) => day(row.created_at),
+      Order: (row) =>
+        row.email ? [orderLink(row.order_id), html`<small>${row.email}</small>`] : orderLink(row.order_id),
       'Redeemed by': redeemer,
       '': (row) => /^\/console\/(codes|orders)/.test(page.here()) && replaceDialog(page, row),
     },
@@ -149,16 +148,18 @@ async function exportCsv(page: Page): Promise<Download> {
 export const replaceCode: Action = {
   done: 'The code is replaced.',
   async run(page) {
-    const replaced = await page.call('POST /admin/codes/:id/replace', { params: page.subject() });
+    const [id = ''] = page.subject().id.split(' ');
+    const replaced = await page.call('POST /admin/codes/:id/replace', { params: { id } });
     return isRefusal(replaced) ? replaced : new Reveal(secret('Send it to the buyer.', replaced.code));
   },
 };
 
-const replaceDialog = (page: Page, { code_id, code: text, status }: Code): Content =>
-  status !== 'voided' &&
+/** A replacement keeps the id, so the subject has the text too. A stale page must not end the code that was just sent. */
+const replaceDialog = (page: Page, { code_id, code: text, replaceable }: Code): Content =>
+  replaceable &&
   dialog(page, {
     action: 'replace',
-    subject: code_id,
+    subject: `${code_id} ${text}`,
     label: 'Replace',
     about: text,
     title: `Replace ${text}?`,

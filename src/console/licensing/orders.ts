@@ -13,7 +13,15 @@ import { CODES, codeTable, replaceCode } from './codes.ts';
 
 type Item = Order['items'][number];
 
-const statusOf = (order: Order, item: Item): string => (order.refunded ? 'refunded' : item.status);
+function statusOf({ now }: Page, order: Order, { status, ends_at }: Item): string {
+  if (order.refunded) return 'refunded';
+  return status === 'active' && ends_at && Date.parse(ends_at) <= now ? 'ended' : status;
+}
+
+function mailButton(page: Page, { email, items }: Order): Content {
+  const canMail = page.site.services.settings.mail && email && items.some(({ codes }) => codes.length > 0);
+  return canMail && button(page, { action: 'mail', label: 'Mail the codes again' });
+}
 
 function refundButton(page: Page, { order_id, refunded, items }: Order): Content {
   if (refunded) return button(page, { action: 'lift', label: 'Lift the refund' });
@@ -37,7 +45,7 @@ async function itemTable(page: Page, order: Order): Promise<Html> {
         if (seats === null) return count(quantity);
         return pool_id ? link(path`/console/pools/${pool_id}`, plural(seats, 'seat')) : plural(seats, 'seat');
       },
-      Status: (item) => badge(statusOf(order, item)),
+      Status: (item) => badge(statusOf(page, order, item)),
       Ends: (item) => (item.ends_at ? day(item.ends_at) : 'As the product says'),
       Updates: (item) => (item.updates_until ? html`Until ${day(item.updates_until)}` : 'All'),
       Item: (item) => item.item_id,
@@ -51,17 +59,13 @@ const paramsOf = (page: Page): { order_id: string } => ({ order_id: page.id().id
 async function show(page: Page): Promise<Screen> {
   const order = await page.read('GET /admin/orders/:order_id', { params: paramsOf(page) });
   const { order_id, email, items } = order;
-  const statuses = order.refunded ? ['refunded'] : [...new Set(items.map(({ status }) => status))];
+  const statuses = order.refunded ? ['refunded'] : [...new Set(items.map((item) => statusOf(page, order, item)))];
   return {
     title: `Order ${order_id}`,
     parent: CODES,
     badge: statuses.map((status) => badge(status)),
     lead: email ? html`Bought by <strong>${email}</strong>` : 'No buyer’s address is on record.',
-    tools: [
-      email && page.site.services.settings.mail && button(page, { action: 'mail', label: 'Mail the codes again' }),
-      refundButton(page, order),
-      auditLink(page, order_id),
-    ],
+    tools: [mailButton(page, order), refundButton(page, order), auditLink(page, order_id)],
     body: [
       panel('Items', await itemTable(page, order)),
       panel('Licences', await authorizationTable(page, { order_id }, empty('None', 'No code has been redeemed.'))),

@@ -71,7 +71,7 @@ export async function peakPanel(page: Page, { pool_id, seats }: Pool): Promise<H
     inWords: count,
   });
   return panel('Peak use', chart, {
-    lead: `Over the last ${period}.${isFull ? ' That takes every seat, so a member may have to wait. More seats would prevent it.' : ''}`,
+    lead: `Over the last ${period}.${isFull ? ' Every seat was taken at times, so the team may need more.' : ''}`,
     tools: periodLinks(page, PERIODS, period),
   });
 }

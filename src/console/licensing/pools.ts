@@ -108,7 +108,7 @@ async function showOne(page: Page): Promise<Screen> {
         await refusalsPanel(page, 'pools'),
       ]),
       members,
-      page.offers('invite') && [await invitationsPanel(page), await keysPanel(page)],
+      page.offers('invite') && [await invitationsPanel(page), await keysPanel(page, pool)],
     ],
   };
 }

@@ -2,6 +2,8 @@
 import { isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import type { Member } from '../../licensing/pools/members.ts';
+import { findApplication } from '../../identity/applications.ts';
+import type { Pool } from '../../licensing/pools/pools.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, empty, panel, SHOWN_ONCE, secret, table } from '../shell/parts.ts';
@@ -64,9 +66,13 @@ export async function invitationsPanel(page: Page): Promise<Html> {
   return panel('Invitations', invitations, { tools });
 }
 
-export async function keysPanel(page: Page): Promise<Html> {
+export async function keysPanel(page: Page, { application_id }: Pool): Promise<Content> {
+  const application = await findApplication(page.site.services.db, application_id);
+  const takesKeys = !isRefusal(application) && application.allow_keys;
+  const list = await page.list('GET /auth/pools/:id/keys', { params: page.id(), cursorName: 'keys' });
+  if (!takesKeys && list.rows.length === 0) return undefined;
   const keys = table(
-    await page.list('GET /auth/pools/:id/keys', { params: page.id(), cursorName: 'keys' }),
+    list,
     {
       Name: (row) => row.name,
       Created: (row) => day(row.created_at),
@@ -84,7 +90,7 @@ export async function keysPanel(page: Page): Promise<Html> {
     empty('No keys'),
   );
   const fields = [{ name: 'name', label: 'Name', placeholder: 'Render farm' }];
-  const tools = dialog(page, { action: 'key', label: 'New key', submit: 'Create', fields });
+  const tools = takesKeys && dialog(page, { action: 'key', label: 'New key', submit: 'Create', fields });
   return panel('Keys', keys, { lead: 'For machines that nobody signs in on. A key can only take seats.', tools });
 }
 

@@ -59,11 +59,14 @@ function seatPanel({ now }: Page, counted: Seats | null): Html {
   return panel('Seats in use', list, { lead: 'The latest to be taken.' });
 }
 
+/** The first sentence says what happened. The rest is for programs. */
+const meaningOf = (error: RefusalCode): string => REFUSALS[error][1].replace(/(?<=\.) .*|`/g, '');
+
 function refusalPanel(refusals: [RefusalCode, number][]): Html {
   const list = table(
     { rows: refusals.sort(([, a], [, b]) => b - a).slice(0, MOST_REFUSALS) },
     {
-      Refusal: ([error]) => html`${code(error)}<small>${REFUSALS[error][1].replaceAll('`', '')}</small>`,
+      Refusal: ([error]) => html`${code(error)}<small>${meaningOf(error)}</small>`,
       Times: ([, times]) => html`<strong class="number">${count(times)}</strong>`,
     },
     empty('Nothing has been refused'),

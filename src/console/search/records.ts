@@ -5,7 +5,9 @@ import { Id, Name, Strict } from '../../http/schemas.ts';
 import { PAGE_SIZE } from '../shell/page.ts';
 
 const FIND_ORDERS = `
-  select id from orders where ltrim(lower(id), '#') = ltrim(lower($1::id), '#') order by id limit ${PAGE_SIZE}`;
+  select id from orders
+  where ltrim(lower(id), '#') in (ltrim(lower($1::id), '#'), regexp_replace(lower($1::id), '^order[ :#]+', ''))
+  order by id limit ${PAGE_SIZE}`;
 const FIND_POOLS = `
   select id as pool_id, name from pools where not deleted and strpos(lower(name), lower($1)) > 0
   order by name limit ${PAGE_SIZE}`;

@@ -1,12 +1,13 @@
 /** The mails about accounts. One that may reach a stranger holds no text that its asker chose. */
-import type { Sql } from '../../db/sql.ts';
+import { queryColumn, type Sql } from '../../db/sql.ts';
 import { href } from '../../http/pages/html.ts';
 import type { Brand } from '../../http/pages/layout.ts';
 import { foldAddress } from '../../mail/address.ts';
 import { createMailLink } from '../../mail/links.ts';
-import { type Composer, nameOf, type QueuedMail } from '../../mail/message.ts';
+import { type Composer, type Message, nameOf, type QueuedMail } from '../../mail/message.ts';
 import { findEnabledClient } from '../applications.ts';
 import { findBrandOfUser } from '../brand.ts';
+import { foldName } from '../users.ts';
 import { isAddressTaken } from './addresses.ts';
 
 export const FORGOT_PATH = '/forgot-password';
@@ -52,6 +53,20 @@ const address_removed: Composer = async (tx, { userId }) => {
   return { brand, subject: `Your address for ${nameOf(brand)} has changed`, paragraphs };
 };
 
+/** An account may be named by an address that it never verified. Its owner would otherwise wait for a mail in vain. */
+async function explainUnverified(sql: Sql, mail: QueuedMail): Promise<Message | undefined> {
+  const [userId] = await queryColumn(sql, 'select id from users where folded_name = $1 and not disabled', [
+    foldName(mail.address),
+  ]);
+  if (!userId) return undefined;
+  const brand = await brandOf(sql, mail, userId);
+  const paragraphs = [
+    'An account has this address as its name, but not as its verified address, so no link can be sent here. If the account is yours, ask for help, and you will be given a password link.',
+    NOT_YOU,
+  ];
+  return { brand, subject: `Your password for ${nameOf(brand)}`, paragraphs };
+}
+
 const reset_password: Composer = async (tx, mail, publicUrl) => {
   // The lock keeps the address from being removed before the link is there to be ended.
   const [user] = await tx.query<{ id: string; name: string; email: string; hasPassword: boolean }>(
@@ -59,7 +74,7 @@ const reset_password: Composer = async (tx, mail, publicUrl) => {
      where folded_email = $1 and not disabled for share`,
     [foldAddress(mail.address)],
   );
-  if (!user) return undefined;
+  if (!user) return explainUnverified(tx, mail);
   const brand = await brandOf(tx, mail, user.id);
   const heading = { brand, to: user.email, subject: `Your password for ${nameOf(brand)}` };
   if (!user.hasPassword) {

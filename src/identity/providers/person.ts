@@ -1,4 +1,5 @@
 import type { IDToken, UserInfoResponse } from 'openid-client';
+import { foldAddress } from '../../mail/address.ts';
 
 /** Whom a provider has authenticated. */
 export interface Person {
@@ -28,7 +29,11 @@ export function nameIn({
   email_verified,
   name,
 }: IDToken | UserInfoResponse): string | undefined {
-  return [preferred_username, email_verified === true && email, name].map(tidy).find(Boolean);
+  const verified = email_verified === true ? tidy(email) : '';
+  // An address that anyone can claim would keep its owner from signing up, and show by a clash that they already have.
+  const ownPart = (claim: string): string =>
+    foldAddress(claim) === foldAddress(verified) ? claim : claim.replace(/\s*@.*/, '');
+  return [tidy(preferred_username), verified, tidy(name)].map(ownPart).find(Boolean);
 }
 
 export function personOf({ iss, sub, iat, auth_time }: IDToken, name = 'user'): Person {

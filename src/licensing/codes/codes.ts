@@ -25,6 +25,7 @@ export const Code = Type.Object({
   email: Nullable(Type.String({ description: "The buyer's address" })),
   ends_at: Nullable(Type.String({ ...Time, description: "Its licence's end, where that is known" })),
   perpetual: Type.Boolean({ description: 'Its licence has, or will have, no end' }),
+  replaceable: Type.Boolean({ description: 'It is unused, or in use as a key' }),
   pool_id: Nullable(Id),
   authorization_id: Nullable(Id),
   authorization_status: Nullable(Entitlement.properties.status),
@@ -99,6 +100,8 @@ export function listCodes(sql: Sql, filter: Static<typeof CodeFilter>): Promise<
       case when a.id is not null then a.expires_at is null
         else coalesce(c.ends_at = 'infinity', (select duration_days = 0 from products where id = c.product_id)) end as perpetual,
       case when c.voided then 'voided' when a.id is null and not c.pool_redeemed then 'unused' else 'used' end as status,
+      not c.voided and not c.pool_redeemed
+        and (a.id is null or exists (select from users where id = a.user_id and is_key)) as replaceable,
       ${PRESENT_STATUS} as authorization_status
     from codes c left join authorizations a on a.id = c.authorization_id`;
   const within = { 'c.order_id': filter.order_id, 'c.product_id': filter.product_id };
