@@ -27,6 +27,8 @@ export const audit = {
     listOperation({
       route: 'GET /admin/audit',
       summary: 'List the changes that staff and their tokens made, the newest first',
+      description:
+        'It covers the console, every token with the scope `admin`, `support` or `orders`, and the commands `migrate`, `recover` and `prune`. Seats, locks and job submissions are use, and are left out. An entry keeps the request’s ids, numbers, dates, statuses and `reason`. Other text reads `(not kept)`.',
       query: Paged({
         user_id: Type.String({ ...Id, description: 'Who made them' }),
         about: Type.String({ ...Id, description: 'An id or an order number' }),

@@ -32,6 +32,8 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
   listOperation({
     route: 'GET /account/sign-ins',
     summary: 'List your sign-ins',
+    description:
+      'This and the other calls for your own sign-ins and consents take a token from `leasehold login`, or one with the scope `admin`, so that no application learns of another.',
     scopes: [],
     rows: { sign_ins: SignIn },
     read: async (tx, query, caller) =>
@@ -40,6 +42,7 @@ export const ownAccessOperations = (wakeups: Wakeups, refuseCaller?: typeof refu
   operation({
     route: 'DELETE /account/sign-ins/:id',
     summary: 'Revoke one of your sign-ins',
+    description: 'Its tokens end with it. Applications stay signed in when a browser’s sign-in ends.',
     scopes: [],
     answer: Nothing,
     refusals: ['sign_in_not_found'],

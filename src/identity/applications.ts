@@ -14,7 +14,9 @@ const RedirectUris = Type.Array(Type.String({ maxLength: 2048 }), { maxItems: 20
 export const NewApplication = Strict({
   name: Name,
   redirect_uris: RedirectUris,
-  allow_signup: Type.Optional(Type.Boolean()),
+  allow_signup: Type.Optional(
+    Type.Boolean({ description: 'Whether its sign-in page lets visitors make customer accounts' }),
+  ),
   allow_keys: Type.Optional(Type.Boolean({ description: 'Whether a code signs a program in, with no account' })),
   support_contact: Type.Optional(SupportContact),
 });

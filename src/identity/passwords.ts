@@ -8,7 +8,11 @@ import { isCommonPassword } from './common-passwords.ts';
 
 export const MIN_PASSWORD_LENGTH = 8;
 const MAX_PASSWORD_LENGTH = 1024;
-export const Password = Type.String({ minLength: MIN_PASSWORD_LENGTH, maxLength: MAX_PASSWORD_LENGTH });
+export const Password = Type.String({
+  minLength: MIN_PASSWORD_LENGTH,
+  maxLength: MAX_PASSWORD_LENGTH,
+  description: 'One that zxcvbn finds within a million guesses is refused, such as a common password or a pattern',
+});
 
 /** One of the equivalent settings in OWASP's Password Storage Cheat Sheet. It needs 16 MiB. */
 const COST = { N: 2 ** 14, r: 8, p: 5 };

@@ -40,6 +40,8 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
     route: 'POST /admin/users',
     summary: 'Make a user',
+    description:
+      'A name is unique whatever its letter case or invisible characters, and may not have the form of a user id.',
     body: NewUser,
     answer: User,
     refusals: ['name_taken'],
@@ -64,6 +66,8 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
     route: 'PATCH /admin/users/:id',
     summary: 'Rename, disable or restore a user, or change their role or password',
+    description:
+      'A new password ends the user’s sign-ins and consents, and leaves their named tokens and links to providers. A new role ends their password link. The user `admin` cannot be disabled, demoted or deleted.',
     body: UserChanges,
     answer: ChangedUser,
     refusals: ['user_not_found', 'name_taken', 'admin_protected'],
@@ -78,6 +82,7 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
   operation({
     route: 'DELETE /admin/users/:id',
     summary: 'Delete a user, with their tokens, devices and addresses',
+    description: 'The record of their mails is erased too, and the audit log keeps only their id.',
     answer: Nothing,
     refusals: ['user_not_found', 'admin_protected'],
     run: (tx, _, { params }) => deleteUser(tx, wakeups, params.id),
@@ -86,6 +91,8 @@ export const userOperations = ({ wakeups, publicUrl }: Services) => [
     route: 'POST /admin/users/:id/password-link',
     orScope: 'support',
     summary: 'Make a one-time link with which a user sets their password',
+    description:
+      'It lasts three days, and a newer link ends it. It asks for the user’s second factor, if they have one.',
     answer: Type.Object({ url: Type.String(), expires_at: Time }),
     refusals: ['user_not_found'],
     async run(tx, caller, { params: { id } }) {

@@ -31,6 +31,8 @@ export async function mail({ settings, boss }: Services) {
       listOperation({
         route: 'GET /admin/mails',
         summary: "List the last week's mails, without their text",
+        description:
+          'A mail is retried for three days, and its record is kept for eight. Its text and link are made as it is sent, and only the link’s hash is stored. Each day an address gets 3 mails of a kind, or 10 with its aliases, such as `name+tag@`. One user or network can ask for 60 an hour. After 10 orders in a day, a buyer’s further codes come together, once an hour.',
         query: Paged({ email: Address, status: Mail.properties.status }),
         rows: { mails: Mail },
         read(tx, query) {

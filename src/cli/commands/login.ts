@@ -84,7 +84,10 @@ function addConsentCommands(parent: Command): void {
 export function addLoginCommands(program: Command): void {
   program
     .command('login')
-    .description('sign in through a browser on any device')
+    .summary('sign in through a browser on any device')
+    .description(
+      'Print a link and a code to confirm in a browser on any device, so it works over SSH too. The tokens are saved in logins/ in the data directory, readable by you alone. They are refreshed as needed, and sent only to the server that issued them.',
+    )
     .argument('[url]', 'the server, which later commands then use', serverAddress)
     .option('--scopes <scopes...>', 'fewer than your role allows', scopeList)
     .action(login);

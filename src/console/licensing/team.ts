@@ -1,8 +1,8 @@
 /** A pool's members, invitations and keys, as its managers and staff both see them. */
 import { isRefusal } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
-import type { Member } from '../../licensing/pools/members.ts';
 import { findApplication } from '../../identity/applications.ts';
+import type { Member } from '../../licensing/pools/members.ts';
 import type { Pool } from '../../licensing/pools/pools.ts';
 import { button, dialog } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';

@@ -1,4 +1,15 @@
-/** What a part of the console is made of. List it in ../sections.ts, and it has its routes and its navigation. */
+/**
+ * What a part of the console is made of. List it in ../sections.ts, and it has its routes and its navigation.
+ * ../identity/applications.ts is a short example.
+ *
+ * - `page.read`, `page.list` and `page.call` run the API's own operations as the signed-in user.
+ * - Declare a form's controls with `satisfies ControlOf<'POST /admin/users'>[]`, so that the compiler checks their names.
+ *   `page.values(controls)` reads them back as the call's body.
+ * - `dialog`, `form` and `button` post to an action of their page. The shell answers a repeat and checks a stale form,
+ *   so give a form the `subject` that it relies on, and each control its present `value`.
+ * - Give each action a row in test/support/action-table.ts.
+ * - The `html` tag escapes every value. The content security policy allows no inline script or style.
+ */
 import type { Readable } from 'node:stream';
 import type { Outcome } from '../../basics/refusals.ts';
 import type { Content } from '../../http/pages/html.ts';

@@ -8,6 +8,7 @@ export const factorOperations = ({ wakeups }: Services) => [
   operation({
     route: 'DELETE /admin/users/:id/second-factor',
     summary: "Remove a user's lost second factor, and sign their browsers and command lines out",
+    description: 'It also ends their password links, so make a new link afterwards.',
     answer: Nothing,
     refusals: ['user_not_found', 'second_factor_not_found'],
     run: (tx, _, { params }) => resetFactor(tx, wakeups, params.id),

@@ -13,17 +13,27 @@ import { accessRevoked } from '../revocation.ts';
 const MAX_PROVIDERS = 20;
 
 const Settings = Type.Object({
-  label: Type.With(Name, { description: 'What the button calls the provider' }),
+  label: Type.With(Name, { description: 'What the button calls the provider. The default is its name' }),
   client_id: Name,
-  client_secret: Nullable(Type.String({ minLength: 1, maxLength: 1024 })),
-  role: Type.Enum(['customer', 'member'], { description: 'Of the users that it brings in' }),
+  client_secret: Nullable(
+    Type.String({
+      minLength: 1,
+      maxLength: 1024,
+      description:
+        'Never shown again. A public client has none. It is sent as `client_secret_post` or `client_secret_basic`, whichever the provider takes',
+    }),
+  ),
+  role: Type.Enum(['customer', 'member'], { description: 'Of the users that it brings in. The default is `customer`' }),
   allow_signup: Type.Boolean({ description: 'Whether a person with no link gets a new account' }),
 });
 const { client_secret: _neverShown, ...shown } = Settings.properties;
 
 const fixed = {
   name: Type.String({ pattern: '^[a-z0-9][a-z0-9-]*$', maxLength: 40, description: 'Part of the redirect URI' }),
-  issuer: Type.String({ maxLength: 512 }),
+  issuer: Type.String({
+    maxLength: 512,
+    description: 'HTTPS, or HTTP on loopback. It must serve discovery, and cannot be changed',
+  }),
 };
 
 export const NewProvider = Strict({ ...fixed, ...Type.Partial(Settings).properties, client_id: shown.client_id });

@@ -26,6 +26,8 @@ export function providerOperations({ wakeups, publicUrl }: Services) {
     operation({
       route: 'POST /admin/providers',
       summary: 'Declare an OpenID Connect provider through which people may sign in',
+      description:
+        'There can be 20. Leasehold asks for `openid profile email` with PKCE, checks the ID token against the provider’s JWKS, and keeps none of its tokens. A newcomer has no password, and is named by `preferred_username`, a verified `email` or `name`. An unverified address is cut at its `@`, and a name that is taken gets digits. `prompt=login` and `max_age` are passed on as `prompt=login`, and need `auth_time` in the ID token. A provider has 10 seconds and 1 MiB for an answer, and 100 visitors may wait for it in each process. When it fails, the log has the cause.',
       body: NewProvider,
       answer: Provider,
       refusals: ['name_taken'],
@@ -51,6 +53,7 @@ export function providerOperations({ wakeups, publicUrl }: Services) {
     operation({
       route: 'PATCH /admin/providers/:id',
       summary: 'Change, disable or restore a sign-in provider',
+      description: 'Disabling it stops new sign-ins through it, and leaves those that exist.',
       body: ProviderChanges,
       answer: Provider,
       refusals: ['provider_not_found'],
@@ -66,6 +69,8 @@ export function providerOperations({ wakeups, publicUrl }: Services) {
     listOperation({
       route: 'GET /admin/links',
       summary: 'List the links between users and people at sign-in providers',
+      description:
+        'A link ties the issuer and subject of an ID token to one user. Users add their own within 10 minutes of signing in, and can remove any but their only way in.',
       query: Paged({ user_id: Id, provider_id: Id }),
       rows: { links: Link },
       read: listLinks,
@@ -73,6 +78,8 @@ export function providerOperations({ wakeups, publicUrl }: Services) {
     operation({
       route: 'DELETE /admin/links/:id',
       summary: 'Remove a link, with the sign-ins that came through it',
+      description:
+        'The sign-ins of applications and command lines that those approved end too. With `allow_signup` the person can come back as a newcomer. To keep them out, disable the user.',
       answer: Nothing,
       refusals: ['link_not_found'],
       run: (tx, _, { params }) => removeLink(tx, wakeups, params.id),

@@ -43,6 +43,8 @@ export function refusalOperations(log: RefusalLog) {
       ...READING,
       route: 'GET /admin/authorizations/:id/refusals',
       summary: `List the seat's latest ${REFUSALS_KEPT} refusals`,
+      description:
+        'Repeats from one device count as one. They are saved once a second, apart from the requests, so they slow no heartbeat and a crash may lose the last second’s.',
       refusals: ['authorization_not_found'],
       serve: list(findAuthorization),
     }),

@@ -115,6 +115,7 @@ export const timelineOperation = operation({
   route: 'GET /admin/authorizations/:id/timeline',
   orScope: 'support',
   summary: 'List which device held the seat when, with transfers and revocations, the newest first',
+  description: '`limit` counts holds. The history is kept for good, and adds no work to a heartbeat or a release.',
   query: Strict({ ...PAGING, cursor: Type.Optional(Type.String({ ...PAGING.cursor, pattern: '^[0-9]{1,16}$' })) }),
   answer: Timeline,
   refusals: ['authorization_not_found'],
