@@ -94,7 +94,10 @@ export function bedInWords(name: string, inventory: Inventory, bedContext: BedCo
     `${name}${labels && ` (${labels})`}:`,
     ...(bed ? [] : ['It is not in the inventory, and takes no new leases.']),
     ...holdersInWords(leases),
-    ...draining.map((each) => `${partsAre([each.key])} released, but ${drainingInWords(each)}.`),
+    ...[...new Set(draining.map(drainingInWords))].map((cause) => {
+      const keys = draining.filter((each) => drainingInWords(each) === cause).map(({ key }) => key);
+      return `${partsAre(keys)} released, but ${cause}.`;
+    }),
     ...(free.length > 0 ? [`${partsAre(free)} ${isClosed(bedContext) ? 'not held' : 'free'}.`] : []),
     ...(queued.length > 0 ? ['Someone is waiting for it.'] : []),
     ...closuresInWords(bedContext),

@@ -21,7 +21,7 @@ type Retrying = Pick<CallOptions, 'signal' | 'attempts' | 'idempotencyKey'>;
 export interface WaitOptions<Waiting = Run> {
   /** Aborting it cancels the run, which leaves no waiter and no lease. */
   readonly signal?: AbortSignal;
-  /** Called when the wait begins and whenever its position changes. */
+  /** Called when the wait begins and whenever its `position` or `detail` changes. */
   readonly onWaiting?: (run: Waiting) => void;
 }
 
@@ -78,9 +78,9 @@ export class Reservations {
   async waitFor(run: Run, { signal, onWaiting }: WaitOptions = {}): Promise<Run> {
     let latest = run;
     try {
-      for (let position: number | undefined; latest.status === 'waiting'; ) {
-        if (latest.position !== position) onWaiting?.(latest);
-        position = latest.position;
+      for (let before: Run | undefined; latest.status === 'waiting'; ) {
+        if (latest.position !== before?.position || latest.detail !== before?.detail) onWaiting?.(latest);
+        before = latest;
         latest = await this.#poll(run.run_id, signal);
       }
       signal?.throwIfAborted();

@@ -33,7 +33,9 @@ export const Run = Type.Object({
   label: Nullable(Type.String()),
   status: Type.Enum(['done', 'waiting', 'lapsed', 'cancelled']),
   position: Type.Optional(Type.Integer({ description: 'While it waits. 1 is next' })),
-  detail: Nullable(Type.String({ description: 'Why it lapsed or was cancelled' })),
+  detail: Nullable(
+    Type.String({ description: 'Why it lapsed or was cancelled, or which closed bed keeps it waiting' }),
+  ),
   created_at: Time,
   wait_seconds: Nullable(Type.Integer()),
   action: Nullable(Action),

@@ -19,19 +19,27 @@ export const CheckIn = Strict({
     Type.Integer({
       minimum: 0,
       maximum: MAX_STOP_SECONDS,
-      description: "A command runs on this run's keys, and needs this long to stop. 0 says that it has stopped",
+      description:
+        "A command runs on this run's keys, and needs this long to stop. If their lease is ended they drain for that time, unless the holder is silent. 0 says that it has stopped",
     }),
   ),
-  wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })),
+  wait_seconds: Type.Optional(
+    Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS, description: 'Makes it a long poll' }),
+  ),
   keys: Type.Optional(
-    Type.Array(Id, { maxItems: MAX_KEYS_IN_RUN, description: 'The wait ends when the lineage lacks one of these' }),
+    Type.Array(Id, {
+      maxItems: MAX_KEYS_IN_RUN,
+      description: 'The wait ends at once when the lineage loses one of these that the run took',
+    }),
   ),
 });
 type CheckIn = Static<typeof CheckIn>;
 
 export const Held = Type.Object({
-  keys: Type.Array(Type.String()),
-  reclaim_after_seconds: Type.Optional(Type.Integer({ description: 'The shortest silence that costs it one of them' })),
+  keys: Type.Array(Type.String(), { description: 'All that the lineage still holds' }),
+  reclaim_after_seconds: Type.Optional(
+    Type.Integer({ description: 'The shortest silence that costs this run a key that it took' }),
+  ),
 });
 type Held = Static<typeof Held>;
 
@@ -39,7 +47,7 @@ const EXPECT_CHECK_INS = prepared(`
   with expected as (
     update holdings set checks_in = true, silence_due_at = (select leasehold_now()) + ${SILENT_AFTER}
     where key = any($1) and silence_due_at is null)
-  select min(reclaim_seconds) as seconds from holdings where key = any($1)`);
+  select min(reclaim_seconds) as seconds from holdings where key = any($2)`);
 const SET_STOP = prepared('update holdings set stop_seconds = $2 where key = any($1)');
 
 /** Gives the keys that the run's lineage still holds. It changes no holder, so it needs the rows' locks alone. */
@@ -53,12 +61,11 @@ async function checkIn(tx: Transaction, wakeups: Wakeups, run: RunHead, stopSeco
     .filter(({ accepted }) => accepted)
     .map(({ lease }) => lease);
   const keys = seen.map(({ key }) => key);
+  const taken = seen.filter(({ origin }) => origin === run.runId).map(({ key }) => key);
   saveLeases(tx, seen, leases);
-  if (stopSeconds !== undefined) {
-    tx.send(SET_STOP, [seen.filter(({ origin }) => origin === run.runId).map(({ key }) => key), stopSeconds]);
-  }
+  if (stopSeconds !== undefined) tx.send(SET_STOP, [taken, stopSeconds]);
   if (stopSeconds === 0) await endStops(tx, wakeups, run.runId);
-  const { seconds } = await queryOne<{ seconds: number | null }>(tx, EXPECT_CHECK_INS, [keys]);
+  const { seconds } = await queryOne<{ seconds: number | null }>(tx, EXPECT_CHECK_INS, [keys, taken]);
   return { keys, reclaim_after_seconds: seconds ?? undefined };
 }
 

@@ -92,7 +92,7 @@ export async function checkWaiter(
   if (isRefusal(decision))
     return end({ ...run, status: 'cancelled', detail: decision.fields.detail ?? decision.error });
   const { context, requests, changes } = decision;
-  const decided = { ...run, action: call?.record ?? null, requests, lease_context: context };
+  const decided = { ...run, action: call?.record ?? null, requests, lease_context: context, detail: null };
   if (!isRefusal(changes)) {
     await saveRun(tx, { wakeups, inventories }, changes);
     return end({ ...decided, status: 'done', leases: effectsOf(changes.entries) });
@@ -109,15 +109,14 @@ export async function checkWaiter(
   const wants = decision.wants();
   const keys = [...wants.needed, ...wants.optional];
   const inventoryChanged = !isDeepStrictEqual(decided.action, run.action);
-  if (inventoryChanged) {
-    await replaceWants(tx, wakeups, waiter.ticket, wants);
-    updateRun(tx, decided);
-  }
+  if (inventoryChanged) await replaceWants(tx, wakeups, waiter.ticket, wants);
   const stalled = !isRetryable(changes);
+  const waiting = { ...(inventoryChanged ? decided : run), detail: (stalled && changes.fields.detail) || null };
+  if (inventoryChanged || waiting.detail !== run.detail) updateRun(tx, waiting);
   if (stalled !== waiter.stalled) markStalled(tx, wakeups, waiter.ticket, stalled, keys);
   if (waiter.overtakenSince && (await onlyLaterHoldersBlock(tx, actor, call, keys, waiter.overtakenSince))) {
     promote(tx, waiter.ticket);
     wakeFirstInLine(tx, wakeups, keys);
   }
-  return { run: inventoryChanged ? decided : run, remainingMs: waiter.remainingMs };
+  return { run: waiting, remainingMs: waiter.remainingMs };
 }

@@ -46,7 +46,7 @@ async function waitOrRefuse(
   seconds: number | undefined,
 ): Promise<Outcome<void>> {
   if (!seconds || !isRetryable(refusal)) return refusal;
-  if (context.lineage.holds_keys) return unavailable('would_deadlock', '', 'holds a key, and would have to wait');
+  if (context.lineage.holds_keys) return unavailable('would_deadlock', '', 'holds a key, and it would have to wait');
   return joinQueue(tx, actor, wants(), seconds);
 }
 

@@ -127,6 +127,17 @@ t.test('a lab that looks after itself', async (t) => {
     });
   });
 
+  t.test('a waiter is told while a quarantine keeps it waiting', async (t) => {
+    const holder = await bob.bed('acquire', { bed: 'plain' });
+    const waiter = await carol.bed('acquire', { bed: 'plain', wait_seconds: 600 });
+    await bob.bed('report', { bed: 'plain', reason: 'smoke' });
+    t.match(await carol.poll(waiter), { status: 'waiting', conclusion: /Since then: .* is quarantined.*smoke/ });
+    await bob.cancel(holder);
+    await admin.bed('maintenance', { bed: 'plain', reason: null });
+    t.has(await carol.wait(waiter), { status: 'done', detail: null });
+    await carol.cancel(waiter);
+  });
+
   t.test('the watchdog of a killed wrapper releases a bed that has a clean-up, and no other', async (t) => {
     const run = startRun(t, bob, '--bed killed --bed plain', 'echo "pids $$ $$"; exec sleep 600');
     await pidsOf(run);

@@ -109,6 +109,7 @@ t.test('what cannot be read is refused, with its file and cause', async (t) => {
     ['places:\n  a:\n    matches: [a/b]', 'Line 3: A match is written as'],
     ['beds: { a: {} }', 'This is an inventory already'],
     ["g: { R: { port: {{ '%02d' % 1 }} } }", 'Its template cannot be rendered'],
+    ['<?xml version="1.1"?>\n<resources/>', 'This is XML'],
     ['just some text', 'Line 1: The file must be a mapping'],
   ]) {
     t.throws(() => imported({ file: text }), { message: `file: ${cause}` });

@@ -99,6 +99,12 @@ t.test('a file is refused at the place where it passes a limit, and the rest is 
   }
 });
 
+t.test("another tool's file is sent to the import", async (t) => {
+  for (const text of ['places: { a: }', 'unclassified: { lockableResourcesManager: }']) {
+    t.match(parseInventory(text), { fields: { detail: /leasehold bed import/ } });
+  }
+});
+
 t.test('a small file with aliases is not expanded on the event loop', async (t) => {
   let hasTurned = false;
   setImmediate(() => (hasTurned = true));

@@ -13,7 +13,11 @@ t.test('a lost lease ends the whole command, by KILL if TERM is ignored, and fre
   t.match(await bob.wait(waiter), { status: 'done' });
   t.same(pids.map(stateOf), ['gone', 'gone'], 'the next holder gets it only once the command has ended');
   await bob.cancel(waiter);
-  t.match(await run.exited, { code: 76, stdout: /tidied/, stderr: /bed\/rack-1\/device\/dut was lost/ });
+  t.match(await run.exited, {
+    code: 76,
+    stdout: /tidied/,
+    stderr: /bed\/rack-1\/device\/dut was lost.*taken back: smoke/s,
+  });
   t.same(await held(), []);
 });
 

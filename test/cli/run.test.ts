@@ -35,6 +35,8 @@ t.test('the command never starts without its beds', async (t) => {
     ['--need board=rpi4 --wait', 1, /The values of board are/],
     ['--bed rack-1 --wait-for soon', 1, /Write it as/],
     ['--bed rack-1 --hours 2', 1, /no time limit/],
+    ['--bed rack-1 --wait 10m', 1, /"10m" comes before/],
+    ['--match board in (rpi5)', 1, /"in" comes before/],
     ['--wait', 1, /Say what to hold/],
   ];
   for (const [options, code, stderr] of endings) {

@@ -1,8 +1,9 @@
 import t from 'tap';
 import { openBedLab } from '../beds/bed-lab.ts';
 import { pidsOf, startRun, stateOf } from '../cli/run-lab.ts';
+import { CLI } from '../support/cli.ts';
 
-const INVENTORY = 'beds: { rack-1: { devices: { dut: }, reclaim_after: 5s } }';
+const INVENTORY = 'beds: { rack-1: { devices: { dut: }, reclaim_after: 5s }, rack-2: { devices: { dut: } } }';
 const STUBBORN = `trap '' TERM; echo "pids $$ $$"; exec sleep 600`;
 
 t.test('a frozen wrapper has had its command killed by the time that its bed is reclaimed', async (t) => {
@@ -17,4 +18,10 @@ t.test('a frozen wrapper has had its command killed by the time that its bed is 
   t.equal(stateOf(pid), 'gone');
   run.child.kill('SIGCONT');
   t.match(await run.exited, { code: 76 });
+});
+
+t.test("a nested run's reclaim_after does not bind the run around it", async (t) => {
+  const { alice } = await openBedLab(t, INVENTORY);
+  const inner = `'${process.execPath}' '${CLI}' run --bed rack-1 -- sleep 6`;
+  t.match(await startRun(t, alice, '--bed rack-2', `${inner} && sleep 6`).exited, { code: 0 });
 });

@@ -57,6 +57,7 @@ export function reportWait(parameters: Acquire, inventory: Inventory, run: Run):
     ...(names.length > described.length
       ? [`It also waits for ${counted(names.length - described.length, 'other bed')}.`]
       : []),
+    ...(run.detail ? [`Since then: ${run.detail}`] : []),
   ];
   const next = `It keeps its place with nothing running. To leave the queue: leasehold lease cancel ${run.run_id}`;
   return { beds: [], conclusion: [...lines, ...(parameters.detached ? [next] : []), ON_RECORD].join('\n') };

@@ -11,6 +11,7 @@ import { InventoryError } from './syntax.ts';
 
 export const MAX_INVENTORY_BYTES: number = 4 * 1024 * 1024;
 const MAX_BEDS = 10_000;
+const OF_OTHER_TOOLS = ['places', 'jenkins', 'unclassified'];
 
 function checkName(name: string, line: number, what: string, forbidden: string): void {
   const problems: [found: boolean, problem: string][] = [
@@ -86,6 +87,11 @@ function readBed([name, item]: [string, Item], index: number): Bed {
 export function parseInventory(text: string): Outcome<Bed[]> {
   try {
     const root = readDocument(text);
+    if (OF_OTHER_TOOLS.some((name) => entriesOf(root, 'The inventory').has(name)))
+      throw new InventoryError(
+        root.line,
+        'This is a file of labgrid or Jenkins. Convert it with "leasehold bed import".',
+      );
     // A field that begins with `x-` or `.` is a place to keep anchors, as in Compose and GitLab files.
     const beds = fieldsOf(root, 'The inventory', ['beds'], /^(x-|\.)/).get('beds');
     // A file that was cut short must not remove every bed.

@@ -33,6 +33,8 @@ function plainRootOf(text: string): Map<string, Item> {
 }
 
 function readFile(file: string, text: string, note: Note): Contents {
+  if (/^\s*</.test(text))
+    throw new Error('This is XML. In Jenkins, export YAML from Manage Jenkins, Configuration as Code.');
   const root = plainRootOf(text);
   if (root.has('beds')) throw new Error('This is an inventory already. Publish it with "leasehold bed publish".');
   if (root.has('targets')) throw new Error("This is a test's labgrid environment. Give places and exporters' files.");

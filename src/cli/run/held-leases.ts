@@ -38,6 +38,7 @@ export class HeldLeases {
   readonly #watching = new AbortController();
   readonly #expiry: Limit | undefined;
   #reclaim: Limit | undefined;
+  #lostKey: string | undefined;
 
   constructor(api: Api, run: Run) {
     this.#api = api;
@@ -99,6 +100,13 @@ export class HeldLeases {
     }
   }
 
+  /** The reason that was given, if a lease was lost to a force release. */
+  async whyTakenBack(): Promise<string | undefined> {
+    if (!this.#lostKey) return undefined;
+    const { entries } = await this.#api.call('GET /leases/history', { query: { key: this.#lostKey } });
+    return entries.find(({ previous_run }) => previous_run === this.#run.run_id)?.reason ?? undefined;
+  }
+
   async #unfinishedJob(signal: AbortSignal): Promise<JobSummary | undefined> {
     const { run_id, predecessor } = this.#run;
     const own = keysTaken(this.#run);
@@ -135,8 +143,8 @@ export class HeldLeases {
 
   #loss(held: readonly string[]): string | undefined {
     const kept = new Set(held);
-    const key = keysAskedFor(this.#run).find((each) => !kept.has(each));
-    return key && `The lease on ${key} was lost. For the reason, see: leasehold lease history`;
+    this.#lostKey ??= keysAskedFor(this.#run).find((each) => !kept.has(each));
+    return this.#lostKey && `The lease on ${this.#lostKey} was lost.`;
   }
 
   /** Short of a limit, a check-in that gets no answer loses nothing: a server that is down grants the keys to nobody. */

@@ -7,6 +7,7 @@
  */
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import which from 'which';
 import type { Api } from '../../client/api.ts';
 import type { BedRequest } from '../../client/beds.ts';
 import { LeaseholdError } from '../../client/errors.ts';
@@ -69,6 +70,8 @@ class Holder {
     });
     const final = await (this.#survivors.length > 0 ? this.#keep(code) : this.#release(code));
     await this.#command?.dismiss();
+    const reason = await this.#leases.whyTakenBack().catch(() => undefined);
+    if (reason) notice(`It was taken back: ${reason}`);
     return final;
   }
 
@@ -147,8 +150,18 @@ class Holder {
   }
 }
 
+/** A stray word among the options begins the command, so the wrong beds would be waited for and nothing run. */
+function refuseStrayWord([first = '', ...rest]: readonly string[]): void {
+  if (!rest.includes('--') || which.sync(first, { nothrow: true })) return;
+  throw new Error(
+    `"${first}" comes before "--", and is no option's value. Put quotes round a selector, repeat --bed for each bed, ` +
+      'and give a time to --wait-for.',
+  );
+}
+
 /** Resolves to the exit code. */
 export async function runWithLeases(api: Api, plan: RunPlan): Promise<number> {
+  refuseStrayWord(plan.command);
   const relay = new SignalRelay();
   let grant: Grant;
   try {

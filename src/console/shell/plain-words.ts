@@ -35,7 +35,7 @@ export const withBedNames = (text: string): string => text.replace(BED_KEY, '$1'
 /** Pages speak of beds and runs, where the rules speak of keys and lineages. */
 const LAB_WORDS: typeof PLAIN_WORDS = [
   [BED_KEY, '$1'],
-  [/is held by another lineage.*/, 'is held by another run.'],
+  [/, and a key has one holder/, ''],
   [/is already registered.*/, 'already has an owner.'],
 ];
 

@@ -21,11 +21,15 @@ function termOf({ spaces }: Facts, key: string, ttlSeconds: number | undefined):
 const closureOf = (facts: Facts, key: string): Closure | undefined =>
   closureOn(facts.closures, key, actsAsOwner(facts, key));
 
+const KEPT_FOR_OWNER: Partial<Record<string, string>> = { maintenance: 'under maintenance', quarantine: 'quarantined' };
+
 function closedBy(key: string, closure: Closure | undefined): Refusal {
+  const state = closure?.kind && KEPT_FOR_OWNER[closure.kind];
+  if (!state) return unavailable('closed', key, closure?.reason);
   return unavailable(
     'closed',
     key,
-    closure?.kind === 'quarantine' ? `it is quarantined: ${closure.reason}` : closure?.reason,
+    `it is ${state}, so only its owner or an admin gets it, by name. The reason: ${closure.reason}`,
   );
 }
 

@@ -5,7 +5,7 @@ const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
 
 /** `name` is the key or prefix, and `fact` is whatever else the sentence needs. */
 const WORDING = {
-  held: (name) => [`${name} is held by another lineage, and a key has one holder.`, WAIT],
+  held: (name) => [`${name} is held by another run, and a key has one holder.`, WAIT],
   queued: (name) => [
     `Another run waits for ${name}, and the queue goes by priority and then first come, first served.`,
     WAIT,
@@ -35,11 +35,11 @@ const WORDING = {
   ],
   closed: (name, why) => [
     `${name} is closed to new leases${why ? `: ${why}` : '.'}`,
-    'Choose another key, or ask its owner or an admin when it will open.',
+    'Choose another, or ask its owner or an admin when it will open.',
   ],
   would_deadlock: (_, what) => [
-    `This lineage ${what}. A lineage never holds and waits at once, so that no deadlock can form.`,
-    'Release its keys or cancel its wait, then ask for everything in one run.',
+    `This run joins a lineage that ${what}. Holding and waiting at once could deadlock.`,
+    'Ask for everything in one run, such as the outermost "leasehold run". Or first release the keys, or cancel the wait.',
   ],
   not_holder: (name) => [
     `This lineage does not hold ${name}, and only the holder may renew or release a key.`,
