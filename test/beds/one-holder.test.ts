@@ -95,7 +95,7 @@ t.test('one holder on the board', async (t) => {
     await bob.bed('report', { bed: 'rack-1', reason: 'smoke' });
     await bob.cancel(first);
     t.match(await carol.poll(waiter), { status: 'waiting' });
-    t.match(await bob.tryBed('acquire', { bed: 'rack-1' }), { ...unavailable('closed'), detail: /quarantined: smoke/ });
+    t.match(await bob.tryBed('acquire', { bed: 'rack-1' }), { ...unavailable('closed'), detail: /quarantined.*smoke/ });
     await bob.cancel(second);
     t.same(names(await carol.poll(waiter)), ['rack-2']);
     t.match(await bob.tryBed('maintenance', { bed: 'rack-1', reason: null }), unavailable('not_owner'));

@@ -120,7 +120,7 @@ t.test('missing binaries, and a directory of another major version, get the comm
     `import fs from 'node:fs';
      import { syncBuiltinESMExports } from 'node:module';
      const { existsSync } = fs;
-     fs.existsSync = (path) => !String(path).endsWith('/bin/postgres') && existsSync(path);
+     fs.existsSync = (path) => !/(postgresql|usr|libexec|opt)$/.test(path) && existsSync(path);
      syncBuiltinESMExports();`,
   );
   const env = { PATH: home, PORT: '0', LEASEHOLD_DATA_DIR: join(home, 'data') };

@@ -88,11 +88,13 @@ t.test("a proxy's answer is a network problem, and the credentials are kept", as
     for (const answer of answers) {
       await world.skip(TOKEN_SECONDS);
       const tokens = await laptop.store.readTokens();
-      laptop.network = ({ action }, forward) => (action === intercepted ? answer() : forward());
-      const { seat, reaches } = laptop.hold();
+      // Only a program that has just started asks for the configuration.
+      const started = world.program(laptop.store);
+      started.network = ({ action }, forward) => (action === intercepted ? answer() : forward());
+      const { seat, reaches } = started.hold();
       t.match(await until(() => seat.status.problem), { code: 'network_error' }, `${intercepted}: ${answer}`);
       t.same(await laptop.store.readTokens(), tokens);
-      laptop.network = (_, forward) => forward();
+      started.network = (_, forward) => forward();
       await world.pass(1);
       await reaches('held');
       await seat.close();

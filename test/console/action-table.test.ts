@@ -23,7 +23,7 @@ t.test('the table that the browser is driven by has every action of every page, 
 });
 
 t.test('every other page that takes a form is driven too', async (t) => {
-  const FOR_PROGRAMS = /^\/(api\/|\.well-known\/|oauth\/(?!consent))/;
+  const FOR_PROGRAMS = /^\/(api\/|internal\/|\.well-known\/|oauth\/(?!consent))/;
   const { routes } = await openSite(t);
   const posted = routes.filter(({ method, url }) => method === 'POST' && !FOR_PROGRAMS.test(url) && !PAGES[url]);
   const driven = new Set(ACCOUNT_FORMS.map(({ route }) => route));

@@ -81,6 +81,6 @@ t.test("a pool's page shows its peak, however short that was", async (t) => {
     for (let copy = 0; copy < copies; copy++) await member(customer, pool_id).acquire();
   }
   const page = await staff.open(`/console/pools/${pool_id}`);
-  t.match(page.text, /More seats would prevent it.*3 at most, and the pool has 3 seats/s);
+  t.match(page.text, /the team may need more.*3 at most, and the pool has 3 seats/s);
   t.same(barsOf(page, 'In use at once').slice(-5), [0, 3, 0, 2, 1]);
 });

@@ -62,7 +62,8 @@ t.test('the orders scope allows issuing, stating and refunding, and no other cal
   t.equal((await till.post('/admin/orders/7/refund')).voided_codes.length, 1);
   t.has(await till.send('GET', '/admin/codes'), { status: 403, error: 'insufficient_scope' });
   const open = server.app.operations.filter(
-    ({ path, scopes, orScope }) => path.startsWith('/admin/') && (!scopes.includes('admin') || orScope === 'orders'),
+    ({ path, scopes, orScope }) =>
+      path.startsWith('/admin/') && (!scopes.includes('admin') || [orScope].flat().includes('orders')),
   );
   t.same(
     open.map(({ method, path }) => `${method} ${path}`),

@@ -37,6 +37,12 @@ function exitOf(child: ChildProcess): Promise<FromWatchdog> {
 }
 
 function supervise({ argv: [program = '', ...args], env, graceMs, atTerminal, ifAbandoned }: Start): void {
+  // This listens before the command starts, since its first orphan can end at once.
+  process.on('SIGCHLD', () => {
+    for (const { pid, parent, zombie } of listProcesses()) {
+      if (zombie && parent === process.pid && pid !== child.pid) reap(pid);
+    }
+  });
   // At a terminal the command stays in the wrapper's group, and so has that terminal as if it had been typed there.
   const child = spawn(program, args, { env, stdio: COMMAND_STDIO, detached: !atTerminal });
   if (atTerminal) leaveProcessGroup();
@@ -46,11 +52,6 @@ function supervise({ argv: [program = '', ...args], env, graceMs, atTerminal, if
   const exited = exitOf(child).then(async (exit) => {
     if (tree.members().length > 0) await sleep(SETTLE_MS);
     tell(exit);
-  });
-  process.on('SIGCHLD', () => {
-    for (const { pid, parent, zombie } of listProcesses()) {
-      if (zombie && parent === process.pid && pid !== child.pid) reap(pid);
-    }
   });
 
   function watch(deadline: Deadline): void {
