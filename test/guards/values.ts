@@ -24,11 +24,15 @@ function numbers({ type, minimum = -Infinity, maximum = Infinity }) {
   return fc.constantFrom(...[...AWKWARD_NUMBERS, 60, minimum, maximum].filter(fits));
 }
 
+/** Each is made once, since a class such as `\S` takes fast-check long to tabulate. */
+const byPattern = {};
+const matching = (pattern) => (byPattern[pattern] ??= fc.stringMatching(new RegExp(pattern, 'u')));
+
 function strings({ minLength = 0, maxLength = 40, pattern, format }) {
   if (format === 'date-time') return mostly(fc.constant('2030-01-01T00:00:00Z'), awkwardText, 1);
   const plain = fc.string({ unit: fc.constantFrom(...'abc019'), minLength: Math.max(minLength, 1), maxLength });
   // fast-check cannot follow a pattern that looks around.
-  const usual = pattern && !/\(\?<?[!=]/.test(pattern) ? fc.stringMatching(new RegExp(pattern, 'u')) : plain;
+  const usual = pattern && !/\(\?<?[!=]/.test(pattern) ? matching(pattern) : plain;
   return mostly(usual, awkwardText, 2);
 }
 
