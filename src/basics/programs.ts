@@ -31,6 +31,8 @@ const PROGRAMS = {
     packages: { dnf: 'libfaketime', apk: 'libfaketime', pacman: 'libfaketime', brew: 'libfaketime' },
   },
   curl: { commands: ['curl'], packages: {} },
+  python3: { commands: ['python3'], packages: { pacman: 'python' } },
+  'g++': { commands: ['c++'], packages: { dnf: 'gcc-c++', pacman: 'gcc', brew: 'gcc' } },
   caddy: { commands: ['caddy'], packages: {} },
   systemd: { commands: ['systemd-analyze'], packages: {} },
   'docker-compose': { commands: ['docker-compose'], packages: {} },

@@ -1,8 +1,8 @@
 import { chownSync, existsSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { startCluster } from '../../src/db/cluster/cluster.ts';
-import { runCli, temporaryDirectory } from '../support/cli.ts';
+import { startCluster } from '../../../src/db/cluster/cluster.ts';
+import { runCli, temporaryDirectory } from '../../support/cli.ts';
 
 t.test('on Windows the private cluster is refused before anything is made, and DATABASE_URL is named', async (t) => {
   const dataDir = join(temporaryDirectory(t), 'data');

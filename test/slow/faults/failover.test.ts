@@ -1,14 +1,14 @@
 /** What a server does when its address leads to the wrong node of a replicated PostgreSQL. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { migrate } from '../../src/db/migrations/migrate.ts';
-import { temporaryDirectory } from '../support/cli.ts';
-import { reserver } from '../support/lab.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { startServer } from '../support/server.ts';
-import { until } from '../support/until.ts';
-import { startPostgres, urlThrough } from './rig/postgres.ts';
-import { startProxy } from './rig/proxy.ts';
+import { migrate } from '../../../src/db/migrations/migrate.ts';
+import { startPostgres, urlThrough } from '../../faults/rig/postgres.ts';
+import { startProxy } from '../../faults/rig/proxy.ts';
+import { temporaryDirectory } from '../../support/cli.ts';
+import { reserver } from '../../support/lab.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { startServer } from '../../support/server.ts';
+import { until } from '../../support/until.ts';
 
 const postgres = await startPostgres(t, temporaryDirectory(t));
 await migrate(urlThrough(postgres.proxy), { serviceStopped: false, backup: { directory: '' } });

@@ -2,17 +2,17 @@
 import { join } from 'node:path';
 import pg from 'pg';
 import t from 'tap';
-import { Database } from '../../src/db/database.ts';
-import { isOutage } from '../../src/db/faults.ts';
-import { createLog } from '../../src/runtime/log.ts';
-import { apiAs } from '../support/api.ts';
-import { startServeProcess, temporaryDirectory } from '../support/cli.ts';
-import { migratedDatabase } from '../support/database.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { startServer } from '../support/server.ts';
-import { until } from '../support/until.ts';
-import { urlThrough } from './rig/postgres.ts';
-import { asksToCommit, startProxy, strikeNext } from './rig/proxy.ts';
+import { Database } from '../../../src/db/database.ts';
+import { isOutage } from '../../../src/db/faults.ts';
+import { createLog } from '../../../src/runtime/log.ts';
+import { urlThrough } from '../../faults/rig/postgres.ts';
+import { asksToCommit, startProxy, strikeNext } from '../../faults/rig/proxy.ts';
+import { apiAs } from '../../support/api.ts';
+import { startServeProcess, temporaryDirectory } from '../../support/cli.ts';
+import { migratedDatabase } from '../../support/database.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { startServer } from '../../support/server.ts';
+import { until } from '../../support/until.ts';
 
 async function proxiedDatabase(t) {
   const database = await migratedDatabase(t);

@@ -1,11 +1,11 @@
 import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { newCode } from '../../src/licensing/codes/format.ts';
-import { temporaryDirectory } from '../support/cli.ts';
-import { consoleInBrowser } from '../support/console.ts';
-import { openShop } from '../support/licensing.ts';
-import { startServer } from '../support/server.ts';
+import { newCode } from '../../../src/licensing/codes/format.ts';
+import { temporaryDirectory } from '../../support/cli.ts';
+import { consoleInBrowser } from '../../support/console.ts';
+import { openShop } from '../../support/licensing.ts';
+import { startServer } from '../../support/server.ts';
 
 async function importPage(t, javaScriptEnabled) {
   const server = await startServer(t);

@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
 import t from 'tap';
-import { runCli, startCli } from '../support/cli.ts';
-import { listen, startHttpsProxy } from '../support/https-proxy.ts';
-import { ADMIN_TOKEN, startServer } from '../support/server.ts';
+import { runCli, startCli } from '../../support/cli.ts';
+import { listen, startHttpsProxy } from '../../support/https-proxy.ts';
+import { ADMIN_TOKEN, startServer } from '../../support/server.ts';
 
 const { url } = await startServer(t, { workers: false });
 const { cert, securePort, proxyPort, proxy, seen } = await startHttpsProxy(t, url);

@@ -1,12 +1,12 @@
 /** Set FUZZ_SEED and FUZZ_RUNS for another or a longer run. */
 import fc from 'fast-check';
 import t from 'tap';
-import { INVENTORY } from '../beds/bed-lab.ts';
-import { eventFor, sign } from '../subscriptions/feeds.ts';
-import { USUAL_SCOPE } from '../support/form-browser.ts';
-import { fillPath, hasBody, isApi } from './site.ts';
-import { awkwardText, damaged, encode, formEncode, fromSchema, mostly, withoutWaiting } from './values.ts';
-import { openWorld } from './world.ts';
+import { INVENTORY } from '../../beds/bed-lab.ts';
+import { fillPath, hasBody, isApi } from '../../guards/site.ts';
+import { awkwardText, damaged, encode, formEncode, fromSchema, mostly, withoutWaiting } from '../../guards/values.ts';
+import { openWorld } from '../../guards/world.ts';
+import { eventFor, sign } from '../../subscriptions/feeds.ts';
+import { USUAL_SCOPE } from '../../support/form-browser.ts';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const RUNS = Number(process.env.FUZZ_RUNS ?? 12);

@@ -4,14 +4,14 @@ import { chmodSync, chownSync, cpSync, mkdirSync, statSync, writeFileSync } from
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
-import { writeBackup } from '../../src/db/backup.ts';
-import { startCluster } from '../../src/db/cluster/cluster.ts';
-import { settleTls, withClient } from '../../src/db/connections/client.ts';
-import { Database } from '../../src/db/database.ts';
-import { migrate } from '../../src/db/migrations/migrate.ts';
-import { createLog } from '../../src/runtime/log.ts';
-import { runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
-import { until } from '../support/until.ts';
+import { writeBackup } from '../../../src/db/backup.ts';
+import { startCluster } from '../../../src/db/cluster/cluster.ts';
+import { settleTls, withClient } from '../../../src/db/connections/client.ts';
+import { Database } from '../../../src/db/database.ts';
+import { migrate } from '../../../src/db/migrations/migrate.ts';
+import { createLog } from '../../../src/runtime/log.ts';
+import { runCli, startServeProcess, temporaryDirectory } from '../../support/cli.ts';
+import { until } from '../../support/until.ts';
 
 const directory = temporaryDirectory(t);
 const file = (name) => join(directory, name);

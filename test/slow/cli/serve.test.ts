@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { apiAs } from '../support/api.ts';
-import { runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
-import { migratedDatabase } from '../support/database.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { lockWaiters } from '../support/locks.ts';
-import { ADMIN_TOKEN } from '../support/server.ts';
-import { until } from '../support/until.ts';
+import { apiAs } from '../../support/api.ts';
+import { runCli, startServeProcess, temporaryDirectory } from '../../support/cli.ts';
+import { migratedDatabase } from '../../support/database.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { lockWaiters } from '../../support/locks.ts';
+import { ADMIN_TOKEN } from '../../support/server.ts';
+import { until } from '../../support/until.ts';
 
 t.test('a bad setting stops the start with one line, before anything is made', async (t) => {
   const LEASEHOLD_DATA_DIR = join(temporaryDirectory(t), 'data');

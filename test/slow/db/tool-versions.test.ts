@@ -2,10 +2,10 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import t from 'tap';
-import { restoreBackup, writeBackup } from '../../src/db/backup.ts';
-import { newestTools, toolsFor } from '../../src/db/cluster/binaries.ts';
-import { temporaryDirectory } from '../support/cli.ts';
-import { emptyDatabase, migratedDatabase } from '../support/database.ts';
+import { restoreBackup, writeBackup } from '../../../src/db/backup.ts';
+import { newestTools, toolsFor } from '../../../src/db/cluster/binaries.ts';
+import { temporaryDirectory } from '../../support/cli.ts';
+import { emptyDatabase, migratedDatabase } from '../../support/database.ts';
 
 t.test(
   'later client programs on the PATH are found, dump only a later server, and restore into an earlier one',

@@ -1,9 +1,9 @@
 import t from 'tap';
-import { newUser } from '../support/api.ts';
-import { consoleInBrowser, sendDialog } from '../support/console.ts';
-import { PASSWORD } from '../support/form-browser.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { startServer } from '../support/server.ts';
+import { newUser } from '../../support/api.ts';
+import { consoleInBrowser, sendDialog } from '../../support/console.ts';
+import { PASSWORD } from '../../support/form-browser.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { startServer } from '../../support/server.ts';
 
 const server = await startServer(t);
 const { admin } = server;

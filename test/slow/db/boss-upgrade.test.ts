@@ -1,11 +1,11 @@
 import { getMigrationPlans, getRollbackPlans, PgBoss } from 'pg-boss';
 import t from 'tap';
-import { migrate, rehearse } from '../../src/db/migrations/migrate.ts';
-import { BOSS_SCHEMA } from '../../src/db/schemas.ts';
-import { labWithExecutor } from '../jobs/setting.ts';
-import { temporaryDirectory } from '../support/cli.ts';
-import { succeed } from '../support/executor.ts';
-import { startServer } from '../support/server.ts';
+import { migrate, rehearse } from '../../../src/db/migrations/migrate.ts';
+import { BOSS_SCHEMA } from '../../../src/db/schemas.ts';
+import { labWithExecutor } from '../../jobs/setting.ts';
+import { temporaryDirectory } from '../../support/cli.ts';
+import { succeed } from '../../support/executor.ts';
+import { startServer } from '../../support/server.ts';
 
 /** The first schema with every queue option that Leasehold sets. */
 const OLD_VERSION = 32;

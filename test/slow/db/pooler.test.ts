@@ -5,14 +5,14 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import pg from 'pg';
 import t from 'tap';
-import { findProgram } from '../../src/basics/programs.ts';
-import { writeBackup } from '../../src/db/backup.ts';
-import { Database } from '../../src/db/database.ts';
-import { createLog } from '../../src/runtime/log.ts';
-import { runCli, temporaryDirectory } from '../support/cli.ts';
-import { migratedDatabase } from '../support/database.ts';
-import { startServer } from '../support/server.ts';
-import { until } from '../support/until.ts';
+import { findProgram } from '../../../src/basics/programs.ts';
+import { writeBackup } from '../../../src/db/backup.ts';
+import { Database } from '../../../src/db/database.ts';
+import { createLog } from '../../../src/runtime/log.ts';
+import { runCli, temporaryDirectory } from '../../support/cli.ts';
+import { migratedDatabase } from '../../support/database.ts';
+import { startServer } from '../../support/server.ts';
+import { until } from '../../support/until.ts';
 
 /** PgBouncer does not run as root, and another user cannot reach the cluster's socket. */
 async function exposeOnPort(t, url) {

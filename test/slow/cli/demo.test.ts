@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import t from 'tap';
-import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
-import { wordsOf } from '../support/console.ts';
-import { formBrowser } from '../support/form-browser.ts';
+import { runCli, startCli, temporaryDirectory } from '../../support/cli.ts';
+import { wordsOf } from '../../support/console.ts';
+import { formBrowser } from '../../support/form-browser.ts';
 
 t.test('the demo tells its story on a server of its own, and leaves nothing behind', async (t) => {
   const TMPDIR = temporaryDirectory(t);

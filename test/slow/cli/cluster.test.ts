@@ -3,12 +3,12 @@ import { chownSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
-import { joinOrStartCluster, startCluster } from '../../src/db/cluster/cluster.ts';
-import { withClient } from '../../src/db/connections/client.ts';
-import { apiAs } from '../support/api.ts';
-import { CLI, runCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { until } from '../support/until.ts';
+import { joinOrStartCluster, startCluster } from '../../../src/db/cluster/cluster.ts';
+import { withClient } from '../../../src/db/connections/client.ts';
+import { apiAs } from '../../support/api.ts';
+import { CLI, runCli, startServeProcess, temporaryDirectory } from '../../support/cli.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { until } from '../../support/until.ts';
 
 const IS_ROOT = process.getuid() === 0;
 const NOBODY = { uid: 65534, gid: 65534 };

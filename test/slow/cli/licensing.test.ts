@@ -1,8 +1,8 @@
 import t from 'tap';
-import { apiAs } from '../support/api.ts';
-import { runCli } from '../support/cli.ts';
-import { device, openShop } from '../support/licensing.ts';
-import { ADMIN_TOKEN, startServer } from '../support/server.ts';
+import { apiAs } from '../../support/api.ts';
+import { runCli } from '../../support/cli.ts';
+import { device, openShop } from '../../support/licensing.ts';
+import { ADMIN_TOKEN, startServer } from '../../support/server.ts';
 
 async function terminal(t) {
   const server = await startServer(t);

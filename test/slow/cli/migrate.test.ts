@@ -1,13 +1,13 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { restoreBackup } from '../../src/db/backup.ts';
-import { apiAs } from '../support/api.ts';
-import { runCli, startCli, startServeProcess, temporaryDirectory } from '../support/cli.ts';
-import { emptyDatabase } from '../support/database.ts';
-import { device, licensedPair } from '../support/licensing.ts';
-import { nextRelease } from '../support/release.ts';
-import { startServer } from '../support/server.ts';
+import { restoreBackup } from '../../../src/db/backup.ts';
+import { apiAs } from '../../support/api.ts';
+import { runCli, startCli, startServeProcess, temporaryDirectory } from '../../support/cli.ts';
+import { emptyDatabase } from '../../support/database.ts';
+import { device, licensedPair } from '../../support/licensing.ts';
+import { nextRelease } from '../../support/release.ts';
+import { startServer } from '../../support/server.ts';
 
 const NOTES = { '9000_notes.sql': 'alter table leases add column note text' };
 const hasNotes = async (database) =>
