@@ -20,6 +20,7 @@ import {
   metricTables,
   refusalTable,
   scopeTable,
+  unavailableTable,
   variableTable,
 } from './tables.ts';
 
@@ -33,6 +34,7 @@ function sections({ operations, services }: App): Record<string, string> {
     objects: objectReference(),
     'common-refusals': codes(COMMON_REFUSALS),
     refusals: refusalTable(),
+    'unavailable-reasons': unavailableTable(),
     'server-settings': variableTable(SERVER_VARIABLES),
     'gateway-settings': variableTable(GATEWAY_VARIABLES),
     'cli-settings': variableTable(CLI_VARIABLES),

@@ -6,6 +6,7 @@ import { backupFailingGauge } from '../../src/db/daily-backups.ts';
 import { SCOPES } from '../../src/http/caller.ts';
 import { ROLE_SCOPES, ROLES, SCOPE_MEANINGS } from '../../src/identity/roles.ts';
 import { backlogGauges } from '../../src/monitoring/backlog.ts';
+import { UNAVAILABLE_REASONS } from '../../src/reservations/rules/reasons.ts';
 import type { Services } from '../../src/runtime/services.ts';
 import { fieldNames, REQUESTS } from '../../src/seat-helper/requests.ts';
 import type { Variables } from '../../src/settings/variables.ts';
@@ -41,10 +42,13 @@ export function eventTable(): string {
   return table(['`type`', 'When', 'Fields of `data`'], rows);
 }
 
-export function bedFieldTable(): string {
-  const rows = Object.entries(BED_FIELDS).map(([name, meaning]) => [code(name), meaning]);
-  return table(['Field', 'Meaning'], rows);
+function meaningTable(heading: string, meanings: Record<string, string>): string {
+  const rows = Object.entries(meanings).map(([name, meaning]) => [code(name), meaning]);
+  return table([heading, 'Meaning'], rows);
 }
+
+export const bedFieldTable = (): string => meaningTable('Field', BED_FIELDS);
+export const unavailableTable = (): string => meaningTable('`reason`', UNAVAILABLE_REASONS);
 
 export function helperRequestTable(): string {
   const rows = Object.entries(REQUESTS).map(([name, each]) => [code(name), codes(fieldNames(each)), each.summary]);

@@ -17,7 +17,11 @@ const MAX_KEYS = 100;
 
 export const NewJob = Strict({
   executor: Type.String({ ...Id, description: 'Its name or its id' }),
-  payload: Type.Optional(Type.Unknown({ description: 'Any JSON' })),
+  payload: Type.Optional(
+    Type.Unknown({
+      description: 'Numbers are IEEE 754 doubles, and one beyond ±(2⁵³ − 1) is refused: send it as a string',
+    }),
+  ),
   run_id: Type.Optional(Id),
   keys: Type.Optional(Type.Array(Id, { minItems: 1, maxItems: MAX_KEYS })),
   seat: Type.Optional(SeatClaim),
@@ -25,7 +29,8 @@ export const NewJob = Strict({
     Type.Integer({
       minimum: 1,
       maximum: 365 * 86_400,
-      description: 'From now. Past it, a job that was sent is `unknown`',
+      description:
+        'From now. Past it the job is not sent again, and is `unknown`, or `failed` if it never reached its executor',
     }),
   ),
 });

@@ -45,6 +45,7 @@ export const executorOperations = (wakeups: Wakeups) => [
   operation({
     route: 'POST /admin/executors/:id/secret',
     summary: "Replace an executor's signing secret",
+    description: 'The new one applies from the next attempt on, and the former one signs too for 24 h',
     answer: ExecutorWithSecret,
     refusals: ['executor_not_found'],
     run: (tx, _, { params }) => replaceSecret(tx, params.id),

@@ -59,6 +59,10 @@ export function jobOperations(services: Services, submit: SubmitJob) {
     operation({
       route: 'POST /jobs',
       summary: 'Submit a job under keys that a run holds, or under a licence seat',
+      description:
+        'Give `run_id` and `keys`, or `seat`. One that the executor does not serve is `invalid_request`, as is text with ' +
+        'a NUL or a lone surrogate. The body may have 64 KiB. A repeat with the same `Idempotency-Key` and fields, in ' +
+        'any order, answers the first job as it is now. Past 2,048 waiting submissions, a process answers `overloaded`',
       ...SUBMITTERS,
       body: NewJob,
       answer: JobIdAndStatus,
@@ -85,7 +89,8 @@ export function jobOperations(services: Services, submit: SubmitJob) {
         executor: Id,
         prefix: Type.String({
           maxLength: 255,
-          description: "The recent jobs on keys under it, others' too for its owner",
+          description:
+            "Jobs on keys under it, by the holders in its latest 2,000 log entries. Its owner sees others' too",
         }),
       }),
       rows: { jobs: JobSummary },
@@ -100,6 +105,9 @@ export function jobOperations(services: Services, submit: SubmitJob) {
     operation({
       route: 'GET /jobs/:id',
       summary: 'Show a job, or wait for it to end',
+      description:
+        'Its submitter and admins see it, and so does the owner of one of its keys, if it had not ended when that ' +
+        'ownership began',
       ...SUBMITTERS,
       query: Strict({ wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: Job,
@@ -119,6 +127,9 @@ export function jobOperations(services: Services, submit: SubmitJob) {
     operation({
       route: 'POST /jobs/:id/report',
       summary: "Say how a job ended, with the job's `report_token` as the Bearer token",
+      description:
+        'The body may have 64 KiB. A number in `result` beyond ±(2⁵³ − 1) becomes a string of its digits. A NUL or a ' +
+        "lone surrogate is refused, so the client's `reportJob` sends each as U+FFFD",
       scopes: [],
       body: Report,
       answer: JobIdAndStatus,

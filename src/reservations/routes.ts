@@ -18,6 +18,7 @@ export const reservationOperations = [
   operation({
     route: 'POST /admin/spaces',
     summary: 'Declare a space for keys',
+    description: 'Its prefix ends in `/`. Spaces do not nest, and cannot be changed or removed',
     body: Strict({ prefix: Prefix, max_ttl_seconds: Type.Optional(Nullable(Ttl)) }),
     answer: Space,
     refusals: ['space_conflict'],
@@ -40,6 +41,7 @@ export const reservationOperations = [
     ...READ,
     route: 'GET /leases',
     summary: 'List held keys, registered prefixes and draining keys, as the caller may see them',
+    description: 'Each page repeats the registrations that contain its keys. Only admins see an `owner`',
     query: Strict(UNDER_PREFIX),
     answer: Type.Object({ ...ReservationsView.properties, next_cursor }),
     run: (tx, caller, { query }) => listLeases(tx, viewerOf(caller), query),
@@ -48,6 +50,11 @@ export const reservationOperations = [
     ...READ,
     route: 'GET /leases/history',
     summary: 'List the action log, the newest first, as the caller may see it',
+    description:
+      'A `reason` is shown to its author, the evicted user, the owner and admins. Who acquired, renewed or released is ' +
+      'shown to the owner and admins, and who did anything else to admins. An owner has this sight only from the start ' +
+      'of their ownership. A page costs the same however long the log is, except under a prefix below the top level ' +
+      'with over 256 keys and few recent entries, all of whose entries are read',
     query: Strict({ ...NUMBERED, key: Type.Optional(Prefix) }),
     rows: { entries: HistoryEntry },
     read: (tx, query, caller) => listHistory(tx, viewerOf(caller), query),
@@ -56,6 +63,7 @@ export const reservationOperations = [
     ...READ,
     route: 'GET /leases/queue',
     summary: 'List waiting runs, the earliest first, as the caller may see them',
+    description: "The owner of a listed key and admins see a waiter's user and label, and its own user sees the label",
     query: Strict({ ...NUMBERED, mine: Type.Optional(Type.Boolean({ description: "Only the caller's" })) }),
     rows: { waiters: QueueEntry },
     read: (tx, query, caller) => listQueue(tx, viewerOf(caller), query),

@@ -40,7 +40,9 @@ export const Run = Type.Object({
   wait_seconds: Nullable(Type.Integer()),
   action: Nullable(Action),
   requests: Type.Unsafe<readonly Request[]>(Type.Array(Request)),
-  leases: Type.Array(Effect, { description: 'What was done' }),
+  leases: Type.Array(Effect, {
+    description: 'What was done. `lease_context` is what it was decided on, as its user could see it then',
+  }),
   lease_context: LeaseContext,
 });
 export type Run = Static<typeof Run>;

@@ -4,7 +4,7 @@ import { isAdmin } from '../http/caller.ts';
 import { operation } from '../http/operation.ts';
 import { Id, Nullable, Strict } from '../http/schemas.ts';
 import { findUser } from '../identity/users.ts';
-import { NewRun, Prefix, Reason, refuseMalformed, termsOf } from '../reservations/rules/requests.ts';
+import { MAX_KEYS_IN_RUN, NewRun, Prefix, Reason, refuseMalformed, termsOf } from '../reservations/rules/requests.ts';
 import { findOwnRun } from '../reservations/runs.ts';
 import { MAX_POLL_SECONDS } from '../wakeups/long-poll.ts';
 import { answerWith, RunAnswer, type RunServices, readSettledRun } from './answer.ts';
@@ -12,7 +12,7 @@ import { cancelRun } from './cancel.ts';
 import { CheckIn, Held, serveCheckIn } from './check-in.ts';
 import type { KeepAlives } from './keep-alive.ts';
 import { pollRun } from './poll.ts';
-import { startRun } from './start.ts';
+import { MAX_POSITION, startRun } from './start.ts';
 
 const RUN_BYTES = 2 * 1024 * 1024;
 const ON_A_RUN = {
@@ -28,6 +28,11 @@ export function runOperations(services: RunServices, keepAlives: KeepAlives) {
       ...ON_A_RUN,
       route: 'POST /runs',
       summary: 'Acquire, renew, release or register, all together or not at all',
+      description:
+        'An `acquire` leaves a key that the lineage already holds as it is. `release` and `force_release` take `keys`, ' +
+        `and \`register\` and \`unregister\` a \`prefix\`. A run names up to ${MAX_KEYS_IN_RUN} keys, and up to ${MAX_POSITION} runs wait for the same ones. ` +
+        'A repeat with the same `Idempotency-Key` answers the first run as it is now. A refused run leaves no record, ' +
+        'so its repeat is decided afresh',
       body: NewRun,
       bodyLimitBytes: RUN_BYTES,
       answer: RunAnswer,
@@ -38,7 +43,7 @@ export function runOperations(services: RunServices, keepAlives: KeepAlives) {
     operation({
       ...ON_A_RUN,
       route: 'GET /runs/:id',
-      summary: "Show a run's record",
+      summary: "Show a run's record, to its user or an admin",
       orScope: 'admin',
       answer: RunAnswer,
       async run(tx, caller, { params }) {
@@ -50,6 +55,10 @@ export function runOperations(services: RunServices, keepAlives: KeepAlives) {
       ...ON_A_RUN,
       route: 'POST /runs/:id/wait',
       summary: 'Keep a waiting run in the queue, and take its keys when its turn comes',
+      description:
+        'It answers once the run stops waiting, or after `timeout_seconds`, by default the longest. A waiter lapses ' +
+        'after 30 s with no poll, or at the end of its `wait_seconds`. Time during which no server is up does not ' +
+        'count, nor does an outage of the database past its first 5 s',
       body: Strict({ timeout_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: MAX_POLL_SECONDS })) }),
       answer: RunAnswer,
       changesNothing: true,
@@ -59,7 +68,7 @@ export function runOperations(services: RunServices, keepAlives: KeepAlives) {
     operation({
       ...ON_A_RUN,
       route: 'POST /runs/:id/cancel',
-      summary: 'Leave the queue, and release whatever the run was granted',
+      summary: 'Leave the queue, and release whatever the run was granted, as its user or an admin',
       orScope: 'admin',
       answer: RunAnswer,
       run: (tx, caller, { params }) => cancelRun(tx, services, caller, params.id),

@@ -18,7 +18,7 @@ import { answerWith, type RunAnswer, type RunServices, readSettledRun } from './
 import { decideRun, lockForRun, type RunDecision } from './decide.ts';
 import { saveRun } from './save.ts';
 
-const MAX_POSITION = 5000;
+export const MAX_POSITION = 5000;
 
 export type RunRequest = {
   readonly predecessor?: string;

@@ -17,7 +17,11 @@ export const ACQUIRE_FIELDS = {
   devices: Type.Optional(Devices),
   need: Type.Optional(Need),
   match: Type.Optional(
-    Type.Array(SelectorText, { minItems: 1, maxItems: MAX_BEDS_IN_RUN, description: 'Each asks for one more bed' }),
+    Type.Array(SelectorText, {
+      minItems: 1,
+      maxItems: MAX_BEDS_IN_RUN,
+      description: `Each asks for one more bed. A run takes up to ${MAX_BEDS_IN_RUN} by labels, and ${MAX_KEYS_IN_RUN} keys in all`,
+    }),
   ),
   count: Type.Optional(
     Type.Integer({ minimum: 1, maximum: MAX_BEDS_IN_RUN, description: 'How many for `need`, or for the only `match`' }),

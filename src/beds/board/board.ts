@@ -35,7 +35,11 @@ export type Board = Static<typeof Board>;
 
 export const BOARD_FILTER = {
   q: Type.Optional(
-    Type.String({ maxLength: 255, description: 'A selector, or a part of a name or a label, in any letter case' }),
+    Type.String({
+      maxLength: 255,
+      description:
+        "A selector, or a part of a name or a label's value, in any letter case. If that finds nothing, a bed must fit each word",
+    }),
   ),
   match: Type.Optional(SelectorText),
   condition: Type.Optional(Type.Enum(CONDITIONS)),

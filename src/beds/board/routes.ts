@@ -45,6 +45,7 @@ export function boardOperations(inventories: Inventories) {
       ...READ,
       route: 'GET /beds/usage',
       summary: 'Show how much a bed was held and how long runs waited for it, by default over the last day',
+      description: 'Runs that gave up are not counted',
       query: Strict({ bed: BedName, period: Type.Optional(Type.Enum(['hour', 'day', 'week'])) }),
       answer: Usage,
       refusals: ['bed_not_found'],

@@ -6,6 +6,7 @@ import { textOfFile } from '../../http/text-file.ts';
 import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
 import { printable, table } from '../output.ts';
 import { addCall, addList, argument, option, required } from '../route-command.ts';
+import { RUN_HELP, SELECTOR_HELP } from '../run/help.ts';
 import { withoutDeadlock } from '../run/nesting.ts';
 import { notice } from '../run/notice.ts';
 import {
@@ -102,9 +103,10 @@ async function acquire({ api, args, options }: Invocation): Promise<BedRun> {
 
 function addUserCommands(bed: Command): void {
   callsApi(
-    withNeed(bed.command('search').description('find beds by their labels, and see who is on them'))
+    withNeed(bed.command('search').description('find beds by their labels, your own first, and see who is on them'))
       .option('--limit <count>', 'show at most this many, up to 1000', wholeNumber, 100)
-      .option('--after <bed>', 'go on after this bed'),
+      .option('--after <bed>', 'go on after this bed')
+      .addHelpText('after', SELECTOR_HELP),
     ({ api, options: { need, match, limit, after } }) => new Beds(api).search({ need, match, limit, cursor: after }),
     (run) =>
       conclusion(run) +
@@ -163,7 +165,7 @@ function addOwnerCommands(bed: Command): void {
     'unregister <bed>',
     'leave a bed without an owner',
     'POST /beds/unregister',
-    { bed: argument, reason: option('--reason <text>') },
+    { bed: argument, reason: option('--reason <text>', 'why, for the action log') },
     conclusion,
   );
   addCall(
@@ -210,10 +212,15 @@ function addRunCommand(program: Command): void {
       .argument('<command...>')
       .description('hold beds or keys for as long as a command and its jobs run')
       .option('--bed <bed>', 'a bed to hold; repeat it for several', repeatable)
-      .option('--key <key>', 'a key to hold; repeat it for several', repeatable),
+      .option(
+        '--key <key>',
+        'a key to hold, which under bed/ the inventory must list; repeat it for several',
+        repeatable,
+      ),
   );
   withGrace(run)
     .option('--timeout <time>', 'end the command after this long, such as 2h, and exit with 124', timeLimit)
+    .addHelpText('after', RUN_HELP)
     .passThroughOptions()
     .action(async (command: string[], options) => {
       const wanted = { ...requestFrom(options), ...namedBeds(options.bed ?? [], options), keys: options.key };

@@ -89,6 +89,18 @@ function addJobSubcommands(job: Command): void {
   );
 }
 
+const SERVE_HELP = `
+The script gets the payload as JSON on standard input, and these variables:
+  LEASEHOLD_JOB_ID     The job
+  LEASEHOLD_JOB_KEYS   Its keys, one on each line
+  LEASEHOLD_JOB_KIND   submitted, cleanup or check. The last two also get the bed's variables, as from leasehold run
+
+Exit code 0 means succeeded. The result holds exit_code and the last 8 KiB of output. A job is reported once all that
+its script started has ended, and stays unfinished if something cannot be ended. A script is ended, and its job
+fails, if a later holder of its keys sends a job or the executor stops or dies.
+
+Empty the state directory if you begin a new database.`;
+
 function addServeSubcommand(executor: Command): void {
   withGrace(executor.command('serve'))
     .usage('[options] -- <command...>')
@@ -96,9 +108,13 @@ function addServeSubcommand(executor: Command): void {
     .description('make a script an executor, with its signing secret in LEASEHOLD_EXECUTOR_SECRET')
     .option('--host <address>', 'where to listen; 0.0.0.0 admits other machines', '127.0.0.1')
     .option('--port <port>', 'the port to listen on', wholeNumber, 7080)
-    .option('--state-dir <directory>', 'for the highest tokens and the jobs; the default is in the data directory')
+    .option(
+      '--state-dir <directory>',
+      'for the highest tokens and the jobs; the default is executor-PORT in the data directory',
+    )
     .option('--concurrency <count>', 'how many scripts run at once; 0 is no limit', wholeNumber, 16)
     .option('--timeout <time>', 'end a script after this long, and fail its job', timeLimit)
+    .addHelpText('after', SERVE_HELP)
     .passThroughOptions()
     .action(async (command: string[], { host, port, stateDir, concurrency, timeout = 0, grace }) => {
       const stopped = stopRequested();
@@ -139,10 +155,15 @@ function addExecutorSubcommands(executor: Command): void {
     executor,
     '<executor>',
     'PATCH /admin/executors/:id',
-    'refuse new jobs for it',
+    'refuse new jobs for it, and still send those that it has',
     'allow them again',
   );
-  addCall(executor, 'rotate <executor>', 'replace its signing secret', 'POST /admin/executors/:id/secret');
+  addCall(
+    executor,
+    'rotate <executor>',
+    'replace its signing secret; the former one signs too for 24 h',
+    'POST /admin/executors/:id/secret',
+  );
 }
 
 export function addJobCommands(program: Command): void {

@@ -38,7 +38,8 @@ export const LeaseContext = Type.Object({
   }),
   shortlist: Type.Optional(
     Type.Array(Type.String(), {
-      description: 'After a choice among many: the prefixes and keys that are shown. The others were passed over',
+      description:
+        'After a choice among over 100 beds: the prefixes and keys that are shown, which are enough to choose the same again',
     }),
   ),
 });

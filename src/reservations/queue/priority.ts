@@ -6,13 +6,14 @@
  * while a holder from before that time is in its way.
  */
 import Type, { type Static } from 'typebox';
-import { isRefusal, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
+import { isRefusal, type Outcome, type Refusal } from '../../basics/refusals.ts';
 import { type Page, type PageRequest, readPage } from '../../db/pages.ts';
 import { queryColumn, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id } from '../../http/schemas.ts';
 import { findUser } from '../../identity/users.ts';
 import type { Actor } from '../context/context.ts';
+import { unavailable } from '../rules/unavailable.ts';
 import { MAX_PRIORITY, placeOf } from './order.ts';
 
 export const AGED_AFTER = "interval '30 minutes'";
@@ -28,12 +29,7 @@ export async function refusePriority(sql: Sql, { userId, admin, priority = 0 }: 
   const [limit = 0] = await queryColumn<number>(sql, 'select max_priority from priority_limits where user_id = $1', [
     userId,
   ]);
-  if (priority <= limit) return undefined;
-  return refuse('lease_unavailable', {
-    reason: 'priority_too_high',
-    detail: `You may ask for a priority of up to ${limit}.`,
-    fix: 'Ask for less, or have an admin run: leasehold lease set-priority-limit USER N',
-  });
+  return priority > limit ? unavailable('priority_too_high', '', limit) : undefined;
 }
 
 export async function setPriorityLimit(

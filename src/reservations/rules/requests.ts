@@ -13,7 +13,13 @@ const DAY_SECONDS = 86_400;
 export const Prefix = Type.String({ maxLength: 1024 });
 export const Reason = Type.String({ maxLength: 2000 });
 export const Ttl = Type.Integer({ minimum: 1, maximum: 3650 * DAY_SECONDS });
-const keys = Type.Array(Type.String({ maxLength: MAX_KEY_LENGTH }), { minItems: 1, maxItems: MAX_KEYS_IN_RUN });
+const keys = Type.Array(Type.String({ maxLength: MAX_KEY_LENGTH }), {
+  minItems: 1,
+  maxItems: MAX_KEYS_IN_RUN,
+  description:
+    `Each has up to ${MAX_KEY_LENGTH} characters in any script, in segments with \`/\` between them. A segment is not empty, and has ` +
+    'no control character and no space at either end. Keys are compared byte for byte',
+});
 const reason = Type.Optional(Reason);
 
 const PUBLIC_REQUESTS = [
@@ -28,7 +34,17 @@ type PublicRequest = Static<(typeof PUBLIC_REQUESTS)[number]>;
 
 /** Every field that a public request may have. */
 const FIELDS = Type.Partial(
-  Type.Object({ keys, ttl_seconds: Ttl, prefix: Prefix, reason: Reason, expected_run: Id }),
+  Type.Object({
+    keys,
+    ttl_seconds: Type.Integer({
+      ...Ttl,
+      description:
+        "From the grant, by default the space's limit, or from a `renew`, which needs it and never shortens a lease",
+    }),
+    prefix: Type.String({ ...Prefix, description: `It ends in \`/\`, and has up to ${MAX_KEY_LENGTH - 1} characters` }),
+    reason: Type.String({ ...Reason, description: 'For the action log. A force release needs one' }),
+    expected_run: Type.String({ ...Id, description: 'A force release is refused unless this run took the lease' }),
+  }),
 ).properties;
 
 /** Chosen by `op` rather than tried in turn, so that an error names a field of the request that was meant. */
@@ -82,7 +98,7 @@ export const TERMS = {
   ),
   checks_in: Type.Optional(
     Type.Boolean({
-      description: 'Whether it can be silent before its first check-in. The default is true, but for beds',
+      description: 'Whether it can be silent before its first check-in. The default is true, or false for a bed action',
     }),
   ),
 };
@@ -94,8 +110,8 @@ export function termsOf(body: object): Terms {
 
 /** The body fields that every kind of run takes. */
 export const RUN_OPTIONS = {
-  predecessor: Type.Optional(Id),
-  label: Type.Optional(Name),
+  predecessor: Type.Optional(Type.String({ ...Id, description: 'An earlier run, whose lineage this one joins' })),
+  label: Type.Optional(Type.String({ ...Name, description: 'What the run is for, in up to 255 characters' })),
   wait_seconds: Type.Optional(Type.Integer({ minimum: 0, maximum: DAY_SECONDS })),
 };
 

@@ -1,10 +1,11 @@
 /** Each way in which a rule refuses a run, in words. None names a user. */
 import { type Refusal, refuse } from '../../basics/refusals.ts';
+import type { UnavailableReason } from './reasons.ts';
 
 const WAIT = 'Try again later, or join the queue with wait_seconds (--wait).';
 
 /** `name` is the key or prefix, and `fact` is whatever else the sentence needs. */
-const WORDING = {
+const WORDING: Record<UnavailableReason, (name: string, fact: string) => [detail: string, fix: string]> = {
   held: (name) => [`${name} is held by another run, and a key has one holder.`, WAIT],
   queued: (name) => [
     `Another run waits for ${name}, and the queue goes by priority and then first come, first served.`,
@@ -21,6 +22,10 @@ const WORDING = {
   ],
   draining: (name) => [`${name} is free, but its former holder's command has not stopped yet.`, WAIT],
   cleaning: (name) => [`${name} is given to nobody until it has been cleaned up after its last holder.`, WAIT],
+  priority_too_high: (_, limit) => [
+    `You may ask for a priority of up to ${limit}.`,
+    'Ask for less, or have an admin run: leasehold lease set-priority-limit USER N',
+  ],
   ttl_too_long: (name, seconds) => [
     `A lease on ${name} lasts at most ${seconds} s from its grant, renewals included.`,
     'Ask for less time, or release the key and acquire it again.',
@@ -74,9 +79,7 @@ const WORDING = {
     `Someone else holds ${key}, and the registration of ${name} does not change under a holder.`,
     'Wait for the release. An owner or an admin can force-release first, and an admin can assign the prefix.',
   ],
-} satisfies Record<string, (name: string, fact: string) => [detail: string, fix: string]>;
-
-type UnavailableReason = keyof typeof WORDING;
+};
 
 export function unavailable(reason: UnavailableReason, name: string, fact: string | number | null = ''): Refusal {
   const [detail, fix] = WORDING[reason](name, `${fact ?? ''}`);
