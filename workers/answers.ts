@@ -1,4 +1,6 @@
 /** What the result of a send means for its job. Whatever is not known to be harmless leaves the job in doubt. */
+
+import { parseObject } from '../src/basics/json.ts';
 import type { JobChange } from '../src/jobs/locked-jobs.ts';
 import { finished } from '../src/jobs/reports.ts';
 import type { SendResult } from './http-sender.ts';
@@ -6,12 +8,8 @@ import type { SendResult } from './http-sender.ts';
 const QUOTED_CHARACTERS = 200;
 
 function readReport(body: string): JobChange | undefined {
-  try {
-    const { status } = JSON.parse(body);
-    return status === 'succeeded' || status === 'failed' ? finished(status, body) : undefined;
-  } catch {
-    return undefined;
-  }
+  const status = parseObject(body)?.status;
+  return status === 'succeeded' || status === 'failed' ? finished(status, body) : undefined;
 }
 
 export function interpret(result: SendResult, attempt: number): JobChange {

@@ -3,7 +3,7 @@ import { pruneMails } from '../src/mail/attempts.ts';
 import { repeat } from '../src/runtime/repeat.ts';
 import type { Services } from '../src/runtime/services.ts';
 import { SUPERVISE_SECONDS } from '../src/tasks/pg-boss.ts';
-import { prune } from '../src/webhooks/pruning.ts';
+import { pruneDeliveries } from '../src/webhooks/pruning.ts';
 import { dispatch } from './dispatch.ts';
 import { HttpSender } from './http-sender.ts';
 import { jobHandler } from './jobs.ts';
@@ -25,7 +25,9 @@ export function startWorkers(services: Services): () => Promise<void> {
   const every = (ms: number, name: string, work: () => Promise<unknown>): (() => Promise<void>) =>
     repeat(services, { name, pauseMs: () => ms, startsAtOnce: true, work });
   const loops = [
-    every(PRUNE_MS, 'Pruning mails and deliveries', () => pruneMails(services.db).then(() => prune(services))),
+    every(PRUNE_MS, 'Pruning mails and deliveries', () =>
+      pruneMails(services.db).then(() => pruneDeliveries(services)),
+    ),
     every(END_NOTICES_MS, 'Announcing the ends of licences', () => announceEnds(services)),
     every(SUPERVISE_SECONDS * 1000, 'Rescheduling tasks', () => rescheduleFutureTasks(services.db)),
   ];

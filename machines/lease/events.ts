@@ -73,17 +73,9 @@ interface LockClaim {
   readonly now: number;
 }
 
-/** `floor` lies under the new token, `heldUntil` is the end of a recovery's hold, and `queued` says that another is next. */
+/** `floor` lies under the new token, and `queued` says that another is next. */
 export type LockEvent =
-  | {
-      type: 'lock.acquire';
-      holder: string;
-      now: number;
-      until: number;
-      floor: number;
-      heldUntil: number;
-      queued: boolean;
-    }
+  | ({ type: 'lock.acquire'; holder: string; now: number; until: number; floor: number; queued: boolean } & Hold)
   | ({ type: 'lock.renew'; until: number } & LockClaim)
   | ({ type: 'lock.release' } & LockClaim);
 

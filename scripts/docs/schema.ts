@@ -10,7 +10,7 @@ const HEADING = "-- The schema that the migrations make, less pg-boss's own. `np
 /** Comments and session settings, which differ from one version of pg_dump to the next. */
 const PREAMBLE = /^(--|SET |SELECT pg_catalog\.set_config|\\(un)?restrict ).*\n/gm;
 
-export function tidyDump(dump: string): string {
+function tidyDump(dump: string): string {
   return `${HEADING}\n\n${dump
     .replace(PREAMBLE, '')
     .replace(/\n{3,}/g, '\n\n')

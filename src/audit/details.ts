@@ -1,19 +1,19 @@
 /** What the audit log keeps of a request. Text may be secret or personal, so it is kept only where it is known not to be. */
+import { ID_PATTERN } from '../basics/ids.ts';
+import { isObject } from '../basics/json.ts';
 
 export const OMITTED = '(not kept)';
 const MAX_ITEMS = 20;
 
-const OWN_ID = /^(usr_admin|[a-z]+_[0-9a-f]{24})$/;
 /** Fields that hold a fixed word, a date, or text that outlives its user elsewhere too. */
 const KEPT_TEXT =
   /^(id|kid|order_id|item_id|role|status|scopes|auth_type|features|events|op|beds?|keys|prefix|reason|\w+_(at|until))$/;
 
-export const isOwnId = (field: string, value: unknown): value is string =>
-  /(^|_)ids?$/.test(field) && field !== 'device_id' && typeof value === 'string' && OWN_ID.test(value);
+const isOwnId = (field: string, value: unknown): value is string =>
+  /(^|_)ids?$/.test(field) && field !== 'device_id' && typeof value === 'string' && ID_PATTERN.test(value);
 
 function keptItem(field: string, item: unknown): unknown {
-  const isRecord = typeof item === 'object' && item !== null && !Array.isArray(item);
-  return isRecord ? keptFields(item) : keptValue(field, item);
+  return isObject(item) ? keptFields(item) : keptValue(field, item);
 }
 
 function keptValue(field: string, value: unknown): unknown {

@@ -116,6 +116,10 @@ export function refuse(error: RefusalCode, fields: RefusalFields = {}, retryAfte
   return new Refusal(error, fields, retryAfterSeconds);
 }
 
+export function refusalBody({ error, fields }: Refusal): object {
+  return { code: REFUSALS[error][0] * 100, message: error, error, ...fields };
+}
+
 export function isRefusal(outcome: unknown): outcome is Refusal {
   return outcome instanceof Refusal;
 }

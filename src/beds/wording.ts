@@ -78,7 +78,7 @@ export function closuresInWords({ closures: { maintenance, quarantine, cleaning,
 }
 
 /** Why a free key is given to nobody yet. For example: job job_1 is unfinished. */
-export function drainingInWords({ unfinished_job, stopping }: DrainingView): string {
+function drainingInWords({ unfinished_job, stopping }: DrainingView): string {
   if (!stopping || unfinished_job) return `job ${unfinished_job} is unfinished`;
   return `the command of ${stopping.run} is still stopping, until ${stopping.until} at the latest`;
 }

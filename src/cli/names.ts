@@ -1,5 +1,6 @@
 /** Wherever a command's usage says `<user>`, `<product>` or the like, a name serves as well as an id. */
 import type { Command, OptionValues } from 'commander';
+import { ID_PATTERN } from '../basics/ids.ts';
 import type { Api } from '../client/api.ts';
 
 const IDS_BY_NAME: Readonly<Record<string, (api: Api, name: string) => Promise<string[]>>> = {
@@ -12,8 +13,6 @@ const IDS_BY_NAME: Readonly<Record<string, (api: Api, name: string) => Promise<s
   provider: async (api, name) =>
     (await api.call('GET /admin/providers', { query: { name } })).providers.map((row) => row.provider_id),
 };
-
-const ID_PATTERN = /^(usr_admin|[a-z]+_[0-9a-f]{24})$/;
 
 /** Any other kind of value is left as it is. */
 async function idOf(api: Api, kind: string, text: string): Promise<string> {

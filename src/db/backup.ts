@@ -10,7 +10,7 @@ import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type pg from 'pg';
 import { newestTools, toolsFor } from './cluster/binaries.ts';
-import { withClient } from './connections/client.ts';
+import { readMajorVersion, withClient } from './connections/client.ts';
 import { type Contents, selectContents } from './dumps/contents.ts';
 import { adaptScript } from './dumps/script.ts';
 import { runTool, startTool } from './dumps/tools.ts';
@@ -40,10 +40,6 @@ async function selectOurs(client: pg.Client): Promise<string[]> {
   if (installation.inOwnSchemas) return [`--schema=${SCHEMA}`, `--schema=${BOSS_SCHEMA}`];
   const { rows } = await client.query<{ flag: string }>(EXCLUDE_OTHERS, [installation.schema, FIRST_TABLES]);
   return ['--no-blobs', '--no-publications', '--no-subscriptions', ...rows.map(({ flag }) => flag)];
-}
-
-async function readMajorVersion(client: pg.Client): Promise<number> {
-  return (await client.query(`select current_setting('server_version_num')::int / 10000 as major`)).rows[0].major;
 }
 
 /** Dumps the database to a new file that only its owner can read, and returns the path. pg_dump syncs it to disk. */

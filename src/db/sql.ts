@@ -44,9 +44,9 @@ export function columns<Row>(rows: readonly Row[], names: readonly (keyof Row)[]
   return names.map((name) => rows.map((row) => row[name]));
 }
 
-const READ_CLOCK = prepared('select epoch_ms(leasehold_now()) as now');
+const READ_NOW = prepared('select epoch_ms(leasehold_now()) as now');
 
 /** The database's time, in epoch milliseconds. A decision about a lease takes `tx.readClock()` instead. */
-export async function readClock(sql: Sql): Promise<number> {
-  return (await queryOne<{ now: number }>(sql, READ_CLOCK)).now;
+export async function readNow(sql: Sql): Promise<number> {
+  return (await queryOne<{ now: number }>(sql, READ_NOW)).now;
 }

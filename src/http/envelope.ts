@@ -1,10 +1,15 @@
 import type { FastifyBaseLogger, FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import { invalid, isRefusal, type Outcome, Overloaded, REFUSALS, type Refusal, refuse } from '../basics/refusals.ts';
+import {
+  invalid,
+  isRefusal,
+  type Outcome,
+  Overloaded,
+  REFUSALS,
+  type Refusal,
+  refusalBody,
+  refuse,
+} from '../basics/refusals.ts';
 import { isDeadlock, isLockTimeout, isOutage } from '../db/faults.ts';
-
-export function refusalBody({ error, fields }: Refusal): object {
-  return { code: REFUSALS[error][0] * 100, message: error, error, ...fields };
-}
 
 export function sendOutcome(reply: FastifyReply, outcome: Outcome<unknown>): FastifyReply {
   if (!isRefusal(outcome)) return reply.send({ code: 0, message: 'success', data: outcome });
@@ -30,8 +35,8 @@ export function isOverload(error: unknown): boolean {
 const OUTAGE_LOG_MS = 1000;
 const outageLoggedAt = new WeakMap<FastifyBaseLogger, number>();
 
-/** The 503 for a fault that will pass, so that the same request may then succeed. */
-export function refusalForPassingFault(error: unknown, log: FastifyBaseLogger): Refusal | undefined {
+/** The 503 for a transient fault, so that the same request may then succeed. */
+export function refusalForTransientFault(error: unknown, log: FastifyBaseLogger): Refusal | undefined {
   if (isOverload(error)) return overloaded();
   if (isDeadlock(error)) {
     log.warn({ err: error }, 'A request was rolled back to end a deadlock');
@@ -47,8 +52,8 @@ export function refusalForPassingFault(error: unknown, log: FastifyBaseLogger): 
 
 /** What a caller is told about something thrown. Our own faults are logged, and never described. */
 export function refusalForFault(error: FastifyError, request: FastifyRequest): Refusal {
-  const passing = refusalForPassingFault(error, request.log);
-  if (passing) return passing;
+  const transient = refusalForTransientFault(error, request.log);
+  if (transient) return transient;
   const { statusCode = 500 } = error;
   if (statusCode === 413) {
     return refuse('payload_too_large', { detail: `The limit is ${request.routeOptions.bodyLimit} bytes.` });

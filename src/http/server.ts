@@ -3,10 +3,10 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import Fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance, LogController } from 'fastify';
-import { invalid, refuse } from '../basics/refusals.ts';
+import { invalid, refusalBody, refuse } from '../basics/refusals.ts';
 import { controlAdmission } from './admission.ts';
 import { BodyBudget } from './body-budget.ts';
-import { refusalBody, refusalForFault, sendOutcome } from './envelope.ts';
+import { refusalForFault, sendOutcome } from './envelope.ts';
 import { parseJsonBodies } from './json-body.ts';
 import { serializerCompiler } from './serialization.ts';
 import { Traffic } from './traffic.ts';

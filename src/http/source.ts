@@ -2,7 +2,7 @@
 import type { FastifyRequest } from 'fastify';
 import ipaddr from 'ipaddr.js';
 
-const isLoopback = (address: string): boolean =>
+const isLoopbackAddress = (address: string): boolean =>
   ipaddr.isValid(address) && ipaddr.process(address).range() === 'loopback';
 
 /**
@@ -11,11 +11,11 @@ const isLoopback = (address: string): boolean =>
  */
 export function sourceAddress({ ip, headers }: Pick<FastifyRequest, 'ip' | 'headers'>): string {
   const forwarded = headers['x-forwarded-for'];
-  if (forwarded === undefined || !isLoopback(ip)) return ip;
+  if (forwarded === undefined || !isLoopbackAddress(ip)) return ip;
   const hop = `${forwarded}`
     .split(',')
     .map((each) => each.trim())
-    .findLast((each) => !isLoopback(each));
+    .findLast((each) => !isLoopbackAddress(each));
   return hop !== undefined && ipaddr.isValid(hop) ? hop : ip;
 }
 

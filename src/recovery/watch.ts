@@ -44,9 +44,10 @@ export class ContinuityWatch implements Continuity {
   }
 
   async admit(connection: Sql): Promise<void> {
-    if (await this.#isWhole(connection)) return;
+    if (await this.#isUnchanged(connection)) return;
     await this.repair();
-    if (!(await this.#isWhole(connection))) throw new Overloaded('The database changed while it was being repaired');
+    if (!(await this.#isUnchanged(connection)))
+      throw new Overloaded('The database changed while it was being repaired');
   }
 
   async readClock(tx: Transaction): Promise<Clock> {
@@ -80,8 +81,8 @@ export class ContinuityWatch implements Continuity {
     while (await sleep(MARK_EVERY_MS, true, { signal: stopping, ref: false }).catch(() => false)) {
       try {
         await db.transaction(async (tx) => {
-          const [isWhole] = await Promise.all([this.#isWhole(tx), tx.readClock()]);
-          if (!isWhole) throw new NeedsRepair('The database changed under an open connection');
+          const [isUnchanged] = await Promise.all([this.#isUnchanged(tx), tx.readClock()]);
+          if (!isUnchanged) throw new NeedsRepair('The database changed under an open connection');
           await this.#mark(tx);
         });
         await this.#save();
@@ -96,7 +97,7 @@ export class ContinuityWatch implements Continuity {
     return this.#save().catch((error) => this.#report(error));
   }
 
-  async #isWhole(sql: Sql): Promise<boolean> {
+  async #isUnchanged(sql: Sql): Promise<boolean> {
     const witness = this.#witness;
     const history = await readHistory(sql);
     if (history.restored) throw new Overloaded(RESTORED);

@@ -34,11 +34,7 @@ export function lockForRun(tx: Transaction, spaces: Iterable<string>, lineageId?
   if (lineageId) lockName(tx, lineageId);
 }
 
-export async function decideRequests(
-  tx: Transaction,
-  actor: Actor,
-  requests: readonly Request[],
-): Promise<RunDecision> {
+async function decideRequests(tx: Transaction, actor: Actor, requests: readonly Request[]): Promise<RunDecision> {
   // A name outside every space is never looked up, which keeps licence seats out of reach.
   const keys = keysOf(requests).filter((key) => covering(actor.spaces, key));
   const sampled = prefixesOf(requests).filter((prefix) => prefix.endsWith('/') && covering(actor.spaces, prefix));

@@ -1,7 +1,8 @@
 /** Starts a whole server: its database if that is private, the schema check, the listener, the workers and the first admin. */
 import { existsSync } from 'node:fs';
-import { rename, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
+import { replaceFile } from '../basics/durable-files.ts';
 import { isRefusal } from '../basics/refusals.ts';
 import { type Cluster, startCluster } from '../db/cluster/cluster.ts';
 import { startDailyBackups } from '../db/daily-backups.ts';
@@ -61,8 +62,7 @@ async function saveForCli({ db, settings }: Services, url: string, firstStart: b
   if (existsSync(adminToken) && !firstStart) return;
   const token = await issueToken(db, { user_id: ADMIN_ID, scopes: [...ADMIN_TOKEN_SCOPES], name: 'data directory' });
   if (isRefusal(token)) throw new Error(`The admin token could not be made (${token.error}).`);
-  await writeFile(`${adminToken}.new`, `${token.access_token}\n`, { mode: 0o600, flush: true });
-  await rename(`${adminToken}.new`, adminToken);
+  await replaceFile(adminToken, `${token.access_token}\n`, settings.dataDir);
 }
 
 export async function serve(settings: Settings, log: Logger, { workers = true } = {}): Promise<RunningServer> {

@@ -9,7 +9,7 @@ import type { Logger } from 'pino';
 import type { RawData, WebSocket } from 'ws';
 import { invalid, isRefusal, type Outcome, type Refusal, type RefusalCode, refuse } from '../basics/refusals.ts';
 import type { CallServices } from '../http/call.ts';
-import { overloaded, refusalForPassingFault } from '../http/envelope.ts';
+import { overloaded, refusalForTransientFault } from '../http/envelope.ts';
 import { CANCELLED } from '../http/operation.ts';
 import type { Traffic } from '../http/traffic.ts';
 import { type Peer, StreamCall } from './call.ts';
@@ -20,15 +20,15 @@ import type { StreamRoute } from './routes.ts';
 export const MAX_CALLS_IN_FLIGHT = 1024;
 export const MAX_BYTES_IN_FLIGHT: number = 2 * 1024 * 1024;
 /** With more than this unread by the peer, its frames are not read either. */
-export const MAX_UNREAD_BYTES: number = 256 * 1024;
+const MAX_UNREAD_BYTES = 256 * 1024;
 /** So that one peer's frames cannot fill a turn of the event loop. The read that passes this is still served whole. */
 const FRAMES_PER_TURN = 256;
 /** A longer frame counts as several. */
 const USUAL_FRAME_BYTES = 512;
 /** Longer than the usual time between heartbeats, and shorter than the minute after which proxies close a silent socket. */
-export const PING_AFTER_SECONDS = 35;
+const PING_AFTER_SECONDS = 35;
 export const DEAD_AFTER_SECONDS = 50;
-const WASTE: readonly RefusalCode[] = ['overloaded', 'invalid_token', 'invalid_request', 'not_found'];
+const EARLY_REFUSALS: readonly RefusalCode[] = ['overloaded', 'invalid_token', 'invalid_request', 'not_found'];
 const GOING_AWAY = 1001;
 const CLOSE_HANDSHAKE_MS = 1000;
 
@@ -52,7 +52,7 @@ export class Connection {
   #bytesInFlight = 0;
   #framesSincePause = 0;
   /** Frames that were refused before any decision. */
-  #wastedSincePause = 0;
+  #refusedEarlySincePause = 0;
   #bytesHeard = 0;
   #silentSeconds = 0;
 
@@ -117,7 +117,7 @@ export class Connection {
     };
     const fail = (err: unknown): void => {
       const { log } = this.#services;
-      const refusal = refusalForPassingFault(err, log);
+      const refusal = refusalForTransientFault(err, log);
       if (!refusal) log.error({ err, route: call.url }, 'A request failed');
       answer(refusal ?? refuse('server_error'));
     };
@@ -131,7 +131,7 @@ export class Connection {
   #refuse(id: FrameId | null, refusal: Refusal): void {
     if (this.#webSocket.readyState !== this.#webSocket.OPEN) return;
     this.#services.traffic.countRefusal(refusal.error);
-    if (WASTE.includes(refusal.error)) this.#wastedSincePause++;
+    if (EARLY_REFUSALS.includes(refusal.error)) this.#refusedEarlySincePause++;
     this.#send(refusalFrame(id, refusal));
   }
 
@@ -148,10 +148,11 @@ export class Connection {
   #pause(): void {
     const readOn = (): void => {
       this.#framesSincePause = 0;
-      this.#wastedSincePause = 0;
+      this.#refusedEarlySincePause = 0;
       this.#webSocket.resume();
     };
-    const resume = (): void => resumeInTurn(this.#peer.tokenHash, this.#wastedSincePause > FRAMES_PER_TURN / 4, readOn);
+    const resume = (): void =>
+      resumeInTurn(this.#peer.tokenHash, this.#refusedEarlySincePause > FRAMES_PER_TURN / 4, readOn);
     this.#webSocket.pause();
     setImmediate(() =>
       this.#socket.writableLength > MAX_UNREAD_BYTES ? this.#socket.once('drain', resume) : resume(),

@@ -1,6 +1,7 @@
 /** What travels on a stream. A frame is one JSON object: a call, the cancel of a call, or an answer. */
-import { invalid, type Refusal } from '../basics/refusals.ts';
-import { refusalBody } from '../http/envelope.ts';
+
+import { parseObject } from '../basics/json.ts';
+import { invalid, type Refusal, refusalBody } from '../basics/refusals.ts';
 import type { Operation } from '../http/operation.ts';
 import { namedFields } from '../http/serialization.ts';
 
@@ -22,10 +23,6 @@ type Frame =
 
 const MAX_ID_LENGTH = 255;
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function isId(id: unknown): id is FrameId {
   return Number.isSafeInteger(id) || (typeof id === 'string' && id.length <= MAX_ID_LENGTH);
 }
@@ -35,19 +32,9 @@ function isTextOrAbsent(value: unknown): value is string | null | undefined {
   return value === undefined || value === null || typeof value === 'string';
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function readFrame(text: string): Frame {
-  const parsed = parseJson(text);
-  if (!isObject(parsed)) {
-    return { id: null, refusal: invalid('A frame must be one JSON object.') };
-  }
+  const parsed = parseObject(text);
+  if (!parsed) return { id: null, refusal: invalid('A frame must be one JSON object.') };
   const { id, cancel, path, body, token, idempotency_key } = parsed;
   if (!isId(id)) {
     return { id: null, refusal: invalid(`id must be an integer, or text of up to ${MAX_ID_LENGTH} characters`) };

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { FastifyRequest } from 'fastify';
+import { isObject, parseObject } from '../basics/json.ts';
 import { invalid, isRefusal, type Outcome } from '../basics/refusals.ts';
 import { CLIENT_TYPES, type ClientType, isClientType } from './feed.ts';
 
@@ -20,7 +21,6 @@ export interface FetchEvent {
   readonly occurredAt: number;
 }
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 const matching = (pattern: RegExp) => (value: unknown) => typeof value === 'string' && pattern.test(value);
 
 const FIELDS: Record<keyof FetchEvent, [accepts: (value: unknown, nowMs: number) => boolean, allowed: string]> = {
@@ -51,16 +51,6 @@ function checkEvent(value: unknown, place: string, nowMs: number): Outcome<Fetch
   if (unknown !== undefined) return invalid(`${place}.${unknown.slice(0, 40)} is not a known field`);
   // Every field has just been checked.
   return value as unknown as FetchEvent;
-}
-
-/** Undefined for what is not a JSON object. */
-export function parseObject(json: Buffer): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(json.toString());
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 export function parseEvent(json: Buffer, nowMs: number): Outcome<FetchEvent> {

@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
-import { readClock } from '../db/sql.ts';
+import { readNow } from '../db/sql.ts';
 import { sendOutcome } from '../http/envelope.ts';
 import { EVENT_HEADER, type FetchEvent, observeFetch, parseEvent } from './events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from './feed.ts';
@@ -35,7 +35,7 @@ async function fetchFeed(
   const keyHash = hashKey(key);
 
   return db.transaction(async (tx) => {
-    const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readClock(tx)]);
+    const [document, nowMs] = await Promise.all([findDocument(tx, keyHash, client), readNow(tx)]);
     if (document === undefined) return refuse('subscription_not_found');
     const attached = attachedEvent(secrets, request.headers, nowMs);
     const forwarded = attached?.keyHash === keyHash && attached.client === client ? attached : undefined;

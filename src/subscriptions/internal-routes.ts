@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { isRefusal, type Outcome, refuse } from '../basics/refusals.ts';
 import type { Database } from '../db/database.ts';
-import { readClock } from '../db/sql.ts';
+import { readNow } from '../db/sql.ts';
 import { sendOutcome } from '../http/envelope.ts';
 import { MAX_BATCH_BYTES, parseBatch } from './events.ts';
 import { EVENTS_PATH, SNAPSHOT_PATH } from './feed.ts';
@@ -21,7 +21,7 @@ export function serveGateways(app: FastifyInstance, db: Database, secrets: reado
     if (!isAuthentic(secrets, headers, body)) {
       return refuse('invalid_signature', { fix: 'Give the server and the gateway the same SUBSCRIPTION_SYNC_SECRET.' });
     }
-    const nowMs = await readClock(db);
+    const nowMs = await readNow(db);
     if (isFresh(headers, nowMs)) return nowMs;
     return refuse('invalid_signature', { fix: `Set the clock: it is more than ${MAX_SKEW_SECONDS} seconds out.` });
   }

@@ -14,7 +14,7 @@ const UNUSED_ENDPOINTS = `
   where deleted_at < ${LONG_AGO} and not exists (select from webhook_deliveries where endpoint_id = e.id)`;
 
 /** Removes the deliveries that ended long ago, and then the deleted endpoints that have none left. */
-export async function prune({ db, boss, stopping }: Services): Promise<void> {
+export async function pruneDeliveries({ db, boss, stopping }: Services): Promise<void> {
   for (let removed = ROWS_AT_ONCE; removed === ROWS_AT_ONCE && !stopping.aborted; ) {
     removed = (await db.query(PRUNE_DELIVERIES)).length;
   }

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { Overloaded, refuse } from '../../src/basics/refusals.ts';
 import { Database } from '../../src/db/database.ts';
-import { readClock } from '../../src/db/sql.ts';
+import { readNow } from '../../src/db/sql.ts';
 import { createLog } from '../../src/runtime/log.ts';
 import { migratedDatabase } from '../support/database.ts';
 
@@ -65,11 +65,11 @@ t.test("commits are synchronous and reads are fresh, whatever the server's setti
 t.test("time is the database's, and moves within a transaction", async (t) => {
   const { db, database } = await open(t);
   const [before, , after] = await db.transaction((tx) =>
-    Promise.all([readClock(tx), tx.query('select pg_sleep(0.02)'), readClock(tx)]),
+    Promise.all([readNow(tx), tx.query('select pg_sleep(0.02)'), readNow(tx)]),
   );
   t.ok(after - before >= 19);
   await (await database.stopClock()).advanceTo('2040-01-01T00:00:00.001Z');
-  t.equal(await readClock(db), Date.parse('2040-01-01T00:00:00.001Z'));
+  t.equal(await readNow(db), Date.parse('2040-01-01T00:00:00.001Z'));
 });
 
 t.test('a connection that is lost in a transaction is replaced', async (t) => {

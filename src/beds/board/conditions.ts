@@ -1,6 +1,6 @@
 /** Which beds are in which condition, across the whole lab. It reads one short row for a bed, and nobody's name. */
 
-import { queryColumn, readClock, type Sql } from '../../db/sql.ts';
+import { queryColumn, readNow, type Sql } from '../../db/sql.ts';
 import { readPins } from '../../leases/pins.ts';
 import { readStops } from '../../reservations/context/rows.ts';
 import { isSilent, unfinishedJob, type Viewer } from '../../reservations/context/views.ts';
@@ -56,7 +56,7 @@ export async function readConditions(
     queryColumn(sql, WANTED, [from, to]),
     sql.query<Named & { kind: string }>(CLOSED, [viewer.userId, viewer.admin]),
     readStops(sql, [{ from, to }]),
-    readClock(sql),
+    readNow(sql),
   ]);
   const stored = { pins: await readPins(sql, keys), holdings: new Map() };
   const draining = new Set(

@@ -32,7 +32,7 @@ function plainRootOf(text: string): Map<string, Item> {
   }
 }
 
-function readFile(file: string, text: string, note: Note): Contents {
+function parseFile(file: string, text: string, note: Note): Contents {
   if (/^\s*</.test(text))
     throw new Error('This is XML. In Jenkins, export YAML from Manage Jenkins, Configuration as Code.');
   const root = plainRootOf(text);
@@ -59,7 +59,7 @@ function inventoryOf(beds: readonly ImportedBed[], note: Note): string {
 export function importBeds(files: ReadonlyMap<string, string>, note: Note): string {
   const contents = [...files].map(([file, text]) => {
     try {
-      const found = readFile(file, text, note);
+      const found = parseFile(file, text, note);
       if (Object.values(found).flat().length === 0) note(`${file} has no places, resources or lockable resources.`);
       return found;
     } catch (error) {

@@ -1,12 +1,13 @@
 /** `leasehold executor serve`: checks each request, and hands its job to a script. */
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import which from 'which';
 import { readAtMost } from '../../basics/streams.ts';
 import { JobRefused, type JobVerifier, jobVerifier } from '../../client/executor.ts';
+import { httpUrl } from '../../settings/settings.ts';
 import { messageOf, notice } from '../run/notice.ts';
 import type { Script } from './script.ts';
 import { ExecutorState } from './state.ts';
@@ -65,8 +66,7 @@ export async function serveExecutor(plan: ExecutorPlan, stopped: Promise<void>):
   await jobs.resume();
   await once(server.listen(plan.port, plan.host), 'listening');
   const { port } = server.address() as AddressInfo;
-  const host = isIPv6(plan.host) ? `[${plan.host}]` : plan.host;
-  console.log(`The executor is serving on http://${host}:${port}/, and keeps its state in ${plan.stateDirectory}`);
+  console.log(`The executor is serving on ${httpUrl(plan.host, port)}/, and keeps its state in ${plan.stateDirectory}`);
 
   await stopped;
   isStopping = true;

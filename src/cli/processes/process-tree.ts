@@ -10,7 +10,7 @@ const POLL_MS = 25;
 const KILL_WAIT_MS = 2000;
 
 /** Gives the error's code if the signal could not be sent. */
-export function sendSignal(pid: number, signal: NodeJS.Signals | 0): string | undefined {
+function sendSignal(pid: number, signal: NodeJS.Signals | 0): string | undefined {
   try {
     process.kill(pid, signal);
     return undefined;

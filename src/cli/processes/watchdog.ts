@@ -22,7 +22,7 @@ const CLOCK_CHECK_MS = 250;
 /** Lets what the command started last get as far as having its own environment. */
 const SETTLE_MS = 100;
 
-function tell(message: FromWatchdog): void {
+function sendToParent(message: FromWatchdog): void {
   process.send?.(message, undefined, undefined, () => {});
 }
 
@@ -51,7 +51,7 @@ function supervise({ argv: [program = '', ...args], env, graceMs, atTerminal, if
 
   const exited = exitOf(child).then(async (exit) => {
     if (tree.members().length > 0) await sleep(SETTLE_MS);
-    tell(exit);
+    sendToParent(exit);
   });
 
   function watch(deadline: Deadline): void {
@@ -62,7 +62,7 @@ function supervise({ argv: [program = '', ...args], env, graceMs, atTerminal, if
       deadlineTimer = setTimeout(watch, Math.min(leftMs - deadline.graceMs, CLOCK_CHECK_MS), deadline);
       return;
     }
-    tell({ type: 'overdue' });
+    sendToParent({ type: 'overdue' });
     void tree.end(leftMs);
   }
 
@@ -81,7 +81,7 @@ function supervise({ argv: [program = '', ...args], env, graceMs, atTerminal, if
     if (message.type === 'end') {
       const survivors = await tree.end(message.graceMs);
       await Promise.race([exited, sleep(2 * SETTLE_MS)]);
-      tell({ type: 'ended', survivors });
+      sendToParent({ type: 'ended', survivors });
     }
     if (message.type === 'dismiss') process.exit();
   });

@@ -1,7 +1,7 @@
 /** Turns sections into routes: the sign-in, the role, the action and then the page. */
 
 import { isRefusal, REFUSALS, type Refusal, refuse } from '../../basics/refusals.ts';
-import { readClock } from '../../db/sql.ts';
+import { readNow } from '../../db/sql.ts';
 import type { Content } from '../../http/pages/html.ts';
 import { pageHeaders } from '../../http/pages/layout.ts';
 import { problem, success } from '../../http/pages/parts.ts';
@@ -71,7 +71,7 @@ export function consoleRoutes(site: Site): PageRoute[] {
     supportActions?: readonly string[],
   ): ((visit: Visit) => Promise<void>) =>
     signedIn(services, async (visit, visitor) => {
-      const page = new Page(site, visit, visitor, await readClock(services.db), supportActions);
+      const page = new Page(site, visit, visitor, await readNow(services.db), supportActions);
       if (!roles.includes(visitor.role)) return showRefusal(page, OTHER_ROLE);
       try {
         await serve(page);

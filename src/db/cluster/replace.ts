@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { syncDirectory } from '../../basics/durable-files.ts';
 import { dataPaths } from '../../settings/data-directory.ts';
 import { datedName } from '../backup.ts';
 import { startCluster } from './cluster.ts';
@@ -49,8 +50,7 @@ export async function replaceCluster<Result>(
     }
     await rename(dataPaths(draft).cluster, cluster);
     // A power cut must not bring the old cluster back once the new one has served.
-    const parent = await open(dataDir);
-    await parent.sync().finally(() => parent.close());
+    await syncDirectory(dataDir);
     return { result, replaced };
   } finally {
     if (draft) await rm(draft, { recursive: true, force: true });

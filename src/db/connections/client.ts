@@ -7,7 +7,7 @@ const NO_TIME_LIMITS = `
   select set_config(name, '0', false) from pg_settings
   where name in ('statement_timeout', 'transaction_timeout', 'idle_session_timeout')`;
 
-/** No TLS at all, no line for it in pg_hba.conf, or PgBouncer's word for either. A passing fault must not turn TLS off. */
+/** No TLS at all, no line for it in pg_hba.conf, or PgBouncer's word for either. A transient fault must not turn TLS off. */
 function refusesTlsChoice({ code = '', message }: NodeJS.ErrnoException): boolean {
   return ['28000', '08P01'].includes(code) || message === 'The server does not support SSL connections';
 }
@@ -50,4 +50,8 @@ export async function withClient<Result>(url: string, work: (client: pg.Client) 
   } finally {
     await client.end();
   }
+}
+
+export async function readMajorVersion(client: pg.ClientBase): Promise<number> {
+  return (await client.query(`select current_setting('server_version_num')::int / 10000 as major`)).rows[0].major;
 }

@@ -6,6 +6,7 @@ import pgBossManifest from 'pg-boss/package.json' with { type: 'json' };
 import { PACKAGE_ROOT } from '../../basics/package.ts';
 import { hashSecret } from '../../basics/secrets.ts';
 import { OLDEST_POSTGRES } from '../cluster/binaries.ts';
+import { readMajorVersion } from '../connections/client.ts';
 import { BOSS_SCHEMA, findInstallation } from '../schemas.ts';
 
 export const MIGRATIONS_DIRECTORY: string = join(PACKAGE_ROOT, 'migrations');
@@ -53,14 +54,12 @@ function readBossVersion(client: pg.ClientBase): Promise<number | null> {
 
 /** Reads what a database lacks, changing nothing. Throws when this version of Leasehold cannot use it at all. */
 export async function planMigrations(client: pg.ClientBase, directory = MIGRATIONS_DIRECTORY): Promise<Plan> {
-  const [server] = (
-    await client.query(`select
-      current_setting('server_version_num')::int / 10000 as major, current_setting('server_encoding') as encoding`)
-  ).rows;
-  if (server.major < OLDEST_POSTGRES) {
-    throw new Error(`DATABASE_URL must name PostgreSQL ${OLDEST_POSTGRES} or newer, not ${server.major}.`);
+  const major = await readMajorVersion(client);
+  const [{ server_encoding: encoding }] = (await client.query('show server_encoding')).rows;
+  if (major < OLDEST_POSTGRES) {
+    throw new Error(`DATABASE_URL must name PostgreSQL ${OLDEST_POSTGRES} or newer, not ${major}.`);
   }
-  if (server.encoding !== 'UTF8') throw new Error(`DATABASE_URL must name a UTF8 database, not ${server.encoding}.`);
+  if (encoding !== 'UTF8') throw new Error(`DATABASE_URL must name a UTF8 database, not ${encoding}.`);
   const known = readMigrations(directory);
   const installation = await findInstallation(client);
   if (!installation) return { empty: true, pending: [bossMigration(0), ...known] };

@@ -26,7 +26,7 @@ export function logoAndName({ name, logo_path }: Brand = LEASEHOLD): Html {
 }
 
 /** An email address or a web address is a link, and anything else is text. */
-export function contactLink(contact: string): Content {
+function contactLink(contact: string): Content {
   if (/^https?:\/\/\S+$/.test(contact)) return html`<a href="${contact}">${contact}</a>`;
   return /^[^\s@:?]+@[^\s@:?]+$/.test(contact) ? html`<a href="mailto:${contact}">${contact}</a>` : contact;
 }

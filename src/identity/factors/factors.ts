@@ -5,7 +5,7 @@
  */
 import { recordOwnChange } from '../../audit/record.ts';
 import { invalid, type Outcome, type Refusal, refuse } from '../../basics/refusals.ts';
-import { readClock, type Sql } from '../../db/sql.ts';
+import { readNow, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import type { Wakeups } from '../../wakeups/wakeups.ts';
 import { completeSignIn, lockVisitor, SIGNED_OUT, type Visitor } from '../browsers.ts';
@@ -56,7 +56,7 @@ export async function useCode(
     return refuseIfLimited(tx, guess);
   }
   const guess = factorGuess(factor.secret, (await isKnownBrowser(tx, userId, browser)) ? browser.id : undefined);
-  const period = periodOf(typed, factor.secret, await readClock(tx));
+  const period = periodOf(typed, factor.secret, await readNow(tx));
   if (period === undefined) return (await countWrongGuess(tx, guess)) ?? WRONG;
   if (period <= factor.usedPeriod) return (await refuseIfLimited(tx, guess)) ?? USED;
   tx.send('update second_factors set used_period = $2 where user_id = $1', [userId, period]);
@@ -98,7 +98,7 @@ export async function addFactor(
   { secret, code, presentCode }: NewFactor,
   browser: Browser,
 ): Promise<Outcome<string[]>> {
-  const period = periodOf(code, secret, await readClock(tx));
+  const period = periodOf(code, secret, await readNow(tx));
   if (period === undefined) return invalid('That code is wrong. Scan the picture, and check your device’s clock.');
   const refusal = await confirm(tx, visitor, presentCode, browser);
   if (refusal) return refusal;

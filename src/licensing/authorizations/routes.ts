@@ -1,6 +1,6 @@
 import Type from 'typebox';
 import { rfc3339 } from '../../basics/time.ts';
-import { readClock } from '../../db/sql.ts';
+import { readNow } from '../../db/sql.ts';
 import { listOperation, operation } from '../../http/operation.ts';
 import { next_cursor, PAGING, Time } from '../../http/schemas.ts';
 import type { Services } from '../../runtime/services.ts';
@@ -42,7 +42,7 @@ export const authorizationOperations = ({ wakeups }: Services) => [
       next_cursor,
     }),
     async run(tx, caller, { query }) {
-      const [now, page] = await Promise.all([readClock(tx), listEntitlements(tx, caller, query)]);
+      const [now, page] = await Promise.all([readNow(tx), listEntitlements(tx, caller, query)]);
       const answer = { server_time: rfc3339(now), ...page };
       if (query.device_id === undefined) return answer;
       const ids = [...page.pools.map((row) => row.pool_id), ...page.authorizations.map((row) => row.authorization_id)];

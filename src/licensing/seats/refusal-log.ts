@@ -14,7 +14,7 @@ export const REFUSALS_KEPT = 20;
 const MAX_UNSAVED_SUBJECTS = 2000;
 const SAVE_EVERY_MS = 1000;
 
-export interface Attempt {
+interface RefusedCall {
   /** A seat that is the user's, or a pool of which they are a member, so that no stranger writes in its list. */
   readonly subjectId: string;
   readonly userId: string;
@@ -24,7 +24,7 @@ export interface Attempt {
   readonly now: number;
 }
 
-type Entry = Attempt & { readonly error: string; readonly times: number };
+type Entry = RefusedCall & { readonly error: string; readonly times: number };
 
 const FIELDS = ['subjectId', 'userId', 'deviceHash', 'call', 'error', 'deviceName', 'times', 'now'] as const;
 
@@ -62,13 +62,13 @@ export class RefusalLog {
     });
   }
 
-  /** Notes the refusals among a batch's results, once it has committed. `attemptAt` leaves one out by giving nothing. */
-  noteAll(tx: Transaction, results: readonly unknown[], attemptAt: (index: number) => Attempt | undefined): void {
+  /** Notes the refusals among a batch's results, once it has committed. `callAt` leaves one out by giving nothing. */
+  noteAll(tx: Transaction, results: readonly unknown[], callAt: (index: number) => RefusedCall | undefined): void {
     for (let index = 0; index < results.length; index++) {
       const result = results[index];
       if (!isRefusal(result) || result.error === 'overloaded') continue;
-      const attempt = attemptAt(index);
-      if (attempt) tx.afterCommit(() => this.#note(attempt, result.error));
+      const refused = callAt(index);
+      if (refused) tx.afterCommit(() => this.#note(refused, result.error));
     }
   }
 
@@ -85,14 +85,14 @@ export class RefusalLog {
     await this.save();
   }
 
-  #note(attempt: Attempt, error: string): void {
-    const { subjectId, userId, deviceHash, call } = attempt;
+  #note(refused: RefusedCall, error: string): void {
+    const { subjectId, userId, deviceHash, call } = refused;
     if (!this.#unsaved.has(subjectId) && this.#unsaved.size >= MAX_UNSAVED_SUBJECTS) return;
     const entries = this.#unsaved.get(subjectId) ?? new Map<string, Entry>();
     const key = `${userId} ${deviceHash} ${call} ${error}`;
     const times = (entries.get(key)?.times ?? 0) + 1;
     entries.delete(key);
-    entries.set(key, { ...attempt, error, times });
+    entries.set(key, { ...refused, error, times });
     if (entries.size > REFUSALS_KEPT) entries.delete(entries.keys().next().value ?? '');
     this.#unsaved.set(subjectId, entries);
   }

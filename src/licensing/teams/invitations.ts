@@ -14,7 +14,7 @@ import type { Services } from '../../runtime/services.ts';
 import { findPoolEntitlement, lockPool, type PoolEntitlement } from '../pools/pools.ts';
 
 export const JOIN_PATH = '/join';
-export const INVITATION_DAYS = 7;
+const INVITATION_DAYS = 7;
 const MAX_OPEN = 1000;
 
 export const Invitation = Type.Object({

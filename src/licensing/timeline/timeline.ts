@@ -4,7 +4,7 @@ import Type, { type Static } from 'typebox';
 import { isRefusal } from '../../basics/refusals.ts';
 import { rfc3339 } from '../../basics/time.ts';
 import { DEFAULT_PAGE_SIZE } from '../../db/pages.ts';
-import { readClock, type Sql } from '../../db/sql.ts';
+import { readNow, type Sql } from '../../db/sql.ts';
 import { operation } from '../../http/operation.ts';
 import { FencingToken, Id, Nullable, next_cursor, PAGING, Strict, Time } from '../../http/schemas.ts';
 import { readLeases } from '../../leases/rows.ts';
@@ -91,7 +91,7 @@ async function readTimeline(
   before: number,
   limit: number,
 ): Promise<Omit<Timeline, 'recovery_until'>> {
-  const now = await readClock(sql);
+  const now = await readNow(sql);
   const [found, leases] = await Promise.all([
     sql.query<Hold & { instance_hash: string }>(READ_HOLDS, [key, before, limit, now]),
     readLeases(sql, [key]),

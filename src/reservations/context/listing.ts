@@ -1,5 +1,5 @@
 import { DEFAULT_PAGE_SIZE, type PageRequest } from '../../db/pages.ts';
-import { readClock, type Sql } from '../../db/sql.ts';
+import { readNow, type Sql } from '../../db/sql.ts';
 import { readPins } from '../../leases/pins.ts';
 import { compareNames, exactly, justAfter, pathsTo, under } from '../keys/names.ts';
 import { indexBy, readHoldings, readPinnedKeys, readRegistrations, readStops } from './rows.ts';
@@ -22,7 +22,7 @@ export async function listLeases(
     readPinnedKeys(sql, range, limit + 1),
     readStops(sql, range, limit + 1),
     readRegistrations(sql, pathsTo([from]).map(exactly)),
-    readClock(sql),
+    readNow(sql),
   ]);
   const [last] = [
     holdings.map(({ key }) => key),

@@ -1,6 +1,6 @@
 /** What a gateway answers. A document leaves it only when the main server has the event, or the disk has. */
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { REFUSALS, type RefusalCode } from '../../basics/refusals.ts';
+import { REFUSALS, type RefusalCode, refusalBody, refuse } from '../../basics/refusals.ts';
 import { type FetchEvent, observeFetch } from '../events.ts';
 import { DOCUMENT_HEADERS, FEED_ROUTE, type FeedParams, hashKey, isClientType } from '../feed.ts';
 import type { Backlog } from './backlog.ts';
@@ -23,7 +23,7 @@ type FeedRequest = FastifyRequest<{ Params: FeedParams }>;
 export function sendRefusal(reply: FastifyReply, error: RefusalCode, detail?: string): FastifyReply {
   const [status] = REFUSALS[error];
   if (status === 503) reply.header('retry-after', 5);
-  return reply.code(status).send({ code: status * 100, message: error, error, detail });
+  return reply.code(status).send(refusalBody(refuse(error, { detail })));
 }
 
 /** The answer may be a proxy's, so it is never relayed as a page. */

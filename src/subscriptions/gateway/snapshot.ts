@@ -1,6 +1,6 @@
 /** A gateway's copy of the live feeds. Only a whole, well-formed snapshot replaces the one before. */
 import { readFile, stat } from 'node:fs/promises';
-import { parseObject } from '../events.ts';
+import { parseObject } from '../../basics/json.ts';
 import type { ClientType } from '../feed.ts';
 import type { StateDirectory } from './state-directory.ts';
 import { describeAnswer, type Upstream } from './upstream.ts';

@@ -1,8 +1,9 @@
 /** Sends saved events. The promise: a file is removed only when the main server has acknowledged its event. */
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parseObject } from '../../basics/json.ts';
 import { isRefusal, type Outcome } from '../../basics/refusals.ts';
-import { type FetchEvent, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, parseEvent, parseObject } from '../events.ts';
+import { type FetchEvent, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, parseEvent } from '../events.ts';
 import { describeAnswer, type Upstream } from './upstream.ts';
 
 /** `rejection` says why the event was not acknowledged. Without one its file is gone. */

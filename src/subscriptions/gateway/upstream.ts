@@ -1,8 +1,9 @@
 /** The main server, as a gateway calls it. Every call is signed, has a time limit and follows no redirect. */
 
 import type { FastifyRequest } from 'fastify';
+import { parseObject } from '../../basics/json.ts';
 import { readAtMost } from '../../basics/streams.ts';
-import { EVENT_HEADER, type FetchEvent, MAX_USER_AGENT_CHARACTERS, parseObject } from '../events.ts';
+import { EVENT_HEADER, type FetchEvent, MAX_USER_AGENT_CHARACTERS } from '../events.ts';
 import { EVENTS_PATH, type FeedParams, feedPath, SNAPSHOT_PATH } from '../feed.ts';
 import { signatureHeaders } from '../signature.ts';
 import type { GatewaySettings } from './settings.ts';
