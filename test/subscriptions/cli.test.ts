@@ -22,18 +22,20 @@ t.test('an admin runs a subscription from start to end', async (t) => {
   t.equal((await fetchFeed(url, reset.key, { client: 'cat' })).text, 'piped');
   t.match(await cli(`delete ${reset.subscription_id}`), { code: 0 });
 
-  const [list, shown, missing, unreadable] = await Promise.all([
+  const [list, shown, missing, unreadable, directory] = await Promise.all([
     cli('list'),
     cli('show --label kiosk'),
     cli('reset --user reader'),
     cli('create --label new --v2 -', Buffer.from('\ufeffwide', 'utf16le')),
+    cli('create --label new --v2 /'),
   ]);
   t.match([list.stdout, shown.stdout], [/kiosk +- +v2, cat/, /label +kiosk/]);
   t.match(
-    [missing, unreadable],
+    [missing, unreadable, directory],
     [
       { code: 1, stderr: 'has no subscription' },
       { code: 1, stderr: 'not UTF-8' },
+      { code: 1, stderr: '/ cannot be read: illegal operation on a directory.' },
     ],
   );
 });

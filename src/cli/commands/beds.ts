@@ -4,6 +4,7 @@ import { isRefusal } from '../../basics/refusals.ts';
 import { type BedRun, Beds, type Publication } from '../../client/beds.ts';
 import { textOfFile } from '../../http/text-file.ts';
 import { callsApi, type Invocation, wholeNumber } from '../api-command.ts';
+import { cannotRead } from '../files.ts';
 import { printable, table } from '../output.ts';
 import { addCall, addList, argument, option, required } from '../route-command.ts';
 import { RUN_HELP, SELECTOR_HELP } from '../run/help.ts';
@@ -44,7 +45,7 @@ function difference({ added, removed, changed, conclusion }: Publication): strin
 }
 
 async function readText(file: string): Promise<string> {
-  const text = textOfFile(await readFile(file));
+  const text = textOfFile(await readFile(file).catch(cannotRead(file)));
   if (isRefusal(text)) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
   return text;
 }

@@ -5,6 +5,7 @@ import { hasCode } from '../../client/errors.ts';
 import { FILE_TOO_LARGE, MAX_FILE_BYTES } from '../../licensing/import/limits.ts';
 import { problemLines } from '../../licensing/import/problems.ts';
 import { callsApi } from '../api-command.ts';
+import { cannotRead } from '../files.ts';
 import { record } from '../output.ts';
 
 const WIDEST_BAR = 30;
@@ -36,7 +37,7 @@ export function addImportCommands(program: Command): void {
       .option('--email-column <heading>', 'the default is the column headed email or the like, if there is one')
       .option('--allow-guessable', 'take short codes and serial numbers too'),
     async ({ api, argument, options }) => {
-      if ((await stat(argument)).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
+      if ((await stat(argument).catch(cannotRead(argument))).size > MAX_FILE_BYTES) throw new Error(FILE_TOO_LARGE);
       const onProgress = process.stderr.isTTY ? drawBar : undefined;
       const settings: ImportOptions = {
         product_id: options.product,
@@ -47,7 +48,7 @@ export function addImportCommands(program: Command): void {
         email_column: options.emailColumn,
         allow_guessable: options.allowGuessable,
       };
-      const file = await readFile(argument);
+      const file = await readFile(argument).catch(cannotRead(argument));
       onProgress?.(0);
       return importCodes(api, file, { ...settings, onProgress })
         .catch(explainRefusal)

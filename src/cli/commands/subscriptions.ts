@@ -5,6 +5,7 @@ import type { AnswerOf, BodyOf, QueryOf } from '../../client/routes.ts';
 import { GATEWAY_VARIABLES } from '../../settings/variables.ts';
 import { CLIENT_TYPES, type Documents, feedPath } from '../../subscriptions/feed.ts';
 import { callsApi, type Invocation } from '../api-command.ts';
+import { cannotRead } from '../files.ts';
 import { record } from '../output.ts';
 import { addList, option } from '../route-command.ts';
 
@@ -52,7 +53,7 @@ async function readDocuments({ options }: Invocation): Promise<Documents> {
   for (const client of given) {
     const file: string = options[client];
     if (file === '-') input ??= await buffer(process.stdin);
-    const bytes = file === '-' && input ? input : await readFile(file);
+    const bytes = file === '-' && input ? input : await readFile(file).catch(cannotRead(file));
     try {
       documents[client] = UTF8.decode(bytes);
     } catch {
