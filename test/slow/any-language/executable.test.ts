@@ -5,7 +5,7 @@ import t from 'tap';
 import { temporaryDirectory } from '../../support/cli.ts';
 import { startHttpsProxy } from '../../support/https-proxy.ts';
 import { openKeyShop } from '../../support/licensing.ts';
-import { freePort } from '../../support/redis.ts';
+import { freePort } from '../../support/ports.ts';
 import { buildExecutable, startHelper } from '../../support/seat-helper.ts';
 import { startServer } from '../../support/server.ts';
 
