@@ -15,6 +15,8 @@ type PackageManager = keyof typeof INSTALLERS;
 
 interface Program {
   readonly commands: readonly string[];
+  /** Where it may lie, if it is a library and has no command. */
+  readonly files?: readonly string[];
   /** Its package, where that is not named as the program is. */
   readonly packages: Partial<Record<PackageManager, string>>;
 }
@@ -33,6 +35,11 @@ const PROGRAMS = {
   curl: { commands: ['curl'], packages: {} },
   python3: { commands: ['python3'], packages: { pacman: 'python' } },
   'g++': { commands: ['c++'], packages: { dnf: 'gcc-c++', pacman: 'gcc', brew: 'gcc' } },
+  'nlohmann-json': {
+    commands: [],
+    files: ['/usr', '/usr/local', '/opt/homebrew'].map((prefix) => `${prefix}/include/nlohmann/json.hpp`),
+    packages: { 'apt-get': 'nlohmann-json3-dev', dnf: 'json-devel' },
+  },
   caddy: { commands: ['caddy'], packages: {} },
   systemd: { commands: ['systemd-analyze'], packages: {} },
   'docker-compose': { commands: ['docker-compose'], packages: {} },
@@ -62,7 +69,9 @@ export function postgresDirectories(program: 'postgres' | 'pg_dump' = 'postgres'
 
 export function findProgram(name: ProgramName): string | undefined {
   if (name === 'postgresql') return postgresDirectories()[0];
-  return PROGRAMS[name].commands.map((command) => which.sync(command, { nothrow: true })).find((path) => path !== null);
+  const { commands, files }: Program = PROGRAMS[name];
+  const paths = commands.map((command) => which.sync(command, { nothrow: true }));
+  return paths.find((path) => path !== null) ?? files?.find(existsSync);
 }
 
 /** The commands that install a program on this machine, or none where no known package manager is found. */
