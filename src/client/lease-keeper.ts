@@ -154,6 +154,8 @@ export class LeaseKeeper {
       try {
         return await this.#accept(await this.#retry(() => this.#timer.timeRequest(send), signal));
       } catch (error) {
+        const isTooLong = hasCode(error, 'invalid_request') && error.body.reason === 'borrow_too_long';
+        if (isTooLong && this.#loan.deferToHeartbeat()) return this.#acquire(mayWait, signal);
         // A recovery's hold is nobody's lease, so it is waited out even by one whose own lease has lapsed.
         if (!hasCode(error, 'lease_conflict') || !(mayWait || error.body.reason === 'recovery')) throw error;
         const { retry_after = '', server_time = '', reason } = error.body;

@@ -111,6 +111,13 @@ export class Loan {
     return { instance_id, borrow_seconds: this.#seconds };
   }
 
+  /** If `offlineSeconds` is over the limit, the next acquire takes an ordinary lease, and a heartbeat borrows what is allowed. */
+  deferToHeartbeat(): boolean {
+    if (this.#seconds === undefined || this.#seconds !== this.offlineSeconds) return false;
+    this.#seconds = undefined;
+    return true;
+  }
+
   /** In its last moments a heartbeat makes a loan an ordinary lease, which is not stored. */
   async granted({ instance_id, proof, borrowed }: Lease, checkpoint: Checkpoint): Promise<void> {
     this.#seconds = this.offlineSeconds;

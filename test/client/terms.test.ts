@@ -85,6 +85,13 @@ t.test("offlineSeconds over the product's limit locks nobody out", async (t) => 
     t.equal(seat.borrowedUntil !== undefined, max_borrow_seconds > 0);
     await seat.close();
   }
+
+  world.license = { authorization_id: world.license.authorization_id };
+  await laptop.client.returnSeat(world.license);
+  const { seat } = await holding(laptop, { offlineSeconds: 24 * HOUR });
+  await passUntil(world, () => seat.borrowedUntil);
+  t.equal(Math.round((seat.borrowedUntil - laptop.clock.wallMs()) / 60_000), 60, 'nor does a bare id, with no limit');
+  await seat.close();
   t.throws(() => laptop.client.holdSeat(undefined, {}), /needs a licence/);
 });
 
