@@ -8,7 +8,7 @@ import { findToken, issueToken, listTokens, NewToken, revokeMadeForOthers, Token
 export const tokenOperations = ({ wakeups }: Services) => [
   operation({
     route: 'POST /admin/tokens',
-    summary: 'Issue a token, which is shown only here',
+    summary: 'Issue a token. It is shown only here',
     body: NewToken,
     answer: Type.Object({ ...Token.properties, access_token: Type.String() }),
     refusals: ['user_not_found', 'application_not_found'],

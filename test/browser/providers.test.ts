@@ -28,4 +28,9 @@ t.test("a customer signs in to an application through the vendor's provider, wit
   t.match(await client.activate(await shop.issueCode()), { status: 'active' });
   await page.goto(`${server.url}/linked-accounts`);
   t.match(await page.getByRole('listitem').innerText(), /Acme\s+Linked to buyer/);
+
+  await server.admin.patch(`/admin/providers/${acme.provider_id}`, { label: 'W'.repeat(60) });
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.goto(`${server.url}/sign-in`);
+  t.equal(await page.evaluate('document.documentElement.scrollWidth'), 360, 'a long label fits a phone');
 });

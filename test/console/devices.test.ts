@@ -98,6 +98,15 @@ t.test("a device's new name outlasts the program's own", async (t) => {
   t.match(await account.words('/account'), /^(?!.*DESKTOP).*Studio PC holds the seat.* on Studio PC/);
 });
 
+t.test('a licence and a pool that are in grace are not shown as simply active', async (t) => {
+  const { shop, customer, account } = await customerOf({ duration_days: 1, grace_days: 7 });
+  const pool = { product_id: shop.product_id, name: 'Late', seats: 1, member_ids: [customer.user_id] };
+  await admin.post('/admin/pools', pool);
+  await clock.advance(2 * 86_400);
+  t.match(await account.words('/account'), /renew by .* in grace .* Late in grace/);
+  t.match(await staff.words(`/console/users/${customer.user_id}`), /in grace .* Late in grace/);
+});
+
 t.test('the overview counts only the seats that can run, and the stopped ones apart', async (t) => {
   await database.sql("update authorizations set status = 'cancelled'");
   await clock.advance(WEEK);

@@ -83,4 +83,9 @@ t.test("a pool's page shows its peak, however short that was", async (t) => {
   const page = await staff.open(`/console/pools/${pool_id}`);
   t.match(page.text, /the team may need more.*3 at most, and the pool has 3 seats/s);
   t.same(barsOf(page, 'In use at once').slice(-5), [0, 3, 0, 2, 1]);
+
+  const lead = await consoleAs(server, customer);
+  t.equal((await lead.open(`/account/pools/${pool_id}`)).url.pathname, '/account');
+  await admin.patch(`/auth/pools/${pool_id}/members/${customer.user_id}`, { manager: true });
+  t.match(await lead.words(`/account/pools/${pool_id}`), /may need more.*3 at most/, 'and so does its manager’s');
 });

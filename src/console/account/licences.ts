@@ -2,7 +2,7 @@ import { isRefusal, refuse } from '../../basics/refusals.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { LOST_CODES_PATH } from '../../licensing/orders/lost-codes-page.ts';
 import type { OwnPool } from '../../licensing/pools/pools.ts';
-import { seatNotice } from '../licensing/situation.ts';
+import { seatNotice, standingBadge } from '../licensing/situation.ts';
 import { form } from '../shell/forms.ts';
 import type { Page } from '../shell/page.ts';
 import { badge, count, empty, link, live, pager, panel, path, plural, table } from '../shell/parts.ts';
@@ -37,7 +37,7 @@ async function licencePanel(page: Page, licence: Licence): Promise<Html> {
   const origin = html`Since ${day(licence.starts_at)}${licence.order_id && `, from order ${licence.order_id}`}`;
   return panel(product, hasDevices && (await seatAndDevices(page, licence)), {
     lead: html`${lead}<br>${origin}`,
-    tools: [licence.trial && badge('trial'), badge(status)],
+    tools: [licence.trial && badge('trial'), standingBadge(licence)],
   });
 }
 
@@ -48,7 +48,7 @@ async function poolPanel(page: Page): Promise<Html | undefined> {
     pools,
     {
       Pool: ({ name }) => html`<strong>${name}</strong>`,
-      Status: ({ status }) => badge(status),
+      Status: standingBadge,
       'Free seats': (pool) => recoveryNotice(pool) ?? `${count(pool.seats_free)} of ${count(pool.seats)}`,
       Ends: endDay,
       '': ({ manager, pool_id }) => manager && link(path`/account/pools/${pool_id}`, 'Manage'),

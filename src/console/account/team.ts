@@ -2,10 +2,11 @@
 import { isRefusal } from '../../basics/refusals.ts';
 import { html } from '../../http/pages/html.ts';
 import { ACCOUNT_PATH } from '../../identity/pages/visitor.ts';
-import { poolSeatStatus, poolUse } from '../licensing/situation.ts';
+import { peakPanel } from '../licensing/pool-peaks.ts';
+import { poolSeatStatus, poolUse, standingBadge } from '../licensing/situation.ts';
 import { invitationsPanel, keysPanel, memberTable, teamActions } from '../licensing/team.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, empty, live, panel, table } from '../shell/parts.ts';
+import { empty, live, panel, table } from '../shell/parts.ts';
 import { Redirect, type Screen, type SectionRoute } from '../shell/section.ts';
 import { day } from '../shell/times.ts';
 
@@ -26,12 +27,13 @@ async function show(page: Page): Promise<Screen | Redirect> {
   return {
     title: pool.name,
     parent: { label: 'Your account', path: ACCOUNT_PATH },
-    badge: badge(pool.status),
+    badge: standingBadge(pool),
     lead: pool.expires_at && html`Until ${day(pool.expires_at)}`,
     body: [
       panel('Members', await memberTable(page, 'auth', (row) => row.user_name)),
       await invitationsPanel(page),
       live('seats', panel('Seats', seats, { lead: use })),
+      await peakPanel(page, pool),
       await keysPanel(page, pool),
     ],
   };

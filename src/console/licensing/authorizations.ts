@@ -15,7 +15,7 @@ import type { Screen, Section } from '../shell/section.ts';
 import { day, endDay } from '../shell/times.ts';
 import { changeActions, changeButtons } from './authorization-changes.ts';
 import { devicesPanel, lockOutActions, mayHelp, refusalsPanel, writeOffDialog } from './lock-outs.ts';
-import { seatBadge, seatNotice } from './situation.ts';
+import { seatBadge, seatNotice, standingBadge } from './situation.ts';
 import { chart } from './timeline-chart.ts';
 import { eventList } from './timeline-text.ts';
 
@@ -36,7 +36,7 @@ function seatOf(row: Authorization): Content {
 
 const isOwnerless = ({ user_id, pool_id }: Authorization): boolean => user_id === null && pool_id === null;
 const statusOf = (row: Authorization): Html =>
-  badge(row.status === 'active' && isOwnerless(row) ? 'no owner' : row.status);
+  row.status === 'active' && isOwnerless(row) ? badge('no owner') : standingBadge(row);
 
 export async function authorizationTable(
   page: Page,
@@ -129,11 +129,7 @@ async function showOne(page: Page): Promise<Screen> {
     title: customerOf(authorization),
     lead: products.nameOf(product_id),
     parent: LIST,
-    badge: [
-      statusOf(authorization),
-      authorization.trial && badge('trial'),
-      authorization.in_grace && badge('in grace', 'warn'),
-    ],
+    badge: [statusOf(authorization), authorization.trial && badge('trial')],
     // A pool's seats are changed together, on the pool's page.
     tools: [
       helps && writeOffDialog(page, authorization),

@@ -5,6 +5,7 @@ import type { Html } from '../../http/pages/html.ts';
 import { Time } from '../../http/schemas.ts';
 import type { Pool } from '../../licensing/pools/pools.ts';
 import { isSeatOf } from '../../licensing/pools/seat-keys.ts';
+import { refuseUnlessManager } from '../../licensing/teams/managers.ts';
 import { PERIODS, PeriodQuery, STEP_STARTS } from '../overview/usage.ts';
 import { bars, evenTop, periodLinks } from '../shell/bars.ts';
 import type { Page } from '../shell/page.ts';
@@ -37,12 +38,13 @@ export function poolPeaksOperation() {
   const slowReadings = new Map<string, Peaks>();
   return operation({
     route: 'GET /console/pools/:id/peaks',
-    orScope: 'support',
     summary: "List the most of a pool's seats that were in use at once, for each step of a period",
-    scopes: ['admin'],
+    scopes: ['license:read'],
     query: PeriodQuery,
     answer: Peaks,
-    async run(tx, _, { params, query }) {
+    async run(tx, caller, { params, query }) {
+      const refusal = !caller.scopes.includes('support') && (await refuseUnlessManager(tx, caller, params.id));
+      if (refusal) return refusal;
       const { steps, step } = PERIODS[query.period];
       const name = `${params.id} ${query.period}`;
       const start = performance.now();

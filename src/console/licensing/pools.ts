@@ -5,7 +5,7 @@ import type { ControlOf } from '../shell/controls.ts';
 import { dialog } from '../shell/forms.ts';
 import { readProducts } from '../shell/names.ts';
 import type { Page } from '../shell/page.ts';
-import { badge, code, count, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
+import { code, count, empty, facts, link, live, panel, path, table } from '../shell/parts.ts';
 import {
   createAction,
   createDialog,
@@ -21,7 +21,7 @@ import { duration, endDay } from '../shell/times.ts';
 import { refusalsPanel } from './lock-outs.ts';
 import { memberActions, membersPanel, seatTable } from './pool-members.ts';
 import { peakPanel } from './pool-peaks.ts';
-import { poolUse } from './situation.ts';
+import { poolUse, standingBadge } from './situation.ts';
 import { invitationsPanel, keysPanel } from './team.ts';
 
 const LIST = { label: 'Pools', path: '/console/pools' };
@@ -41,7 +41,7 @@ export async function poolTable(page: Page, user_id: string | undefined, whenEmp
     await page.list('GET /admin/pools', { query: { user_id }, cursorName: user_id && 'pools' }),
     {
       Name: (row) => link(path`/console/pools/${row.pool_id}`, row.name),
-      Status: (row) => badge(row.status),
+      Status: standingBadge,
       Product: (row) => products.linkTo(row.product_id),
       'Seats in use': poolUse,
       Members: (row) => count(row.members),
@@ -71,7 +71,7 @@ async function showOne(page: Page): Promise<Screen> {
   return {
     title: name,
     parent: LIST,
-    badge: badge(pool.status),
+    badge: standingBadge(pool),
     tools: [
       dialog(page, {
         action: 'edit',

@@ -17,6 +17,10 @@ const BLOCKS: Readonly<Record<NonNullable<Situation['blocked_by']>, string>> = {
   user_deleted: 'The user is deleted',
 };
 
+/** Of a licence or a pool. One that is in grace is active, but must not look as if all were well. */
+export const standingBadge = ({ status, in_grace }: { status: string; in_grace: boolean }): Html =>
+  in_grace ? badge('in grace', 'warn') : badge(status);
+
 /** Nothing for a seat that is free. */
 export function seatBadge(seat: Window & Partial<Pick<Situation, 'signed_out'>>): Html | undefined {
   if (seat.recovery_until) return html`${badge('recovery', 'warn')} until ${deadline(seat.recovery_until)}`;

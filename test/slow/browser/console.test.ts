@@ -23,6 +23,8 @@ t.test('with no script, an admin sets up a product, issues a code and finds out 
   await sendDialog(page, 'New product', { Name: 'Kiln Pro' });
   await sendDialog(page, 'Issue codes', { Order: 'SHOP-1' });
   const code = await page.locator('.secret pre').textContent();
+  const file = await page.getByRole('link', { name: 'Save these as CSV' }).getAttribute('href');
+  t.equal(await (await fetch(file)).text(), `code\r\n${code}\r\n`);
 
   const [{ application_id }] = (await admin.get('/admin/applications?name=Kiln')).applications;
   const buyer = await newUser(admin, 'potter', 'customer', ['license:read', 'license:activate'], application_id);
@@ -73,8 +75,13 @@ t.test('the overview follows the seats by itself, and says when it no longer can
   const { customer, authorization_id } = await (await openShop(admin)).sell();
   const page = await consoleInBrowser(t, server, { name: 'watcher' }, { javaScriptEnabled: true });
   await page.getByRole('button', { name: 'Live' }).waitFor();
+  await page.getByRole('heading', { name: 'Overview' }).selectText();
+  await page.getByRole('button', { name: 'Paused' }).waitFor();
+  await page.evaluate('getSelection().removeAllRanges()');
+  await page.getByRole('link', { name: 'Week' }).focus();
   await device(customer, authorization_id).acquire({ device_name: 'Newcomer' });
   await page.getByRole('cell', { name: 'Newcomer' }).waitFor();
+  t.equal(await page.evaluate('document.activeElement.textContent'), 'week', 'the focus stops nothing, and stays');
   await page.context().clearCookies();
   await page.getByRole('button', { name: 'Signed out' }).waitFor();
   t.equal(await page.getByRole('cell', { name: 'Newcomer' }).count(), 1);
