@@ -24,8 +24,9 @@ json ask(const json &request, int timeout_ms = 10000) {
     quit("The licence helper does not answer.");
   }
   json answer = json::parse(text);
-  if (answer.contains("error")) quit(answer.value("detail", "") + " (" + answer.value("error", "") + ")");
-  return answer;
+  std::string error = answer.value("error", "");
+  if (error == "" || error == "signed_out" || error == "no_license") return answer;  // A new key mends these two.
+  quit(answer.value("detail", "") + " (" + error + ")");
 }
 
 int main(int argc, char **argv) {
@@ -36,13 +37,12 @@ int main(int argc, char **argv) {
     _exit(execlp("leasehold-client", "leasehold-client", "seat", "--url", getenv("LEASEHOLD_URL"),
                  "--client-id", getenv("CLIENT_ID"), "--built-at", "2027-01-04", nullptr));
   }
-  if (std::string key; !ask({{"do", "status"}}, -1)["signed_in"]) {
+  json hold = {{"do", "hold"}, {"take_over", argc > 1 && std::string(argv[1]) == "--take-over"}};
+  for (std::string key; ask(hold, -1).contains("error");) {
     std::cout << "Licence key: ";
-    std::getline(std::cin, key);
+    if (!std::getline(std::cin, key)) quit("There is no active licence.");
     ask({{"do", "sign_in_with_key"}, {"key", key}}, -1);
   }
-  ask({{"do", "hold"}, {"take_over", argc > 1 && std::string(argv[1]) == "--take-over"}}, -1);
-
   for (int photo = 0;;) {
     auto steady = steady_clock::now();  // Both are read before the question.
     auto wall = system_clock::now();    // The steady clock may stand still while the computer sleeps.

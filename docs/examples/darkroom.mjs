@@ -3,7 +3,7 @@
 import { hostname } from 'node:os';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LeaseholdError, LicenseClient } from 'leasehold/client';
+import { LeaseholdError, LicenseClient } from 'leasehold/client'; // Outside the checkout: 'leasehold-client'
 
 const ELSEWHERE = 'This computer does not have the seat. --take-over asks for it.';
 const ADVICE = {

@@ -6,7 +6,7 @@
 // Have Stripe send the events `checkout.session.*`, `customer.subscription.*`, `charge.refunded` and `charge.dispute.closed`.
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { Api } from 'leasehold/client';
+import { Api } from 'leasehold/client'; // Outside the checkout: 'leasehold-client'
 import Stripe from 'stripe';
 
 const { STRIPE_WEBHOOK_SECRET, LEASEHOLD_URL: url, LEASEHOLD_TOKEN: token, PORT = 8080 } = process.env;

@@ -44,7 +44,7 @@ export type Binding = RowOf<'GET /auth/bindings', 'bindings'>;
 export type License = Entitlement | Pool | (BorrowedSeat & Partial<Pick<Entitlement, 'in_grace' | 'grace_until'>>);
 
 export interface EnsureSignInOptions extends SignInOptions {
-  /** Gives a licence key to sign in with, in place of the browser. */
+  /** Gives a licence key to sign in with, in place of the browser. To change keys, as when a licence has ended, call `signInWithKey`. */
   readonly askForKey?: () => string | Promise<string>;
 }
 

@@ -21,7 +21,7 @@ export const API_SCOPE = 'license:read license:activate';
 export const SCOPE: string = `openid profile offline_access ${API_SCOPE}`;
 const TIMEOUT_SECONDS = 10;
 /** RFC 6749, section 5.2. Any other `error` is a transient fault, or was written by a proxy. */
-const FINAL_ERRORS = ['invalid_request', 'invalid_client', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
+const FINAL_ERRORS = ['invalid_request', 'invalid_grant', 'unauthorized_client', 'invalid_scope'];
 const BAD_ID_TOKEN = ['OAUTH_JWT_CLAIM_COMPARISON_FAILED', 'OAUTH_JWT_TIMESTAMP_CHECK_FAILED'];
 
 export function newChecks(): Checks {
@@ -35,6 +35,9 @@ export function newChecks(): Checks {
 function explain(error: unknown, url: string): LeaseholdError {
   const failure = (code: string, detail?: string): LeaseholdError => new LeaseholdError({ error: code, detail });
   if (error instanceof openid.AuthorizationResponseError) return failure(error.error, error.error_description);
+  if (error instanceof openid.ResponseBodyError && error.error === 'invalid_client') {
+    return failure(error.error, `${url} has no application with this client_id, or it is disabled.`);
+  }
   if (error instanceof openid.ResponseBodyError && FINAL_ERRORS.includes(error.error)) {
     return failure(error.error, error.error_description);
   }

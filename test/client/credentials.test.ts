@@ -141,7 +141,7 @@ t.test('a disabled application stops the work, and its sign-in works again once 
   const { seat } = await holding(laptop);
   const setDisabled = (disabled) => world.admin.patch(`/admin/applications/${world.shop.application_id}`, { disabled });
   await setDisabled(true);
-  t.match(await seat.ended, { code: 'invalid_client' });
+  t.match(await seat.ended, { code: 'invalid_client', message: /client_id, or it is disabled/ });
   await setDisabled(false);
   t.same(await laptop.client.findLicense(), world.license);
 });

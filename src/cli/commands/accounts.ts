@@ -124,6 +124,7 @@ function addApplicationCommands(application: Command): void {
     redirect_uris: option('--redirect-uri <uris...>', 'replace the redirects'),
     allow_signup: [signup, option('--no-signup', 'stop visitors from signing up')],
     allow_keys: [keys, option('--no-keys', 'stop new sign-ins with a key')],
+    support_contact: option('--support-contact <text>', 'an address or a URL, which customers see'),
   });
 }
 

@@ -24,7 +24,7 @@ const PROGRAMS = {
 const PHOTOS_PER_PERMIT = 10;
 
 /** A computer with no Node. Its browser only writes the address down, and its helper notes its process id. */
-function computer(t, settings, { command: [file, ...args], signsInWithBrowser }, code) {
+function computer(t, settings, { command: [file, ...args], signsInWithBrowser }, sale) {
   const HOME = temporaryDirectory(t);
   const script = (name, body) => writeFileSync(join(HOME, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   const read = (name) => existsSync(join(HOME, name)) && readFileSync(join(HOME, name), 'utf8');
@@ -39,7 +39,7 @@ function computer(t, settings, { command: [file, ...args], signsInWithBrowser },
     // The helper shares the program's standard error, so this waits for both.
     const exited = once(child, 'close').finally(() => (program.closed = true));
     t.teardown(() => program.closed || (process.kill(-child.pid, 'SIGKILL') && exited));
-    child.stdin.end(`${code}\n`);
+    child.stdin.end(`${sale.code}\n`);
     if (!signedIn) await browser()(await until(() => read('visited')));
     signedIn = true;
     const photos = () => program.printed.match(/Developing/g)?.length ?? 0;
@@ -52,14 +52,19 @@ async function twoComputers(t, program) {
   const { url, admin } = await startServer(t);
   const shop = await openKeyShop(admin);
   await admin.post('/admin/users', { ...BUYER, role: 'customer' });
-  const code = await shop.issueCode();
-  return [1, 2].map(() => computer(t, { LEASEHOLD_URL: url, CLIENT_ID: shop.client_id }, program, code));
+  const sale = { code: await shop.issueCode('first') };
+  async function refundAndSellAgain() {
+    await admin.post('/admin/orders/first/refund');
+    sale.code = await shop.issueCode();
+  }
+  const settings = { LEASEHOLD_URL: url, CLIENT_ID: shop.client_id };
+  return [computer(t, settings, program, sale), computer(t, settings, program, sale), refundAndSellAgain];
 }
 
 for (const [name, program] of Object.entries(PROGRAMS)) {
   t.test(`${name} waits its turn, follows a crashed copy, and hands over to another computer`, async (t) => {
     t.ok(readFileSync(example(name), 'utf8').trimEnd().split('\n').length < 60, 'it has under 60 lines');
-    const [onLaptop, onDesktop] = await twoComputers(t, program);
+    const [onLaptop, onDesktop, refundAndSellAgain] = await twoComputers(t, program);
     const first = await onLaptop();
     await first.prints('Developing photo 1');
     const second = await onLaptop();
@@ -75,6 +80,10 @@ for (const [name, program] of Object.entries(PROGRAMS)) {
     t.same(await second.exited, [1, null]);
     t.match(second.printed, /The seat has ended. \(lease_revoked\)\n$/);
     t.equal(second.photos(), photosAtHandover, 'the two never worked at once');
+
+    await refundAndSellAgain();
+    t.same(await moved.exited, [1, null]);
+    await (await onDesktop()).prints('Developing photo 1');
   });
 
   for (const [fate, signal] of Object.entries({ killed: 'SIGKILL', frozen: 'SIGSTOP' })) {
