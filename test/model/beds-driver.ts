@@ -2,12 +2,14 @@
 import { openBedLab } from '../beds/bed-lab.ts';
 import { accept, startExecutor } from '../support/executor.ts';
 import { startServer } from '../support/server.ts';
-import { BEDS, CHECK_EVERY, RECLAIM_AFTER } from './beds-model.ts';
+import { BEDS, CHECK_EVERY, PRIORITY_LIMITS, RECLAIM_AFTER } from './beds-model.ts';
 
 export async function openTwoServers(t) {
   const lab = await openBedLab(t, null);
   const servers = [lab.server, await startServer(t, { database: lab.database })];
   const executor = await startExecutor(t, lab.admin, { prefix: 'bed/' }, accept);
+  for (const [user, max_priority] of Object.entries(PRIORITY_LIMITS))
+    await lab.admin.put(`/admin/priority-limits/${lab[user].user_id}`, { max_priority });
   return { ...lab, servers, executor, clock: await lab.database.stopClock() };
 }
 
@@ -45,13 +47,16 @@ export async function beginScenario(lab) {
 
   async function byLabels(api, body, name) {
     const answer = await act(api, 'acquire', body, name);
-    return ['held', 'closed', 'cleaning'].includes(answer) ? 'unavailable' : answer;
+    return ['held', 'closed', 'cleaning', 'draining'].includes(answer) ? 'unavailable' : answer;
   }
 
   const commands = {
     acquire: (api, { name, bed, agrees }) => act(api, 'acquire', { bed, accept_reclaim: agrees }, name),
-    queue: (api, { name, bed, agrees }) =>
-      act(api, 'acquire', { bed, accept_reclaim: agrees, detached: true, wait_seconds: 86_400 }, name),
+    queue: (api, { name, bed, agrees, priority }) =>
+      act(api, 'acquire', { bed, accept_reclaim: agrees, priority, detached: true, wait_seconds: 86_400 }, name),
+    nest: (api, { name, bed, agrees, run }) =>
+      act(api, 'acquire', { bed, accept_reclaim: agrees, predecessor: ids.get(run), wait_seconds: 60 }, name),
+    cancel: (api, { run }) => api.post(`/runs/${ids.get(run)}/cancel`).then(() => 'done'),
     choose: (api, { name, board, agrees }) => byLabels(api, { need: { board }, accept_reclaim: agrees }, name),
     match: (api, { name, selectors, agrees }) => byLabels(api, { match: selectors, accept_reclaim: agrees }, name),
     async mine(api) {
@@ -62,9 +67,10 @@ export async function beginScenario(lab) {
     },
     release: (api, { bed }) => act(api, 'release', { bed }),
     force: (api, { bed }) => act(api, 'force_release', { bed, reason: 'hung' }),
-    report: (api, { bed }) => act(api, 'report', { bed, reason: 'smoke' }),
+    report: (api, { bed, stillRunning }) => act(api, 'report', { bed, reason: 'smoke', still_running: stillRunning }),
     maintain: (api, { bed, begin }) => act(api, 'maintenance', { bed, reason: begin ? 'rewiring' : null }),
-    checkIn: (api, { run }) => api.checkIn(ids.get(run)).then(() => 'done'),
+    checkIn: (api, { run, stop }) =>
+      api.post(`/runs/${ids.get(run)}/check-in`, { stop_seconds: stop }).then(() => 'done'),
     async finish(_, { bed, ending }) {
       const [{ unfinished_job: id }] = (await alice.leases(`bed/${bed}${suffix}/`)).leases;
       const { payload } = await executor.arrival(id);
@@ -79,10 +85,19 @@ export async function beginScenario(lab) {
   return {
     send: (command) => commands[command.kind](lab[command.user].at(servers[command.server]), command),
     async look() {
-      const board = await admin.get(`/beds?limit=${beds.length}`);
-      return board.beds.map(({ state, leases: [lease] }) => [
+      const [board, { waiters }] = await Promise.all([
+        admin.get(`/beds?limit=${beds.length}`),
+        admin.get('/leases/queue?limit=1000'),
+      ]);
+      const inLine = (bed) =>
+        waiters
+          .filter(({ keys }) => keys[0].startsWith(`bed/${bed}/`))
+          .sort((a, b) => a.position - b.position)
+          .map(({ run }) => [...ids].find(([, id]) => id === run)[0]);
+      return board.beds.map(({ name, state, leases: [lease] }) => [
         state,
         lease && (lease.label ? `${lease.holder.name}'s ${lease.label.replace('-', '')}` : lease.holder.name),
+        ['maintenance', 'quarantined'].includes(state) ? [] : inLine(name),
       ]);
     },
   };

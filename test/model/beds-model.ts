@@ -1,6 +1,9 @@
 /** What beds that look after themselves should do. It shares no code with the product. Times are in seconds. */
 export const CHECK_EVERY = 100;
 export const RECLAIM_AFTER = 60;
+export const PRIORITY_LIMITS = { bob: 2, carol: 1 };
+const SILENT = 300;
+const AGED = 1800;
 
 /** In the inventory's order. Alice owns them all. */
 export const BEDS = {
@@ -23,21 +26,36 @@ const oversees = (user) => user === 'alice' || user === 'admin';
 const isListed = (name, user) => oversees(user) || (BEDS[name].access?.includes(user) ?? true);
 const isClosed = (bed) => bed.maintenance || bed.quarantined;
 
-function leave(lab, name) {
-  Object.assign(lab.beds[name], { holder: undefined, dirty: BEDS[name].cleanup });
+const runsCommand = (lab, { stop, seen }) => stop > 0 && lab.now - seen < SILENT;
+const waitersFor = (lab, name) => lab.queue.filter(({ bed }) => bed === name).sort((a, b) => b.priority - a.priority);
+
+/** A bed drains while the command of its former holder stops. A reclaimed holder has stopped already. */
+function leave(lab, name, { reclaimed = false } = {}) {
+  const { holder } = lab.beds[name];
+  const stopping = !reclaimed && runsCommand(lab, holder) ? { ...holder, until: lab.now + holder.stop } : undefined;
+  Object.assign(lab.beds[name], { holder: undefined, stopping, dirty: BEDS[name].cleanup });
+}
+
+/** An old waiter that is overtaken goes ahead of every priority. */
+function serve(lab, waiter) {
+  for (const passed of lab.queue.slice(0, lab.queue.indexOf(waiter))) {
+    if (passed.bed === waiter.bed && lab.now - passed.since >= AGED) passed.priority = Number.MAX_SAFE_INTEGER;
+  }
+  lab.queue = lab.queue.filter((each) => each !== waiter);
+  grant(lab, [waiter.bed], waiter);
 }
 
 /** What Leasehold does by itself, as soon as it can. */
 function settle(lab) {
   for (const [name, bed] of Object.entries(lab.beds)) {
-    if (bed.holder?.reclaimable && lab.now - bed.holder.seen >= RECLAIM_AFTER) leave(lab, name);
-    if (bed.holder || bed.job) continue;
-    const waiter = lab.queue.find((each) => each.bed === name);
+    if (bed.stopping?.until <= lab.now) bed.stopping = undefined;
+    if (bed.stillRunning) continue;
+    if (bed.holder?.reclaimable && lab.now - bed.holder.seen >= RECLAIM_AFTER) leave(lab, name, { reclaimed: true });
+    if (bed.holder || bed.job || bed.stopping) continue;
+    const [waiter] = waitersFor(lab, name);
     if (bed.dirty) bed.job = 'cleanup';
-    else if (waiter && !isClosed(bed)) {
-      lab.queue = lab.queue.filter((each) => each !== waiter);
-      grant(lab, [name], waiter);
-    } else if (BEDS[name].check && lab.now >= bed.checkDue && !bed.maintenance) {
+    else if (waiter && !isClosed(bed)) serve(lab, waiter);
+    else if (BEDS[name].check && lab.now >= bed.checkDue && !bed.maintenance) {
       Object.assign(bed, { job: 'check', checkDue: lab.now + CHECK_EVERY });
     }
   }
@@ -47,17 +65,19 @@ function settle(lab) {
 export const newLab = () =>
   settle({ now: 0, queue: [], beds: Object.fromEntries(Object.keys(BEDS).map((name) => [name, { checkDue: 0 }])) });
 
-function grant(lab, names, { name: run, user, agrees }) {
+function grant(lab, names, { name: run, lineage = run, user, agrees }) {
   for (const name of names) {
-    lab.beds[name].holder = { run, user, seen: lab.now, reclaimable: agrees && BEDS[name].reclaim };
+    lab.beds[name].holder = { run, lineage, user, seen: lab.now, reclaimable: agrees && BEDS[name].reclaim };
   }
   return `granted ${names}`;
 }
 
 const isFree = (lab, name, user) => {
   const bed = lab.beds[name];
-  return isListed(name, user) && !(isClosed(bed) || bed.dirty || bed.holder || bed.job);
+  return isListed(name, user) && !(isClosed(bed) || bed.dirty || bed.holder || bed.job || bed.stopping);
 };
+
+const WORTH_A_WAIT = ['held', 'cleaning', 'draining'];
 
 /** Each changes the lab, and gives the right answer. */
 const COMMANDS = {
@@ -66,14 +86,27 @@ const COMMANDS = {
     const bed = lab.beds[name];
     if (!isListed(name, user) || (isClosed(bed) && !oversees(user))) return 'closed';
     if (bed.dirty) return 'cleaning';
-    return bed.holder || bed.job ? 'held' : grant(lab, [name], command);
+    if (bed.holder || bed.job) return 'held';
+    return bed.stopping ? 'draining' : grant(lab, [name], command);
   },
   /** A person joins the queue, and never polls. */
   queue(lab, command) {
+    if (command.priority > PRIORITY_LIMITS[command.user]) return 'priority_too_high';
     const answer = COMMANDS.acquire(lab, command);
-    if (answer !== 'held' && answer !== 'cleaning') return answer;
-    lab.queue.push(command);
+    if (!WORTH_A_WAIT.includes(answer)) return answer;
+    lab.queue.push({ ...command, since: lab.now });
     return 'waiting';
+  },
+  /** A run inside a holder's command, which is willing to wait. */
+  nest(lab, command) {
+    if (lab.beds[command.bed].holder?.lineage === command.lineage) return `granted ${command.bed}`;
+    const answer = COMMANDS.acquire(lab, command);
+    return WORTH_A_WAIT.includes(answer) ? 'would_deadlock' : answer;
+  },
+  /** Gives back what the run took, and nothing else of its lineage's. */
+  cancel(lab, { run }) {
+    for (const [name, { holder }] of Object.entries(lab.beds)) if (holder?.run === run) leave(lab, name);
+    return 'done';
   },
   choose(lab, command) {
     const found = Object.keys(BEDS).find(
@@ -99,6 +132,7 @@ const COMMANDS = {
   },
   release(lab, { bed, user }) {
     if (lab.beds[bed].holder?.user !== user) return 'not_holder';
+    if (runsCommand(lab, lab.beds[bed].holder)) return 'held';
     leave(lab, bed);
     return 'done';
   },
@@ -108,25 +142,34 @@ const COMMANDS = {
     leave(lab, bed);
     return 'done';
   },
-  report(lab, { bed, user }) {
-    if (!oversees(user) && lab.beds[bed].holder?.user !== user) return 'not_holder';
-    lab.beds[bed].quarantined = true;
+  report(lab, { bed: name, user, stillRunning }) {
+    const bed = lab.beds[name];
+    if (!oversees(user) && (bed.holder ?? bed.stopping)?.user !== user) return 'not_holder';
+    bed.quarantined = true;
+    bed.stillRunning ||= stillRunning;
     return 'done';
   },
   maintain(lab, { bed, user, begin }) {
     if (!oversees(user)) return 'not_owner';
-    Object.assign(lab.beds[bed], begin ? { maintenance: true } : { maintenance: false, quarantined: false });
+    Object.assign(
+      lab.beds[bed],
+      begin ? { maintenance: true } : { maintenance: false, quarantined: false, stillRunning: false },
+    );
     return 'done';
   },
-  checkIn(lab, { run }) {
-    for (const { holder } of Object.values(lab.beds)) if (holder?.run === run) holder.seen = lab.now;
+  checkIn(lab, { run, lineage, stop }) {
+    for (const bed of Object.values(lab.beds)) {
+      if (bed.holder?.lineage === lineage) bed.holder.seen = lab.now;
+      if (bed.holder?.run === run) bed.holder.stop = stop;
+      if (bed.stopping?.run === run && stop === 0) bed.stopping = undefined;
+    }
     return 'done';
   },
   finish(lab, { bed: name, ending }) {
     const bed = lab.beds[name];
     const { job } = bed;
     if (ending !== 'succeeded') bed.quarantined = true;
-    else if (job === 'check') bed.quarantined = false;
+    else if (job === 'check' && !bed.stillRunning) bed.quarantined = false;
     Object.assign(bed, { job: undefined, dirty: false });
     return `${job}-${ending}`;
   },
@@ -142,9 +185,14 @@ export function perform(lab, command) {
   return answer;
 }
 
-/** Each bed's state and holder, as an admin sees them. */
+/** Each bed's state and holder, and the order of its waiters while it is open, as an admin sees them. */
 export const sight = (lab) =>
-  Object.values(lab.beds).map(({ maintenance, quarantined, dirty, holder, job }) => {
-    const states = { maintenance, quarantined, cleaning: dirty, held: holder || job, free: true };
-    return [Object.keys(states).find((state) => states[state]), holder?.user ?? (job && `Leasehold's ${job}`)];
+  Object.entries(lab.beds).map(([name, bed]) => {
+    const { maintenance, quarantined, dirty, holder, job, stopping } = bed;
+    const states = { maintenance, quarantined, cleaning: dirty, held: holder || job, draining: stopping, free: true };
+    return [
+      Object.keys(states).find((state) => states[state]),
+      holder?.user ?? (job && `Leasehold's ${job}`),
+      isClosed(bed) ? [] : waitersFor(lab, name).map((each) => each.name),
+    ];
   });

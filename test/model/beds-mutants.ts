@@ -44,6 +44,24 @@ export const mutants = [
     replace: "'?::text is not null': userId",
   },
   {
+    name: 'a bed is cleaned up while an evicted command still runs on it',
+    file: 'src/runs/care/due.ts',
+    find: "anyIn('stops',",
+    replace: "anyIn('stops', 'false' ||",
+  },
+  {
+    name: "a live run's bed is released by its name alone",
+    file: 'src/beds/actions/release.ts',
+    find: 'if (running) return',
+    replace: 'if (false) return',
+  },
+  {
+    name: 'an old waiter is overtaken again and again',
+    file: 'src/runs/check-waiter.ts',
+    find: 'promote(tx, waiter.ticket);',
+    replace: '',
+  },
+  {
     name: 'a passing clean-up lifts a quarantine',
     file: 'src/runs/care/jobs.ts',
     find: "kind === 'check' && quarantine",

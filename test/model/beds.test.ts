@@ -9,7 +9,9 @@ import { search } from './search.ts';
 
 const WEIGHTS = {
   acquire: 4,
-  queue: 2,
+  queue: 4,
+  nest: 2,
+  cancel: 1,
   choose: 3,
   match: 5,
   mine: 1,
@@ -17,7 +19,7 @@ const WEIGHTS = {
   force: 2,
   report: 2,
   maintain: 2,
-  checkIn: 1,
+  checkIn: 4,
   finish: 6,
   advance: 2,
 };
@@ -36,6 +38,12 @@ const WORTH_REACHING = [
     'report not_holder',
     'reclaimed',
     'queue waiting',
+    'queue priority_too_high',
+    'nest granted',
+    'nest would_deadlock',
+    'cancel done',
+    'release held',
+    'acquire draining',
   ],
 ];
 
@@ -47,6 +55,9 @@ const plan = fc.record({
   board: oneOf('pi', 'imx'),
   selectors: fc.array(oneOf(...Object.keys(SELECTORS)), { minLength: 1, maxLength: 2 }),
   agrees: oneOf(true, true, false),
+  priority: oneOf(0, 0, 1, 2),
+  stop: oneOf(0, 30, 70),
+  stillRunning: oneOf(false, false, true),
   begin: oneOf(true, false, false),
   ending: oneOf('succeeded', 'succeeded', 'succeeded', 'failed', 'disposed'),
   seconds: oneOf(20, 40, 60),
@@ -58,17 +69,28 @@ const plan = fc.record({
 function commandFor(lab, name, { rightful, ...command }) {
   // An owner's wait for a quarantined bed would race with its check.
   if (command.kind === 'queue') return { ...command, name, user: rightful ? 'bob' : 'carol' };
-  const needs = { finish: 'job', checkIn: 'holder', release: rightful && 'holder', report: rightful && 'holder' }[
-    command.kind
-  ];
-  if (!needs) return { ...command, name };
-  const bed = [command.bed, ...Object.keys(BEDS)].find((each) => lab.beds[each][needs]);
-  const { user = command.user, run } = lab.beds[bed]?.holder ?? {};
-  return bed && { ...command, name, bed, user, run };
+  const holder = (bed) => bed.holder;
+  const user = (bed) => bed.holder ?? bed.stopping;
+  const actorOn = {
+    finish: (bed) => bed.job && command,
+    checkIn: user,
+    nest: holder,
+    cancel: holder,
+    release: rightful && holder,
+    report: rightful && user,
+  }[command.kind];
+  if (!actorOn) return { ...command, name };
+  const bed = [command.bed, ...Object.keys(BEDS)].find((each) => actorOn(lab.beds[each]));
+  if (!bed) return undefined;
+  const { run, lineage, ...actor } = actorOn(lab.beds[bed]);
+  return { ...command, name, bed: command.kind === 'nest' ? command.bed : bed, user: actor.user, run, lineage };
 }
 
+const scripted = (plans) =>
+  plans.map((each) => ({ user: 'bob', ending: 'succeeded', agrees: true, rightful: true, server: 0, ...each }));
+
 /** Chance seldom finds every bed free, and then asks with selectors that overlap. */
-const OVERLAPPING = [
+const OVERLAPPING = scripted([
   { kind: 'finish', bed: 'a' },
   { kind: 'finish', bed: 'd' },
   { kind: 'match', selectors: ['board in (pi,imx)', 'board=pi,rev notin (2,3)'] },
@@ -76,7 +98,34 @@ const OVERLAPPING = [
   { kind: 'match', selectors: ['rev>1', 'rev>1', 'rev>1'] },
   { kind: 'mine' },
   { kind: 'advance', seconds: 60 },
-].map((each) => ({ user: 'bob', ending: 'succeeded', agrees: true, server: 0, ...each }));
+]);
+
+/** Nor does a waiter grow old by chance. This one is overtaken once, and then no more. */
+const AGEING = scripted([
+  { kind: 'acquire', bed: 'b' },
+  { kind: 'queue', bed: 'b', priority: 0 },
+  { kind: 'advance', seconds: 1800 },
+  ...[1, 2].map((priority) => ({ kind: 'queue', bed: 'b', priority })),
+  ...[1, 2].flatMap(() => [
+    { kind: 'release', bed: 'b' },
+    { kind: 'finish', bed: 'b' },
+  ]),
+]);
+
+/** A command that is evicted, which keeps back its bed's clean-up or next holder, and one that is reclaimed. */
+const EVICTIONS = scripted([
+  ...['b', 'c'].flatMap((bed) => [
+    { kind: 'acquire', bed },
+    { kind: 'checkIn', bed, stop: 70 },
+    { kind: 'release', bed },
+    { kind: 'force', bed, user: 'alice' },
+    { kind: 'acquire', bed },
+    { kind: 'checkIn', bed, stop: 0 },
+  ]),
+  { kind: 'acquire', bed: 'c' },
+  { kind: 'checkIn', bed: 'c', stop: 70 },
+  { kind: 'advance', seconds: 60 },
+]);
 
 const holders = (lab) => Object.values(lab.beds).filter(({ holder }) => holder).length;
 
@@ -105,8 +154,8 @@ t.test('two servers clean, check, quarantine and reclaim beds as the model does'
   }
 
   await search(t, fc.array(plan, { minLength: 40, maxLength: 80, size: 'max' }), play, {
-    runs: 6,
-    examples: [[OVERLAPPING]],
+    runs: 8,
+    examples: [[OVERLAPPING], [AGEING], [EVICTIONS]],
     worthReaching: WORTH_REACHING,
   });
   t.same((await servers.verify()).mismatches, []);
