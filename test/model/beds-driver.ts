@@ -91,7 +91,7 @@ export async function beginScenario(lab) {
       ]);
       const inLine = (bed) =>
         waiters
-          .filter(({ keys }) => keys[0].startsWith(`bed/${bed}/`))
+          .filter(({ keys }) => keys.includes(`bed/${bed}/device/dut`))
           .sort((a, b) => a.position - b.position)
           .map(({ run }) => [...ids].find(([, id]) => id === run)[0]);
       return board.beds.map(({ name, state, leases: [lease] }) => [

@@ -44,10 +44,10 @@ export const mutants = [
     replace: "'?::text is not null': userId",
   },
   {
-    name: 'a bed is cleaned up while an evicted command still runs on it',
-    file: 'src/runs/care/due.ts',
-    find: "anyIn('stops',",
-    replace: "anyIn('stops', 'false' ||",
+    name: 'a reclaimed bed drains, though its holder has stopped',
+    file: 'src/runs/care/reclaim.ts',
+    find: 'stop_seconds = 0',
+    replace: 'stop_seconds = stop_seconds',
   },
   {
     name: "a live run's bed is released by its name alone",
