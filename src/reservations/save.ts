@@ -62,7 +62,7 @@ export function saveChanges(tx: Transaction, wakeups: Wakeups, changes: Changes)
   if (freed.length + granted.length > 0) tx.send(FREE, [[...freed, ...granted]]);
   if (held.length > 0)
     tx.send(HOLD, [...columns(held, ['key', 'holder', 'expiresAt']), actor.terms?.checks_in ?? true]);
-  markOvertaken(tx, actor, granted);
+  markOvertaken(tx, wakeups, actor, granted);
   beginStops(tx, wakeups, changes, freed);
   for (const entry of onPrefixes) savePrefix(tx, entry);
   tx.send(APPEND, [

@@ -12,9 +12,11 @@ import { queryColumn, type Sql } from '../../db/sql.ts';
 import type { Transaction } from '../../db/transaction.ts';
 import { Id } from '../../http/schemas.ts';
 import { findUser } from '../../identity/users.ts';
+import type { Wakeups } from '../../wakeups/wakeups.ts';
 import type { Actor } from '../context/context.ts';
 import { unavailable } from '../rules/unavailable.ts';
 import { MAX_PRIORITY, placeOf } from './order.ts';
+import { type DueWaiter, wake } from './wake.ts';
 
 export const AGED_AFTER = "interval '30 minutes'";
 /** Above any that a run can ask for. */
@@ -50,15 +52,22 @@ export function listPriorityLimits(sql: Sql, page: PageRequest): Promise<Page<Pr
 }
 
 /** Has each aged waiter that this grant passes look whether it is due to move ahead. */
-export function markOvertaken(tx: Transaction, { priority, ticket }: Actor, granted: readonly string[]): void {
+export function markOvertaken(
+  tx: Transaction,
+  wakeups: Wakeups,
+  { priority, ticket }: Actor,
+  granted: readonly string[],
+): void {
   if (!priority || granted.length === 0) return;
-  tx.send(
+  const passed = tx.query<DueWaiter>(
     `update waiters set overtaken = true, recheck = true where ticket = any(array(
        select ticket from waiters where ticket in (select ticket from wants where key = any($1))
          and ($2::bigint is null or ticket < $2) and priority < ${PROMOTED} and aged_at <= (select leasehold_now())
-       order by ticket for update))`,
+       order by ticket for update))
+     returning run_id, detached`,
     [granted, ticket],
   );
+  wake(tx, wakeups, passed);
 }
 
 export function promote(tx: Transaction, ticket: number): void {
