@@ -58,6 +58,7 @@ t.test('a mistake is reported with its line', async (t) => {
     ['# lab\nbeds:\n', /^Line 2: No beds are listed/],
     ['beds: {}\n# \0', /^Line 2: This holds a NUL/],
     ['beds:\n  - name: a', /^Line 1: beds must be a mapping/],
+    ['beds:\n  a:\n    devices:\u00a0{}', /^Line 2: .*no-break space after a colon/],
     ['beds:\n\ta: {}', /^Line 2: Indent with spaces/],
     ['beds:\n  a:\n', /^Line 2: The bed "a" must have 1 to 100 devices/],
     ['beds:\n  a/b: { addresses: [x] }', /^Line 2: The bed name "a\/b" must not hold "\/"/],

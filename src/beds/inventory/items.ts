@@ -2,10 +2,12 @@
 import type { Item } from './document.ts';
 import { InventoryError } from './syntax.ts';
 
+const COLON_ADVICE = '. Look for a missing or no-break space after a colon, or a full-width colon';
+
 export function entriesOf(item: Item | undefined, what: string): Map<string, Item> {
   if (item === undefined || item.content === '') return new Map();
   if (item.content instanceof Map) return item.content;
-  const found = Array.isArray(item.content) ? 'a list' : 'text';
+  const found = Array.isArray(item.content) ? 'a list' : `text${/:[^ ]|：/.test(item.content) ? COLON_ADVICE : ''}`;
   throw new InventoryError(item.line, `${what} must be a mapping, written as "name: value", but this is ${found}.`);
 }
 
