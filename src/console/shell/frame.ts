@@ -1,6 +1,6 @@
 /** What surrounds every page: the navigation for the visitor's role, the search box and the title. */
 
-import { CONSOLE_STYLESHEETS, LIVE_SCRIPT } from '../../http/pages/assets.ts';
+import { CONSOLE_STYLESHEET, LIVE_SCRIPT } from '../../http/pages/assets.ts';
 import { type Content, type Html, html } from '../../http/pages/html.ts';
 import { logoAndName, pageHeaders, preamble, supportLine } from '../../http/pages/layout.ts';
 import { findBrandOfUser } from '../../identity/brand.ts';
@@ -10,7 +10,7 @@ import type { Page } from './page.ts';
 import { NAVIGATION_GROUPS, type Screen, type Section } from './section.ts';
 import { isUnused, type PartsInUse, readPartsInUse } from './use.ts';
 
-const ASSETS = html`${CONSOLE_STYLESHEETS.map(({ path }) => html`<link rel="stylesheet" href="${path}">`)}
+const ASSETS = html`<link rel="stylesheet" href="${CONSOLE_STYLESHEET.path}">
   <script type="module" src="${LIVE_SCRIPT.path}"></script>`;
 
 /** In the order in which it is shown. */

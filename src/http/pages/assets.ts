@@ -11,8 +11,8 @@ interface Asset {
   readonly content: Buffer;
 }
 
-function readAsset(name: string, type: string): Asset {
-  const content = readFileSync(join(PACKAGE_ROOT, 'src/http/pages/assets', name));
+function readAsset(name: string, type: string, files: string[] = [name]): Asset {
+  const content = Buffer.concat(files.map((file) => readFileSync(join(PACKAGE_ROOT, 'src/http/pages/assets', file))));
   return { path: `/assets/${hash('sha256', content).slice(0, 12)}/${name}`, type, content };
 }
 
@@ -21,12 +21,16 @@ const CSS = 'text/css; charset=utf-8';
 
 export const STYLESHEET: Asset = readAsset('style.css', CSS);
 export const ICON: Asset = readAsset('icon.svg', 'image/svg+xml');
-export const CONSOLE_STYLESHEETS: Asset[] = ['console.css', 'lab.css'].map((name) => readAsset(name, CSS));
+export const CONSOLE_STYLESHEET: Asset = readAsset(
+  'console.css',
+  CSS,
+  ['elements', 'frame', 'parts', 'timeline', 'lab'].map((name) => `console/${name}.css`),
+);
 export const LIVE_SCRIPT: Asset = readAsset('live.js', SCRIPT);
 export const UPLOAD_SCRIPT: Asset = readAsset('upload.js', SCRIPT);
 
 export function serveAssets(app: FastifyInstance): void {
-  for (const { path, type, content } of [STYLESHEET, ICON, ...CONSOLE_STYLESHEETS, LIVE_SCRIPT, UPLOAD_SCRIPT]) {
+  for (const { path, type, content } of [STYLESHEET, ICON, CONSOLE_STYLESHEET, LIVE_SCRIPT, UPLOAD_SCRIPT]) {
     app.get(path, (_request, reply) =>
       reply.type(type).header('cache-control', 'public, max-age=31536000, immutable').send(content),
     );
