@@ -110,13 +110,15 @@ t.test(
     );
 
     t.match(await act('/console/bed?name=rack-3', 'queue'), 'You are in the queue');
-    t.match(await engineer.words('/console/beds'), /You are waiting .* next You rack-3/);
+    const waiting = await engineer.open('/console/beds');
+    t.match(wordsOf(waiting), /You are waiting .* next You rack-3/);
     await bob.bed('release', { bed: 'rack-3' });
     await until(async () => (await carol.get('/beds?holding=true')).total === 2);
     t.match(await engineer.words('/console/beds?mine=held'), /^(?!.*rack-2).*rack-1 held.*rack-3 held/);
     t.match(await engineer.words('/console/beds?mine=owned'), 'No bed matches');
     for (const path of [RACK, '/console/beds']) t.match(await act(path, 'release'), 'The bed is released');
     t.same(await held(), []);
+    t.match(wordsOf(await waiting.submit({}, 'value="cancel_wait"')), 'Nothing was changed');
   },
 );
 

@@ -54,6 +54,8 @@ t.test('a key gives the usual tokens, which are good for its licence and nothing
   t.has(await device(first, foreign).tryAcquire(), { error: 'authorization_not_found' });
   const { user_id } = await first.get('/account');
   t.has(await admin.send('POST', `/admin/users/${user_id}/password-link`), { error: 'user_not_found' });
+  const page = await (await consoleAs(server, { name: 'desk' })).words(`/console/users/${user_id}`);
+  t.match(page, /^(?!.*(Edit|password link|Disable|New token)).*Sign-ins.*Revoke/, 'nor does its page offer one');
   const token = { user_id, scopes: ['license:read'], application_id: shop.application_id };
   t.has(await admin.send('POST', '/admin/tokens', token), { error: 'user_not_found' }, 'it would outlive the key');
   t.notOk((await admin.get('/admin/users')).users.some((user) => user.user_id === user_id));

@@ -1,5 +1,6 @@
 import { isRefusal } from '../../basics/refusals.ts';
 import { type Html, html } from '../../http/pages/html.ts';
+import { isKeyUser } from '../../identity/key-users.ts';
 import { ADMIN_ID, ROLES } from '../../identity/roles.ts';
 import type { User } from '../../identity/users.ts';
 import { auditLink } from '../audit/audit.ts';
@@ -90,18 +91,20 @@ async function showOne(page: Page): Promise<Screen> {
   const user = await page.read('GET /admin/users/:id', { params: page.id() });
   const { user_id, name } = user;
   const signIns = await page.list('GET /admin/sign-ins', { query: { user_id }, cursorName: 'sign_ins' });
-  const seesTokens = page.may('GET /admin/tokens');
+  // A key has sign-ins, but no account to change.
+  const isPerson = !(await isKeyUser(page.site.services.db, user_id));
+  const seesTokens = isPerson && page.may('GET /admin/tokens');
   const madeForOthers = seesTokens && (await madeForOthersPanel(page, user));
   return {
     title: name,
     parent: LIST,
     badge: [
-      badge(user.role),
+      badge(isPerson ? user.role : 'key'),
       user.disabled && badge('disabled'),
       user.has_second_factor && badge('second factor', 'good'),
     ],
     lead: html`${user.email && `${user.email} · `}Created ${day(user.created_at)} · ${code(user_id)}`,
-    tools: [
+    tools: isPerson && [
       editDialog(page, name, fields(user)),
       !user.disabled && button(page, { action: 'link', label: 'Make a password link' }),
       resetFactorDialog(page, user),
