@@ -31,8 +31,11 @@ export async function startBoss(url: string, log: Logger, workers: boolean): Pro
     keepAlive: true,
     query_timeout: 15_000,
     // pg-boss takes `onConnect` for itself.
-    verify: (client: pg.PoolClient, done: (error?: Error) => void) =>
-      client.query(SESSION_SETTINGS).then(() => done(), done),
+    verify(client: pg.PoolClient, done: (error?: Error) => void) {
+      // The statement reports a lost connection. Without a listener it would also end the process.
+      client.on('error', () => {});
+      client.query(SESSION_SETTINGS).then(() => done(), done);
+    },
   };
   const options: ConstructorOptions = {
     ...pool,

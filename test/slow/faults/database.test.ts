@@ -5,6 +5,7 @@ import t from 'tap';
 import { Database } from '../../../src/db/database.ts';
 import { isOutage } from '../../../src/db/faults.ts';
 import { createLog } from '../../../src/runtime/log.ts';
+import { startBoss } from '../../../src/tasks/pg-boss.ts';
 import { urlThrough } from '../../faults/rig/postgres.ts';
 import { asksToCommit, startProxy, strikeNext } from '../../faults/rig/proxy.ts';
 import { apiAs } from '../../support/api.ts';
@@ -90,6 +91,16 @@ t.test('a request that is given a connection which has hung is served on another
   await db.transaction((tx) => tx.query('insert into written values (1)'));
   t.same(await db.query('table written'), [{ n: 1 }]);
   await db.close();
+});
+
+t.test('a connection that is cut while the job queue sets it up does not end the process', async (t) => {
+  const { proxy, url } = await proxiedDatabase(t);
+  const isSetUp = (bytes) => bytes.includes('synchronous_commit');
+  const cut = strikeNext(proxy, isSetUp, (link) => link.cut());
+  const boss = await startBoss(url, createLog({ write() {} }), false);
+  await cut;
+  t.ok(await boss.isInstalled());
+  await boss.stop();
 });
 
 t.test('a connection that is cut at COMMIT is a 503, and the retry gets the one lease', async (t) => {
