@@ -1,6 +1,7 @@
 /** Tells whether the database is still the one that was served, with all its history, and marks it if it is. */
 import { join } from 'node:path';
 import { prepared, queryOne, type Sql } from '../db/sql.ts';
+import type { Transaction } from '../db/transaction.ts';
 import { dataPaths } from '../settings/data-directory.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { HistoryChange } from './incidents.ts';
@@ -58,8 +59,10 @@ export function readHistory(sql: Sql): Promise<History> {
   return queryOne(sql, READ_HISTORY);
 }
 
-export function mark(sql: Sql, ttlSeconds: number): Promise<Position> {
-  return queryOne(sql, MARK, [ttlSeconds]);
+/** The row is locked first, since a time that was read before waiting for a step's correction would undo it. */
+export function mark(tx: Transaction, ttlSeconds: number): Promise<Position> {
+  tx.send('select from continuity for update');
+  return queryOne(tx, MARK, [ttlSeconds]);
 }
 
 export function witnessPath({ dataDir }: Settings, { name }: History): string {

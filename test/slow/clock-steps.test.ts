@@ -1,5 +1,7 @@
 import t from 'tap';
 import { withClient } from '../../src/db/connections/client.ts';
+import { correctStep } from '../../src/recovery/clock-step.ts';
+import { takeReading } from '../../src/recovery/clock-watch.ts';
 import { attempt, holding } from '../locks/calls.ts';
 import { consoleAs } from '../support/console.ts';
 import { mismatches, newMember, reserver, unavailable } from '../support/lab.ts';
@@ -113,6 +115,25 @@ t.test('a step that is undone while its correction waits for a lock moves nothin
   });
   await expectTimeKept(t, { seat });
   t.has(await seat.heartbeat(), { status: 200 });
+});
+
+t.test('a mark that waits for a correction does not bring the old time back', async (t) => {
+  const seat = await heldSeat();
+  const read = async () => (await postgres.sql('select marks, served_ms from continuity, uptime'))[0];
+  const [stepsBefore, before] = [await steps(), await read()];
+  await withClient(postgres.url, async (client) => {
+    await client.query('begin; select from continuity, uptime for update');
+    const waiting = `select from pg_stat_activity where wait_event_type = 'Lock'`;
+    await until(async () => (await postgres.sql(waiting)).length >= 4);
+    postgres.setClock(-3900);
+    const sql = { query: async (statement, values) => (await client.query(statement, values)).rows };
+    await correctStep(sql, -3_600_000, await takeReading(sql));
+    await client.query('commit');
+  });
+  await until(async () => (await read()).marks > Number(before.marks) + 4);
+  t.same(await steps(), [-3600, ...stepsBefore], 'the step is corrected once');
+  t.ok(Math.abs((await read()).served_ms - before.served_ms) < 60_000, "waiters' time does not jump");
+  await expectTimeKept(t, { seat });
 });
 
 t.test('a step back while no server runs leaves a seat locked for one TTL at most', async (t) => {

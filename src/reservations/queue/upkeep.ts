@@ -9,7 +9,14 @@ import { lapseWaiters } from './queue.ts';
 import { wakeFirstInLine } from './wake.ts';
 
 const EVERY_MS = 1000;
-const MARK = 'marked_at = at, marked_in_real_time = clock_timestamp() from leasehold_now() at';
+
+/** The row is locked first, since a time that was read before waiting for a clock step's correction would undo it. */
+async function markUptime(tx: Transaction, servedMs: string): Promise<void> {
+  tx.send('select from uptime for update');
+  tx.send(`
+    update uptime set served_ms = ${servedMs}, marked_at = at, marked_in_real_time = clock_timestamp()
+    from leasehold_now() at`);
+}
 
 async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
   const [expired, stopped] = await Promise.all([
@@ -34,12 +41,12 @@ async function removeExpired(tx: Transaction, wakeups: Wakeups): Promise<void> {
 export async function startUpkeep(services: Services): Promise<() => Promise<void>> {
   const { db, wakeups } = services;
   // The time since the last mark is left out: as far as this server knows, none was up.
-  await db.query(`update uptime set ${MARK}`);
+  await db.transaction((tx) => markUptime(tx, 'served_ms'));
   return repeat(services, {
     name: 'The upkeep of the queue',
     pauseMs: () => EVERY_MS,
     async work() {
-      await db.query(`update uptime set served_ms = served_by(uptime, at), ${MARK}`);
+      await db.transaction((tx) => markUptime(tx, 'served_by(uptime, at)'));
       await db.transaction((tx) => Promise.all([removeExpired(tx, wakeups), announceSilences(tx), tx.readClock()]), {
         indexPlans: true,
       });
