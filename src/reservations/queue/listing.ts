@@ -77,5 +77,6 @@ export async function listQueue(
       ...(owns && { user_id, user_name }),
     };
   });
-  return { ...page, rows };
+  // A waiter that left the queue after the first statement has no keys.
+  return { ...page, rows: rows.filter(({ keys }) => keys.length > 0) };
 }
