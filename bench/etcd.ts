@@ -7,6 +7,7 @@ import { barChart } from './harness/chart.ts';
 import {
   compareAndPutOverGrpc,
   compareAndPutOverHttp,
+  GRPC_SOCKETS,
   grantLockRevoke,
   locksOverGrpc,
   seedKeys,
@@ -20,10 +21,11 @@ const SEATS = { held: 10_000, free: 10_000 };
 const FIXED_RATE = 3000;
 
 const COMPARISONS = [
-  ['Heartbeat, WebSocket', 'stream', 'Compare-and-put, gRPC', 'grpc'],
+  ['Heartbeat, a WebSocket each', 'stream', 'Compare-and-put, gRPC', 'grpc'],
+  ['Heartbeat, four WebSockets', 'shared', 'Compare-and-put, gRPC', 'grpc'],
   ['Heartbeat, HTTP', 'heartbeat', 'Compare-and-put, gRPC', 'grpc'],
   ['Heartbeat, HTTP', 'heartbeat', 'Compare-and-put, HTTP', 'http'],
-  ['Acquire and release, WebSocket', 'streamCycle', 'Grant, lock and revoke, gRPC', 'lock'],
+  ['Acquire and release, a WebSocket each', 'streamCycle', 'Grant, lock and revoke, gRPC', 'lock'],
   ['Acquire and release, HTTP', 'cycle', 'Grant, lock and revoke, gRPC', 'lock'],
 ] as const;
 const LATENCIES = {
@@ -48,7 +50,8 @@ function recordChart(rate: (name: (typeof COMPARISONS)[number][1 | 3]) => number
     {
       title: 'Durable heartbeats a second, 64 in flight',
       bars: [
-        ['Leasehold, WebSocket', rate('stream')],
+        ['Leasehold, four WebSockets', rate('shared')],
+        ['Leasehold, a WebSocket each', rate('stream')],
         ['Leasehold, HTTP', rate('heartbeat')],
         ['etcd compare-and-put, gRPC', rate('grpc')],
         ['etcd compare-and-put, HTTP', rate('http')],
@@ -57,7 +60,7 @@ function recordChart(rate: (name: (typeof COMPARISONS)[number][1 | 3]) => number
     {
       title: 'Seats taken and released a second, 64 in flight',
       bars: [
-        ['Leasehold, WebSocket', rate('streamCycle')],
+        ['Leasehold, a WebSocket each', rate('streamCycle')],
         ['etcd grant, lock, revoke, gRPC', rate('lock')],
       ],
     },
@@ -76,6 +79,7 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
   // Each with its seconds of warm-up. Node's compiler needs them, and Go does not.
   const work = {
     stream: [heartbeats(leasehold, SEATS.held, streams), 6],
+    shared: [heartbeats(leasehold, SEATS.held, overStreams(leasehold.port, seat(0).token, GRPC_SOCKETS)), 1],
     grpc: [compareAndPutOverGrpc(etcd.port, SEATS.held), 1],
     heartbeat: [heartbeats(leasehold, SEATS.held), 5],
     http: [compareAndPutOverHttp(etcd.port, SEATS.held), 1],
@@ -90,7 +94,7 @@ export default async function compareWithEtcd(bench: Bench): Promise<void> {
   const rows = [];
   for (const [inFlight, comparisons] of [
     [64, COMPARISONS],
-    [256, COMPARISONS.slice(0, 2)],
+    [256, COMPARISONS.slice(0, 4)],
   ] as const) {
     const names = new Set(comparisons.flatMap(([, ours, , theirs]) => [ours, theirs]));
     const rates = await alternate(
