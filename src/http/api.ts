@@ -46,7 +46,9 @@ export async function mountApi(
           .screen({ tokenHash, access: operation })
           .then(
             (caller) =>
-              isRefusal(caller) ? void sendOutcome(reply, caller) : app.bodies.admit(tokenHash, reply, next),
+              isRefusal(caller)
+                ? app.bodies.refuse(tokenHash, reply, () => sendOutcome(reply, caller))
+                : app.bodies.admit(tokenHash, reply, next),
             next,
           );
       },

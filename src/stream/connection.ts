@@ -23,7 +23,6 @@ export const MAX_BYTES_IN_FLIGHT: number = 2 * 1024 * 1024;
 const MAX_UNREAD_BYTES = 256 * 1024;
 /** So that one peer's frames cannot fill a turn of the event loop. The read that passes this is still served whole. */
 const FRAMES_PER_TURN = 256;
-/** A longer frame counts as several. */
 const USUAL_FRAME_BYTES = 512;
 /** Longer than the usual time between heartbeats, and shorter than the minute after which proxies close a silent socket. */
 const PING_AFTER_SECONDS = 35;
@@ -35,6 +34,9 @@ const CLOSE_HANDSHAKE_MS = 1000;
 const UNKNOWN_PATH = refuse('not_found', {
   detail: 'A stream serves the calls under /auth/leases, /locks and /fence.',
 });
+
+/** A long frame counts as several. */
+const framesIn = (bytes: number): number => Math.ceil(bytes / USUAL_FRAME_BYTES) || 1;
 
 /** What all the streams of a server share. */
 export interface StreamServices extends CallServices {
@@ -70,9 +72,9 @@ export class Connection {
       this.#calls.get(frame.id)?.abort(CANCELLED);
     } else {
       const refusal = 'refusal' in frame ? frame.refusal : this.#start(frame, text.length);
-      if (refusal) this.#refuse(frame.id, refusal);
+      if (refusal) this.#refuse(frame.id, refusal, text.length);
     }
-    this.#framesSincePause += Math.ceil(text.length / USUAL_FRAME_BYTES) || 1;
+    this.#framesSincePause += framesIn(text.length);
     if (this.#framesSincePause >= FRAMES_PER_TURN && !this.#webSocket.isPaused) this.#pause();
   }
 
@@ -111,7 +113,7 @@ export class Connection {
     const answer = (outcome: Outcome<unknown>): void => {
       this.#calls.delete(id);
       this.#bytesInFlight -= bytes;
-      if (isRefusal(outcome)) this.#refuse(id, outcome);
+      if (isRefusal(outcome)) this.#refuse(id, outcome, bytes);
       else this.#send(successFrame(id, call.access, outcome));
       this.#closeIfDone();
     };
@@ -128,10 +130,10 @@ export class Connection {
     }
   }
 
-  #refuse(id: FrameId | null, refusal: Refusal): void {
+  #refuse(id: FrameId | null, refusal: Refusal, bytes: number): void {
     if (this.#webSocket.readyState !== this.#webSocket.OPEN) return;
     this.#services.traffic.countRefusal(refusal.error);
-    if (EARLY_REFUSALS.includes(refusal.error)) this.#refusedEarlySincePause++;
+    if (EARLY_REFUSALS.includes(refusal.error)) this.#refusedEarlySincePause += framesIn(bytes);
     this.#send(refusalFrame(id, refusal));
   }
 
