@@ -2,7 +2,7 @@
 import { pathToFileURL } from 'node:url';
 import tap from 'tap';
 
-const FILE_TIMEOUT_MS = 300_000;
+const FILE_TIMEOUT_MS = 600_000;
 const EXIT_TIMEOUT_MS = 30_000;
 
 tap.setTimeout(0);

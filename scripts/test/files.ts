@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from '../../src/basics/package.ts';
 /** More would save little, and would leave a core idle at the end of the run. */
 const FILES_PER_BATCH = 12;
 /** These take long or wait in real time, and would hold up the end of the run if they started late. */
-const STARTED_FIRST = ['test/model', 'test/cli', 'test/browser', 'test/recovery', 'test/guards', 'test'];
+const STARTED_FIRST = ['test/slow', 'test/slow/cli', 'test/slow/guides', 'test/model', 'test/identity'];
 
 function testFilesIn(path: string): string[] {
   const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: 'utf8' }) : [''];

@@ -8,7 +8,7 @@ export const BATCH_PROGRAM = 'scripts/test/batch.ts';
 /** A young generation that starts large spares a short process many collections. */
 const NODE_FLAGS = ['--enable-source-maps', '--min-semi-space-size=32', '--max-semi-space-size=32'];
 /** For a process that hangs where tap cannot time it out. */
-const TIMEOUT_MS = 900_000;
+const TIMEOUT_MS = 1_800_000;
 /** How long a process gets to end once it has been asked to. */
 const GRACE_MS = 10_000;
 

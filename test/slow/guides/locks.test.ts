@@ -1,4 +1,4 @@
-/** The guide's commands. test/locks/users.test.ts runs its programs. */
+/** The guide's commands. test/slow/locks/users.test.ts runs its programs. */
 import t from 'tap';
 import { openGuide } from '../../support/guide.ts';
 

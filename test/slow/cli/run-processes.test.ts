@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { SupervisedCommand } from '../../src/cli/processes/supervised-command.ts';
-import { openBedLab } from '../beds/bed-lab.ts';
-import { CLI } from '../support/cli.ts';
-import { until } from '../support/until.ts';
-import { allGone, pidsOf, startRun, stateOf } from './run-lab.ts';
+import { SupervisedCommand } from '../../../src/cli/processes/supervised-command.ts';
+import { openBedLab } from '../../beds/bed-lab.ts';
+import { allGone, pidsOf, startRun, stateOf } from '../../cli/run-lab.ts';
+import { CLI } from '../../support/cli.ts';
+import { until } from '../../support/until.ts';
 
 /** Prints the ids of a process in a group of its own, and of an orphan with its own session and no environment. */
 const SCATTERED = `timeout 600 sleep 600 & echo "pids $! $(env -i setsid sh -c 'sleep 600 >/dev/null & echo $!')"`;

@@ -1,7 +1,7 @@
 import t from 'tap';
-import { openBedLab } from '../beds/bed-lab.ts';
-import { startServer } from '../support/server.ts';
-import { allGone, BUSY, pidsOf, startRun, stateOf } from './run-lab.ts';
+import { openBedLab } from '../../beds/bed-lab.ts';
+import { allGone, BUSY, pidsOf, startRun, stateOf } from '../../cli/run-lab.ts';
+import { startServer } from '../../support/server.ts';
 
 t.test('a lost lease ends the whole command, by KILL if TERM is ignored, and frees the rest', async (t) => {
   const { admin, alice, bob, held } = await openBedLab(t);

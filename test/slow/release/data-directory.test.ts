@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { startCluster } from '../../src/db/cluster/cluster.ts';
-import { apiAs } from '../support/api.ts';
-import { runCli, startServeProcess } from '../support/cli.ts';
-import { copyOfDirectory, facts, loadDatabase } from './fixture.ts';
+import { startCluster } from '../../../src/db/cluster/cluster.ts';
+import { copyOfDirectory, facts, loadDatabase } from '../../release/fixture.ts';
+import { apiAs } from '../../support/api.ts';
+import { runCli, startServeProcess } from '../../support/cli.ts';
 
 t.test("serve upgrades the release's data directory, whose saved sign-in and admin token still work", async (t) => {
   const dataDir = copyOfDirectory(t, 'data');

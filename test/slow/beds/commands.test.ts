@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
-import { INVENTORY, openBedLab } from './bed-lab.ts';
+import { INVENTORY, openBedLab } from '../../beds/bed-lab.ts';
+import { runCli, startCli, temporaryDirectory } from '../../support/cli.ts';
 
 const as =
   (t, user) =>

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { startCluster } from '../../src/db/cluster/cluster.ts';
-import { runCli, temporaryDirectory } from '../support/cli.ts';
+import { startCluster } from '../../../src/db/cluster/cluster.ts';
+import { runCli, temporaryDirectory } from '../../support/cli.ts';
 
 t.test('work does not start the cluster of a server that died, which would lock the next server out', async (t) => {
   const dataDir = temporaryDirectory(t);

@@ -1,8 +1,8 @@
 import t from 'tap';
-import { openBedLab } from '../beds/bed-lab.ts';
-import { runCli } from '../support/cli.ts';
-import { jobBecomes, startExecutor } from '../support/executor.ts';
-import { mismatches } from '../support/lab.ts';
+import { openBedLab } from '../../beds/bed-lab.ts';
+import { runCli } from '../../support/cli.ts';
+import { jobBecomes, startExecutor } from '../../support/executor.ts';
+import { mismatches } from '../../support/lab.ts';
 
 t.test('prune shows, and then removes, only what is old and that no rule reads', async (t) => {
   const { alice, admin, database } = await openBedLab(t);

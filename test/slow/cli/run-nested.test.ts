@@ -1,7 +1,7 @@
 import t from 'tap';
-import { openBedLab } from '../beds/bed-lab.ts';
-import { CLI } from '../support/cli.ts';
-import { startRun } from './run-lab.ts';
+import { openBedLab } from '../../beds/bed-lab.ts';
+import { startRun } from '../../cli/run-lab.ts';
+import { CLI } from '../../support/cli.ts';
 
 const LEASEHOLD = `'${process.execPath}' '${CLI}'`;
 

@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import t from 'tap';
-import { openBedLab } from '../beds/bed-lab.ts';
-import { startCli, temporaryDirectory } from '../support/cli.ts';
-import { jobBecomes } from '../support/executor.ts';
-import { until } from '../support/until.ts';
+import { openBedLab } from '../../beds/bed-lab.ts';
+import { startCli, temporaryDirectory } from '../../support/cli.ts';
+import { jobBecomes } from '../../support/executor.ts';
+import { until } from '../../support/until.ts';
 
 const DUT = 'bed/rack-1/device/dut';
 const SCRIPT = `

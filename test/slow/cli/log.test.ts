@@ -5,12 +5,12 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import t from 'tap';
-import { createLog } from '../../src/runtime/log.ts';
-import { LogDestination } from '../../src/runtime/log-destination.ts';
-import { apiAs } from '../support/api.ts';
-import { CLI, temporaryDirectory } from '../support/cli.ts';
-import { migratedDatabase } from '../support/database.ts';
-import { ADMIN_TOKEN } from '../support/server.ts';
+import { createLog } from '../../../src/runtime/log.ts';
+import { LogDestination } from '../../../src/runtime/log-destination.ts';
+import { apiAs } from '../../support/api.ts';
+import { CLI, temporaryDirectory } from '../../support/cli.ts';
+import { migratedDatabase } from '../../support/database.ts';
+import { ADMIN_TOKEN } from '../../support/server.ts';
 
 t.test('a server whose log is on a full disk serves on, and stops when told to', async (t) => {
   const database = await migratedDatabase(t);

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { runCli, startCli } from '../support/cli.ts';
-import { stoppedLab } from '../support/lab.ts';
+import { runCli, startCli } from '../../support/cli.ts';
+import { stoppedLab } from '../../support/lab.ts';
 
 const envOf = ({ url, token }) => ({ LEASEHOLD_URL: url, LEASEHOLD_TOKEN: token });
 const cliOf =

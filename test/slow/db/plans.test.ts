@@ -1,8 +1,8 @@
 import t from 'tap';
-import { migratedDatabase } from '../support/database.ts';
-import { oauthClient, PASSWORD } from '../support/form-browser.ts';
-import { licensedPair } from '../support/licensing.ts';
-import { member } from '../support/pools.ts';
+import { migratedDatabase } from '../../support/database.ts';
+import { oauthClient, PASSWORD } from '../../support/form-browser.ts';
+import { licensedPair } from '../../support/licensing.ts';
+import { member } from '../../support/pools.ts';
 
 const GROWTH = 20_000;
 

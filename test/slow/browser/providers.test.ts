@@ -1,10 +1,10 @@
 import t from 'tap';
-import { FileStore, LicenseClient } from '../../src/client/index.ts';
-import { openPage } from '../support/browser.ts';
-import { temporaryDirectory } from '../support/cli.ts';
-import { openShop } from '../support/licensing.ts';
-import { declareProvider } from '../support/provider.ts';
-import { startServer } from '../support/server.ts';
+import { FileStore, LicenseClient } from '../../../src/client/index.ts';
+import { openPage } from '../../support/browser.ts';
+import { temporaryDirectory } from '../../support/cli.ts';
+import { openShop } from '../../support/licensing.ts';
+import { declareProvider } from '../../support/provider.ts';
+import { startServer } from '../../support/server.ts';
 
 t.test("a customer signs in to an application through the vendor's provider, with scripts off", async (t) => {
   const server = await startServer(t, { workers: false });

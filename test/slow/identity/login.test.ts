@@ -3,10 +3,10 @@ import { readdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import t from 'tap';
-import { runCli, startCli, temporaryDirectory } from '../support/cli.ts';
-import { approve, formBrowser } from '../support/form-browser.ts';
-import { ADMIN_TOKEN, startServer } from '../support/server.ts';
-import { serverWithUser } from '../support/sign-in.ts';
+import { runCli, startCli, temporaryDirectory } from '../../support/cli.ts';
+import { approve, formBrowser } from '../../support/form-browser.ts';
+import { ADMIN_TOKEN, startServer } from '../../support/server.ts';
+import { serverWithUser } from '../../support/sign-in.ts';
 
 async function startLogin(t, args = []) {
   const server = await serverWithUser(t, { role: 'member', workers: false });

@@ -1,8 +1,8 @@
 import t from 'tap';
-import { INVENTORY, openBedLab } from '../beds/bed-lab.ts';
-import { SECRET } from '../subscriptions/feeds.ts';
-import { openTour } from './lab-tour.ts';
-import { BUSY_BED, IDLE_BED, longHistory } from './long-history.ts';
+import { INVENTORY, openBedLab } from '../../beds/bed-lab.ts';
+import { openTour } from '../../reservations/lab-tour.ts';
+import { BUSY_BED, IDLE_BED, longHistory } from '../../reservations/long-history.ts';
+import { SECRET } from '../../subscriptions/feeds.ts';
 
 const GROWTH = 10_000;
 

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { runCli, temporaryDirectory } from '../support/cli.ts';
-import { DOCUMENTS, eventFor, fetchFeed, startFeeds } from './feeds.ts';
-import { gatewayEnv, startGatewayProcess, startLink } from './gateways.ts';
+import { DOCUMENTS, eventFor, fetchFeed, startFeeds } from '../../subscriptions/feeds.ts';
+import { gatewayEnv, startGatewayProcess, startLink } from '../../subscriptions/gateways.ts';
+import { runCli, temporaryDirectory } from '../../support/cli.ts';
 
 t.test('an admin runs a subscription from start to end', async (t) => {
   const { url, admin } = await startFeeds(t);

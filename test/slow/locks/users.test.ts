@@ -2,14 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { PACKAGE_ROOT } from '../../src/basics/package.ts';
-import { allGone, pidsOf, stateOf } from '../cli/run-lab.ts';
-import { newUser } from '../support/api.ts';
-import { runCli, startCli } from '../support/cli.ts';
-import { consoleAs } from '../support/console.ts';
-import { emptyDatabase } from '../support/database.ts';
-import { startServer } from '../support/server.ts';
-import { attempt, holding } from './calls.ts';
+import { PACKAGE_ROOT } from '../../../src/basics/package.ts';
+import { allGone, pidsOf, stateOf } from '../../cli/run-lab.ts';
+import { attempt, holding } from '../../locks/calls.ts';
+import { newUser } from '../../support/api.ts';
+import { runCli, startCli } from '../../support/cli.ts';
+import { consoleAs } from '../../support/console.ts';
+import { emptyDatabase } from '../../support/database.ts';
+import { startServer } from '../../support/server.ts';
 
 const server = await startServer(t, { workers: false });
 const billing = await newUser(server.admin, 'billing', 'member', ['locks']);

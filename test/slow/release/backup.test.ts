@@ -1,16 +1,16 @@
 import t from 'tap';
-import { runCli } from '../support/cli.ts';
-import { emptyDatabase } from '../support/database.ts';
-import { device } from '../support/licensing.ts';
-import { endHold } from '../support/recovery.ts';
-import { BACKUP, facts } from './fixture.ts';
-import { serveDatabase } from './site.ts';
-import { useAccounts } from './uses/accounts.ts';
-import { useFeeds } from './uses/feeds.ts';
-import { useLab } from './uses/lab.ts';
-import { useSales } from './uses/licences.ts';
-import { useRepeats } from './uses/repeats.ts';
-import { expectDeliveriesSent, useReports } from './uses/work.ts';
+import { BACKUP, facts } from '../../release/fixture.ts';
+import { serveDatabase } from '../../release/site.ts';
+import { useAccounts } from '../../release/uses/accounts.ts';
+import { useFeeds } from '../../release/uses/feeds.ts';
+import { useLab } from '../../release/uses/lab.ts';
+import { useSales } from '../../release/uses/licences.ts';
+import { useRepeats } from '../../release/uses/repeats.ts';
+import { expectDeliveriesSent, useReports } from '../../release/uses/work.ts';
+import { runCli } from '../../support/cli.ts';
+import { emptyDatabase } from '../../support/database.ts';
+import { device } from '../../support/licensing.ts';
+import { endHold } from '../../support/recovery.ts';
 
 t.test("the release's backup is restored, and all of it can be used", async (t) => {
   const database = await emptyDatabase(t);

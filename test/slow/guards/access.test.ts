@@ -1,13 +1,13 @@
 import { Ajv } from 'ajv';
 import fc from 'fast-check';
 import t from 'tap';
-import { findUnstorable } from '../../src/http/validation.ts';
-import { ROLE_SCOPES, ROLES } from '../../src/identity/roles.ts';
-import { newUser } from '../support/api.ts';
-import { openShop } from '../support/licensing.ts';
-import { ACCESS, BODIES, EVERYONE, whoMayCall } from './access-table.ts';
-import { fillPath, hasBody, isApi, openSite } from './site.ts';
-import { formEncode, fromSchema, withoutWaiting } from './values.ts';
+import { findUnstorable } from '../../../src/http/validation.ts';
+import { ROLE_SCOPES, ROLES } from '../../../src/identity/roles.ts';
+import { ACCESS, BODIES, EVERYONE, whoMayCall } from '../../guards/access-table.ts';
+import { fillPath, hasBody, isApi, openSite } from '../../guards/site.ts';
+import { formEncode, fromSchema, withoutWaiting } from '../../guards/values.ts';
+import { newUser } from '../../support/api.ts';
+import { openShop } from '../../support/licensing.ts';
 
 const ajv = new Ajv({ strict: false, validateFormats: false });
 

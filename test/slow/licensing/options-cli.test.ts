@@ -1,7 +1,7 @@
 import t from 'tap';
-import { runCli } from '../support/cli.ts';
-import { team } from '../support/pools.ts';
-import { ADMIN_TOKEN } from '../support/server.ts';
+import { runCli } from '../../support/cli.ts';
+import { team } from '../../support/pools.ts';
+import { ADMIN_TOKEN } from '../../support/server.ts';
 
 t.test('a vendor runs pools, extensions and proof keys from the command line', async (t) => {
   const { server, admin, shop, alice } = await team(t, 1, { duration_days: 30 });

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import t from 'tap';
-import { approveInBrowser, fillSignIn, openPage } from '../support/browser.ts';
-import { PASSWORD } from '../support/form-browser.ts';
-import { serverWithUser } from '../support/sign-in.ts';
+import { approveInBrowser, fillSignIn, openPage } from '../../support/browser.ts';
+import { PASSWORD } from '../../support/form-browser.ts';
+import { serverWithUser } from '../../support/sign-in.ts';
 
 /** An authorization request whose redirect something answers. */
 async function requestWithCallback(t, client) {
