@@ -34,12 +34,6 @@ export const TIMERS = [
   ],
 ];
 
-/** Times of things that have happened. One that lay ahead would keep a licence from being used until then. */
-export const PAST_TIMES = [
-  ['pools', 'created_at'],
-  ['authorizations', 'starts_at'],
-];
-
 const STEP = `(
   select make_interval(secs => $1::float8 / 1000) as step, from_epoch_ms($2) as now, watched_since from continuity) clock`;
 
@@ -89,11 +83,6 @@ export async function correctStep(sql: Sql, stepMs: number, { now, realMs }: Rea
   for (const move of [MOVE_TIMED_KEYS, ...MOVE_WINDOWS, ...MOVE_TIMERS]) await sql.query(move, [stepMs, now]);
   await sql.query(MOVE_MARKS, [stepMs, now, realMs]);
   await sql.query(MOVE_UPTIME);
-  if (stepMs < 0) {
-    for (const [table, column] of PAST_TIMES) {
-      await sql.query(`update ${table} set ${column} = now from leasehold_now() now where ${column} > now`);
-    }
-    await resetEarlyNotices(sql);
-  }
+  if (stepMs < 0) await resetEarlyNotices(sql);
   return recordIncident(sql, 'clock_step', { step_seconds: stepMs / 1000 });
 }

@@ -114,6 +114,13 @@ t.test('past the limit every guess by that user is refused, on every server, and
   t.has(await activate(customer, code), { status: 200 });
 });
 
+t.test('a licence can be used at once, even if the clock has just gone back', async (t) => {
+  const { clock, laptop } = await licensedPair(t);
+  await clock.advance(-3600);
+  t.ok((await laptop.bind()).binding_id);
+  t.has(await laptop.tryAcquire(), { status: 200 });
+});
+
 t.test("trying somebody else's code counts as a failed guess", async (t) => {
   const { shop, code } = await licensedPair(t);
   const stranger = await shop.newCustomer();

@@ -12,7 +12,7 @@ export interface Right {
   readonly applicationId: string;
   readonly poolId: string | null;
   readonly hasSeat: boolean;
-  /** Its status is `active`, and it has begun. It may have ended. */
+  /** Its status is `active`. It may have ended. */
   readonly enabled: boolean;
   readonly maxDevices: number;
   /** With its grace, unless it lies further ahead than was asked about. */
@@ -25,7 +25,7 @@ export interface Right {
 const READ_RIGHTS = prepared(`
   with clock as materialized (select now, now + make_interval(secs => $2) as horizon from leasehold_now() now)
   select id, user_id as "userId", application_id as "applicationId", pool_id as "poolId", auth_type = 'device' as "hasSeat",
-    status = 'active' and starts_at <= now as enabled, max_devices as "maxDevices", epoch_ms(now) as now,
+    status = 'active' as enabled, max_devices as "maxDevices", epoch_ms(now) as now,
     epoch_ms(case when expires_at < horizon then grace_end(product_id, expires_at, trial) else expires_at end) as "endsAt"
   from clock, authorizations where id = any($1)`);
 
