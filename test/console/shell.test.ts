@@ -38,6 +38,22 @@ t.test('what does not exist is a page that says so', async (t) => {
   }
 });
 
+t.test('whoever is signed out in the middle of a request is asked to sign in, and changes nothing', async (t) => {
+  const own = await startServer(t, { workers: false });
+  const [reader, writer] = [await consoleAs(own, { name: 'reader' }), await consoleAs(own, { name: 'writer' })];
+  const form = await writer.open('/console/applications');
+  // A sign-in is marked as used after it has been checked, and before the page makes its calls.
+  await own.database.sql(`
+    update sign_ins set last_used_at = last_used_at - interval '2 minutes';
+    create function end_sign_in() returns trigger language plpgsql
+      as 'begin delete from sign_ins where id = new.id; return null; end';
+    create trigger end_sign_in after update on sign_ins for each row execute function end_sign_in()`);
+  for (const page of [await reader.open('/account'), await form.submit({ name: 'Late' }, 'value="create"')]) {
+    t.equal(page.url.pathname, '/sign-in');
+  }
+  t.same((await own.admin.get('/admin/applications?name=Late')).applications, []);
+});
+
 t.test('a secret is shown once, and not lost with an answer that the browser dropped', async (t) => {
   const list = await staff.open('/console/tokens');
   const send = () => list.submit({ user: staff.user.name, name: 'once', orders: 'on' }, 'value="token"');

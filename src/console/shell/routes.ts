@@ -7,7 +7,7 @@ import { pageHeaders } from '../../http/pages/layout.ts';
 import { problem, success } from '../../http/pages/parts.ts';
 import type { PageRoute } from '../../http/pages/routes.ts';
 import type { Visit } from '../../http/pages/visit.ts';
-import { ACCOUNT_PATH, currentVisitor, signedIn } from '../../identity/pages/visitor.ts';
+import { ACCOUNT_PATH, currentVisitor, sendToSignIn, signedIn } from '../../identity/pages/visitor.ts';
 import { ROLES, type Role } from '../../identity/roles.ts';
 import { navigationFor, sendScreen } from './frame.ts';
 import { readNotices, withNotice } from './notices.ts';
@@ -77,6 +77,7 @@ export function consoleRoutes(site: Site): PageRoute[] {
         await serve(page);
       } catch (error) {
         if (!(error instanceof Refused)) throw error;
+        if (error.refusal.error === 'invalid_token') return sendToSignIn(visit);
         await showRefusal(page, error.refusal);
       }
     });
