@@ -25,13 +25,12 @@ const POOL_ENDS = `
 /**
  * Each event's `data`, as a query with one row for each subject in `$1`. `$2` holds the details, which are added to it.
  *
- * The two that lock are announced before their change is written: the lock makes concurrent repeats take turns, and
- * each after the first finds no row.
+ * A refund is announced before it is written: the lock makes concurrent repeats take turns, and each after the first
+ * finds no row.
  */
 export const EVENT_QUERIES = {
   'authorization.activated': AUTHORIZATIONS,
-  'authorization.revoked': `${AUTHORIZATIONS}
-    and $2::jsonb ->> 'status' not in ('active', a.status) order by a.id for no key update of a`,
+  'authorization.revoked': AUTHORIZATIONS,
   'authorization.expiring': AUTHORIZATION_ENDS,
   'authorization.expired': AUTHORIZATION_ENDS,
   'pool.expiring': POOL_ENDS,

@@ -44,8 +44,8 @@ export const mutants = [
   },
   {
     name: 'a repeated revocation is announced again',
-    file: 'src/webhooks/events.ts',
-    find: "not in ('active', a.status)",
-    replace: "<> 'active'",
+    file: 'src/licensing/authorizations/status.ts',
+    find: 'where due <> status',
+    replace: '',
   },
 ];

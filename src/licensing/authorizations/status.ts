@@ -25,12 +25,13 @@ export async function lockAuthorizations(tx: Transaction, ids: string[]): Promis
   return [...leases.values()];
 }
 
-/** Restoring a status brings no revoked lease back. */
+/** None of them may have this status already. Restoring a status brings no revoked lease back. */
 export async function setStatus(tx: Transaction, wakeups: Wakeups, ids: string[], status: StoredStatus): Promise<void> {
   const leases = await lockAuthorizations(tx, ids);
-  announce(tx, 'authorization.revoked', ids, { status });
   tx.send('update authorizations set status = $2 where id = any($1)', [ids, status]);
-  if (status !== 'active') revokeSeats(tx, wakeups, leases);
+  if (status === 'active') return;
+  announce(tx, 'authorization.revoked', ids, { status });
+  revokeSeats(tx, wakeups, leases);
 }
 
 /** The authorizations must be locked. */
