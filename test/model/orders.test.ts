@@ -58,6 +58,17 @@ function aim({ which, lead, ...request }, order, number) {
   return fitting.length > 0 ? { ...request, ...fitting[which % fitting.length] } : [];
 }
 
+/** Random traffic seldom runs a later build on a licence that is otherwise in order. */
+const laterBuild = [
+  {
+    kind: 'state',
+    lead: 1,
+    items: [{ id: 'a', product: PRODUCTS[0], quantity: 1, status: 'active', end: null, updates: 2 }],
+  },
+  { kind: 'activate', which: 0, user: USERS[0] },
+  ...[1, 3].map((built) => ({ kind: 'run', which: 0, user: USERS[0], built })),
+].map((plan) => [plan]);
+
 t.test("two servers live an order's life as the model does, in some serial order", async (t) => {
   const first = await startServer(t, { workers: false });
   const clock = await first.database.stopClock();
@@ -79,5 +90,9 @@ t.test("two servers live an order's life as the model does, in some serial order
     }
   }
 
-  await search(t, fc.array(round, { minLength: 20, maxLength: 28 }), play, { runs: 10, worthReaching: WORTH_REACHING });
+  await search(t, fc.array(round, { minLength: 20, maxLength: 28 }), play, {
+    runs: 11,
+    worthReaching: WORTH_REACHING,
+    examples: [[laterBuild]],
+  });
 });

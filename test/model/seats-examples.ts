@@ -43,6 +43,8 @@ export const examples = [
     expire,
     { ...by('acquire', 'laptop'), borrow: 600 },
   ),
+  // A retry comes later than its grant, and must find the same deadline.
+  story({}, by('acquire', 'laptop'), second, by('acquireAsBefore', 'laptop')),
   // The clock steps back between a grant and its heartbeat.
   story({ clockStepsBack: true }, by('acquire', 'laptop'), second, heartbeat),
   // The last holder is unbound and the bindings are full, so a target displaces the device that was idle longest.
