@@ -45,6 +45,8 @@ export const examples = [
   ),
   // A retry comes later than its grant, and must find the same deadline.
   story({}, by('acquire', 'laptop'), second, by('acquireAsBefore', 'laptop')),
+  // Unbinding an idle device leaves the holder alone.
+  story({}, by('acquire', 'laptop'), by('bind', 'tablet'), by('unbind', 'tablet'), heartbeat),
   // The clock steps back between a grant and its heartbeat.
   story({ clockStepsBack: true }, by('acquire', 'laptop'), second, heartbeat),
   // The last holder is unbound and the bindings are full, so a target displaces the device that was idle longest.
@@ -60,9 +62,12 @@ export const examples = [
     by('acquire', 'laptop'),
   ),
   // One instance asks from several devices at once, so a batch holds a grant and the requests that it makes stale.
-  story({ maxDevices: 3 }, [
-    by('acquireAsBefore', 'laptop'),
-    by('acquireAsBefore', 'desktop'),
-    by('acquireAsBefore', 'tablet'),
-  ]),
+  // Timing decides whether they share a batch, so it is tried several times.
+  ...Array.from({ length: 8 }, () =>
+    story({ maxDevices: 3 }, [
+      by('acquireAsBefore', 'laptop'),
+      by('acquireAsBefore', 'desktop'),
+      by('acquireAsBefore', 'tablet'),
+    ]),
+  ),
 ];

@@ -48,5 +48,5 @@ t.test('two servers on one database answer as the model does, in some serial ord
     }
   }
 
-  await search(t, scenario, play, { runs: 50, worthReaching: WORTH_REACHING, examples });
+  await search(t, scenario, play, { runs: 60, worthReaching: WORTH_REACHING, examples });
 });
