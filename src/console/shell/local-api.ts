@@ -16,6 +16,7 @@ import { checkAccess } from '../../identity/callers.ts';
 import { currentVisitor } from '../../identity/pages/visitor.ts';
 import { ROLE_SCOPES } from '../../identity/roles.ts';
 import type { Services } from '../../runtime/services.ts';
+import { Refused } from './page.ts';
 
 export interface CallOptions {
   /** For the calls that an application makes for its user. */
@@ -94,7 +95,10 @@ export class LocalApi {
           return answerOnce(tx, repeatable, act);
         }, operation),
     };
-    return operation.serve(call);
+    const outcome = await operation.serve(call);
+    // A sign-in that has ended since the request began ends the page too.
+    if (isRefusal(outcome) && outcome.error === 'invalid_token') throw new Refused(outcome);
+    return outcome;
   }
 
   #find(name: string): Operation {

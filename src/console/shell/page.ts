@@ -57,14 +57,7 @@ export class Page {
 
   call<Name extends CallName>(name: Name, ...request: Arguments<Name, CallOptions>): Promise<Outcome<AnswerOf<Name>>>;
   call(name: string, request: AnyRequest = {}): Promise<Outcome<unknown>> {
-    return this.#call(name, request);
-  }
-
-  /** A sign-in that has ended since the request began ends the page too. */
-  async #call(name: string, request: AnyRequest): Promise<Outcome<unknown>> {
-    const outcome = await this.site.api.call(this.visit, name, request);
-    if (isRefusal(outcome) && outcome.error === 'invalid_token') throw new Refused(outcome);
-    return outcome;
+    return this.site.api.call(this.visit, name, request);
   }
 
   /** Whether the visitor's role is offered this action of the page. */
@@ -93,7 +86,7 @@ export class Page {
   }
 
   async #read(name: string, request: AnyRequest): Promise<unknown> {
-    const outcome = await this.#call(name, request);
+    const outcome = await this.site.api.call(this.visit, name, request);
     if (isRefusal(outcome)) throw new Refused(outcome);
     return outcome;
   }
