@@ -9,6 +9,7 @@ import type { Logger } from 'pino';
 import { isRefusal, Overloaded } from '../basics/refusals.ts';
 import { sessionGuard, setUpSession } from './connections/poolers.ts';
 import { SESSION_SETTINGS } from './connections/session.ts';
+import { limitSilence, runStatement } from './connections/statements.ts';
 import { driverConfig } from './connections/tls.ts';
 import { type Continuity, NeedsRepair } from './continuity.ts';
 import { isReadOnly, isSessionLost } from './faults.ts';
@@ -22,8 +23,8 @@ import { NeverBegan, Transaction } from './transaction.ts';
 const IDLE_IN_TRANSACTION_MS = 4000;
 /** Longer than the above, so that a waiter outlasts a frozen holder. */
 export const LOCK_WAIT_MS = 6000;
-/** A connection that stays silent for this long is taken to be dead. */
-const QUERY_MS = 15_000;
+/** A connection that is in use and stays silent for this long is taken to be dead. */
+const SILENCE_MS = 15_000;
 const CONNECT_MS = 5000;
 const MAX_ATTEMPTS = 4;
 const MAX_WAITING_FOR_CONNECTION = 1000;
@@ -68,7 +69,7 @@ export interface DatabaseOptions extends Planning {
   readonly boss?: PgBoss;
   /** For a pool whose rows decide who holds a lease. */
   readonly continuity?: Continuity;
-  readonly queryMs?: number;
+  readonly silenceMs?: number;
 }
 
 export class Database implements Sql {
@@ -77,7 +78,7 @@ export class Database implements Sql {
   readonly #boss: PgBoss | undefined;
   readonly #continuity: Continuity | undefined;
 
-  constructor({ url, connections, log, boss, continuity, indexPlans, queryMs = QUERY_MS }: DatabaseOptions) {
+  constructor({ url, connections, log, boss, continuity, indexPlans, silenceMs = SILENCE_MS }: DatabaseOptions) {
     this.url = url;
     this.#boss = boss;
     this.#continuity = continuity;
@@ -91,14 +92,16 @@ export class Database implements Sql {
       // One connection stays open, by which a migration sees that this process is running.
       min: 1,
       connectionTimeoutMillis: CONNECT_MS,
-      query_timeout: queryMs,
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
+        limitSilence(client, silenceMs);
         await setUpSession(client, SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
         await continuity?.admit({ query: async (statement, values) => (await client.query(statement, values)).rows });
       },
     });
+    this.#pool.on('acquire', (client) => limitSilence(client, silenceMs));
+    this.#pool.on('release', (_error, client) => limitSilence(client, 0));
     this.#pool.on('error', (error) => log.warn({ err: error }, 'An idle database connection was lost'));
   }
 
@@ -107,7 +110,7 @@ export class Database implements Sql {
     this.#refuseWhenOverloaded();
     const client = await this.#pool.connect();
     if (sessionGuard(client)) return this.#transact(client, (tx) => tx.query<Row>(statement, values));
-    const { rows } = await client.query(statement, values).catch((error) => {
+    const { rows } = await runStatement(client, statement, values).catch((error) => {
       client.release(error);
       throw error;
     });

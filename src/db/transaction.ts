@@ -2,6 +2,7 @@ import type pg from 'pg';
 import type { PgBoss } from 'pg-boss';
 import { Overloaded } from '../basics/refusals.ts';
 import { sessionGuard } from './connections/poolers.ts';
+import { runStatement } from './connections/statements.ts';
 import type { Clock, Continuity } from './continuity.ts';
 import { indexPlansUntil, type Planning } from './index-plans.ts';
 import { prepared, type Sql, type Statement } from './sql.ts';
@@ -139,6 +140,6 @@ export class Transaction implements Sql {
     }
     // A plan is kept under its statement's name, and one that was made without index plans must not be used with them.
     const isShared = this.#indexPlans && typeof statement !== 'string';
-    return this.#client.query(isShared ? { ...statement, name: `${statement.name}+` } : statement, values);
+    return runStatement(this.#client, isShared ? { ...statement, name: `${statement.name}+` } : statement, values);
   }
 }

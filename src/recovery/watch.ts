@@ -69,7 +69,7 @@ export class ContinuityWatch implements Continuity {
 
   /** Repairs whatever needs it. With `byCommand`, the operator says that the database has gone back in time. */
   async recover(byCommand?: { ttlSeconds: number }): Promise<Incident[]> {
-    const db = new Database({ url: this.#url, log: this.#log, connections: 1, queryMs: REPAIR_STATEMENT_MS });
+    const db = new Database({ url: this.#url, log: this.#log, connections: 1, silenceMs: REPAIR_STATEMENT_MS });
     const incidents = await db.transaction((tx) => this.#repair(tx, byCommand)).finally(() => db.close());
     for (const incident of incidents) this.#log.warn(incident, INCIDENT_KINDS[incident.kind]);
     await this.#save().catch((error) => this.#report(error));

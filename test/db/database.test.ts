@@ -1,14 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import t from 'tap';
 import { Overloaded, refuse } from '../../src/basics/refusals.ts';
 import { Database } from '../../src/db/database.ts';
-import { readNow } from '../../src/db/sql.ts';
+import { isOutage } from '../../src/db/faults.ts';
+import { prepared, readNow } from '../../src/db/sql.ts';
 import { createLog } from '../../src/runtime/log.ts';
 import { migratedDatabase } from '../support/database.ts';
 
-async function open(t) {
+async function open(t, options = {}) {
   const database = await migratedDatabase(t);
   await database.sql('create table notes (n integer primary key)');
-  const db = new Database({ url: database.url, connections: 1, log: createLog({ write() {} }) });
+  const db = new Database({ url: database.url, connections: 1, log: createLog({ write() {} }), ...options });
   t.teardown(() => db.close());
   return { database, db, notes: () => database.sql('select n from notes') };
 }
@@ -76,6 +80,49 @@ t.test('a connection that is lost in a transaction is replaced', async (t) => {
   const { db } = await open(t);
   await t.rejects(db.transaction((tx) => tx.query('select pg_terminate_backend(pg_backend_pid())')));
   t.same(await db.transaction((tx) => tx.query('select 1 as n')), [{ n: 1 }]);
+});
+
+t.test('a connection is closed for its silence only while it is in use', async (t) => {
+  const { db } = await open(t, { silenceMs: 1000 });
+  const backend = async (sql) => (await sql.query('select pg_backend_pid() as pid'))[0].pid;
+  const first = await backend(db);
+  await sleep(1200);
+  await db.transaction(async (tx) => {
+    for (let statement = 0; statement < 12; statement++) await tx.query('select pg_sleep(0.1)');
+    t.equal(await backend(tx), first, 'an idle connection stays, and so does one that keeps answering');
+  });
+
+  const hang = (sql) => sql.query('select pg_sleep(3)');
+  for (const attempt of [() => hang(db), () => db.transaction(hang)]) {
+    const silent = await backend(db);
+    t.ok(isOutage(await attempt().catch((error) => error)));
+    t.not(await backend(db), silent);
+  }
+});
+
+t.test("a failed statement's stack names its caller", async (t) => {
+  const { db } = await open(t);
+  async function divideByZero(sql) {
+    await sql.query('select 1 / 0');
+  }
+  for (const attempt of [() => divideByZero(db), () => db.transaction(divideByZero)]) {
+    t.match((await attempt().catch((error) => error)).stack, /divideByZero/);
+  }
+});
+
+t.test('rows that were read are freed without a full collection', async (t) => {
+  const { db } = await open(t);
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  const HALF_A_MEGABYTE = prepared(`select repeat('x', 5000) from generate_series(1, 100)`);
+  collect();
+  const before = getHeapStatistics().used_heap_size;
+  for (let round = 0; round < 20; round++) {
+    await db.query(HALF_A_MEGABYTE);
+    await db.transaction((tx) => tx.query(HALF_A_MEGABYTE));
+    collect({ type: 'minor' });
+  }
+  t.ok(getHeapStatistics().used_heap_size - before < 5e6, 'of the 20 MB that were read');
 });
 
 t.test('work that comes after the pool was closed is turned away, and is no fault', async (t) => {
