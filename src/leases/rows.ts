@@ -39,17 +39,20 @@ const FIELDS = Object.keys(COLUMNS) as Field[];
 
 const saveStatements = new Map<string, Statement>();
 
-function saveStatement(fields: Field[]): Statement {
-  let statement = saveStatements.get(fields.join());
+/** It takes the keys and then, for each field, an array of values or, if the rows are `alike`, the one value. */
+function saveStatement(fields: Field[], alike: boolean): Statement {
+  const variant = `${fields} ${alike}`;
+  let statement = saveStatements.get(variant);
   if (!statement) {
     const saved = fields.map((field) => COLUMNS[field]);
+    const names = saved.map(([name]) => name);
+    const values = saved.map(([, type], index) => `$${index + 2}::${type}${alike ? '' : '[]'}`);
     const settings = saved.map(([name, type]) => `${name} = ${type === 'float8' ? 'from_epoch_ms' : ''}(new.${name})`);
-    statement = prepared(`
-      update leases set ${settings}
-      from unnest($1::text[], ${saved.map(([, type], index) => `$${index + 2}::${type}[]`)})
-        new (key, ${saved.map(([name]) => name)})
-      where leases.ctid = (select ctid from leases where key = new.key)`);
-    saveStatements.set(fields.join(), statement);
+    const rows = alike
+      ? `(values (${values})) new (${names}) where key = any($1)`
+      : `unnest($1::text[], ${values}) new (key, ${names}) where leases.ctid = (select ctid from leases where key = new.key)`;
+    statement = prepared(`update leases set ${settings} from ${rows}`);
+    saveStatements.set(variant, statement);
   }
   return statement;
 }
@@ -85,10 +88,13 @@ export function createLeases(tx: Transaction, keys: readonly string[]): void {
 
 /**
  * The rows must be locked, and each key given once. Given the rows as they were `read`, it sends only the columns that
- * have changed, which for heartbeats are two.
+ * have changed. For heartbeats those are two, and usually the same in every row.
  */
 export function saveLeases(tx: Transaction, leases: readonly Lease[], read?: ReadonlyMap<string, Lease>): void {
   const before = leases.map(({ key }) => read?.get(key));
   const fields = FIELDS.filter((field) => leases.some((lease, index) => lease[field] !== before[index]?.[field]));
-  if (fields.length > 0) tx.send(saveStatement(fields), columns(leases, ['key', ...fields]));
+  if (fields.length === 0) return;
+  const [keys, ...values] = columns(leases, ['key', ...fields]);
+  const alike = values.every((column) => column.every((value) => value === column[0]));
+  tx.send(saveStatement(fields, alike), [keys, ...(alike ? values.map(([value]) => value) : values)]);
 }

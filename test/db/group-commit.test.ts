@@ -73,6 +73,32 @@ t.test('requests for one seat in one batch see the grants, tombstones and bindin
   t.equal(await batches(), 1);
 });
 
+t.test('a batch stores each deadline that it answered, whether or not they are alike, and no other', async (t) => {
+  const { server, database, clock, shop } = await licensedPair(t);
+  const { submit } = batcherOf(server);
+  const seats = await sellSeats(shop, 3);
+  const leases = await Promise.all(seats.map((seat) => seat.acquire()));
+  const stored = async ({ authorization_id }) => {
+    const [row] = await database.sql('select epoch_ms(expires_at) as ms from leases where key = $1', [
+      authorization_id,
+    ]);
+    return row.ms;
+  };
+  async function renewTwo() {
+    await clock.advance(10);
+    const renew = (seat, n) => submit(callOf(seat.customer), { kind: 'heartbeat', body: seat.claim(leases[n]) });
+    const answers = [...(await Promise.all(seats.slice(0, 2).map(renew))), leases[2]];
+    const deadlines = answers.map(({ expires_at }) => Date.parse(expires_at));
+    t.same(await Promise.all(seats.map(stored)), deadlines);
+    return new Set(deadlines).size;
+  }
+  t.equal(await renewTwo(), 2);
+  await database.sql(`update authorizations set expires_at = leasehold_now() + interval '125 s' where id = $1`, [
+    seats[1].authorization_id,
+  ]);
+  t.equal(await renewTwo(), 3);
+});
+
 t.test('a request that waited for its row is decided on the time and the rights of after the wait', async (t) => {
   const { database, clock, laptop, shop, authorization_id } = await licensedPair(t);
   const lease = await laptop.acquire();

@@ -114,8 +114,8 @@ export const mutants = [
   {
     name: 'a renewal is not stored',
     file: 'src/leases/rows.ts',
-    find: 'if (fields.length > 0) tx.send',
-    replace: 'if (fields.length > 2) tx.send',
+    find: 'if (fields.length === 0) return;',
+    replace: 'if (fields.length <= 2) return;',
   },
   {
     name: 'a transfer target displaces the binding that was used last',
