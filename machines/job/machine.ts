@@ -94,5 +94,5 @@ const step = stepper<JobStatus, JobContext, JobEvent>(jobMachine, JOB_STATUSES);
 export function decideJob(job: Progress & { status: JobStatus }, event: JobEvent): JobDecision {
   const { status, attempts, awaited, inDoubt } = job;
   const { value, context } = step(status, { attempts, awaited, inDoubt, nextStep: 'ignore' }, event);
-  return { ...context, status: value };
+  return { status: value, ...context };
 }

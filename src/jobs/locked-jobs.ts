@@ -81,7 +81,9 @@ export class LockedJobs {
     const { nextStep, ...progress } = decideJob(job, event);
     if (nextStep === 'ignore') return nextStep;
     const taskId = { send: job.taskId, retry: randomUUID(), stop: null }[nextStep];
-    this.#changed.set(jobId, { ...job, ...progress, taskId, note, result, ended: isFinal(progress.status) });
+    const { id, executorId, userId } = job;
+    const ended = isFinal(progress.status);
+    this.#changed.set(jobId, { id, executorId, userId, taskId, note, result, ended, ...progress });
     return nextStep;
   }
 

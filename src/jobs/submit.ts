@@ -78,7 +78,7 @@ async function serveBatch(
     if (stop) return stop;
 
     const { id: jobId } = ids.pop() as { id: string };
-    accepted.push({ ...submission, ...checked, jobId, executorId: executor.executor_id, userId: caller.userId });
+    accepted.push({ jobId, executorId: executor.executor_id, userId: caller.userId, ...submission, ...checked });
     if (keyed) used.add(caller.userId, keyed, jobId);
     return { job_id: jobId, status: 'queued' };
   }

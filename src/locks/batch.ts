@@ -106,7 +106,7 @@ export async function serveLockBatch(
     lockFreeRows(tx, distinct),
     readCallers(tx, settings, authenticated),
   ]);
-  const batch = { ...services, tx, clock, callers, authenticated };
+  const batch = { tx, clock, callers, authenticated, ...services };
   const locks = new Map<string, Lock>();
   for (const [key, row] of rows) locks.set(key, new Lock(row, clock, queues.serverId));
 

@@ -78,7 +78,7 @@ async function admitAll(
     if (!membership?.applicationId || membership.applicationId !== caller.applicationId)
       return refuse('pool_not_found');
     return locked.has(poolId) && membership.userLocked
-      ? { ...request, ...membership, poolId, userId: caller.userId, signInId: caller.signInId }
+      ? { poolId, userId: caller.userId, signInId: caller.signInId, ...request, ...membership }
       : LOCKED;
   });
 }
@@ -137,7 +137,7 @@ export async function servePoolBatch(
 
   function answer(request: Admitted, decision: Decision<SeatEvent>): Result {
     const lease = leaseAnswer(decision, now, heldUntil, settings.lease, request.maxBorrowSeconds ?? 0);
-    return isRefusal(lease) ? lease : { ...lease, authorization_id: decision.lease.key };
+    return isRefusal(lease) ? lease : { authorization_id: decision.lease.key, ...lease };
   }
 
   /** Returns the request itself if the pool has no seat for it. */
@@ -166,7 +166,7 @@ export async function servePoolBatch(
       free.get(poolId)?.shift();
       leases.set(seat.key, decision.lease);
       const tombstone = tombstoneOf(seat, decision.lease, now);
-      grants.set(`${instanceHash} ${poolId}`, { ...tombstone, poolId, userId, signInId, deviceName: body.device_name });
+      grants.set(`${instanceHash} ${poolId}`, { poolId, userId, signInId, deviceName: body.device_name, ...tombstone });
     }
     return answer(request, decision);
   }

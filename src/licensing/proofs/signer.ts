@@ -71,7 +71,6 @@ export class ProofSigner {
     const { subject, keys } = await this.#reader.submit((lease.authorization_id ?? request.authorization_id) as string);
     const key = (keys.find(({ kid }) => request.proof_kids?.includes(kid)) ?? keys[0]) as PrivateProofKey;
     const { lease_id, generation, server_time, expires_at } = lease;
-    // A literal that begins with a spread gets a new shape from V8 each time, which only a full collection frees.
     return signJwt(key.kid, this.#import(key), {
       iss: this.#services.publicUrl(),
       iat: epochSeconds(server_time),

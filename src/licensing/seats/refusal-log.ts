@@ -92,7 +92,7 @@ export class RefusalLog {
     const key = `${userId} ${deviceHash} ${call} ${error}`;
     const times = (entries.get(key)?.times ?? 0) + 1;
     entries.delete(key);
-    entries.set(key, { ...refused, error, times });
+    entries.set(key, { error, times, ...refused });
     if (entries.size > REFUSALS_KEPT) entries.delete(entries.keys().next().value ?? '');
     this.#unsaved.set(subjectId, entries);
   }
