@@ -1,10 +1,10 @@
 # Leasehold, with the PostgreSQL that its private cluster runs on. See docs/production.md.
-FROM node:22-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /opt/leasehold
 COPY . .
 RUN npm ci && npm prune --omit=dev --ignore-scripts && chmod -R a+rX . && chmod +x dist/src/cli/main.js
 
-FROM node:22-bookworm-slim
+FROM node:24-bookworm-slim
 # The major version is pinned, since a cluster opens only under the one that made it.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends postgresql-common \
