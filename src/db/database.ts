@@ -82,6 +82,7 @@ export class Database implements Sql {
     this.url = url;
     this.#boss = boss;
     this.#continuity = continuity;
+    const setup = SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : '');
     this.#pool = new pg.Pool({
       ...driverConfig(url),
       application_name: 'leasehold',
@@ -95,9 +96,15 @@ export class Database implements Sql {
       onConnect: async (client) => {
         // The statements in flight report a lost connection. Without a listener it would also end the process.
         client.on('error', () => {});
-        limitSilence(client, silenceMs);
-        await setUpSession(client, SESSION_SETUP + REQUIRE_PRIMARY + (indexPlans ? indexPlansUntil('disconnect') : ''));
-        await continuity?.admit({ query: async (statement, values) => (await client.query(statement, values)).rows });
+        // Only while a statement runs, since `admit` may wait long for a repair on another connection.
+        const limited = <Result>(running: Promise<Result>): Promise<Result> => {
+          limitSilence(client, silenceMs);
+          return running.finally(() => limitSilence(client, 0));
+        };
+        await limited(setUpSession(client, setup));
+        await continuity?.admit({
+          query: async (statement, values) => (await limited(runStatement(client, statement, values))).rows,
+        });
       },
     });
     this.#pool.on('acquire', (client) => limitSilence(client, silenceMs));

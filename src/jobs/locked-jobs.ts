@@ -110,7 +110,7 @@ export class LockedJobs {
       deleteTasks(tx, withOtherTask.map(before).flatMap(taskOf)),
       addTasks(
         tx,
-        withOtherTask.flatMap((job) => taskOf(job).map((task) => ({ ...task, delaySeconds: backoffSeconds(job) }))),
+        withOtherTask.flatMap((job) => taskOf(job).map((task) => ({ delaySeconds: backoffSeconds(job), ...task }))),
       ),
     ]);
     wakeFirstInLine(tx, wakeups, [...unpinned, ...markedUnsent]);

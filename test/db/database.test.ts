@@ -100,6 +100,22 @@ t.test('a connection is closed for its silence only while it is in use', async (
   }
 });
 
+t.test('a new connection outlasts a long repair, but not a statement of its own that hangs', async (t) => {
+  const admitted = async (admit) =>
+    (await open(t, { silenceMs: 1000, continuity: { admit } })).db.query('select 1 as n');
+  async function awaitRepair(connection) {
+    await connection.query('select');
+    await sleep(1200);
+    await connection.query('select');
+  }
+  const [repaired, hung] = await Promise.all([
+    admitted(awaitRepair),
+    admitted((connection) => connection.query('select pg_sleep(3)')).catch((error) => error),
+  ]);
+  t.same(repaired, [{ n: 1 }]);
+  t.ok(isOutage(hung));
+});
+
 t.test("a failed statement's stack names its caller", async (t) => {
   const { db } = await open(t);
   async function divideByZero(sql) {

@@ -1,8 +1,8 @@
 /**
  * Gives statements to the driver, without its promises and its `query_timeout`.
  *
- * Each of those assigns a function to a property of the query, and V8 makes such a function in the old generation until
- * its best compiler has taken the code. The rows then stay until a full collection, which cost a fifth of the heartbeats.
+ * Each of those assigns a function literal to a property, which V8 allocates in the old generation unless the code is
+ * fully optimised. That function refers to the query's rows, so they would stay until a full garbage collection.
  */
 import type { Socket } from 'node:net';
 import type pg from 'pg';
