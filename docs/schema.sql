@@ -1175,11 +1175,11 @@ CREATE INDEX authorizations_id_expires_at_idx ON leasehold.authorizations USING 
 
 CREATE INDEX authorizations_pool_id_id_idx ON leasehold.authorizations USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
 
-CREATE INDEX authorizations_product_id_id_idx ON leasehold.authorizations USING btree (product_id, id);
+CREATE INDEX authorizations_product_id_id_idx ON leasehold.authorizations USING btree (product_id, id) WHERE (product_id IS NOT NULL);
 
 CREATE INDEX authorizations_status_id_idx ON leasehold.authorizations USING btree (status, id) WHERE (status <> 'active'::text);
 
-CREATE INDEX authorizations_user_id_id_idx ON leasehold.authorizations USING btree (user_id, id);
+CREATE INDEX authorizations_user_id_id_idx ON leasehold.authorizations USING btree (user_id, id) WHERE (user_id IS NOT NULL);
 
 CREATE INDEX bed_care_check_due_at_idx ON leasehold.bed_care USING btree (check_due_at);
 
@@ -1193,7 +1193,7 @@ CREATE INDEX codes_lower_id_idx ON leasehold.codes USING btree (lower(email), id
 
 CREATE INDEX codes_order_id_id_idx ON leasehold.codes USING btree (order_id, id) WHERE (order_id IS NOT NULL);
 
-CREATE INDEX codes_product_id_id_idx ON leasehold.codes USING btree (product_id, id);
+CREATE INDEX codes_product_id_id_idx ON leasehold.codes USING btree (product_id, id) WHERE (product_id IS NOT NULL);
 
 CREATE INDEX failed_guesses_resets_at_idx ON leasehold.failed_guesses USING btree (resets_at);
 
@@ -1201,7 +1201,7 @@ CREATE INDEX form_records_expiry ON leasehold.form_records USING btree (expires_
 
 CREATE INDEX holdings_key_idx ON leasehold.holdings USING btree (key) WHERE (reclaim_seconds IS NOT NULL);
 
-CREATE INDEX holdings_lineage_id_key_idx ON leasehold.holdings USING btree (lineage_id, key);
+CREATE INDEX holdings_lineage_id_key_idx ON leasehold.holdings USING btree (lineage_id, key) WHERE (lineage_id IS NOT NULL);
 
 CREATE INDEX holdings_silence_due_at_idx ON leasehold.holdings USING btree (silence_due_at) WHERE (silence_due_at IS NOT NULL);
 
@@ -1211,9 +1211,9 @@ CREATE INDEX job_pins_job_id_idx ON leasehold.job_pins USING btree (job_id);
 
 CREATE INDEX jobs_deadline_at_idx ON leasehold.jobs USING btree (deadline_at) WHERE ((deadline_at IS NOT NULL) AND (ended_at IS NULL));
 
-CREATE INDEX jobs_executor_id_id_idx ON leasehold.jobs USING btree (executor_id, id);
+CREATE INDEX jobs_executor_id_id_idx ON leasehold.jobs USING btree (executor_id, id) WHERE (executor_id IS NOT NULL);
 
-CREATE INDEX jobs_executor_id_user_id_id_idx ON leasehold.jobs USING btree (executor_id, user_id, id);
+CREATE INDEX jobs_executor_id_user_id_id_idx ON leasehold.jobs USING btree (executor_id, user_id, id) WHERE (executor_id IS NOT NULL);
 
 CREATE INDEX jobs_failure_status_executor_id_id_idx ON leasehold.jobs USING btree (failure_status, executor_id, id) WHERE (failure_status IS NOT NULL);
 
@@ -1225,7 +1225,7 @@ CREATE INDEX jobs_lineage_id_id_idx ON leasehold.jobs USING btree (lineage_id, i
 
 CREATE INDEX jobs_lineage_id_id_idx1 ON leasehold.jobs USING btree (lineage_id, id) WHERE (ended_at IS NULL);
 
-CREATE INDEX jobs_user_id_id_idx ON leasehold.jobs USING btree (user_id, id);
+CREATE INDEX jobs_user_id_id_idx ON leasehold.jobs USING btree (user_id, id) WHERE (user_id IS NOT NULL);
 
 CREATE INDEX mails_about_idx ON leasehold.mails USING gin (about);
 
@@ -1233,11 +1233,11 @@ CREATE INDEX mails_asker_created_at_idx ON leasehold.mails USING btree (asker, c
 
 CREATE INDEX mails_created_at_idx ON leasehold.mails USING btree (created_at);
 
-CREATE INDEX mails_folded_address_id_idx ON leasehold.mails USING btree (folded_address, id);
+CREATE INDEX mails_folded_address_id_idx ON leasehold.mails USING btree (folded_address, id) WHERE (folded_address IS NOT NULL);
 
 CREATE INDEX mails_mailbox_created_at_idx ON leasehold.mails USING btree (mailbox, created_at);
 
-CREATE INDEX mails_status_id_idx ON leasehold.mails USING btree (status, id);
+CREATE INDEX mails_status_id_idx ON leasehold.mails USING btree (status, id) WHERE (status IS NOT NULL);
 
 CREATE INDEX mails_user_id_idx ON leasehold.mails USING btree (user_id);
 
@@ -1249,17 +1249,17 @@ CREATE INDEX orders_lower_idx ON leasehold.orders USING btree (lower(email)) WHE
 
 CREATE INDEX pool_grants_user_id_idx ON leasehold.pool_grants USING btree (user_id) WHERE (device_name IS NOT NULL);
 
-CREATE INDEX pool_invitations_pool_id_id_idx ON leasehold.pool_invitations USING btree (pool_id, id);
+CREATE INDEX pool_invitations_pool_id_id_idx ON leasehold.pool_invitations USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
 
-CREATE INDEX pool_keys_pool_id_id_idx ON leasehold.pool_keys USING btree (pool_id, id);
+CREATE INDEX pool_keys_pool_id_id_idx ON leasehold.pool_keys USING btree (pool_id, id) WHERE (pool_id IS NOT NULL);
 
 CREATE INDEX pool_members_user_id_pool_id_idx ON leasehold.pool_members USING btree (user_id, pool_id);
 
 CREATE INDEX pools_end_notices_expires_at_idx ON leasehold.pools USING btree (end_notices, expires_at) WHERE ((expires_at IS NOT NULL) AND (end_notices < 2));
 
-CREATE INDEX pools_product_id_id_idx ON leasehold.pools USING btree (product_id, id);
+CREATE INDEX pools_product_id_id_idx ON leasehold.pools USING btree (product_id, id) WHERE (product_id IS NOT NULL);
 
-CREATE INDEX provider_links_provider_id_id_idx ON leasehold.provider_links USING btree (provider_id, id);
+CREATE INDEX provider_links_provider_id_id_idx ON leasehold.provider_links USING btree (provider_id, id) WHERE (provider_id IS NOT NULL);
 
 CREATE INDEX refresh_tokens_sign_in_id_serial_idx ON leasehold.refresh_tokens USING btree (sign_in_id, serial);
 
@@ -1273,7 +1273,7 @@ CREATE INDEX sign_ins_expires_at_idx ON leasehold.sign_ins USING btree (expires_
 
 CREATE INDEX sign_ins_link_id_idx ON leasehold.sign_ins USING btree (link_id) WHERE (link_id IS NOT NULL);
 
-CREATE INDEX sign_ins_user_id_id_idx ON leasehold.sign_ins USING btree (user_id, id);
+CREATE INDEX sign_ins_user_id_id_idx ON leasehold.sign_ins USING btree (user_id, id) WHERE (user_id IS NOT NULL);
 
 CREATE INDEX stops_run_id_idx ON leasehold.stops USING btree (run_id);
 
@@ -1287,7 +1287,7 @@ CREATE INDEX tokens_id_idx ON leasehold.tokens USING btree (id) WHERE (name IS N
 
 CREATE INDEX tokens_sign_in_id_idx ON leasehold.tokens USING btree (sign_in_id);
 
-CREATE INDEX tokens_user_id_id_idx ON leasehold.tokens USING btree (user_id, id);
+CREATE INDEX tokens_user_id_id_idx ON leasehold.tokens USING btree (user_id, id) WHERE (user_id IS NOT NULL);
 
 CREATE UNIQUE INDEX users_folded_email_idx ON leasehold.users USING btree (folded_email) WHERE (folded_email IS NOT NULL);
 
@@ -1303,7 +1303,7 @@ CREATE INDEX wants_ticket_key_idx ON leasehold.wants USING btree (ticket, key) W
 
 CREATE INDEX webhook_deliveries_ended_at_idx ON leasehold.webhook_deliveries USING btree (ended_at) WHERE (ended_at IS NOT NULL);
 
-CREATE INDEX webhook_deliveries_endpoint_id_id_idx ON leasehold.webhook_deliveries USING btree (endpoint_id, id);
+CREATE INDEX webhook_deliveries_endpoint_id_id_idx ON leasehold.webhook_deliveries USING btree (endpoint_id, id) WHERE (endpoint_id IS NOT NULL);
 
 CREATE INDEX webhook_deliveries_endpoint_id_status_id_idx ON leasehold.webhook_deliveries USING btree (endpoint_id, status, id) WHERE (status <> 'delivered'::text);
 

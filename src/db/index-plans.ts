@@ -13,6 +13,7 @@
  * - `column = any(array[…])` in place of `=`, with the column first in `order by`: only that column's index gives the
  *   order. After `=` the planner may walk the primary key, in the hope of meeting the value soon.
  * - `offset 0`: the subquery is planned by itself, in its own order.
+ * - `where column is not null` on an index that begins with that column: it is never read whole for a later one.
  */
 const SETTINGS = {
   plan_cache_mode: 'force_generic_plan',

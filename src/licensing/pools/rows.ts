@@ -42,8 +42,8 @@ const READ_MEMBERSHIPS = prepared(`
     left join lateral (
       select application_id as "applicationId", epoch_ms(expires_at + make_interval(days => grace_days)) as "endsAt",
         max_borrow_seconds as "maxBorrowSeconds", epoch_ms(updates_until) as "updatesUntil"
-      from pools p join products on products.id = p.product_id
-      where p.id = asked.pool_id and (select true from pool_members where pool_id = p.id and user_id = asked.user_id)
+      from (select * from pools where id = asked.pool_id offset 0) p join products on products.id = p.product_id
+      where (select true from pool_members where pool_id = p.id and user_id = asked.user_id)
       limit 1
     ) pool on true
   order by asked.position`);

@@ -1,4 +1,6 @@
 import t from 'tap';
+import { Database } from '../../../src/db/database.ts';
+import { createLog } from '../../../src/runtime/log.ts';
 import { migratedDatabase } from '../../support/database.ts';
 import { oauthClient, PASSWORD } from '../../support/form-browser.ts';
 import { licensedPair } from '../../support/licensing.ts';
@@ -108,6 +110,24 @@ t.test('a list does not pass newer rows to reach those that its filter asks for'
   await customer.send('POST', '/authorizations/activate', { code: 'WRONG' });
   await admin.post('/admin/codes', { product_id, count: 1 }, { headers: { 'idempotency-key': 'once' } });
   t.same(await readInBulk(server), []);
+});
+
+t.test('a table that was analysed while empty is still looked up through its primary key', async (t) => {
+  const database = await migratedDatabase(t);
+  await database.sql('vacuum analyze');
+  // The two logs are read in ranges, and never by one id.
+  const keys = await database.sql(`
+    select conrelid::regclass::text as name, attname as column, conname as index
+    from pg_constraint join pg_attribute on attrelid = conrelid and array[attnum] = conkey
+    where contype = 'p' and connamespace = 'leasehold'::regnamespace and conname not in ('action_log_pkey', 'audit_log_pkey')`);
+  t.ok(keys.length > 20);
+  const db = new Database({ url: database.url, connections: 1, indexPlans: true, log: createLog({ write() {} }) });
+  t.teardown(() => db.close());
+  for (const { name, column, index } of keys) {
+    await db.query(`prepare ${index} as select * from ${name} where ${column} = any($1)`);
+    const [scan] = await db.query(`explain execute ${index}(null)`);
+    t.match(scan['QUERY PLAN'], `using ${index} `);
+  }
 });
 
 t.test('every foreign key that a deletion follows leads an index', async (t) => {

@@ -1,0 +1,34 @@
+-- Each of these ends in its table's primary key. For a table that was empty when it was last analysed, the planner would
+-- look that key up by reading all of such an index. The condition keeps it for statements that name its first column.
+drop index authorizations_product_id_id_idx;
+create index on authorizations (product_id, id) where product_id is not null;
+drop index authorizations_user_id_id_idx;
+create index on authorizations (user_id, id) where user_id is not null;
+drop index codes_product_id_id_idx;
+create index on codes (product_id, id) where product_id is not null;
+drop index holdings_lineage_id_key_idx;
+create index on holdings (lineage_id, key) where lineage_id is not null;
+drop index jobs_executor_id_id_idx;
+create index on jobs (executor_id, id) where executor_id is not null;
+drop index jobs_executor_id_user_id_id_idx;
+create index on jobs (executor_id, user_id, id) where executor_id is not null;
+drop index jobs_user_id_id_idx;
+create index on jobs (user_id, id) where user_id is not null;
+drop index mails_folded_address_id_idx;
+create index on mails (folded_address, id) where folded_address is not null;
+drop index mails_status_id_idx;
+create index on mails (status, id) where status is not null;
+drop index pool_invitations_pool_id_id_idx;
+create index on pool_invitations (pool_id, id) where pool_id is not null;
+drop index pool_keys_pool_id_id_idx;
+create index on pool_keys (pool_id, id) where pool_id is not null;
+drop index pools_product_id_id_idx;
+create index on pools (product_id, id) where product_id is not null;
+drop index provider_links_provider_id_id_idx;
+create index on provider_links (provider_id, id) where provider_id is not null;
+drop index sign_ins_user_id_id_idx;
+create index on sign_ins (user_id, id) where user_id is not null;
+drop index tokens_user_id_id_idx;
+create index on tokens (user_id, id) where user_id is not null;
+drop index webhook_deliveries_endpoint_id_id_idx;
+create index on webhook_deliveries (endpoint_id, id) where endpoint_id is not null;
